@@ -1,0 +1,5 @@
+conformance_library(backends SOURCES *.cpp PUBLIC program)
+
+add_subdirectory(compiler)
+add_subdirectory(python)
+add_subdirectory(variant)

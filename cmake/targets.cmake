@@ -1,0 +1,48 @@
+# A target's sources are glob patterns relative to its folder, so a new file needs no line here.
+
+# What the launcher builds.
+add_custom_target(product)
+
+# conformance_library(NAME SOURCES PATTERN... [EXCLUDE FILE...] [PUBLIC LIB...] [PRIVATE LIB...])
+function(conformance_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;EXCLUDE;PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${arg_SOURCES})
+  list(REMOVE_ITEM sources "" ${arg_EXCLUDE})
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# conformance_executable(NAME SOURCES PATTERN... LINK LIB...): a part of the product, in bin/.
+function(conformance_executable name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${arg_LINK})
+  add_dependencies(product ${name})
+endfunction()
+
+# conformance_data(FOLDER NAME): the product finds FOLDER at bin/../share/conformance/NAME.
+function(conformance_data folder name)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/conformance)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
+    ${PROJECT_BINARY_DIR}/share/conformance/${name} SYMBOLIC)
+endfunction()
+
+# conformance_test(NAME LINK LIB...): this folder's GoogleTest files as the target NAME-test.
+function(conformance_test name)
+  cmake_parse_arguments(arg "" "" "LINK" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}-test ${sources})
+  target_compile_options(${name}-test PRIVATE -O0)
+  target_link_libraries(${name}-test PRIVATE ${arg_LINK} test_support GTest::gmock_main)
+  add_test(NAME ${name} COMMAND ${name}-test --gtest_brief=1)
+endfunction()
+
+# conformance_pytest(NAME): this folder's pytest files, with the built programs on PATH.
+function(conformance_pytest name)
+  add_test(NAME ${name} COMMAND ${CONFORMANCE_PYTHON} -B -m pytest -q -p no:cacheprovider
+    ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
+    PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endfunction()

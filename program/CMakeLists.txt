@@ -1,0 +1,3 @@
+conformance_library(program SOURCES *.cpp */*.cpp
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE Boost::headers)

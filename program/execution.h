@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "program/tensor.h"
+
+namespace conformance {
+
+/// An exception, or the end of a process.
+struct Failure {
+  /// The root cause's class (`KeyError`), not a wrapper's; or `signal`, `exit`, `memory limit`.
+  std::string type;
+  std::string message;
+  /// The innermost frame of the compiler that tells causes apart, as `file:function`; may be empty.
+  std::string origin;
+  /// A traceback or the end of a log, for people.
+  std::string trace;
+
+  friend bool operator==(const Failure&, const Failure&) = default;
+};
+
+enum class Role { Output, Input, Gradient };
+
+constexpr auto enum_names(Role /*tag*/) { return std::array{"output", "input", "gradient"}; }
+
+/// One value that is judged, as it stood right after a step.
+struct Observation {
+  Role role = Role::Output;
+  /// For an output its position ("0"); otherwise the name of the program's tensor.
+  std::string name;
+  /// A Python scalar is seen as a 0-dim tensor of bool, int64, float64 or complex128.
+  DenseTensor values;
+  Shape strides;
+  /// For an output with elements, the program's storage that it views, if any.
+  std::optional<std::string> aliases;
+
+  friend bool operator==(const Observation&, const Observation&) = default;
+};
+
+/// What one step did. A call observes its outputs and then all of `input_tensors`. A backward
+/// observes the gradients that exist, in the program's order. A step that raises observes nothing.
+struct StepRecord {
+  std::vector<Observation> observations;
+  std::optional<Failure> raised;
+
+  friend bool operator==(const StepRecord&, const StepRecord&) = default;
+};
+
+/// One record per step, ending early at a step that raises without being marked to.
+using Execution = std::vector<StepRecord>;
+
+/// A back end's answer to one program.
+struct Outcome {
+  Execution compiled;
+  /// The target's own eager run, when it has one. It must agree with the reference.
+  std::optional<Execution> eager;
+  /// Why the back end declines the program, or ran none of it compiled.
+  std::optional<std::string> unsupported;
+  /// Statements that the back end handed to eager kernels instead of compiling them.
+  int fallbacks = 0;
+
+  friend bool operator==(const Outcome&, const Outcome&) = default;
+};
+
+}  // namespace conformance

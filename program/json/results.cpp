@@ -1,0 +1,123 @@
+#include "program/json/results.h"
+
+#include <nlohmann/json.hpp>
+
+#include "program/json/values.h"
+
+namespace conformance {
+namespace {
+
+Json failure_to_json(const Failure& failure) {
+  return {{"type", failure.type},
+          {"message", failure.message},
+          {"origin", failure.origin},
+          {"trace", failure.trace}};
+}
+
+Failure read_failure(const JsonNode& node) {
+  return {node["type"].string(), node.text("message"), node.text("origin"), node.text("trace")};
+}
+
+Json observation_to_json(const Observation& observation) {
+  Json json = to_json(observation.values, DataStyle::Packed);
+  json["role"] = name_of(observation.role);
+  json["name"] = observation.name;
+  json["strides"] = observation.strides;
+  if (observation.aliases) json["aliases"] = *observation.aliases;
+  return json;
+}
+
+Observation read_observation(const JsonNode& node) {
+  Observation observation{.role = node["role"].enumerator<Role>(),
+                          .name = node["name"].string(),
+                          .values = read_dense_tensor(node),
+                          .strides = node["strides"].map(&JsonNode::integer)};
+  if (observation.strides.size() != observation.values.sizes.size()) {
+    node.fail("there must be one stride for each size");
+  }
+  if (const auto storage = node.find("aliases")) observation.aliases = storage->string();
+  return observation;
+}
+
+Json execution_to_json(const Execution& execution) {
+  Json steps = Json::array();
+  for (const StepRecord& record : execution) {
+    Json step = Json::object();
+    for (const Observation& observation : record.observations) {
+      step["observations"].push_back(observation_to_json(observation));
+    }
+    if (record.raised) step["raised"] = failure_to_json(*record.raised);
+    steps.push_back(std::move(step));
+  }
+  return steps;
+}
+
+StepRecord read_step_record(const JsonNode& node) {
+  StepRecord record{.observations = node.map("observations", read_observation)};
+  if (const auto raised = node.find("raised")) record.raised = read_failure(*raised);
+  return record;
+}
+
+Json discrepancy_to_json(const Discrepancy& discrepancy) {
+  Json json = {{"check", name_of(discrepancy.check)},
+               {"role", name_of(discrepancy.role)},
+               {"name", discrepancy.name},
+               {"wrong_count", discrepancy.wrong_count}};
+  for (const WrongElement& element : discrepancy.elements) {
+    json["elements"].push_back({{"position", element.position},
+                                {"eager", to_json(element.eager)},
+                                {"compiled", to_json(element.compiled)},
+                                {"precise", to_json(element.precise)},
+                                {"tolerance", float_to_json(element.tolerance)}});
+  }
+  return json;
+}
+
+WrongElement read_wrong_element(const JsonNode& node) {
+  return {node["position"].integer(), read_scalar(node["eager"]), read_scalar(node["compiled"]),
+          read_scalar(node["precise"]), read_float(node["tolerance"])};
+}
+
+Discrepancy read_discrepancy(const JsonNode& node) {
+  return {.check = node["check"].enumerator<Check>(),
+          .role = node["role"].enumerator<Role>(),
+          .name = node["name"].string(),
+          .elements = node.map("elements", read_wrong_element),
+          .wrong_count = node["wrong_count"].integer()};
+}
+
+}  // namespace
+
+Json to_json(const Outcome& outcome) {
+  Json json = Json::object({{"compiled", execution_to_json(outcome.compiled)}});
+  if (outcome.eager) json["eager"] = execution_to_json(*outcome.eager);
+  if (outcome.unsupported) json["unsupported"] = *outcome.unsupported;
+  if (outcome.fallbacks > 0) json["fallbacks"] = outcome.fallbacks;
+  return json;
+}
+
+Outcome read_outcome(const JsonNode& node) {
+  Outcome outcome{.compiled = node.map("compiled", read_step_record)};
+  if (const auto eager = node.find("eager")) outcome.eager = eager->map(read_step_record);
+  if (const auto reason = node.find("unsupported")) outcome.unsupported = reason->string();
+  if (const auto count = node.find("fallbacks")) outcome.fallbacks = count->integer();
+  return outcome;
+}
+
+Json to_json(const Judgement& judgement) {
+  Json json = {{"verdict", name_of(judgement.verdict)}, {"detail", judgement.detail}};
+  if (judgement.step) json["step"] = *judgement.step;
+  if (judgement.discrepancy) json["discrepancy"] = discrepancy_to_json(*judgement.discrepancy);
+  if (judgement.failure) json["failure"] = failure_to_json(*judgement.failure);
+  return json;
+}
+
+Judgement read_judgement(const JsonNode& node) {
+  Judgement judgement{node["verdict"].enumerator<Verdict>(), node.text("detail")};
+  if (const auto step = node.find("step")) judgement.step = step->integer();
+  if (const auto found = node.find("discrepancy")) judgement.discrepancy = read_discrepancy(*found);
+  if (const auto failure = node.find("failure")) judgement.failure = read_failure(*failure);
+  return judgement;
+}
+
+}  // namespace conformance

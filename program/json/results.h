@@ -1,0 +1,15 @@
+#pragma once
+
+#include "program/execution.h"
+#include "program/json/node.h"
+#include "program/judgement.h"
+
+namespace conformance {
+
+Json to_json(const Outcome& outcome);
+Outcome read_outcome(const JsonNode& node);
+
+Json to_json(const Judgement& judgement);
+Judgement read_judgement(const JsonNode& node);
+
+}  // namespace conformance

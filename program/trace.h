@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "program/execution.h"
+#include "program/program.h"
+
+namespace conformance {
+
+/// A variable's value in eager, at the moment that it was defined.
+struct TracedValue {
+  DenseTensor values;
+  Shape strides;
+  bool requires_grad = false;
+  bool conj = false;
+  /// A Python scalar, held as a 0-dim tensor.
+  bool scalar = false;
+};
+
+/// The inside of an eager run, for code that edits programs and has no tensor library.
+struct Trace {
+  /// By call name, then by variable: parameters, state and results. A call that raised has the
+  /// variables that were defined until then.
+  std::map<std::string, std::map<std::string, TracedValue>> calls;
+  /// The first step that raised without being marked to, or was marked to and did not.
+  std::optional<std::size_t> failed_step;
+  std::optional<Failure> failure;
+};
+
+}  // namespace conformance

@@ -1,0 +1,1 @@
+conformance_library(test_support SOURCES *.cpp PUBLIC program)
