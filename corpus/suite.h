@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "program/dtype.h"
+#include "program/program.h"
+
+namespace conformance {
+
+struct SuiteCase {
+  /// Stable, and unique within its suite.
+  std::string name;
+  /// The case's cell in the pass matrix.
+  std::string op;
+  DType dtype = DType::Float32;
+  /// Its cotangents may be placeholders, which `fit_cotangents` gives the right shapes and dtypes.
+  Program program;
+};
+
+/// The cases of a shipped suite, of a suite file, or of a folder of case files. Throws UserError.
+std::vector<SuiteCase> load_suite(const std::string& name_or_path);
+
+/// The shipped suites that `load_suite` reads, in alphabetical order.
+std::vector<std::string> suite_names();
+
+}  // namespace conformance

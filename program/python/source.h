@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "program/program.h"
+
+namespace conformance {
+
+/// The program's code as a Python module, without its data or its steps.
+///
+/// Functions are module-level functions, or, when the program has parameters or buffers, methods
+/// of a `torch.nn.Module` called `Model`, whose constructor takes those in the program's order.
+/// Global state is read from the module's globals, which whoever runs the module must set.
+std::string python_source(const Program& program);
+
+}  // namespace conformance

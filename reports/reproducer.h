@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "corpus/finding.h"
+
+namespace conformance {
+
+/// The text of a finding's `repro.py`, which exits non-zero exactly while the bug is there.
+///
+/// For a torch.compile back end it needs only PyTorch: a crash lets its exception through, and a
+/// mismatch ends in an AssertionError. For any other back end it runs `conformance check` on the
+/// `case.json` beside it.
+std::string reproducer(const Finding& finding);
+
+}  // namespace conformance
