@@ -1,0 +1,1 @@
+conformance_library(torch_bridge SOURCES torch/*.cpp PUBLIC program libtorch)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "program/execution.h"
+#include "program/program.h"
+#include "program/trace.h"
+
+namespace conformance {
+
+/// Runs the program's steps on eager libtorch.
+Execution run_reference(const Program& program);
+
+/// Runs the program likewise and keeps every variable of every call. The run goes on after a
+/// backward that fails, so the calls' values are there to fit new cotangents to.
+Trace trace_reference(const Program& program);
+
+}  // namespace conformance

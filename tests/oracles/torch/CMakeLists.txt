@@ -1,0 +1,1 @@
+conformance_test(torch-bridge LINK torch_bridge)
