@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "backends/compiler/ir/primitive.h"
+#include "backends/compiler/ir/size.h"
+#include "program/dtype.h"
+#include "program/scalar.h"
+
+namespace conformance::compiler {
+
+/// A value has a dtype and sizes, but no layout: only a graph's inputs and outputs are in memory.
+struct Type {
+  DType dtype = DType::Float32;
+  Sizes sizes;
+
+  int rank() const { return static_cast<int>(sizes.size()); }
+  friend bool operator==(const Type&, const Type&) = default;
+};
+
+using Axes = std::vector<int>;
+
+struct InputIndex {
+  int index = 0;
+
+  friend bool operator==(const InputIndex&, const InputIndex&) = default;
+};
+
+struct Axis {
+  int index = 0;
+
+  friend bool operator==(const Axis&, const Axis&) = default;
+};
+
+/// Evenly spaced positions along one axis. `step` is positive.
+struct Window {
+  int axis = 0;
+  Size start;
+  std::int64_t step = 1;
+
+  friend bool operator==(const Window&, const Window&) = default;
+};
+
+/// A fold carries one value per operand, and its node is the one at `component`. Nodes that differ
+/// only in that can share a loop. `axes` is sorted and not empty.
+struct Fold {
+  Combiner combiner = Combiner::Sum;
+  Axes axes;
+  int component = 0;
+
+  friend bool operator==(const Fold&, const Fold&) = default;
+};
+
+/// Each primitive's comment names the alternative that it takes.
+using Attribute =
+    std::variant<std::monostate, InputIndex, Scalar, Size, Axis, Axes, Window, Fold, Direction>;
+
+/// A position in `Graph::nodes`.
+using NodeId = int;
+
+/// One pure operation, which has one result.
+struct Node {
+  Primitive primitive = Primitive::Constant;
+  Type type;
+  std::vector<NodeId> operands;
+  Attribute attribute;
+
+  template <typename T>
+  const T& get() const {
+    return std::get<T>(attribute);
+  }
+
+  friend bool operator==(const Node&, const Node&) = default;
+};
+
+/// Memory that a graph reads. Strides count elements; they may be zero or overlap.
+struct Input {
+  Type type;
+  Sizes strides;
+};
+
+/// Memory that a graph fills. It overlaps neither itself, another output nor an input.
+struct Output {
+  NodeId node = 0;
+  Sizes strides;
+};
+
+/// A pure function of tensors. A node's operands come before it.
+struct Graph {
+  std::vector<Input> inputs;
+  std::vector<Node> nodes;
+  std::vector<Output> outputs;
+
+  const Node& operator[](NodeId id) const { return nodes[id]; }
+  NodeId size() const { return static_cast<NodeId>(nodes.size()); }
+};
+
+/// As in `float32[3, s0]`.
+std::string format_as(const Type& type);
+
+/// The graph as text, one node a line.
+std::string format_as(const Graph& graph);
+
+}  // namespace conformance::compiler

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace conformance::compiler {
+
+/// The keys of `--option` that the embedded compiler knows.
+inline constexpr std::array<std::string_view, 11> option_names{
+    "fallback", "narrow",    "plant", "simplify", "min_cut", "verify",
+    "fuse",     "vectorize", "reuse", "optimize", "threads"};
+
+}  // namespace conformance::compiler
