@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "backends/compiler/cpu/target.h"
+#include "backends/compiler/ir/graph.h"
+#include "backends/compiler/runtime/executable.h"
+
+namespace conformance::compiler {
+
+namespace loops {
+struct Plan;
+}
+
+struct CpuOptions {
+  /// Without it every operation is a kernel of its own.
+  bool fuse = true;
+  bool vectorize = true;
+  /// Temporaries whose lives don't overlap share memory.
+  bool reuse = true;
+  /// LLVM's optimizing code generator, for graphs with enough work to repay it.
+  bool optimize = true;
+  /// Checks the loops and the LLVM IR.
+  bool verify = false;
+  int threads = 1;
+  /// The widest that the host has, unless set.
+  std::optional<cpu::InstructionSet> instructions;
+  /// One of `cpu_stages()`, whose text goes to `print`, or empty.
+  std::string emit;
+  std::function<void(std::string_view text)> print;
+  /// Edits the finished loops, to plant a fault.
+  std::function<void(loops::Plan& plan)> rewrite_loops;
+};
+
+std::span<const std::string_view> cpu_stages();
+
+/// As in "LLVM 22.1.0, avx2".
+std::string cpu_description();
+
+/// Machine code for a graph whose complex arithmetic has been lowered.
+std::unique_ptr<Executable> compile_for_cpu(const Graph& graph, const CpuOptions& options);
+
+}  // namespace conformance::compiler
