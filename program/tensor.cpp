@@ -11,6 +11,17 @@ Scalar negate(const Scalar& value) {
   return static_cast<std::int64_t>(-static_cast<std::uint64_t>(value.to_int()));
 }
 
+Scalar apply_bits(const Tensor& tensor, Scalar value) {
+  if (tensor.conj) value = std::conj(value.to_complex());
+  return tensor.neg ? negate(value) : value;
+}
+
+std::size_t byte_offset(const Tensor& tensor, std::int64_t position) {
+  const Shape index = unravel(position, tensor.sizes);
+  return size_of(tensor.dtype) *
+         std::inner_product(index.begin(), index.end(), tensor.strides.begin(), tensor.offset);
+}
+
 }  // namespace
 
 std::int64_t element_count(const Shape& sizes) {
@@ -48,14 +59,17 @@ std::int64_t storage_extent(const Tensor& tensor) {
 DenseTensor gather(const Tensor& tensor, const Elements& storage) {
   DenseTensor dense{tensor.sizes, Elements(tensor.dtype, element_count(tensor.sizes))};
   for (std::int64_t position = 0; position < dense.data.size(); ++position) {
-    const Shape index = unravel(position, tensor.sizes);
-    const std::int64_t offset =
-        std::inner_product(index.begin(), index.end(), tensor.strides.begin(), tensor.offset);
-    Scalar value = load(tensor.dtype, &storage.bytes()[offset * size_of(tensor.dtype)]);
-    if (tensor.conj) value = std::conj(value.to_complex());
-    dense.data.set(position, tensor.neg ? negate(value) : value);
+    const Scalar stored = load(tensor.dtype, &storage.bytes()[byte_offset(tensor, position)]);
+    dense.data.set(position, apply_bits(tensor, stored));
   }
   return dense;
+}
+
+void scatter(const Tensor& tensor, const DenseTensor& values, Elements& storage) {
+  for (std::int64_t position = 0; position < values.data.size(); ++position) {
+    store(tensor.dtype, &storage.bytes()[byte_offset(tensor, position)],
+          apply_bits(tensor, values.data.get(position)));
+  }
 }
 
 }  // namespace conformance

@@ -57,4 +57,7 @@ std::int64_t storage_extent(const Tensor& tensor);
 /// The values that `tensor` shows of `storage`.
 DenseTensor gather(const Tensor& tensor, const Elements& storage);
 
+/// The inverse of `gather`: makes `tensor` show `values`, converted to its dtype.
+void scatter(const Tensor& tensor, const DenseTensor& values, Elements& storage);
+
 }  // namespace conformance

@@ -9,7 +9,8 @@
 
 namespace conformance {
 
-/// A variable's value in eager, at the moment that it was defined.
+/// A variable's value in eager, at the moment that it was defined. `requires_grad` alone is as at
+/// the end of the call, since a later in-place operator can turn it on.
 struct TracedValue {
   DenseTensor values;
   Shape strides;

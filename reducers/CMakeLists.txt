@@ -1,0 +1,1 @@
+conformance_library(reducers SOURCES *.cpp edits/*.cpp PUBLIC program)

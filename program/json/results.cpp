@@ -120,4 +120,35 @@ Judgement read_judgement(const JsonNode& node) {
   return judgement;
 }
 
+Json to_json(const Trace& trace) {
+  Json json = Json::object({{"calls", Json::object()}});
+  for (const auto& [call, variables] : trace.calls) {
+    Json& traced = json["calls"][call] = Json::object();
+    for (const auto& [name, value] : variables) {
+      Json& item = traced[name] = to_json(value.values, DataStyle::Packed);
+      item["strides"] = value.strides;
+      item["requires_grad"] = value.requires_grad;
+      item["conj"] = value.conj;
+      item["scalar"] = value.scalar;
+    }
+  }
+  if (trace.failed_step) json["failed_step"] = *trace.failed_step;
+  if (trace.failure) json["failure"] = failure_to_json(*trace.failure);
+  return json;
+}
+
+Trace read_trace(const JsonNode& node) {
+  Trace trace;
+  for (const auto& [call, variables] : node["calls"].members()) {
+    auto& traced = trace.calls[call];
+    for (const auto& [name, item] : variables.members()) {
+      traced[name] = {read_dense_tensor(item), item["strides"].map(&JsonNode::integer),
+                      item.flag("requires_grad"), item.flag("conj"), item.flag("scalar")};
+    }
+  }
+  if (const auto step = node.find("failed_step")) trace.failed_step = step->integer();
+  if (const auto failure = node.find("failure")) trace.failure = read_failure(*failure);
+  return trace;
+}
+
 }  // namespace conformance

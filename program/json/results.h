@@ -3,6 +3,7 @@
 #include "program/execution.h"
 #include "program/json/node.h"
 #include "program/judgement.h"
+#include "program/trace.h"
 
 namespace conformance {
 
@@ -11,5 +12,8 @@ Outcome read_outcome(const JsonNode& node);
 
 Json to_json(const Judgement& judgement);
 Judgement read_judgement(const JsonNode& node);
+
+Json to_json(const Trace& trace);
+Trace read_trace(const JsonNode& node);
 
 }  // namespace conformance

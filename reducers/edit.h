@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "program/program.h"
+#include "program/trace.h"
+
+namespace conformance {
+
+/// Tells an edit which of its opportunities to take. The edit calls `take` once for each, in an
+/// order that does not depend on the answers.
+class Sites {
+ public:
+  Sites(std::size_t begin, std::size_t end) : begin_(begin), end_(end) {}
+
+  bool take() { return ++seen_ > begin_ && seen_ <= end_; }
+  std::size_t seen() const { return seen_; }
+
+ private:
+  std::size_t begin_;
+  std::size_t end_;
+  std::size_t seen_ = 0;
+};
+
+/// One kind of simplification. It may leave the program invalid, which costs no compile; but each
+/// site that it takes must leave the program simpler, so that the search ends. The trace is of the
+/// program before the edit.
+using Edit = void(Program& program, const Trace& trace, Sites& sites);
+
+Edit drop_steps, drop_cotangents, drop_requires_grad;                     // steps.cpp
+Edit cut_statements, bypass_statements, drop_outputs;                     // statements.cpp
+Edit drop_options;                                                        // options.cpp
+Edit pass_state_as_arguments, inline_scalar_arguments;                    // parameters.cpp
+Edit clear_bits, separate_storages, make_contiguous, trim_storages;       // layouts.cpp
+Edit use_float32, use_usual_widths;                                       // dtypes.cpp
+Edit shrink_to_one, keep_first_halves, keep_last_halves, drop_unit_axes;  // shapes.cpp
+Edit drop_keywords, use_real_literals, use_plain_literals;                // literals.cpp
+Edit use_counting_data, round_data;                                       // data.cpp
+Edit use_plain_spellings;                                                 // spellings.cpp
+
+/// Removes the chosen statements. Their results become inputs, with the values that they had, and
+/// their operands become outputs, so that the other statements compute what they did before.
+void cut(Program& program, const Trace& trace, const std::function<bool(const Statement&)>& chosen);
+
+}  // namespace conformance

@@ -1,0 +1,147 @@
+#include <algorithm>
+
+#include "program/edits.h"
+#include "reducers/edit.h"
+
+namespace conformance {
+namespace {
+
+const TracedValue* traced(const Trace& trace, const Call& call, const std::string& name) {
+  const auto variables = trace.calls.find(call.name);
+  if (variables == trace.calls.end()) return nullptr;
+  const auto value = variables->second.find(name);
+  return value == variables->second.end() ? nullptr : &value->second;
+}
+
+/// The variable's value in the first of the calls that got as far as defining it.
+const TracedValue* traced(const Trace& trace, const std::vector<Call*>& calls,
+                          const std::string& name) {
+  for (const Call* call : calls) {
+    if (const TracedValue* value = traced(trace, *call, name)) return value;
+  }
+  return nullptr;
+}
+
+/// An argument with the value's strides and conj bit too, as the failure may need them.
+Argument argument_like(Program& program, const std::string& name, const TracedValue& value) {
+  if (value.scalar) return literal(value.values.data.get(0));
+  Tensor& tensor = add_tensor(program, fresh_name(program, name), value.values);
+  tensor.strides = value.strides;
+  tensor.conj = value.conj;
+  tensor.requires_grad = value.requires_grad;
+  Elements& storage = program.storages.back().data = Elements(tensor.dtype, storage_extent(tensor));
+  scatter(tensor, value.values, storage);
+  return variable(tensor.name);
+}
+
+void add_parameter(Program& program, Function& function, const Trace& trace,
+                   const std::string& name) {
+  const std::vector<Call*> calls = calls_of(program, function);
+  const TracedValue* first = traced(trace, calls, name);
+  if (!first) return;
+  function.parameters.push_back(name);
+  for (Call* call : calls) {
+    const TracedValue* own = traced(trace, *call, name);
+    call->arguments.push_back(argument_like(program, name, own ? *own : *first));
+  }
+}
+
+void add_output(Program& program, Function& function, const std::string& name) {
+  function.returns.push_back(name);
+  for (Backward* backward : backwards_of(program, function)) {
+    // No output can use a bool cotangent, so this one is always refitted.
+    const DenseTensor placeholder{{0}, Elements(DType::Bool, std::int64_t{0})};
+    backward->cotangents.emplace_back(
+        add_tensor(program, fresh_name(program, "unfitted"), placeholder).name);
+  }
+}
+
+void remove_outputs(Program& program, Function& function,
+                    const std::function<bool(const std::string&)>& chosen) {
+  for (std::size_t index = function.returns.size(); index-- > 0;) {
+    if (!chosen(function.returns[index])) continue;
+    function.returns.erase(function.returns.begin() + index);
+    for (Backward* backward : backwards_of(program, function)) {
+      backward->cotangents.erase(backward->cotangents.begin() + index);
+    }
+  }
+}
+
+bool defines(const Block& block, const std::string& name) {
+  return std::ranges::any_of(block, [&](const Statement& statement) {
+    return std::ranges::count(statement.results, name) > 0;
+  });
+}
+
+/// The operand that can best stand in for the statement's result: one of the same type if possible.
+std::optional<std::string> stand_in(const Statement& statement, const Trace& trace,
+                                    const std::vector<Call*>& calls) {
+  const std::vector<std::string> names = operands(statement);
+  if (statement.results.size() != 1 || names.empty()) return std::nullopt;
+  const TracedValue* result = traced(trace, calls, statement.results[0]);
+  const auto same_type = std::ranges::find_if(names, [&](const std::string& name) {
+    const TracedValue* operand = traced(trace, calls, name);
+    return result && operand && operand->values.dtype() == result->values.dtype() &&
+           operand->values.sizes == result->values.sizes;
+  });
+  return same_type == names.end() ? names.front() : *same_type;
+}
+
+}  // namespace
+
+void cut(Program& program, const Trace& trace,
+         const std::function<bool(const Statement&)>& chosen) {
+  for (Function& function : program.functions) {
+    Block kept;
+    Block removed;
+    for (Statement& statement : function.body) {
+      (chosen(statement) ? removed : kept).push_back(std::move(statement));
+    }
+    function.body = std::move(kept);
+    remove_outputs(program, function,
+                   [&](const std::string& name) { return defines(removed, name); });
+    for (const Statement& statement : removed) {
+      for (const std::string& name : statement.results) {
+        if (is_used(function, name)) add_parameter(program, function, trace, name);
+      }
+      for (const std::string& name : operands(statement)) {
+        if (defines(function.body, name) && std::ranges::count(function.returns, name) == 0) {
+          add_output(program, function, name);
+        }
+      }
+    }
+  }
+}
+
+void cut_statements(Program& program, const Trace& trace, Sites& sites) {
+  cut(program, trace, [&](const Statement&) { return sites.take(); });
+}
+
+/// Cutting a statement in the middle parts its neighbours, which a fusion bug needs together.
+void bypass_statements(Program& program, const Trace& trace, Sites& sites) {
+  for (Function& function : program.functions) {
+    const std::vector<Call*> calls = calls_of(program, function);
+    for (auto statement = function.body.begin(); statement != function.body.end();) {
+      const std::optional<std::string> operand = stand_in(*statement, trace, calls);
+      if (operand && sites.take()) {
+        replace_uses(function, statement->results[0], variable(*operand));
+        statement = function.body.erase(statement);
+      } else {
+        ++statement;
+      }
+    }
+  }
+}
+
+void drop_outputs(Program& program, const Trace& /*trace*/, Sites& sites) {
+  for (Function& function : program.functions) {
+    // Only a function that mutates does anything that can be seen without an output.
+    const std::size_t needed = std::ranges::any_of(function.body, mutates) ? 0 : 1;
+    if (function.returns.size() <= needed) continue;
+    remove_outputs(program, function, [&](const std::string&) {
+      return sites.take() && function.returns.size() > needed;
+    });
+  }
+}
+
+}  // namespace conformance

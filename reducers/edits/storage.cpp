@@ -1,0 +1,28 @@
+#include "reducers/edits/storage.h"
+
+#include <algorithm>
+
+#include "program/edits.h"
+
+namespace conformance {
+
+bool shares_storage(const Program& program, const Tensor& tensor) {
+  return std::ranges::count(program.tensors, tensor.storage, &Tensor::storage) > 1;
+}
+
+void move_to_own_storage(Program& program, Tensor& tensor, DType dtype, const Shape& strides) {
+  const DenseTensor values = initial_values(program, tensor);
+  if (shares_storage(program, tensor)) {
+    tensor.storage = fresh_name(program, tensor.name + "_data");
+    program.storages.push_back({tensor.storage});
+  }
+  tensor.dtype = dtype;
+  tensor.strides = strides;
+  tensor.offset = 0;
+  tensor.conj = tensor.conj && is_complex(dtype);
+  Elements& storage = find_named(program.storages, tensor.storage)->data;
+  storage = Elements(dtype, storage_extent(tensor));
+  scatter(tensor, values, storage);
+}
+
+}  // namespace conformance

@@ -1,0 +1,117 @@
+#include "reducers/reduce.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "program/edits.h"
+#include "program/error.h"
+#include "program/json/case.h"
+#include "program/validate.h"
+#include "reducers/edit.h"
+
+namespace conformance {
+namespace {
+
+/// In the order of trying: those that make later attempts cheaper come first.
+constexpr struct {
+  Edit* edit;
+  Depth depth;
+} edits[] = {
+    {drop_steps, Depth::Structure},           {drop_options, Depth::Structure},
+    {cut_statements, Depth::Structure},       {drop_outputs, Depth::Structure},
+    {bypass_statements, Depth::Structure},    {clear_bits, Depth::Structure},
+    {separate_storages, Depth::Structure},    {use_float32, Depth::Structure},
+    {pass_state_as_arguments, Depth::Detail}, {inline_scalar_arguments, Depth::Detail},
+    {drop_cotangents, Depth::Detail},         {drop_requires_grad, Depth::Detail},
+    {drop_keywords, Depth::Detail},           {use_usual_widths, Depth::Detail},
+    {shrink_to_one, Depth::Detail},           {keep_first_halves, Depth::Detail},
+    {keep_last_halves, Depth::Detail},        {drop_unit_axes, Depth::Detail},
+    {make_contiguous, Depth::Detail},         {trim_storages, Depth::Detail},
+    {use_real_literals, Depth::Detail},       {use_plain_literals, Depth::Detail},
+    {use_counting_data, Depth::Detail},       {round_data, Depth::Detail},
+    {use_plain_spellings, Depth::Detail},
+};
+
+class Search {
+ public:
+  Search(Program& best, Trace trace, const ReductionTest& test)
+      : best_(best), trace_(std::move(trace)), test_(test) {
+    is_new(best_);
+  }
+
+  /// Delta debugging over the edit's sites: all at once, then halves, down to single sites.
+  bool apply(Edit& edit) {
+    bool progress = false;
+    std::size_t count = count_sites(edit);
+    for (std::size_t chunk = count; chunk > 0; chunk = chunk == 1 ? 0 : (chunk + 1) / 2) {
+      for (std::size_t begin = 0; begin < count;) {
+        if (attempt(edit, Sites(begin, begin + chunk))) {
+          progress = true;
+          count = count_sites(edit);
+        } else {
+          begin += chunk;
+        }
+      }
+    }
+    return progress;
+  }
+
+ private:
+  std::size_t count_sites(Edit& edit) const {
+    Program scratch = best_;
+    Sites none(0, 0);
+    edit(scratch, trace_, none);
+    return none.seen();
+  }
+
+  bool is_new(const Program& program) {
+    return tried_.insert(std::hash<std::string>{}(print_case(program))).second;
+  }
+
+  /// The one gate that every edit passes.
+  bool attempt(Edit& edit, Sites sites) {
+    Program candidate = best_;
+    edit(candidate, trace_, sites);
+    if (operator_count(candidate) == 0 && operator_count(best_) > 0) return false;
+    std::optional<Trace> trace = repair(candidate, test_);
+    if (!trace || !is_new(candidate) || !test_.still_fails(candidate)) return false;
+    best_ = std::move(candidate);
+    trace_ = *std::move(trace);
+    return true;
+  }
+
+  Program& best_;
+  Trace trace_;
+  const ReductionTest& test_;
+  std::unordered_set<std::size_t> tried_;
+};
+
+}  // namespace
+
+std::optional<Trace> repair(Program& program, const ReductionTest& test) {
+  remove_unused(program);
+  try {
+    validate(program);
+  } catch (const UserError&) {
+    return std::nullopt;
+  }
+  std::optional<Trace> trace = test.trace(program);
+  // A backward that fails hides the calls after it, so each may need a round of its own.
+  while (trace && fit_cotangents(program, *trace)) trace = test.trace(program);
+  if (trace && trace->failed_step) return std::nullopt;
+  return trace;
+}
+
+void reduce(Program& program, Depth depth, const ReductionTest& test) {
+  std::optional<Trace> trace = test.trace(program);
+  if (!trace) return;
+  Search search(program, *std::move(trace), test);
+  for (bool progress = true; progress;) {
+    progress = false;
+    for (const auto& entry : edits) {
+      if (entry.depth <= depth) progress |= search.apply(*entry.edit);
+    }
+  }
+}
+
+}  // namespace conformance

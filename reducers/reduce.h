@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "program/program.h"
+#include "program/trace.h"
+
+namespace conformance {
+
+/// How far a reduction goes.
+enum class Depth {
+  /// What tells one bug from another: steps, statements, switches, aliasing, bits and dtypes.
+  Structure,
+  /// Also what makes a report pleasant: shapes, layouts, literals, data and spellings.
+  Detail,
+};
+
+/// All that a reduction knows of the world.
+struct ReductionTest {
+  /// Runs a program in eager; nothing if that is impossible. It should be cheap.
+  std::function<std::optional<Trace>(const Program&)> trace;
+  /// Whether the failure is still there. It sees only valid programs, and none twice.
+  std::function<bool(const Program&)> still_fails;
+};
+
+/// Shrinks `program` until no edit down to `depth` keeps the failure. `program` is at all times the
+/// smallest that failed, so a test can end the search early by throwing.
+void reduce(Program& program, Depth depth, const ReductionTest& test);
+
+/// Makes an edited program whole again: drops what is unused and refits the cotangents. Returns its
+/// trace, or nothing if it is not a valid program.
+std::optional<Trace> repair(Program& program, const ReductionTest& test);
+
+}  // namespace conformance
