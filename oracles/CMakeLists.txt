@@ -1,1 +1,2 @@
 conformance_library(torch_bridge SOURCES torch/*.cpp PUBLIC program libtorch)
+conformance_library(oracles SOURCES *.cpp envelope/*.cpp PUBLIC program PRIVATE torch_bridge)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <c10/core/GradMode.h>
+
+#include "oracles/torch/statements.h"
+#include "program/execution.h"
+#include "program/program.h"
+
+namespace conformance::bridge {
+
+/// Runs a program's steps on eager libtorch. A subclass can watch, or run statements its own way.
+class Interpreter {
+ public:
+  explicit Interpreter(const Program& program);
+  virtual ~Interpreter() = default;
+
+  /// Runs one step. Steps are run in the program's order.
+  StepRecord run_step(const Step& step);
+
+  /// Runs all the steps, up to one that raises without being marked to.
+  Execution run_program();
+
+  /// One of the program's tensors.
+  const at::Tensor& tensor(const std::string& name) const { return tensors_.at(name); }
+
+ protected:
+  virtual std::vector<Value> execute(const Statement& statement, const Lookup& lookup) {
+    return run_statement(statement, lookup);
+  }
+
+  /// Called for each parameter, piece of state and result of a call, as it comes into scope.
+  virtual void on_definition(const Call& /*call*/, const std::string& /*variable*/,
+                             const Value& /*value*/) {}
+
+  /// Called for each value that a step observes, in the order of its record.
+  virtual void on_observation(const Value& /*value*/) {}
+
+ private:
+  std::vector<Observation> call(const Call& call);
+  std::vector<Observation> backward(const Backward& backward);
+  Value resolve(const Argument& argument) const;
+  Observation observe(Role role, std::string name, const Value& value);
+
+  const Program& program_;
+  c10::AutoGradMode grad_mode_{true};
+  std::map<std::string, at::Tensor> storages_;
+  std::map<std::string, at::Tensor> tensors_;
+  std::map<std::string, Value> state_;
+  std::map<std::string, std::vector<Value>> outputs_;
+};
+
+/// A tensor's values, or a Python scalar as a 0-dim tensor of the widest dtype of its kind.
+DenseTensor values_of(const Value& value);
+
+}  // namespace conformance::bridge
