@@ -1,0 +1,1 @@
+conformance_library(reports SOURCES *.cpp */*.cpp PUBLIC program)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "corpus/finding.h"
 
@@ -12,5 +13,8 @@ namespace conformance {
 /// mismatch ends in an AssertionError. For any other back end it runs `conformance check` on the
 /// `case.json` beside it.
 std::string reproducer(const Finding& finding);
+
+/// Whether the back end, named as on the command line, is one of torch.compile's.
+bool is_torch_compile(std::string_view backend);
 
 }  // namespace conformance

@@ -17,11 +17,11 @@ fi
 # Dynamo reads bytecode, so it supports a Python only some releases after PyTorch itself does.
 # Without gxx beside it Inductor takes the system's compiler and silently emits scalar code.
 if ((major == 2 && minor < 4)); then
-  packages=(python=3.10 'numpy<2' 'setuptools<70' gxx=12)
+  packages=('python>=3.10,<3.11' 'numpy<2' 'setuptools<70' gxx=12)
 elif ((major == 2 && minor < 6)); then
-  packages=(python=3.12 numpy setuptools gxx=13)
+  packages=('python>=3.10,<3.13' numpy setuptools gxx=13)
 else
-  packages=(python=3.13 numpy setuptools gxx)
+  packages=('python>=3.10,<3.14' numpy setuptools gxx)
 fi
 
 prefix=$cache/torch-$version

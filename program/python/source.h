@@ -13,4 +13,10 @@ namespace conformance {
 /// Global state is read from the module's globals, which whoever runs the module must set.
 std::string python_source(const Program& program);
 
+/// The same without its import.
+std::string python_definitions(const Program& program);
+
+/// Whether the program is printed as a `Model`.
+bool needs_module(const Program& program);
+
 }  // namespace conformance

@@ -1,0 +1,142 @@
+"""Runs a program's steps and records what each did."""
+
+import linecache
+import sys
+import types
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from conformance_worker.protocol import Json
+from conformance_worker.tensors import Memory, as_tensor, describe
+
+Function = Callable[..., Any]
+
+SOURCE_FILE = "program.py"
+
+
+@dataclass
+class StepRecord:
+    observations: list[Json] = field(default_factory=list)
+    error: Exception | None = None
+    # Whether the program says that this step raises.
+    marked: bool = False
+
+    @property
+    def failed(self) -> bool:
+        return self.error is not None and not self.marked
+
+
+def execute(program: Json, source: str, wrap: Callable[[Function], Function]) -> list[StepRecord]:
+    """One record per step, ending at a step that fails. `wrap` is applied to each function."""
+    records: list[StepRecord] = []
+    with torch.enable_grad():
+        run = _Run(program, source, wrap)
+        for step in program["steps"]:
+            record = StepRecord(marked=step.get("raises", False))
+            records.append(record)
+            try:
+                record.observations = run.perform(step)
+            except Exception as error:
+                record.error = error
+            if record.failed:
+                break
+    return records
+
+
+def _load_module(source: str) -> types.ModuleType:
+    # Dynamo looks up both the module and the text of the functions that it traces.
+    module = sys.modules["program"] = types.ModuleType("program")
+    linecache.cache[SOURCE_FILE] = (len(source), None, source.splitlines(True), SOURCE_FILE)
+    exec(compile(source, SOURCE_FILE, "exec"), vars(module))
+    return module
+
+
+def _input_names(program: Json) -> list[str]:
+    """The tensors that compiled code can reach, as arguments or state, in the program's order."""
+    reached = [state["initial"] for state in program.get("state", [])]
+    for step in program["steps"]:
+        reached += [*step.get("args", []), step.get("value")]
+    return [tensor["name"] for tensor in program.get("tensors", []) if tensor["name"] in reached]
+
+
+def _observation(role: str, name: str, tensor: torch.Tensor) -> Json:
+    return {"role": role, "name": name, **describe(tensor)}
+
+
+class _Run:
+    """The state of one run through a program, on its own copy of the data and the code."""
+
+    def __init__(self, program: Json, source: str, wrap: Callable[[Function], Function]) -> None:
+        self._memory = Memory(program)
+        self._module = _load_module(source)
+        self._inputs = _input_names(program)
+        self._leaves = [t["name"] for t in program.get("tensors", []) if t.get("requires_grad")]
+        self._outputs: dict[str, list[torch.Tensor]] = {}
+
+        self._kinds = {state["name"]: state["kind"] for state in program.get("state", [])}
+        members = []
+        for state in program.get("state", []):
+            value = self._memory.value(state["initial"])
+            if state["kind"] == "global":
+                setattr(self._module, state["name"], value)
+            else:
+                members.append(value)
+        self._owner = self._module.Model(*members) if members else self._module
+
+        functions = program["functions"]
+        self._functions = {f["name"]: wrap(getattr(self._owner, f["name"])) for f in functions}
+        self._output_counts = {f["name"]: len(f["returns"]) for f in functions}
+
+    def perform(self, step: Json) -> list[Json]:
+        if "call" in step:
+            return self._call(step["name"], step["call"], step["args"])
+        if "backward" in step:
+            return self._backward(step["backward"], step["cotangents"])
+        if "mutate" in step:
+            with torch.no_grad():
+                self._memory.tensors[step["mutate"]].copy_(self._memory.tensors[step["source"]])
+        elif "set_state" in step:
+            self._set_state(step["set_state"], self._memory.value(step["value"]))
+        else:
+            torch.set_grad_enabled(step["set_grad_mode"])
+        return []
+
+    def _call(self, name: str, function: str, arguments: list[Any]) -> list[Json]:
+        returned = self._functions[function](*map(self._memory.value, arguments))
+        values = [returned] if self._output_counts[function] == 1 else returned or []
+        outputs = self._outputs[name] = [as_tensor(value) for value in values]
+        observations = []
+        for position, output in enumerate(outputs):
+            observations.append(_observation("output", str(position), output))
+            if storage := self._memory.storage_of(output):
+                observations[-1]["aliases"] = storage
+        tensors = self._memory.tensors
+        return observations + [_observation("input", name, tensors[name]) for name in self._inputs]
+
+    def _backward(self, call: str, cotangents: list[str | None]) -> list[Json]:
+        tensors = self._memory.tensors
+        pairs = [
+            (output, tensors[cotangent])
+            for output, cotangent in zip(self._outputs[call], cotangents, strict=True)
+            if cotangent is not None and output.requires_grad
+        ]
+        if not pairs or not self._leaves:
+            return []
+        outputs, weights = zip(*pairs, strict=True)
+        leaves = [tensors[name] for name in self._leaves]
+        gradients = torch.autograd.grad(outputs, leaves, weights, allow_unused=True)
+        return [
+            _observation("gradient", name, gradient)
+            for name, gradient in zip(self._leaves, gradients, strict=True)
+            if gradient is not None
+        ]
+
+    def _set_state(self, name: str, value: object) -> None:
+        if self._kinds[name] == "buffer":
+            # Assignment would turn the buffer into a parameter if the value is one.
+            self._owner.register_buffer(name, value)
+        else:
+            setattr(self._module if self._kinds[name] == "global" else self._owner, name, value)

@@ -1,0 +1,143 @@
+"""Turns an exception into a failure that is stable between runs and machines."""
+
+import os
+import re
+import sysconfig
+import tempfile
+import traceback
+
+from conformance_worker.execution import SOURCE_FILE
+from conformance_worker.protocol import Json
+
+# Exceptions that only say at which stage another one was raised.
+_WRAPPERS = {
+    "BackendCompilerFailed",
+    "InductorError",
+    "InternalTorchDynamoError",
+    "LoweringException",
+    "SubgraphLoweringException",
+    "TorchRuntimeError",
+}
+
+# Files that every call passes through, so that a frame in one says nothing about the cause.
+_PLUMBING = (
+    "torch/_compile.py",
+    "torch/_dynamo/eval_frame.py",
+    "torch/_ops.py",
+    "torch/__init__.py",
+    "torch/fx/interpreter.py",
+    "torch/nn/modules/module.py",
+    "torch/utils/",
+)
+
+# What PyTorch says where it refuses a program on purpose.
+_DECLARED_PHRASES = (
+    "aot_autograd() does not yet handle",
+    "Encountered aliased inputs that are mutated in the graph",
+    "Encountered duplicate inputs that are mutated in the graph",
+    "fullgraph=True found no compiled frames",
+)
+_DATA_DEPENDENT = {"GuardOnDataDependentSymNode"}
+_GRAPH_BREAKS = {"Unsupported", "UserError"}
+
+_MAX_FRAMES = 12
+_MAX_MESSAGE_LINES = 2
+_MAX_TRACE_MESSAGE_LINES = 20
+_MAX_LINE_LENGTH = 300
+
+_ABSOLUTE_PATH = re.compile(r"(?<![\w.)\]/])(?:-[IL])?(?:/[\w.+@%~-]+){2,}")
+
+
+def describe_failure(error: BaseException) -> Json:
+    """The root cause's type, message, origin and trimmed traceback."""
+    root = _chain(error)[-1]
+    frames = [frame for frame in traceback.extract_tb(root.__traceback__) if not _is_ours(frame)]
+    lines = _message_lines(root) or [frame.line for frame in frames[-1:] if frame.line]
+    return {
+        "type": type(root).__name__,
+        "message": _summary(lines),
+        "origin": _origin(frames),
+        "trace": _trace(type(root).__name__, frames, lines),
+    }
+
+
+def declared_limitation(error: BaseException, fullgraph: bool) -> str | None:
+    """What PyTorch said, if `error` is its way of declining a program and not a fault."""
+    refusals = _DATA_DEPENDENT | _GRAPH_BREAKS if fullgraph else _DATA_DEPENDENT
+    for link in _chain(error):
+        lines = _message_lines(link)
+        if type(link).__name__ in _WRAPPERS or not lines:
+            continue
+        if type(link).__name__ in refusals or any(text in lines[0] for text in _DECLARED_PHRASES):
+            return f"PyTorch declines the program: {lines[0]}"
+    return None
+
+
+def _chain(error: BaseException) -> list[BaseException]:
+    """The exception and its causes, outermost first."""
+    chain = [error]
+    while True:
+        inner = error.__cause__
+        if type(error).__name__ in _WRAPPERS:
+            inner = getattr(error, "inner_exception", None) or inner or error.__context__
+        if inner is None or inner in chain:
+            return chain
+        chain.append(error := inner)
+
+
+def _message_lines(error: BaseException) -> list[str]:
+    # KeyError would quote its argument, and with it the node that FX appends after a blank line.
+    text = error.args[0] if isinstance(error, KeyError) and error.args else error
+    lines = str(text).split("While executing %")[0].strip().splitlines()
+    if type(error).__name__ == "CppCompileError":
+        lines = [line[line.index("error:") :] for line in lines if "error:" in line][:1] or lines
+    return [_without_paths(line.rstrip())[:_MAX_LINE_LENGTH] for line in lines]
+
+
+def _summary(lines: list[str]) -> str:
+    paragraph = lines[: lines.index("")] if "" in lines else lines
+    return " ".join(line.strip() for line in paragraph[:_MAX_MESSAGE_LINES])
+
+
+def _short_path(path: str) -> str:
+    """A path from its package down; a generated file's random name is dropped."""
+    scratch = (os.environ.get("TORCHINDUCTOR_CACHE_DIR"), tempfile.gettempdir() + "/torchinductor")
+    if any(folder and path.startswith(folder) for folder in scratch):
+        return "<generated>"
+    if path.startswith("<"):
+        return "<generated>"
+    if "/torch/" in path:
+        return path[path.rindex("/torch/") + 1 :]
+    return os.path.basename(path)
+
+
+def _without_paths(text: str) -> str:
+    return _ABSOLUTE_PATH.sub(lambda match: _short_path(match[0]), text)
+
+
+def _is_ours(frame: traceback.FrameSummary) -> bool:
+    return os.path.dirname(frame.filename) == os.path.dirname(__file__)
+
+
+def _origin(frames: list[traceback.FrameSummary]) -> str:
+    library = sysconfig.get_path("stdlib")
+    for frame in reversed(frames):
+        path = _short_path(frame.filename)
+        if frame.filename.startswith(library) and "-packages/" not in frame.filename:
+            continue
+        if path not in ("<generated>", SOURCE_FILE) and not path.startswith(_PLUMBING):
+            return f"{path}:{frame.name}"
+    return ""
+
+
+def _trace(kind: str, frames: list[traceback.FrameSummary], message: list[str]) -> str:
+    lines = ["Traceback (most recent call last):"]
+    if len(frames) > _MAX_FRAMES:
+        lines.append("  ...")
+    for frame in frames[-_MAX_FRAMES:]:
+        path = _short_path(frame.filename)
+        lines.append(f'  File "{path}", line {frame.lineno}, in {frame.name}')
+        if frame.line:
+            lines.append(f"    {_without_paths(frame.line)[:_MAX_LINE_LENGTH]}")
+    lines.append(f"{kind}: " + "\n".join(message[:_MAX_TRACE_MESSAGE_LINES]))
+    return "\n".join(lines)

@@ -1,0 +1,69 @@
+"""The worker protocol: one JSON object a line, on standard input and output."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, Protocol
+
+VERSION = 1
+
+Json = dict[str, Any]
+
+
+class UsageError(Exception):
+    """The user asked for something that does not exist, such as an unknown back end."""
+
+
+class UnavailableError(Exception):
+    """The back end cannot run on this installation."""
+
+
+class Backend(Protocol):
+    def environment(self) -> dict[str, str]:
+        """Versions and settings that a report should name."""
+
+    def run(self, program: Json, source: str, announce: Callable[[str], None]) -> Json:
+        """The outcome of one program, with nothing cached from an earlier one.
+
+        `announce` is told of each stage, "eager" or "compiled", so that the coordinator knows
+        what to blame if the process dies.
+        """
+
+
+def serve(start: Callable[[str, dict[str, str]], Backend]) -> int:
+    """Answers requests until standard input ends, and returns the exit status."""
+    # The streams move to private descriptors, out of reach of stray prints and of child processes.
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+
+    def reply(message: Json) -> None:
+        print(json.dumps(message), file=replies, flush=True)
+
+    def announce(stage: str) -> None:
+        reply({"stage": stage})
+
+    first_line = requests.readline()
+    if not first_line:
+        return 0
+    try:
+        greeting = json.loads(first_line)
+        if greeting["protocol"] != VERSION:
+            raise UnavailableError(f"this worker speaks protocol {VERSION}")
+        backend = start(greeting["backend"], greeting.get("options") or {})
+        reply({"ready": True, "environment": backend.environment()})
+    except UsageError as error:
+        reply({"ready": False, "reason": str(error), "usage": True})
+        return 3
+    except Exception as error:
+        kind = "" if isinstance(error, UnavailableError) else f"{type(error).__name__}: "
+        reply({"ready": False, "reason": f"{kind}{error}"})
+        return 3
+
+    for line in requests:
+        request = json.loads(line)
+        reply(backend.run(request["program"], request["python"], announce))
+    return 0

@@ -1,0 +1,159 @@
+"""torch.compile as a back end."""
+
+import functools
+import gc
+import importlib
+import platform
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch._dynamo
+from torch._dynamo.utils import counters
+
+from conformance_worker import switches
+from conformance_worker.execution import StepRecord, execute
+from conformance_worker.failures import declared_limitation, describe_failure
+from conformance_worker.protocol import Json, UnavailableError, UsageError
+
+# Past this many variants of a function Dynamo silently runs it eagerly. Its default is 8.
+_RECOMPILE_LIMIT = 1024
+
+
+class TorchCompile:
+    """`name` is `inductor`, `aot_eager`, `dynamo:NAME` or `dynamo:MODULE:FUNCTION`."""
+
+    def __init__(self, name: str, options: dict[str, str]) -> None:
+        self._backend = _find_backend(name.removeprefix("dynamo:"))
+        self._options = switches.parse_options(options)
+        torch.set_num_threads(1)
+        torch._dynamo.config.suppress_errors = False
+        torch._dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
+        with switches.configured(self._options):
+            self._prove_toolchain()
+        # Dynamo collects garbage as it compiles, and need not walk PyTorch's own objects each time.
+        gc.freeze()
+
+    def environment(self) -> dict[str, str]:
+        environment = {"torch": str(torch.__version__), "python": platform.python_version()}
+        if self._backend == "inductor":
+            with switches.configured(self._options):
+                environment["vector ISA"] = _vector_isa()
+        return environment
+
+    def run(self, program: Json, source: str, announce: Callable[[str], None]) -> Json:
+        try:
+            values = self._settings(program.get("options", {}))
+        except UsageError as error:
+            return {"compiled": [], "unsupported": str(error)}
+        announce("eager")
+        eager = execute(program, source, lambda function: function)
+        outcome: Json = {"eager": _to_json(eager), "compiled": []}
+        if any(record.failed for record in eager):
+            return outcome
+        if values.get("freezing") and _changes_module_state(program):
+            return outcome | {"unsupported": "freezing assumes that a module's state is constant"}
+
+        announce("compiled")
+        _forget_compilations()
+        arguments = switches.compile_arguments(values)
+        with switches.configured(values):
+            wrap = functools.partial(torch.compile, backend=self._backend, **arguments)
+            compiled = execute(program, source, wrap)
+        outcome["compiled"] = _to_json(compiled)
+        outcome["fallbacks"] = sum(counters["graph_break"].values())
+        if reason := _why_unsupported(compiled, fullgraph=bool(values.get("fullgraph"))):
+            outcome["unsupported"] = reason
+        return outcome
+
+    def _settings(self, options: Json) -> dict[str, switches.Value]:
+        arguments = {name: options[name] for name in ("dynamic", "fullgraph") if name in options}
+        return arguments | switches.parse_switches(options.get("switches", {})) | self._options
+
+    def _prove_toolchain(self) -> None:
+        """Compiles and runs a trivial function, so that a broken set-up is never a finding."""
+        # There are two because the back end may well have a bug in one operator.
+        for function in (lambda x: x + x, lambda x: x.abs()):
+            _forget_compilations()
+            try:
+                torch.compile(function, backend=self._backend)(torch.ones(4))
+            except Exception as error:
+                reason = "{type}: {message}".format_map(describe_failure(error))
+                continue
+            if _graph_count() > 0:
+                return
+            reason = "it ran eagerly; is TORCHDYNAMO_DISABLE or TORCH_COMPILE_DISABLE set?"
+        raise UnavailableError(f"torch.compile fails on a trivial function: {reason}")
+
+
+def _find_backend(name: str) -> Any:
+    module, _, function = name.rpartition(":")
+    if not module:
+        if name not in torch._dynamo.list_backends(exclude_tags=()):
+            known = ", ".join(torch._dynamo.list_backends(exclude_tags=()))
+            raise UsageError(f"torch.compile has no back end '{name}'. It has: {known}")
+        return name
+    if not all(part.isidentifier() for part in [*module.split("."), function]):
+        raise UsageError(f"'{name}' is not of the form MODULE:FUNCTION")
+    try:
+        backend = getattr(importlib.import_module(module), function, None)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        raise UsageError(f"there is no module '{module}' on PYTHONPATH") from None
+    if not callable(backend):
+        raise UsageError(f"module '{module}' has no function '{function}'")
+    return backend
+
+
+def _vector_isa() -> str:
+    try:
+        from torch._inductor.cpu_vec_isa import pick_vec_isa
+    except ImportError:
+        from torch._inductor.codecache import pick_vec_isa
+    isa = pick_vec_isa()
+    return str(isa) if isa else "none (scalar code)"
+
+
+def _forget_compilations() -> None:
+    torch._dynamo.reset()
+    counters.clear()
+    # Older releases keep this cache across a reset, and a hit skips a meta kernel and its bugs.
+    fake_mode = torch._subclasses.FakeTensorMode
+    if hasattr(fake_mode, "cache_clear"):
+        fake_mode.cache_clear()
+
+
+def _graph_count() -> int:
+    return int(counters["stats"]["unique_graphs"])
+
+
+def _changes_module_state(program: Json) -> bool:
+    """Whether a step rebinds a parameter or a buffer, or writes to the memory of one."""
+    storage_of = {tensor["name"]: tensor["storage"] for tensor in program.get("tensors", [])}
+    members = {s["name"]: s["initial"] for s in program.get("state", []) if s["kind"] != "global"}
+    frozen = {storage_of[tensor] for tensor in members.values()}
+    return any(
+        step.get("set_state") in members or storage_of.get(step.get("mutate")) in frozen
+        for step in program["steps"]
+    )
+
+
+def _why_unsupported(records: list[StepRecord], fullgraph: bool) -> str | None:
+    last = records[-1]
+    if last.error is not None and last.failed:
+        return declared_limitation(last.error, fullgraph)
+    # An expected error that tracing raises, before there is a graph, is the compiler's own answer.
+    errors = [record.error for record in records if record.error is not None]
+    if _graph_count() > 0 or any(describe_failure(error)["origin"] for error in errors):
+        return None
+    return "torch.compile compiled no graph and ran the program eagerly"
+
+
+def _to_json(records: list[StepRecord]) -> list[Json]:
+    return [
+        {"observations": record.observations}
+        if record.error is None
+        else {"raised": describe_failure(record.error)}
+        for record in records
+    ]

@@ -1,0 +1,288 @@
+#include "program/python/statements.h"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "program/catalogue.h"
+#include "program/overloaded.h"
+#include "program/python/literals.h"
+
+namespace conformance {
+namespace {
+
+using Text = std::optional<std::string>;
+
+/// `aten.split.Tensor` and `split` both give `split`.
+std::string_view base_name(std::string_view op) {
+  if (!op.starts_with("aten.")) return op;
+  op.remove_prefix(op.find('.') + 1);
+  return op.substr(0, op.find('.'));
+}
+
+/// Whether the operator returns a list, which must be unpacked even when it has one element.
+bool returns_list(const Statement& statement) {
+  static const std::set<std::string_view> names = {"broadcast_tensors",
+                                                   "chunk",
+                                                   "dsplit",
+                                                   "gradient",
+                                                   "hsplit",
+                                                   "meshgrid",
+                                                   "split",
+                                                   "split_copy",
+                                                   "split_with_sizes",
+                                                   "tensor_split",
+                                                   "unbind",
+                                                   "unbind_copy",
+                                                   "unsafe_chunk",
+                                                   "unsafe_split",
+                                                   "vsplit",
+                                                   "split_with_sizes_copy"};
+  const std::string_view name = base_name(statement.op);
+  return names.contains(name) || name.starts_with("_foreach_") ||
+         (name == "where" && statement.arguments.size() == 1);
+}
+
+std::optional<std::int64_t> integer(const Argument& argument) {
+  const auto* value = argument.as<Scalar>();
+  if (value == nullptr || value->category() != Category::Integer) return std::nullopt;
+  return value->to_int();
+}
+
+/// Each spelling of one statement, or nothing where Python has none.
+class Speller {
+ public:
+  Speller(const Statement& statement, const PythonScope& scope)
+      : statement_(statement),
+        arguments_(statement.arguments),
+        scope_(scope),
+        row_(find_operator(statement.op)),
+        in_place_(statement.op.ends_with('_')) {}
+
+  Text spell(Spelling spelling) const {
+    if (row_ == nullptr) return aten();
+    switch (spelling) {
+      case Spelling::Function: return function();
+      case Spelling::Method: return method();
+      case Spelling::Operator: return row_->symbol == "[]" ? subscript() : symbol();
+      case Spelling::Aten: return has_aten_form() ? Text(aten()) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  std::string aten() const {
+    std::string name = statement_.op;
+    if (name.starts_with("aten.")) return call("torch.ops." + name, arguments_);
+    std::ranges::replace(name, '.', '_');
+    return call("torch.ops.aten." + name, arguments_);
+  }
+
+ private:
+  std::string print(const Argument& argument) const {
+    return std::visit(
+        Overloaded{[](None) { return std::string("None"); },
+                   [&](const Variable& read) { return scope_.expression(read.name); },
+                   [](const Scalar& value) { return python_number(value); },
+                   [](DType dtype) { return python_dtype(dtype); },
+                   [](MemoryFormat format) { return fmt::format("torch.{}", format); },
+                   [](const std::string& text) { return python_string(text); },
+                   [&](const Argument::List& list) {
+                     return fmt::format("[{}]", fmt::join(print_all(list), ", "));
+                   }},
+        argument.value);
+  }
+
+  std::vector<std::string> print_all(std::span<const Argument> arguments) const {
+    std::vector<std::string> items;
+    for (const Argument& argument : arguments) items.push_back(print(argument));
+    return items;
+  }
+
+  std::string call(std::string_view callee, std::span<const Argument> arguments) const {
+    std::vector<std::string> items = print_all(arguments);
+    for (const Keyword& keyword : statement_.keywords) {
+      // The `from` of uniform_ and random_ is a Python keyword.
+      items.push_back(keyword.name == "from"
+                          ? fmt::format(R"(**{{"from": {}}})", print(keyword.value))
+                          : fmt::format("{}={}", keyword.name, print(keyword.value)));
+    }
+    return fmt::format("{}({})", callee, fmt::join(items, ", "));
+  }
+
+  bool is_tensor(const Argument& argument) const {
+    const auto* read = argument.as<Variable>();
+    return read != nullptr && !scope_.scalars.contains(read->name);
+  }
+
+  bool has_receiver() const { return !arguments_.empty() && is_tensor(arguments_[0]); }
+
+  std::string_view last_name() const {
+    return std::string_view(statement_.op).substr(statement_.op.rfind('.') + 1);
+  }
+
+  /// `torch.tensor` lives in the Python binding, and on plain numbers `torch.ops.aten` picks
+  /// TorchScript's arithmetic, which gives a number.
+  bool has_aten_form() const {
+    return row_->name != "tensor" &&
+           (row_->symbol.empty() || std::ranges::any_of(arguments_, [&](const Argument& argument) {
+              return is_tensor(argument);
+            }));
+  }
+
+  Text function() const {
+    if (row_->module.empty() || (in_place_ && row_->member)) return std::nullopt;
+    return call(fmt::format("{}.{}", row_->module, last_name()), arguments_);
+  }
+
+  Text method() const {
+    if (!row_->member || !has_receiver() || statement_.keyword("out")) return std::nullopt;
+    const std::string member = fmt::format("{}.{}", print(arguments_[0]), last_name());
+    return row_->property ? member : call(member, arguments_.subspan(1));
+  }
+
+  /// An operand of a Python operator. `-2 ** x` would negate the power.
+  std::string operand(const Argument& argument, bool is_base = false) const {
+    const std::string text = print(argument);
+    const bool is_sum = text.ends_with('j') && text.find(' ') != std::string::npos;
+    return is_sum || (is_base && text.starts_with('-')) ? "(" + text + ")" : text;
+  }
+
+  Text symbol() const {
+    const std::string_view symbol = row_->symbol;
+    const auto is_value = [](const Argument& item) {
+      return item.as<Variable>() != nullptr || item.as<Scalar>() != nullptr;
+    };
+    if (symbol.empty() || !statement_.keywords.empty() ||
+        !std::ranges::all_of(arguments_, is_value)) {
+      return std::nullopt;
+    }
+    if (arguments_.size() == 1 && has_receiver() && !in_place_) {
+      return fmt::format("{}{}", symbol, print(arguments_[0]));
+    }
+    if (arguments_.size() != 2) return std::nullopt;
+    const Argument& left = arguments_[0];
+    const Argument& right = arguments_[1];
+    if (in_place_) {
+      const bool compares = symbol.ends_with('=') || symbol == "<" || symbol == ">";
+      if (compares || !is_tensor(left) || !statement_.results.empty() ||
+          scope_.state.contains(left.as<Variable>()->name)) {
+        return std::nullopt;
+      }
+      return fmt::format("{} {}= {}", print(left), symbol, print(right));
+    }
+    if (!is_tensor(left) && !is_tensor(right)) return std::nullopt;
+    return fmt::format("{} {} {}", operand(left, symbol == "**"), symbol, operand(right));
+  }
+
+  Text subscript() const {
+    if (!has_receiver() || !statement_.keywords.empty() || arguments_.size() < 2) {
+      return std::nullopt;
+    }
+    if (row_->name == "select") return select();
+    if (row_->name == "slice") return slice();
+    const Text element = index();
+    if (element && row_->name == "index") return element;
+    const bool accumulates = arguments_.size() > 3 && arguments_[3] != literal(false);
+    if (!element || !in_place_ || arguments_.size() < 3 || accumulates ||
+        !statement_.results.empty()) {
+      return std::nullopt;
+    }
+    return fmt::format("{} = {}", *element, print(arguments_[2]));
+  }
+
+  Text select() const {
+    if (arguments_.size() != 3 || is_tensor(arguments_[2])) return std::nullopt;
+    return along_axis(print(arguments_[2]));
+  }
+
+  Text slice() const {
+    std::array<std::string, 3> bounds;
+    if (arguments_.size() > 2 + bounds.size()) return std::nullopt;
+    for (std::size_t part = 0; part + 2 < arguments_.size(); ++part) {
+      if (!arguments_[part + 2].as<None>()) bounds[part] = print(arguments_[part + 2]);
+    }
+    const auto& [start, end, step] = bounds;
+    return along_axis(start + ":" + end + (step.empty() || step == "1" ? "" : ":" + step));
+  }
+
+  /// `x[:, item]` or `x[..., item, :]`, for the axis that is the second argument.
+  Text along_axis(const std::string& item) const {
+    constexpr std::int64_t max_colons = 8;
+    const auto axis = integer(arguments_[1]);
+    if (!axis || *axis > max_colons || *axis < -max_colons) return std::nullopt;
+    std::vector<std::string> items(*axis >= 0 ? *axis + 1 : 1 - *axis, ":");
+    if (*axis < 0) items[0] = "...";
+    items[*axis >= 0 ? *axis : 1] = item;
+    return fmt::format("{}[{}]", print(arguments_[0]), fmt::join(items, ", "));
+  }
+
+  Text index() const {
+    const auto* indices = arguments_[1].as<Argument::List>();
+    if (indices == nullptr || indices->empty()) return std::nullopt;
+    std::vector<std::string> items;
+    for (const Argument& item : *indices) items.push_back(item.as<None>() ? ":" : print(item));
+    return fmt::format("{}[{}]", print(arguments_[0]), fmt::join(items, ", "));
+  }
+
+  const Statement& statement_;
+  std::span<const Argument> arguments_;
+  const PythonScope& scope_;
+  const Operator* row_;
+  bool in_place_;
+};
+
+std::string spell(const Statement& statement, const PythonScope& scope) {
+  const Speller speller(statement, scope);
+  for (const Spelling spelling :
+       {statement.spelling, Spelling::Function, Spelling::Method, Spelling::Operator}) {
+    if (Text text = speller.spell(spelling)) return *std::move(text);
+  }
+  return speller.aten();
+}
+
+}  // namespace
+
+std::string PythonScope::expression(const std::string& name) const {
+  const auto found = expressions.find(name);
+  return found == expressions.end() ? name : found->second;
+}
+
+PythonScope python_scope(const Program& program, const Function& function) {
+  PythonScope scope;
+  const auto bind = [&](const std::string& name, const Argument& value) {
+    if (value.as<Scalar>()) scope.scalars.insert(name);
+  };
+  for (const State& state : program.state) {
+    scope.state.insert(state.name);
+    if (state.kind != StateKind::Global) scope.expressions[state.name] = "self." + state.name;
+    bind(state.name, state.initial);
+  }
+  for (const Step& step : program.steps) {
+    if (const auto* set = step.as<SetState>()) bind(set->state, set->value);
+    if (const auto* call = step.as<Call>(); call && call->function == function.name) {
+      for (std::size_t index = 0; index < call->arguments.size(); ++index) {
+        bind(function.parameters.at(index), call->arguments[index]);
+      }
+    }
+  }
+  for (const Statement& statement : function.body) {
+    const std::string_view name = base_name(statement.op);
+    if (name == "item" || name == "_local_scalar_dense") {
+      scope.scalars.insert(statement.results.begin(), statement.results.end());
+    }
+  }
+  return scope;
+}
+
+PythonStatement python_statement(const Statement& statement, const PythonScope& scope) {
+  const std::vector<std::string>& results = statement.results;
+  return {results.size() == 1 && returns_list(statement)
+              ? python_tuple(results)
+              : fmt::format("{}", fmt::join(results, ", ")),
+          spell(statement, scope)};
+}
+
+}  // namespace conformance

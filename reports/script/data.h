@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "program/program.h"
+#include "reports/script/script.h"
+
+namespace conformance::script {
+
+/// Statements that create the program's tensors, as conformance_worker/tensors.py creates them.
+Lines create_tensors(const Program& program);
+
+/// The variable that those statements leave holding `storage`, which some tensor views.
+std::string storage_variable(const Program& program, const Storage& storage);
+
+}  // namespace conformance::script

@@ -1,0 +1,45 @@
+#include "reports/script/script.h"
+
+namespace conformance::script {
+
+void append(Lines& lines, const Lines& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
+}
+
+Lines indented(Lines lines) {
+  for (std::string& line : lines) {
+    if (!line.empty()) line.insert(0, "    ");
+  }
+  return lines;
+}
+
+Script::Script(const Program& program) {
+  for (const Storage& storage : program.storages) taken_.insert(storage.name);
+  for (const Tensor& tensor : program.tensors) taken_.insert(tensor.name);
+  for (const State& state : program.state) taken_.insert(state.name);
+  for (const Function& function : program.functions) taken_.insert(function.name);
+  for (const Step& step : program.steps) {
+    if (const auto* call = step.as<Call>()) taken_.insert(call->name);
+  }
+}
+
+std::string Script::name(std::string wish) const {
+  while (taken_.contains(wish)) wish += '_';
+  return wish;
+}
+
+std::string Script::import(const std::string& module) {
+  modules_.insert(module);
+  return name(module);
+}
+
+Lines Script::imports() const {
+  Lines lines;
+  for (const std::string& module : modules_) {
+    const std::string alias = name(module);
+    lines.push_back("import " + module + (alias == module ? "" : " as " + alias));
+  }
+  return lines;
+}
+
+}  // namespace conformance::script

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "program/program.h"
+
+namespace conformance::script {
+
+/// Lines of Python, without their line ends.
+using Lines = std::vector<std::string>;
+
+inline constexpr std::size_t line_width = 100;
+
+void append(Lines& lines, const Lines& more);
+Lines indented(Lines lines);
+
+/// What the parts of one script share: the names in use and the modules to import.
+class Script {
+ public:
+  explicit Script(const Program& program);
+
+  /// A name for the script's own use: `wish`, unless the program has taken it.
+  std::string name(std::string wish) const;
+
+  /// Notes that the script imports `module`, and returns the name by which to refer to it.
+  std::string import(const std::string& module);
+  Lines imports() const;
+
+ private:
+  std::set<std::string> taken_;
+  std::set<std::string> modules_;
+};
+
+}  // namespace conformance::script

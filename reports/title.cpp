@@ -1,0 +1,147 @@
+#include "reports/title.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "program/catalogue.h"
+
+namespace conformance {
+namespace {
+
+constexpr std::size_t max_named_operators = 4;
+constexpr std::size_t max_message_bytes = 120;
+
+using Values = std::map<std::string, TracedValue>;
+
+/// The call that the failure belongs to: that of its step, or else the nearest.
+const Call& failing_call(const Program& program, std::size_t step) {
+  const Call* found = nullptr;
+  for (std::size_t index = 0; index <= step || found == nullptr; ++index) {
+    if (const auto* call = program.steps.at(index).as<Call>()) found = call;
+    if (const auto* backward = program.steps[index].as<Backward>()) {
+      found = &program.call(backward->call);
+    }
+  }
+  return *found;
+}
+
+bool is_repeat(const Program& program, const Call& call) {
+  for (const Step& step : program.steps) {
+    const auto* first = step.as<Call>();
+    if (first && first->function == call.function) return first != &call;
+  }
+  return false;
+}
+
+std::string describe(const TracedValue& value) {
+  const DType dtype = value.values.dtype();
+  if (value.scalar) return fmt::format("{} argument", category_of(dtype));
+  const std::string_view form = value.values.sizes.empty()      ? "0-dim "
+                                : value.values.data.size() == 0 ? "empty "
+                                                                : "";
+  return fmt::format("{}{}{}", form, value.conj ? "conj " : "", dtype);
+}
+
+/// What an argument is, if that says something. An integer is mostly a size or an axis.
+std::string describe(const Argument& argument, const Values& values, bool name_integers) {
+  if (const auto* read = argument.as<Variable>()) {
+    const auto found = values.find(read->name);
+    return found == values.end() ? "tensor" : describe(found->second);
+  }
+  if (const auto* number = argument.as<Scalar>()) {
+    if (number->category() <= Category::Integer && !name_integers) return {};
+    return fmt::format("{} literal", number->category());
+  }
+  if (const auto* dtype = argument.as<DType>()) return std::string(name_of(*dtype));
+  if (const auto* list = argument.as<Argument::List>()) {
+    for (const Argument& item : *list) {
+      if (item.as<Variable>()) return fmt::format("list of {}", describe(item, values, false));
+    }
+  }
+  return {};
+}
+
+std::string signature(const Statement& statement, const Values& values) {
+  const Operator* row = find_operator(statement.op);
+  const bool is_arithmetic = row != nullptr && !row->symbol.empty() && row->symbol != "[]";
+  std::vector<std::string> parts;
+  for (const Argument& argument : statement.arguments) {
+    std::string text = describe(argument, values, is_arithmetic);
+    if (!text.empty()) parts.push_back(std::move(text));
+  }
+  for (const Keyword& keyword : statement.keywords) {
+    const std::string text = describe(keyword.value, values, false);
+    parts.push_back(text.empty() ? keyword.name : keyword.name + "=" + text);
+  }
+  return fmt::format("{}({})", statement.op, fmt::join(parts, ", "));
+}
+
+std::string subject(const Function& function, const Values& values) {
+  if (function.body.size() == 1) return signature(function.body[0], values);
+  std::vector<std::string> names;
+  for (const Statement& statement : function.body) {
+    if (std::ranges::count(names, statement.op) == 0) names.push_back(statement.op);
+  }
+  if (names.empty()) names.emplace_back("a function with no operators");
+  if (names.size() > max_named_operators) {
+    const std::size_t others = names.size() - (max_named_operators - 1);
+    names.resize(max_named_operators);
+    names.back() = fmt::format("{} more operators", others);
+  }
+  std::set<DType> dtypes;
+  for (const std::string& parameter : function.parameters) {
+    const auto found = values.find(parameter);
+    if (found != values.end() && !found->second.scalar) dtypes.insert(found->second.values.dtype());
+  }
+  return fmt::format("{}{}{}", fmt::join(names, ", "), dtypes.empty() ? "" : " on ",
+                     fmt::join(dtypes, ", "));
+}
+
+/// The first line, cut between characters.
+std::string abridged(std::string_view text) {
+  text = text.substr(0, text.find_first_of("\r\n"));
+  if (text.size() <= max_message_bytes) return std::string(text);
+  std::size_t end = max_message_bytes;
+  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
+  return std::string(text.substr(0, end)) + "...";
+}
+
+std::string symptom(const Discrepancy& discrepancy) {
+  switch (discrepancy.check) {
+    case Check::Value: return "wrong values";
+    case Check::Gradient:
+      return discrepancy.elements.empty() ? "missing gradient" : "wrong gradient";
+    case Check::MutatedInput: return "an input is left with wrong values";
+    case Check::DType: return fmt::format("wrong {} dtype", discrepancy.role);
+    case Check::Shape: return fmt::format("wrong {} shape", discrepancy.role);
+    case Check::Alias: return "the output's aliasing differs from eager's";
+    case Check::LostError: return "no error where eager raises";
+    case Check::Strides: return fmt::format("wrong {} strides", discrepancy.role);
+  }
+  return {};
+}
+
+std::string symptom(const Judgement& judgement) {
+  if (judgement.verdict == Verdict::Timeout) return "hangs";
+  if (judgement.discrepancy) return symptom(*judgement.discrepancy);
+  if (!judgement.failure) return abridged(judgement.detail);
+  const Failure& failure = *judgement.failure;
+  return abridged(failure.message.empty() ? failure.type : failure.type + ": " + failure.message);
+}
+
+}  // namespace
+
+std::string finding_title(const Program& program, const Judgement& judgement, const Trace& trace) {
+  const std::size_t step = judgement.step.value_or(program.steps.size() - 1);
+  const Call& call = failing_call(program, step);
+  const auto traced = trace.calls.find(call.name);
+  return fmt::format("{}{}{}: {}", program.steps[step].as<Backward>() ? "backward of " : "",
+                     subject(program.function(call.function),
+                             traced == trace.calls.end() ? Values{} : traced->second),
+                     is_repeat(program, call) ? " on a later call" : "", symptom(judgement));
+}
+
+}  // namespace conformance
