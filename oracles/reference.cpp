@@ -9,19 +9,26 @@ class Tracer : public bridge::Interpreter {
  public:
   Tracer(const Program& program, Trace& trace) : Interpreter(program), trace_(trace) {}
 
+  /// Notes which of the last call's variables require a gradient, now that no in-place operator can
+  /// change it.
+  void finish_call() {
+    for (const auto& [traced, tensor] : defined_) traced->requires_grad = tensor.requires_grad();
+    defined_.clear();
+  }
+
  private:
   void on_definition(const Call& call, const std::string& variable,
                      const bridge::Value& value) override {
-    TracedValue traced{.values = bridge::values_of(value), .scalar = !value.isTensor()};
-    if (value.isTensor()) {
-      traced.strides = value.toTensor().strides().vec();
-      traced.requires_grad = value.toTensor().requires_grad();
-      traced.conj = value.toTensor().is_conj();
-    }
-    trace_.calls[call.name][variable] = std::move(traced);
+    TracedValue& traced = trace_.calls[call.name][variable];
+    traced = {.values = bridge::values_of(value), .scalar = !value.isTensor()};
+    if (traced.scalar) return;
+    traced.strides = value.toTensor().strides().vec();
+    traced.conj = value.toTensor().is_conj();
+    defined_.emplace_back(&traced, value.toTensor());
   }
 
   Trace& trace_;
+  std::vector<std::pair<TracedValue*, at::Tensor>> defined_;
 };
 
 }  // namespace
@@ -36,6 +43,7 @@ Trace trace_reference(const Program& program) {
   for (std::size_t index = 0; index < program.steps.size(); ++index) {
     const Step& step = program.steps[index];
     const std::optional<Failure> raised = tracer.run_step(step).raised;
+    tracer.finish_call();
     if (raised.has_value() == step.raises) continue;
     if (!trace.failed_step) {
       trace.failed_step = index;

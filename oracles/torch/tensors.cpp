@@ -100,7 +100,8 @@ at::Tensor make_view(const Tensor& tensor, const at::Tensor& storage) {
   at::Tensor view = storage;
   const std::int64_t spare = storage.nbytes() % size_of(tensor.dtype) / storage.element_size();
   if (spare != 0) view = view.narrow(0, 0, storage.numel() - spare);
-  view = view.view(to_torch(tensor.dtype)).as_strided(tensor.sizes, tensor.strides, tensor.offset);
+  if (view.scalar_type() != to_torch(tensor.dtype)) view = view.view(to_torch(tensor.dtype));
+  view = view.as_strided(tensor.sizes, tensor.strides, tensor.offset);
   if (tensor.conj) view = view.conj();
   if (tensor.neg) view = view._neg_view();
   if (tensor.requires_grad) view = view.detach().requires_grad_();

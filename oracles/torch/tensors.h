@@ -24,8 +24,9 @@ Scalar from_torch(const at::Scalar& value);
 /// A 1-D tensor with a copy of `data`.
 at::Tensor make_storage(const Elements& data);
 
-/// `storage.view(dtype).as_strided(...)` with the conj and neg bits. A tensor that requires a
-/// gradient is then detached, so it is a leaf that still shares the storage's version counter.
+/// `storage.as_strided(...)`, after `view(dtype)` if the dtypes differ, with the conj and neg bits.
+/// A tensor that requires a gradient is then detached, so it is a leaf that still shares the
+/// storage's version counter.
 at::Tensor make_view(const Tensor& tensor, const at::Tensor& storage);
 
 /// A contiguous tensor with a copy of `values`.
