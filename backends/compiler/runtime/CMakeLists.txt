@@ -1,0 +1,9 @@
+# Any library with the CBLAS or the FFTW interface will do. MKL has both.
+find_library(CBLAS_LIBRARY cblas REQUIRED)
+find_library(FFTW_DOUBLE_LIBRARY NAMES mkl_rt fftw3 REQUIRED)
+find_library(FFTW_SINGLE_LIBRARY NAMES mkl_rt fftw3f REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+conformance_library(compiler_runtime SOURCES *.cpp
+  PUBLIC compiler_loops
+  PRIVATE OpenMP::OpenMP_CXX ${CBLAS_LIBRARY} ${FFTW_DOUBLE_LIBRARY} ${FFTW_SINGLE_LIBRARY})

@@ -1,0 +1,202 @@
+#include "backends/compiler/loops/expand.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "backends/compiler/ir/arithmetic.h"
+#include "backends/compiler/loops/plan.h"
+#include "backends/compiler/loops/sizes.h"
+
+namespace conformance::compiler::loops {
+namespace {
+
+/// Up to these, a fused loop beats a library call.
+constexpr std::int64_t largest_fused_product = 16 * 16 * 16;
+constexpr std::int64_t longest_fused_transform = 16;
+/// A longer float32 sum is accumulated in float64.
+constexpr std::int64_t longest_single_sum = 2048;
+/// Smaller folds gain nothing from being cut up.
+constexpr std::int64_t smallest_shared_fold = 1 << 16;
+
+struct Parts {
+  Value real;
+  Value imag;
+};
+
+Parts parts_of(Value z) {
+  if (z.primitive() == Primitive::Complex) return {z.operand(0), z.operand(1)};
+  if (z.primitive() == Primitive::Constant) {
+    const std::complex<double> value = z.node().get<Scalar>().to_complex();
+    const Type type{real_dtype(z.dtype()), z.sizes()};
+    return {z.builder().constant(type, value.real()), z.builder().constant(type, value.imag())};
+  }
+  return {real(z), imag(z)};
+}
+
+Value from_parts(Value value) {
+  if (!is_complex(value.dtype())) return value;
+  const auto [real, imag] = parts_of(value);
+  return make_complex(real, imag);
+}
+
+Size folded_count(Value value, const Axes& axes) {
+  Size count = 1;
+  for (const int axis : axes) count = count * value.sizes()[axis];
+  return count;
+}
+
+/// Summing down the columns of a matrix would stride through memory. Partial sums let the kernel
+/// go along the rows, and so fuse with others that do.
+bool suits_partial_sums(Value value, const Axes& axes) {
+  int last = value.rank() - 1;
+  while (value.sizes()[last] == 1) --last;
+  const Size rows = folded_count(value, axes);
+  return std::ranges::find(axes, last) == axes.end() && !is_at_most(value.sizes()[last], 15) &&
+         rows.is_constant() && rows.constant() >= 8 * max_tasks &&
+         rows.constant() <= longest_single_sum * max_tasks &&
+         !is_at_most(product(value.sizes()), smallest_shared_fold);
+}
+
+Value partial_sums(Value value, const Axes& axes) {
+  Type type = value.type();
+  for (const int axis : axes) type.sizes[axis] = 1;
+  type.sizes[axes.front()] = max_tasks;
+  Builder& builder = value.builder();
+  return builder.add(Primitive::Reduce, type, {value, builder.constant(type, 0)},
+                     Fold{Combiner::Sum, axes});
+}
+
+/// A large fold to one element has no grid to share among threads, so it gets one.
+Value fold_in_pieces(Combiner combiner, Value value, const Axes& axes) {
+  const Size count = folded_count(value, axes);
+  const std::optional<Size> piece = count.divided_by(max_tasks);
+  if (!piece || count != product(value.sizes()) || is_at_most(count, smallest_shared_fold)) {
+    return reduce(combiner, value, axes);
+  }
+  const Value pieces = reduce(combiner, reshape(value, {max_tasks, *piece}), {1});
+  return reshape(reduce(combiner, pieces, {0}), Sizes(value.rank(), 1));
+}
+
+Value expand_fold(Primitive primitive, Combiner combiner, Value value, const Axes& axes) {
+  const Size count = folded_count(value, axes);
+  if (count == 1) return value;
+  const bool is_sum = combiner == Combiner::Sum;
+  if (primitive == Primitive::Reduce && is_sum && suits_partial_sums(value, axes)) {
+    return reduce(combiner, partial_sums(value, axes), {axes.front()});
+  }
+  const DType dtype = value.dtype();
+  if (is_sum && dtype == DType::Float32 && !is_at_most(count, longest_single_sum)) {
+    value = convert(value, DType::Float64);
+  }
+  return convert(primitive == Primitive::Scan ? scan(combiner, value, axes.front())
+                                              : fold_in_pieces(combiner, value, axes),
+                 dtype);
+}
+
+Value sum(Value value, int axis) {
+  return expand_fold(Primitive::Reduce, Combiner::Sum, value, {axis});
+}
+
+/// Sums the complex products `x * y` along an axis.
+Value sum_of_products(const Parts& x, const Parts& y, int axis, const Sizes& sizes) {
+  return make_complex(reshape(sum((x.real * y.real) - (x.imag * y.imag), axis), sizes),
+                      reshape(sum((x.real * y.imag) + (x.imag * y.real), axis), sizes));
+}
+
+Value expand_matmul(const Type& type, Value left, Value right) {
+  const Size& batches = type.sizes[0];
+  const Size& rows = type.sizes[1];
+  const Size& depth = left.sizes()[2];
+  const Size& columns = type.sizes[2];
+  if (depth == 0) return left.builder().constant(type, 0);
+  const bool is_fused = is_at_most(rows * depth * columns, largest_fused_product) || depth == 1 ||
+                        rows == 1 || columns == 1;
+  if (!is_fused) return matmul(from_parts(left), from_parts(right));
+
+  const Sizes all{batches, rows, depth, columns};
+  const auto spread_left = [&](Value x) {
+    return broadcast(reshape(x, {batches, rows, depth, 1}), all);
+  };
+  const auto spread_right = [&](Value x) {
+    return broadcast(reshape(x, {batches, 1, depth, columns}), all);
+  };
+  if (!is_complex(type.dtype)) {
+    return reshape(sum(spread_left(left) * spread_right(right), 2), type.sizes);
+  }
+  const Parts x = parts_of(left);
+  const Parts y = parts_of(right);
+  return sum_of_products({spread_left(x.real), spread_left(x.imag)},
+                         {spread_right(y.real), spread_right(y.imag)}, 2, type.sizes);
+}
+
+Value expand_fft(Value value, Direction direction) {
+  const Size length = value.sizes().back();
+  if (length == 1) return from_parts(value);
+  if (!is_at_most(length, longest_fused_transform)) return fft(from_parts(value), direction);
+
+  Builder& builder = value.builder();
+  const std::int64_t n = length.constant();
+  const Value jk = builder.iota({n, n}, 0) * builder.iota({n, n}, 1);
+  // cos(2 pi q / 4n), as the sine of an angle in [-pi/2, pi/2] so that its zeros are exact.
+  const auto cosine = [&](Value q) {
+    const Value steps = abs(rem(q, like(q, 4 * n)) - (2 * n)) - n;
+    return convert(sin(convert(steps, DType::Float64) * (std::numbers::pi / 2 / n)),
+                   real_dtype(value.dtype()));
+  };
+  const Value turn = jk * 4;
+  const Parts twiddle{cosine(turn), cosine(turn + (direction == Direction::Forward ? n : 3 * n))};
+
+  Sizes all = value.sizes();
+  Sizes row = all;
+  all.push_back(length);
+  row.insert(row.end() - 1, 1);
+  const Parts x = parts_of(value);
+  return sum_of_products(
+      {broadcast(reshape(x.real, row), all), broadcast(reshape(x.imag, row), all)},
+      {broadcast(twiddle.real, all), broadcast(twiddle.imag, all)}, value.rank(), value.sizes());
+}
+
+Value expand_node(Builder& builder, const Node& node, const Values& operands) {
+  if (std::ranges::count(node.type.sizes, Size(0)) > 0) return builder.constant(node.type, 0);
+  switch (node.primitive) {
+    case Primitive::Real: return parts_of(operands[0]).real;
+    case Primitive::Imag: return parts_of(operands[0]).imag;
+    case Primitive::Matmul: return expand_matmul(node.type, operands[0], operands[1]);
+    case Primitive::Fft: return expand_fft(operands[0], node.get<Direction>());
+    case Primitive::Reduce:
+    case Primitive::Scan: {
+      const Fold& fold = node.get<Fold>();
+      if (folded_count(operands[0], fold.axes) == 1) return operands[fold.component];
+      if (operands.size() > 1) break;
+      return expand_fold(node.primitive, fold.combiner, operands[0], fold.axes);
+    }
+    default: break;
+  }
+  return builder.add(node.primitive, node.type, operands, node.attribute);
+}
+
+}  // namespace
+
+Graph expand(const Graph& graph) {
+  Builder builder(graph.inputs);
+  Values expanded;
+  for (const Node& node : graph.nodes) {
+    Values operands;
+    for (const NodeId operand : node.operands) operands.push_back(expanded[operand]);
+    expanded.push_back(expand_node(builder, node, operands));
+  }
+
+  Values written_by_library;
+  for (const Output& output : graph.outputs) {
+    const Value value = expanded[output.node];
+    const bool is_direct =
+        (value.primitive() == Primitive::Matmul || value.primitive() == Primitive::Fft) &&
+        output.strides == row_major_strides(value.sizes()) &&
+        std::ranges::count(written_by_library, value) == 0;
+    if (is_direct) written_by_library.push_back(value);
+    builder.output(is_direct ? value : from_parts(value), output.strides);
+  }
+  return builder.finish();
+}
+
+}  // namespace conformance::compiler::loops

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "backends/compiler/loops/plan.h"
+
+namespace conformance::compiler::loops {
+
+struct ScheduleOptions {
+  bool fuse = true;
+  bool vectorize = true;
+  bool reuse = true;
+};
+
+/// The kernels and library calls that compute a graph whose complex arithmetic has been lowered.
+Plan schedule(const Graph& graph, const ScheduleOptions& options);
+
+}  // namespace conformance::compiler::loops

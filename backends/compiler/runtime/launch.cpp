@@ -1,0 +1,144 @@
+#include "backends/compiler/runtime/launch.h"
+
+#include <algorithm>
+#include <new>
+
+#include "backends/compiler/loops/sizes.h"
+#include "backends/compiler/runtime/library.h"
+
+namespace conformance::compiler::runtime {
+namespace {
+
+using Symbols = std::span<const std::int64_t>;
+
+/// Fewer iterations than this don't repay waking a thread.
+constexpr std::int64_t smallest_task = 1 << 14;
+constexpr std::int64_t cache_line = 64;
+
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+/// All that running a kernel needs to know of it.
+class Launch {
+ public:
+  Launch(const loops::Kernel& kernel, KernelFunction function)
+      : function_(function),
+        points_(product({kernel.extents.begin(), kernel.extents.begin() + kernel.grid_rank})),
+        iterations_(product(kernel.extents)),
+        first_extent_(has_tasks(kernel) ? kernel.extents.front() : 1),
+        alignment_(kernel.lane_axis() == 0 ? task_alignment : 1) {}
+
+  void run(void* const* buffers, Symbols symbols, int threads) const {
+    if (points_.evaluate(symbols) == 0) return;
+    const std::int64_t extent = first_extent_.evaluate(symbols);
+    const std::int64_t wanted = std::clamp<std::int64_t>(
+        iterations_.evaluate(symbols) / smallest_task, 1, loops::max_tasks);
+    const std::int64_t share = divide_up(extent, wanted * alignment_) * alignment_;
+    const std::int64_t tasks = divide_up(extent, share);
+    const auto run_task = [&](std::int64_t task) {
+      function_(buffers, symbols.data(), task * share, std::min(extent, (task + 1) * share), task);
+    };
+    if (threads == 1 || tasks == 1) {
+      for (std::int64_t task = 0; task < tasks; ++task) run_task(task);
+      return;
+    }
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (std::int64_t task = 0; task < tasks; ++task) run_task(task);
+  }
+
+ private:
+  KernelFunction function_;
+  Size points_;
+  Size iterations_;
+  Size first_extent_;
+  std::int64_t alignment_;
+};
+
+/// One allocation that holds every slot.
+class Workspace {
+ public:
+  Workspace(const std::vector<loops::Buffer>& buffers, int slots, Symbols symbols)
+      : offsets_(slots + 1) {
+    for (const loops::Buffer& buffer : buffers) {
+      if (buffer.role != loops::Buffer::Role::Temporary) continue;
+      const std::int64_t bytes = buffer.elements.evaluate(symbols) * size_of(buffer.dtype);
+      std::int64_t& largest = offsets_[buffer.index + 1];
+      largest = std::max(largest, divide_up(bytes, cache_line) * cache_line);
+    }
+    for (int slot = 0; slot < slots; ++slot) offsets_[slot + 1] += offsets_[slot];
+    memory_.reset(static_cast<std::byte*>(::operator new(offsets_.back(), alignment)));
+  }
+
+  void* slot(int index) const { return memory_.get() + offsets_[index]; }
+
+ private:
+  static constexpr std::align_val_t alignment{cache_line};
+
+  struct Free {
+    void operator()(std::byte* memory) const { ::operator delete(memory, alignment); }
+  };
+
+  std::vector<std::int64_t> offsets_;
+  std::unique_ptr<std::byte, Free> memory_;
+};
+
+class HostExecutable final : public Executable {
+ public:
+  HostExecutable(const loops::Plan& plan, const std::vector<KernelFunction>& functions,
+                 std::shared_ptr<void> code, int threads)
+      : buffers_(plan.buffers), slots_(plan.slots), code_(std::move(code)), threads_(threads) {
+    auto function = functions.begin();
+    for (const loops::Step& step : plan.steps) {
+      if (const auto* kernel = std::get_if<loops::Kernel>(&step)) {
+        steps_.emplace_back(Launch(*kernel, *function++));
+      } else {
+        steps_.emplace_back(std::get<loops::Call>(step));
+      }
+    }
+  }
+
+  void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+           Symbols symbols) const override {
+    const Workspace workspace(buffers_, slots_, symbols);
+    std::vector<void*> addresses;
+    addresses.reserve(buffers_.size());
+    for (const loops::Buffer& buffer : buffers_) {
+      using enum loops::Buffer::Role;
+      switch (buffer.role) {
+        case Input: addresses.push_back(const_cast<void*>(inputs[buffer.index])); break;
+        case Output: addresses.push_back(outputs[buffer.index]); break;
+        case Temporary: addresses.push_back(workspace.slot(buffer.index)); break;
+      }
+    }
+    for (const auto& step : steps_) {
+      if (const auto* launch = std::get_if<Launch>(&step)) {
+        launch->run(addresses.data(), symbols, threads_);
+      } else {
+        call_library(std::get<loops::Call>(step), addresses, symbols, threads_);
+      }
+    }
+  }
+
+ private:
+  std::vector<loops::Buffer> buffers_;
+  int slots_;
+  std::vector<std::variant<Launch, loops::Call>> steps_;
+  std::shared_ptr<void> code_;
+  int threads_;
+};
+
+}  // namespace
+
+bool has_tasks(const loops::Kernel& kernel) {
+  return kernel.grid_rank > 0 && !kernel.collides &&
+         !loops::is_at_most(product(kernel.extents), smallest_task);
+}
+
+std::unique_ptr<Executable> make_executable(const loops::Plan& plan,
+                                            const std::vector<KernelFunction>& functions,
+                                            std::shared_ptr<void> code, int threads) {
+  return std::make_unique<HostExecutable>(plan, functions, std::move(code), threads);
+}
+
+}  // namespace conformance::compiler::runtime

@@ -1,0 +1,42 @@
+#include "backends/compiler/runtime/library.h"
+
+#include <functional>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "program/error.h"
+
+/// Null with another BLAS, which then picks its own number of threads.
+extern "C" [[gnu::weak]] int MKL_Set_Num_Threads_Local(int threads);
+
+namespace conformance::compiler::runtime {
+
+std::int64_t Array::count() const {
+  return std::reduce(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies());
+}
+
+void call_library(const loops::Call& call, std::span<void* const> buffers,
+                  std::span<const std::int64_t> symbols, int threads) {
+  const auto bind = [&](const loops::Call::Argument& argument) {
+    const auto& [type, view] = argument;
+    const std::int64_t skipped = view.offset.evaluate(symbols) * size_of(real_dtype(type.dtype));
+    Array array{static_cast<std::byte*>(buffers[view.buffer]) + skipped, type.dtype,
+                evaluate(type.sizes, symbols), evaluate(view.strides, symbols)};
+    for (std::int64_t& stride : array.strides) stride /= loops::parts_of(type.dtype);
+    return array;
+  };
+  const Array result = bind(call.result);
+  if (result.count() == 0) return;
+  const Array first = bind(call.operands[0]);
+  if (call.primitive == Primitive::Argsort) return argsort(first, call.direction, result);
+
+  if (MKL_Set_Num_Threads_Local != nullptr) MKL_Set_Num_Threads_Local(threads);
+  switch (call.primitive) {
+    case Primitive::Matmul: return matmul(first, bind(call.operands[1]), result);
+    case Primitive::Fft: return fft(first, call.direction, result);
+    default: throw InternalError(fmt::format("no library has {}", call.primitive));
+  }
+}
+
+}  // namespace conformance::compiler::runtime

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backends/compiler/cpu/compile.h"
+#include "program/elements.h"
+
+namespace conformance::compiler::testing {
+
+/// A graph, the memory of each input, and the values of its symbols.
+struct Example {
+  Graph graph;
+  std::vector<Elements> inputs;
+  std::vector<std::int64_t> symbols;
+};
+
+/// Each output in row-major order.
+using Results = std::vector<std::vector<Scalar>>;
+
+/// How many elements lie between a layout's first and its last, inclusive.
+std::int64_t span_of(const Sizes& sizes, const Sizes& strides,
+                     std::span<const std::int64_t> symbols);
+
+/// Evaluates each node from its definition, in double precision, and rounds to its dtype.
+Results interpret(const Example& example);
+
+/// Compiles, verifies and runs the graph. Every buffer ends at a page that can't be touched.
+Results execute(const Example& example, CpuOptions options = {});
+
+}  // namespace conformance::compiler::testing
