@@ -1,2 +1,2 @@
 conformance_library(torch_bridge SOURCES torch/*.cpp PUBLIC program libtorch)
-conformance_library(oracles SOURCES *.cpp envelope/*.cpp PUBLIC program PRIVATE torch_bridge)
+conformance_library(oracles SOURCES *.cpp checks/*.cpp envelope/*.cpp PUBLIC program PRIVATE torch_bridge)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "oracles/checks/evidence.h"
+
+/// Each check gives its objection, at the earliest step that has one, or nothing.
+namespace conformance::checks {
+
+using Objection = std::optional<Judgement>;
+
+Objection check_values(const Evidence& evidence);
+Objection check_gradients(const Evidence& evidence);
+Objection check_mutated_inputs(const Evidence& evidence);
+Objection check_dtypes(const Evidence& evidence);
+Objection check_shapes(const Evidence& evidence);
+Objection check_aliases(const Evidence& evidence);
+Objection check_lost_errors(const Evidence& evidence);
+Objection check_strides(const Evidence& evidence);
+
+/// Objects, with `inconclusive`, to a pass that rests on too few judged elements.
+Objection check_coverage(const Evidence& evidence);
+
+}  // namespace conformance::checks

@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "oracles/checks/checks.h"
+#include "oracles/reference.h"
+
+namespace conformance::checks {
+namespace {
+
+/// Drops the statements that neither write to an operand nor feed one that is kept or a result.
+void drop_dead_statements(Function& function) {
+  std::set<std::string> live(function.returns.begin(), function.returns.end());
+  for (std::size_t index = function.body.size(); index-- > 0;) {
+    const Statement& statement = function.body[index];
+    const auto is_live = [&](const std::string& name) { return live.contains(name); };
+    if (mutates(statement) || std::ranges::any_of(statement.results, is_live)) {
+      for (std::string& name : operands(statement)) live.insert(std::move(name));
+    } else {
+      function.body.erase(function.body.begin() + index);
+    }
+  }
+}
+
+/// A compiler may drop dead code, and the errors that it would raise.
+bool raises_in_live_code(Program program, std::size_t step) {
+  for (Function& function : program.functions) drop_dead_statements(function);
+  const Execution execution = run_reference(program);
+  return step < execution.size() && execution[step].raised;
+}
+
+std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+}  // namespace
+
+Objection check_lost_errors(const Evidence& evidence) {
+  for (std::size_t step = 0; step < evidence.eager.size(); ++step) {
+    const std::optional<Failure>& error = evidence.eager[step].raised;
+    if (!error || evidence.compiled[step].raised) continue;
+    Judgement judgement{.detail = fmt::format("nothing is raised where eager raises {}: {}",
+                                              error->type, first_line(error->message)),
+                        .step = step};
+    if (evidence.envelope.fragile(step)) {
+      judgement.verdict = Verdict::Inconclusive;
+      judgement.detail += ", but rounding may decide that";
+    } else if (raises_in_live_code(evidence.program, step)) {
+      judgement.verdict = Verdict::Mismatch;
+      judgement.discrepancy = Discrepancy{Check::LostError};
+    } else {
+      continue;
+    }
+    return judgement;
+  }
+  return std::nullopt;
+}
+
+}  // namespace conformance::checks

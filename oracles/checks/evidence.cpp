@@ -1,0 +1,47 @@
+#include "oracles/checks/evidence.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace conformance::checks {
+namespace {
+
+const Observation* counterpart(const StepRecord& record, const Observation& wanted) {
+  const auto found = std::ranges::find_if(record.observations, [&](const Observation& seen) {
+    return seen.role == wanted.role && seen.name == wanted.name;
+  });
+  return found == record.observations.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::string Pair::subject() const {
+  if (either().role == Role::Gradient) return "the gradient of " + either().name;
+  return fmt::format("{} {}", either().role, either().name);
+}
+
+std::vector<Pair> pair_observations(std::span<const StepRecord> eager,
+                                    std::span<const StepRecord> compiled) {
+  std::vector<Pair> pairs;
+  for (std::size_t step = 0; step < eager.size(); ++step) {
+    if (eager[step].raised || compiled[step].raised) continue;
+    for (std::size_t position = 0; position < eager[step].observations.size(); ++position) {
+      const Observation& seen = eager[step].observations[position];
+      pairs.push_back({step, position, &seen, counterpart(compiled[step], seen)});
+    }
+    for (const Observation& seen : compiled[step].observations) {
+      if (!counterpart(eager[step], seen)) pairs.push_back({.step = step, .compiled = &seen});
+    }
+  }
+  return pairs;
+}
+
+Judgement mismatch(Check check, const Pair& pair, const std::string& detail) {
+  return {.verdict = Verdict::Mismatch,
+          .detail = fmt::format("{} {}", pair.subject(), detail),
+          .step = pair.step,
+          .discrepancy = Discrepancy{check, pair.either().role, pair.either().name}};
+}
+
+}  // namespace conformance::checks

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "oracles/envelope/numbers.h"
+#include "program/tensor.h"
+
+namespace conformance::envelope {
+
+/// The runs that go side by side: the clean one, then the jittered ones.
+inline constexpr std::size_t run_count = 7;
+
+/// One flag per element.
+using Mask = std::vector<std::uint8_t>;
+
+/// One tensor as eager and each of the double-precision runs have it.
+struct Ensemble {
+  /// A tensor that every run agrees on.
+  explicit Ensemble(DenseTensor values) : eager(std::move(values)), tainted(size()) {}
+
+  DenseTensor eager;
+  /// Row-major values by run. Booleans and integers have none: such an element is either eager's in
+  /// every run, or tainted.
+  std::vector<Numbers> runs;
+  /// The elements about which nothing can be said.
+  Mask tainted;
+
+  DType dtype() const { return eager.dtype(); }
+  std::size_t size() const { return eager.data.size(); }
+  const Numbers& clean() const { return runs.front(); }
+
+  /// Gives every run eager's values.
+  void copy_eager() { runs.assign(run_count, numbers_of(eager.data)); }
+
+  /// How far the jittered runs stray from the clean one.
+  double spread(std::size_t index) const {
+    double widest = 0;
+    for (std::size_t run = 1; run < runs.size(); ++run) {
+      widest = std::max(widest, distance(runs[run][index], clean()[index]));
+    }
+    return widest;
+  }
+
+  bool any_tainted() const { return std::ranges::count(tainted, 0) != std::ssize(tainted); }
+  void taint_all() { std::ranges::fill(tainted, 1); }
+};
+
+}  // namespace conformance::envelope

@@ -1,0 +1,75 @@
+#include "oracles/envelope/envelope.h"
+
+#include "oracles/envelope/shadow.h"
+#include "oracles/torch/interpreter.h"
+
+namespace conformance::envelope {
+namespace {
+
+/// A mismatch stands once 132 jittered runs have failed to explain it.
+constexpr unsigned max_rounds = 22;
+
+/// Eager, with a shadow that reports on each observation.
+class ShadowedInterpreter : public bridge::Interpreter {
+ public:
+  ShadowedInterpreter(const Program& program, Noise& noise)
+      : Interpreter(program), shadow_(&noise) {}
+
+  std::vector<Ensemble> observe_step(const Step& step) {
+    shadow_.set_in_backward(step.as<Backward>());
+    run_step(step);
+    return std::exchange(observed_, {});
+  }
+
+  bool fragile() const { return shadow_.fragile(); }
+
+ private:
+  void on_observation(const bridge::Value& value) override {
+    observed_.push_back(shadow_.read(value));
+  }
+
+  Shadow shadow_;
+  std::vector<Ensemble> observed_;
+};
+
+void merge(std::vector<Bound>& bounds, const Ensemble& values) {
+  bounds.resize(values.size());
+  for (std::size_t index = 0; index < bounds.size(); ++index) {
+    Bound& bound = bounds[index];
+    bound.judged &= !values.tainted[index];
+    if (!bound.judged || values.runs.empty()) continue;
+    bound.precise = values.clean()[index];
+    bound.spread = std::max(bound.spread, values.spread(index));
+  }
+}
+
+}  // namespace
+
+const Envelope::StepBounds& Envelope::of_step(std::size_t step) {
+  if (rounds_ == 0) widen();
+  return steps_.at(step);
+}
+
+const std::vector<Bound>& Envelope::bounds(std::size_t step, std::size_t observation) {
+  return of_step(step).observations.at(observation);
+}
+
+bool Envelope::fragile(std::size_t step) { return of_step(step).fragile; }
+
+bool Envelope::widen() {
+  if (rounds_ == max_rounds) return false;
+  Noise noise(rounds_++);
+  ShadowedInterpreter interpreter(program_, noise);
+  steps_.resize(program_.steps.size());
+  for (std::size_t step = 0; step < steps_.size(); ++step) {
+    const std::vector<Ensemble> observed = interpreter.observe_step(program_.steps[step]);
+    steps_[step].fragile |= interpreter.fragile();
+    steps_[step].observations.resize(observed.size());
+    for (std::size_t index = 0; index < observed.size(); ++index) {
+      merge(steps_[step].observations[index], observed[index]);
+    }
+  }
+  return true;
+}
+
+}  // namespace conformance::envelope

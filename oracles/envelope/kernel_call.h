@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "oracles/envelope/ensemble.h"
+#include "oracles/envelope/kernel_table.h"
+
+namespace conformance::envelope {
+
+/// A tensor or a number whose values a kernel reads.
+struct Operand : Ensemble {
+  std::string_view parameter;
+  /// A Python number, which takes the precision of the tensors beside it.
+  bool literal = false;
+  /// For an elementwise kernel, the element that each element of the result reads.
+  std::vector<std::int64_t> positions;
+};
+
+/// Values for each operand. Null stands for eager's, in its own boolean or integer dtype.
+using Arguments = std::vector<const Numbers*>;
+
+/// One kernel call as the rules see it, with libtorch out of sight.
+struct KernelCall {
+  std::string_view name;
+  KernelTraits traits;
+  bool in_backward = false;
+  std::vector<Operand> operands;
+  /// They arrive with eager's values alone.
+  std::vector<Ensemble> results;
+  /// Runs the kernel in double precision. Gives nothing if that raises or changes a shape.
+  std::function<std::optional<std::vector<Numbers>>(const Arguments&)> evaluate;
+
+  Arguments arguments_of_run(std::size_t run) const {
+    Arguments arguments;
+    arguments.reserve(operands.size());
+    for (const Operand& operand : operands) {
+      arguments.push_back(operand.runs.empty() ? nullptr : &operand.runs[run]);
+    }
+    return arguments;
+  }
+
+  /// Evaluates the kernel on the clean run's operands, each first changed by
+  /// `edit(operand, values)`. The values of a discrete operand start out empty.
+  std::optional<std::vector<Numbers>> probe(const auto& edit) const {
+    std::vector<Numbers> edited(operands.size());
+    Arguments arguments = arguments_of_run(0);
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+      if (arguments[index]) edited[index] = *arguments[index];
+      edit(operands[index], edited[index]);
+      if (!edited[index].empty()) arguments[index] = &edited[index];
+    }
+    return evaluate(arguments);
+  }
+
+  void taint_results() {
+    for (Ensemble& result : results) result.taint_all();
+  }
+};
+
+}  // namespace conformance::envelope

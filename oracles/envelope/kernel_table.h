@@ -1,0 +1,74 @@
+#pragma once
+
+#include <string_view>
+
+namespace conformance::envelope {
+
+/// What may differ between two correct implementations of a kernel. The kinds from `Rounded` on
+/// round their results.
+enum class Arithmetic {
+  /// Makes a view or changes metadata, so there is nothing to follow.
+  View,
+  /// Only calls other kernels, which are followed instead.
+  Open,
+  /// Copies and converts elements.
+  Move,
+  /// Exact, but for the signs of zeros in a complex result.
+  Exact,
+  /// Picks one of several values, so the sign of a zero is open.
+  Selection,
+  /// Orders two operands.
+  Comparison,
+  /// Looks for equal elements anywhere in its operands.
+  Matching,
+  /// Picks values and gives their indices, which a tie leaves open.
+  Ranking,
+  /// A few ulps of the result.
+  Rounded,
+  /// The error of exp(w·log z).
+  Power,
+  /// A few ulps of the sum of the terms' magnitudes.
+  Sum,
+  /// An ulp of the result for every few factors.
+  Product,
+  /// A few ulps of the result, from operands that are a few ulps off.
+  Conditioned,
+  /// As `Conditioned`, but terms as large as the operands may cancel inside.
+  Composite,
+  /// As `Composite`, from a matrix that is a few ulps of its norm off.
+  Factorization,
+};
+
+constexpr bool rounds(Arithmetic arithmetic) { return arithmetic >= Arithmetic::Rounded; }
+
+/// Whether operands are jittered as well as results.
+constexpr bool perturbs(Arithmetic arithmetic) { return arithmetic >= Arithmetic::Conditioned; }
+
+/// Which elements of the results an element of an operand can change.
+enum class Reach {
+  /// Those that it is broadcast to.
+  Element,
+  /// As `Element`, where a mask chooses it.
+  Choice,
+  /// Those that turn NaN when it does.
+  LikeNan,
+  All,
+};
+
+struct KernelTraits {
+  Arithmetic arithmetic = Arithmetic::Composite;
+  Reach reach = Reach::All;
+  /// The first argument gives the result a shape or a place, and its values are not read.
+  bool ignores_self = false;
+  /// Bit i is set if nothing defines result i: uninitialised memory, or a factor's sign or phase.
+  unsigned undefined_results = 0;
+
+  bool elementwise() const { return reach == Reach::Element || reach == Reach::Choice; }
+};
+
+inline constexpr unsigned all_results = ~0U;
+
+/// The traits of an ATen kernel. One that is not listed gets the most cautious that fit it.
+KernelTraits kernel_traits(std::string_view name, bool tagged_pointwise);
+
+}  // namespace conformance::envelope

@@ -1,0 +1,114 @@
+#include "oracles/envelope/shadow.h"
+
+#include "oracles/envelope/follow.h"
+#include "oracles/torch/interpreter.h"
+#include "oracles/torch/tensors.h"
+
+namespace conformance::envelope {
+namespace {
+
+bool has_known_dtype(const at::Tensor& tensor) {
+  return std::ranges::any_of(
+      all_dtypes, [&](DType dtype) { return bridge::to_torch(dtype) == tensor.scalar_type(); });
+}
+
+/// Whether other values of the operand could make the kernel raise: a bad index, a zero divisor, a
+/// singular matrix.
+bool can_raise(const KernelCall& call, const Operand& operand) {
+  if (call.traits.arithmetic == Arithmetic::Factorization) return true;
+  if (!is_integer(operand.dtype())) return false;
+  return call.traits.elementwise() ? perturbs(call.traits.arithmetic) : operand.parameter != "self";
+}
+
+/// Whether the operand's values decide a shape, in a kernel whose shapes depend on data.
+bool decides_shape(const KernelCall& call, const Operand& operand) {
+  return call.traits.arithmetic != Arithmetic::Move || operand.dtype() == DType::Bool;
+}
+
+bool any_tainted(const KernelCall& call, const auto& matters) {
+  return std::ranges::any_of(call.operands, [&](const Operand& operand) {
+    return operand.any_tainted() && matters(call, operand);
+  });
+}
+
+}  // namespace
+
+Ensemble Shadow::read(const c10::IValue& value) {
+  Ensemble values =
+      value.isTensor() ? memory_.read(value.toTensor()) : Ensemble(bridge::values_of(value));
+  if (values.runs.empty() && is_inexact(values.dtype())) values.copy_eager();
+  recognise_escapes(values);
+  if (derailed_) values.taint_all();
+  return values;
+}
+
+void Shadow::intercept(const bridge::Kernel& kernel, Stack& stack) {
+  const KernelTraits traits = traits_of(kernel, stack);
+  if (derailed_ || traits.arithmetic == Arithmetic::View) return kernel.run(stack);
+  if (traits.arithmetic == Arithmetic::Open) return kernel.run_open(stack);
+  follow_kernel(kernel, traits, stack);
+}
+
+void Shadow::follow_kernel(const bridge::Kernel& kernel, const KernelTraits& traits, Stack& stack) {
+  BoxedCall boxed(kernel, traits, stack);
+  KernelCall call{.name = kernel.name(), .traits = traits, .in_backward = in_backward_};
+  try {
+    call.operands = boxed.read_operands(memory_);
+  } catch (const c10::TypeError&) {
+    derail();
+    return kernel.run(stack);
+  }
+  for (Operand& operand : call.operands) recognise_escapes(operand);
+  fragile_ |= any_tainted(call, can_raise);
+
+  kernel.run(stack);
+  const std::vector<at::Tensor>& tensors = boxed.take_results(stack);
+  if (!std::ranges::all_of(tensors, has_known_dtype)) return derail();
+  if (tensors.empty()) {
+    if (kernel.handle().hasTag(at::Tag::data_dependent_output)) note_escape(call);
+    return;
+  }
+  for (const at::Tensor& tensor : tensors) call.results.emplace_back(bridge::read_values(tensor));
+  call.results.front().tainted = boxed.racing_elements(call.operands);
+  call.evaluate = [&](const Arguments& values) { return boxed.evaluate(call.operands, values); };
+  const bool stable = follow(call, noise_);
+  fragile_ |= !stable;
+  if (kernel.handle().hasTag(at::Tag::dynamic_output_shape) &&
+      (!stable || any_tainted(call, decides_shape) ||
+       (traits.arithmetic == Arithmetic::Matching && call.results.front().any_tainted()))) {
+    derail();
+  }
+  for (std::size_t index = 0; index < tensors.size(); ++index) {
+    memory_.write(tensors[index], call.results[index]);
+  }
+}
+
+void Shadow::note_escape(const KernelCall& call) {
+  for (const Operand& operand : call.operands) {
+    if (operand.any_tainted()) return derail();
+    for (std::size_t index = 0; index < operand.size(); ++index) {
+      if (operand.spread(index) == 0) continue;
+      if (call.name != "_local_scalar_dense") return derail();
+      escapes_.push_back(operand);
+    }
+  }
+}
+
+/// A plain number has no address to mirror, so one that comes back is known by its value.
+void Shadow::recognise_escapes(Ensemble& values) const {
+  if (values.runs.empty()) return;
+  for (const Ensemble& escape : escapes_) {
+    const Number known = escape.eager.data.get(0).to_complex();
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      const Number value = values.clean()[index];
+      if ((value != known && value != std::conj(known)) || values.spread(index) != 0) continue;
+      for (std::size_t run = 0; run < run_count; ++run) {
+        const Number escaped = escape.runs[run].front();
+        values.runs[run][index] = value == known ? escaped : std::conj(escaped);
+        if (!is_complex(values.dtype())) values.runs[run][index].imag(0);
+      }
+    }
+  }
+}
+
+}  // namespace conformance::envelope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "oracles/envelope/boxed_call.h"
+#include "oracles/envelope/memory.h"
+#include "oracles/envelope/noise.h"
+#include "oracles/torch/interceptor.h"
+
+namespace conformance::envelope {
+
+/// While it lives, it repeats each of eager's kernel calls in double precision, once per run.
+class Shadow : public bridge::Interceptor {
+ public:
+  /// With no `noise` the runs differ only by what is written to `memory()`.
+  explicit Shadow(Noise* noise) : noise_(noise) {}
+
+  void set_in_backward(bool in_backward) { in_backward_ = in_backward; }
+  Memory& memory() { return memory_; }
+
+  /// What the runs make of a tensor or a Python scalar.
+  Ensemble read(const c10::IValue& value);
+
+  /// Whether an error or a shape so far may have hung on rounding or on undefined behaviour.
+  bool fragile() const { return fragile_; }
+
+ private:
+  void intercept(const bridge::Kernel& kernel, Stack& stack) override;
+  void follow_kernel(const bridge::Kernel& kernel, const KernelTraits& traits, Stack& stack);
+  void note_escape(const KernelCall& call);
+  void recognise_escapes(Ensemble& values) const;
+  void derail() { derailed_ = fragile_ = true; }
+
+  Noise* noise_;
+  Memory memory_;
+  /// Jittered elements that left their tensors as plain numbers, through `item`.
+  std::vector<Ensemble> escapes_;
+  bool in_backward_ = false;
+  bool fragile_ = false;
+  /// Other implementations may have gone another way altogether, so nothing more can be judged.
+  bool derailed_ = false;
+};
+
+}  // namespace conformance::envelope

@@ -1,0 +1,221 @@
+#include "oracles/envelope/taint.h"
+
+namespace conformance::envelope {
+namespace {
+
+constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
+bool converts_exactly_to(DType integer, double value) {
+  const double span = std::ldexp(1.0, 8 * static_cast<int>(size_of(integer)));
+  const double lowest = integer == DType::UInt8 ? 0 : -span / 2;
+  return std::trunc(value) >= lowest && value < lowest + span;
+}
+
+/// Whether infinities and NaN depend on the formula: they do in complex arithmetic and in
+/// gradients.
+bool needs_finite_values(const KernelCall& call) {
+  return rounds(call.traits.arithmetic) &&
+         (call.in_backward || std::ranges::any_of(call.operands, is_complex, &Operand::dtype) ||
+          std::ranges::any_of(call.results, is_complex, &Ensemble::dtype));
+}
+
+/// The magnitudes, zero aside, that every correct implementation can take as an operand.
+std::pair<double, double> safe_range(const KernelCall& call, const Operand& operand,
+                                     DType working) {
+  const Arithmetic arithmetic = call.traits.arithmetic;
+  if (arithmetic == Arithmetic::Move) return {0, infinity};
+  const double normal = precision_of(operand.literal ? working : operand.dtype()).tiny;
+  if (!rounds(arithmetic)) return {normal, infinity};
+  const double large = precision_of(working).max / 8;
+  if (!call.in_backward && !perturbs(arithmetic)) return {normal, large};
+  // Another formula may square an operand. It does that in float32 at least.
+  const Precision inner = precision_of(size_of(working) > 2 ? working : DType::Float32);
+  return {std::max(normal, std::sqrt(inner.tiny)), std::min(large, std::sqrt(inner.max))};
+}
+
+void taint_elementwise(KernelCall& call) {
+  const auto chooser = std::ranges::find(call.operands, DType::Bool, &Operand::dtype);
+  const bool chooses = call.traits.reach == Reach::Choice && chooser != call.operands.end() &&
+                       (chooser->parameter == "condition" || chooser->parameter == "mask");
+  for (const Operand& operand : call.operands) {
+    if (!operand.any_tainted()) continue;
+    const bool taken_if = operand.parameter == (call.name == "where" ? "self" : "value");
+    for (std::size_t index = 0; index < operand.positions.size(); ++index) {
+      if (!operand.tainted[operand.positions[index]]) continue;
+      if (chooses && &operand != &*chooser &&
+          chooser->eager.data.get(chooser->positions[index]).to_bool() != taken_if) {
+        continue;
+      }
+      for (Ensemble& result : call.results) result.tainted[index] = 1;
+    }
+  }
+}
+
+void taint_like_nan(KernelCall& call) {
+  // A tainted index turns into a float here, so the kernel refuses it and all is tainted.
+  const auto poisoned = call.probe([](const Operand& operand, Numbers& values) {
+    if (!operand.any_tainted()) return;
+    if (values.empty()) values = numbers_of(operand.eager.data);
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      if (operand.tainted[index]) values[index] = {nan, nan};
+    }
+  });
+  if (!poisoned) return call.taint_results();
+  for (std::size_t position = 0; position < call.results.size(); ++position) {
+    Ensemble& result = call.results[position];
+    bool reached = false;
+    for (std::size_t index = 0; index < result.size(); ++index) {
+      const Number value = (*poisoned)[position][index];
+      if (!std::isnan(value.real()) && !std::isnan(value.imag())) continue;
+      result.tainted[index] = 1;
+      reached = true;
+    }
+    // An integer result cannot show a NaN.
+    if (!reached && !is_inexact(result.dtype())) result.taint_all();
+  }
+}
+
+void taint_close_comparisons(KernelCall& call) {
+  const Operand& left = call.operands[0];
+  const Operand& right = call.operands[1];
+  if (left.runs.empty() && right.runs.empty()) return;
+  const auto value = [](const Operand& operand, std::size_t run, std::size_t index) {
+    const std::int64_t position = operand.positions[index];
+    return operand.runs.empty() ? operand.eager.data.get(position).to_complex()
+                                : operand.runs[run][position];
+  };
+  for (std::size_t index = 0; index < left.positions.size(); ++index) {
+    // The spread of the difference is zero when both sides are one value, as in `x == x.amax()`.
+    const auto gap = [&](std::size_t run) {
+      return value(left, run, index) - value(right, run, index);
+    };
+    double spread = 0;
+    for (std::size_t run = 1; run < run_count; ++run) {
+      spread = std::max(spread, distance(gap(run), gap(0)));
+    }
+    if (spread > 0 && distance(gap(0), 0) <= 2 * spread) call.results[0].tainted[index] = 1;
+  }
+}
+
+bool is_jittered(const Ensemble& values) {
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (values.spread(index) > 0) return true;
+  }
+  return false;
+}
+
+/// An infinity that comes from finite operands, none of them zero, is no pole but an overflow.
+bool overflows(const KernelCall& call, std::size_t index) {
+  return std::ranges::all_of(call.operands, [&](const Operand& operand) {
+    if (operand.runs.empty()) return true;
+    if (!call.traits.elementwise()) return std::ranges::all_of(operand.clean(), is_finite);
+    const Number value = operand.clean()[operand.positions[index]];
+    return is_finite(value) && value != 0.0;
+  });
+}
+
+}  // namespace
+
+void taint_hazardous_operands(KernelCall& call, DType working) {
+  const DType target = call.results.front().dtype();
+  const Arithmetic arithmetic = call.traits.arithmetic;
+  const bool truncates =
+      is_integer(target) && (arithmetic == Arithmetic::Move || arithmetic == Arithmetic::Sum ||
+                             arithmetic == Arithmetic::Product);
+  const bool finite_only = needs_finite_values(call);
+  for (Operand& operand : call.operands) {
+    if (operand.runs.empty()) continue;
+    const auto [low, high] = safe_range(call, operand, working);
+    for (std::size_t index = 0; index < operand.size(); ++index) {
+      const Number value = operand.clean()[index];
+      const double size = magnitude(value);
+      if ((size != 0 && (size < low || size > high)) || (finite_only && !is_finite(value)) ||
+          (truncates && !converts_exactly_to(target, value.real()))) {
+        operand.tainted[index] = 1;
+      }
+    }
+  }
+}
+
+void propagate_taint(KernelCall& call) {
+  if (std::ranges::none_of(call.operands, &Operand::any_tainted)) return;
+  switch (call.traits.reach) {
+    case Reach::Element:
+    case Reach::Choice: return taint_elementwise(call);
+    case Reach::LikeNan: return taint_like_nan(call);
+    case Reach::All: return call.taint_results();
+  }
+}
+
+void taint_close_calls(KernelCall& call) {
+  if (call.traits.arithmetic == Arithmetic::Comparison) taint_close_comparisons(call);
+  if (call.traits.arithmetic == Arithmetic::Matching &&
+      std::ranges::any_of(call.operands, is_jittered)) {
+    call.taint_results();
+  }
+}
+
+void taint_ties(KernelCall& call, std::mt19937_64& random) {
+  if (call.results.size() == 1 && !call.name.starts_with("arg")) return;
+  Ensemble& indices = call.results.back();
+  const Numbers values = numbers_of(call.operands.front().eager.data);
+  std::vector<double> sorted;
+  for (const Number value : values) {
+    if (!std::isnan(value.real())) sorted.push_back(value.real());
+  }
+  if (values.size() - sorted.size() > 1) return indices.taint_all();
+  std::ranges::sort(sorted);
+  if (std::ranges::adjacent_find(sorted) == sorted.end()) return;
+
+  // Ranks keep the order of the values, and a random fraction breaks each tie.
+  const Numbers expected = numbers_of(indices.eager.data);
+  Numbers ranks = values;
+  for (std::size_t run = 1; run < run_count; ++run) {
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      if (std::isnan(values[index].real())) continue;
+      const auto rank = std::ranges::lower_bound(sorted, values[index].real()) - sorted.begin();
+      ranks[index] = static_cast<double>(rank) + static_cast<double>(random() >> 40) * 0x1p-25;
+    }
+    const auto broken = call.evaluate({&ranks});
+    if (!broken) return indices.taint_all();
+    for (std::size_t index = 0; index < indices.size(); ++index) {
+      if (broken->back()[index] != expected[index]) indices.tainted[index] = 1;
+    }
+  }
+}
+
+void taint_unstable_results(KernelCall& call) {
+  const bool finite_only = needs_finite_values(call);
+  for (Ensemble& result : call.results) {
+    if (result.runs.empty()) continue;
+    for (std::size_t index = 0; index < result.size(); ++index) {
+      const Number clean = result.clean()[index];
+      const bool overflow =
+          std::isinf(clean.real()) && rounds(call.traits.arithmetic) && overflows(call, index);
+      if (overflow || (finite_only && !is_finite(clean)) ||
+          result.spread(index) > std::max(magnitude(clean), 1.0) / 4) {
+        result.tainted[index] = 1;
+      }
+    }
+  }
+}
+
+void taint_where_eager_strays(KernelCall& call) {
+  for (Ensemble& result : call.results) {
+    if (result.runs.empty()) continue;
+    const Precision precision = precision_of(result.dtype());
+    const Numbers eager = numbers_of(result.eager.data);
+    for (std::size_t index = 0; index < result.size(); ++index) {
+      const Number clean = result.clean()[index];
+      if (result.tainted[index] ||
+          distance(eager[index], clean) <= tolerance(clean, result.spread(index), precision)) {
+        continue;
+      }
+      result.tainted[index] = 1;
+      // The other elements of such a kernel share its steps, and may fit by luck.
+      if (!call.traits.elementwise() && rounds(call.traits.arithmetic)) result.taint_all();
+    }
+  }
+}
+
+}  // namespace conformance::envelope

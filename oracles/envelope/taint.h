@@ -1,0 +1,29 @@
+#pragma once
+
+#include <random>
+
+#include "oracles/envelope/kernel_call.h"
+
+/// The rules that say where correct implementations may differ without bound.
+namespace conformance::envelope {
+
+/// Taints operand elements on which the kernel is undefined or open to overflow and flushing.
+void taint_hazardous_operands(KernelCall& call, DType working);
+
+/// Taints the results that tainted operands reach.
+void propagate_taint(KernelCall& call);
+
+/// Taints results that hang on whether two operands are equal, when rounding could decide that.
+void taint_close_calls(KernelCall& call);
+
+/// Taints the indices that a `Ranking` kernel gives for tied values.
+void taint_ties(KernelCall& call, std::mt19937_64& random);
+
+/// Taints inexact results that overflow, or on which the runs part ways.
+void taint_unstable_results(KernelCall& call);
+
+/// Taints inexact results where eager itself is outside the runs' bound: the rules underrate this
+/// kernel's error there, so they cannot be held against a compiler.
+void taint_where_eager_strays(KernelCall& call);
+
+}  // namespace conformance::envelope

@@ -1,0 +1,104 @@
+#include "oracles/judge.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "oracles/checks/checks.h"
+#include "oracles/reference.h"
+
+namespace conformance {
+namespace {
+
+using checks::Objection;
+
+/// In falling order of severity. The first objection is the verdict.
+constexpr Objection (*ordered_checks[])(const checks::Evidence&) = {
+    checks::check_values,      checks::check_gradients, checks::check_mutated_inputs,
+    checks::check_dtypes,      checks::check_shapes,    checks::check_aliases,
+    checks::check_lost_errors, checks::check_strides,   checks::check_coverage,
+};
+
+std::string summary(const Failure& failure) {
+  return fmt::format("{}: {}", failure.type, failure.message.substr(0, failure.message.find('\n')));
+}
+
+Objection find_invalid_step(const Program& program, const Execution& reference) {
+  for (std::size_t step = 0; step < reference.size(); ++step) {
+    const std::optional<Failure>& raised = reference[step].raised;
+    if (raised.has_value() == program.steps[step].raises) continue;
+    return Judgement{.verdict = Verdict::Invalid,
+                     .detail = raised ? "eager raises " + summary(*raised)
+                                      : "eager raises nothing at a step that is marked to raise",
+                     .step = step,
+                     .failure = raised};
+  }
+  return std::nullopt;
+}
+
+/// A compiler that differentiates ahead of time may raise a backward's error at its call.
+bool raises_in_backward(const Program& program, const Step& step) {
+  const auto* call = step.as<Call>();
+  return call && std::ranges::any_of(program.steps, [&](const Step& later) {
+           return later.raises && later.as<Backward>() && later.as<Backward>()->call == call->name;
+         });
+}
+
+/// How much of its writing a call has done when it raises is up to the compiler.
+bool leaves_memory_undefined(const Program& program, const Step& step) {
+  const auto* call = step.as<Call>();
+  return call && step.raises && std::ranges::any_of(program.function(call->function).body, mutates);
+}
+
+Judgement examine(const Program& program, const Execution& reference, const Execution& candidate,
+                  envelope::Envelope& envelope) {
+  if (candidate == reference) return {};
+  std::size_t comparable = 0;
+  while (comparable < program.steps.size()) {
+    const Step& step = program.steps[comparable];
+    const std::optional<Failure> raised =
+        comparable < candidate.size()
+            ? candidate[comparable].raised
+            : Failure{.type = "exit", .message = "the back end stopped before this step"};
+    if (raised && (!step.raises || comparable >= candidate.size())) {
+      if (raises_in_backward(program, step)) break;
+      if (envelope.fragile(comparable)) {
+        return {.verdict = Verdict::Inconclusive,
+                .detail = "undefined values may be the cause of " + summary(*raised),
+                .step = comparable};
+      }
+      return {Verdict::Crash, summary(*raised), comparable, std::nullopt, raised};
+    }
+    ++comparable;
+    if (leaves_memory_undefined(program, step)) break;
+  }
+
+  const auto eager = std::span(reference).first(comparable);
+  const auto compiled = std::span(candidate).first(comparable);
+  const checks::Evidence evidence{program, eager, compiled, envelope,
+                                  checks::pair_observations(eager, compiled)};
+  for (const auto check : ordered_checks) {
+    if (Objection objection = check(evidence)) return *objection;
+  }
+  return {};
+}
+
+}  // namespace
+
+Judgement judge(const Program& program, const Outcome& outcome) {
+  const Execution reference = run_reference(program);
+  if (Objection invalid = find_invalid_step(program, reference)) return *invalid;
+  if (outcome.unsupported) return {Verdict::Unsupported, *outcome.unsupported};
+
+  envelope::Envelope envelope(program);
+  if (outcome.eager) {
+    const Judgement own = examine(program, reference, *outcome.eager, envelope);
+    if (is_failure(own.verdict)) {
+      return {Verdict::Inconclusive,
+              "the target's eager disagrees with the reference: " + own.detail, own.step};
+    }
+  }
+  return examine(program, reference, outcome.compiled, envelope);
+}
+
+}  // namespace conformance

@@ -1,0 +1,1 @@
+conformance_test(oracles LINK oracles)
