@@ -6,41 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include "generators/features.h"
 #include "program/json/node.h"
 #include "program/program.h"
 #include "program/trace.h"
 
 namespace conformance {
-
-/// Something that a program has or lacks.
-enum class Feature {
-  Valid,
-  AllChecked,
-  ComplexValue,
-  ScalarLiteral,
-  ComplexLiteral,
-  Backward,
-  ScalarArgument,
-  State,
-  Mutation,
-  OverlappingInputs,
-  UnusualLayout,
-  SpecialValues,
-  RepeatedCalls,
-  ExpectedError,
-  CompileOptions,
-};
-
-constexpr auto enum_names(Feature /*tag*/) {
-  return std::array{"valid",           "all_statements_checked",
-                    "complex_value",   "scalar_literal",
-                    "complex_literal", "backward",
-                    "scalar_argument", "state",
-                    "mutation",        "overlapping_inputs",
-                    "unusual_layout",  "special_values",
-                    "repeated_calls",  "expected_error",
-                    "compile_options"};
-}
 
 /// What a set of programs holds: the share with each feature, and operator by dtype coverage.
 class Statistics {

@@ -11,7 +11,14 @@ namespace conformance {
 
 using DTypes = EnumSet<DType>;
 
-/// The catalogue's sections. Profiles and flags name them as `@reduction`.
+inline constexpr DTypes every_dtype = [] {
+  DTypes dtypes;
+  for (const DType dtype : all_dtypes) dtypes |= dtype;
+  return dtypes;
+}();
+
+/// The catalogue's sections. Profiles and flags name them as `@reduction`. Those up to `Conversion`
+/// are elementwise.
 enum class Group {
   Arithmetic,
   Elementary,
@@ -115,8 +122,10 @@ enum class Trait {
   Converts,
   /// It divides integers, which traps for the least integer over -1.
   Divides,
-  /// It picks positions by value, and the position of a tie is unspecified.
-  Ranks,
+  /// It can return a tuple or a list.
+  SeveralResults,
+  /// It takes a bias after its weight.
+  Biased,
   /// It adds where indices repeat. Other writes through repeated indices are undefined.
   Accumulates,
 };
@@ -134,8 +143,9 @@ enum class Domain {
   AboveOne,
   /// From 0 to 7: a shift that fits every integer dtype.
   Bits,
+  /// The rest are required of the first operand. The position of a tie is unspecified.
   Distinct,
-  /// Well-conditioned matrices, which here are diagonally dominant ones. These two are required.
+  /// Well-conditioned matrices, which here are diagonally dominant ones.
   Invertible,
   PositiveDefinite,
 };

@@ -37,7 +37,7 @@ constexpr DTypes reals = integral | floats;
 constexpr DTypes numbers = real_numbers | complexes;
 /// Few of eager's kernels take complex32.
 constexpr DTypes most = reals | complexes;
-constexpr DTypes every = most | DType::Complex32;
+constexpr DTypes every = every_dtype;
 
 constexpr Traits writable = {Trait::InPlace, Trait::Out};
 constexpr Traits right_literal = {Trait::Promotes, Trait::LiteralRight};

@@ -49,8 +49,9 @@ class Evaluator {
   virtual void reset() = 0;
   virtual void set_grad_enabled(bool enabled) = 0;
 
-  /// `storage` is read the first time that its name is seen; later tensors view the same memory.
-  virtual EagerValue create(const Tensor& tensor, const Storage& storage) = 0;
+  /// Copies `data` to new memory, and returns a handle by which tensors can view it.
+  virtual std::size_t allocate(const Elements& data) = 0;
+  virtual EagerValue create(const Tensor& tensor, std::size_t memory) = 0;
   virtual EagerValue create(const Scalar& scalar) = 0;
 
   /// Brings a copy up to date after a write to its storage.

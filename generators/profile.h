@@ -1,0 +1,146 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "generators/choices.h"
+#include "program/catalogue.h"
+
+namespace conformance {
+
+/// A probability that a profile sets. profiles/base.toml says what each is the probability of.
+enum class Chance {
+  Backward,
+  Inference,
+  SpecialValues,
+  Invalid,
+  Repeat,
+  Resize,
+  Dynamic,
+  Fullgraph,
+  Pattern,
+  SameOperator,
+  InPlace,
+  Out,
+  WriteToView,
+  Keyword,
+  ExtraReturn,
+  Literal,
+  LiteralLeft,
+  ComplexLiteral,
+  NeutralLiteral,
+  ExtremeLiteral,
+  ScalarArgument,
+  SameOperand,
+  Constant,
+  MixedDType,
+  Broadcast,
+  ZeroDim,
+  Empty,
+  UnitSize,
+  VectorSize,
+  LargeSize,
+  Layout,
+  ConjBit,
+  NegBit,
+  RoundValues,
+  RequiresGrad,
+  State,
+  Overlap,
+  MutateBeforeBackward,
+  SwitchGradMode,
+};
+
+constexpr auto enum_names(Chance /*tag*/) {
+  return std::array{
+      "backward",
+      "inference",
+      "special_values",
+      "invalid",
+      "repeat",
+      "resize",
+      "dynamic",
+      "fullgraph",
+      "pattern",
+      "same_operator",
+      "in_place",
+      "out",
+      "write_to_view",
+      "keyword",
+      "extra_return",
+      "literal",
+      "literal_left",
+      "complex_literal",
+      "neutral_literal",
+      "extreme_literal",
+      "scalar_argument",
+      "same_operand",
+      "constant",
+      "mixed_dtype",
+      "broadcast",
+      "zero_dim",
+      "empty",
+      "unit_size",
+      "vector_size",
+      "large_size",
+      "layout",
+      "conj_bit",
+      "neg_bit",
+      "round_values",
+      "requires_grad",
+      "state",
+      "overlap",
+      "mutate_before_backward",
+      "switch_grad_mode",
+  };
+}
+
+inline constexpr std::size_t chance_count = enum_names(Chance{}).size();
+
+/// The programs on which a compiler's switch can make a difference.
+enum class Relevance { Any, Complex, Backward, Inference };
+
+constexpr auto enum_names(Relevance /*tag*/) {
+  return std::array{"any", "complex", "backward", "inference"};
+}
+
+struct SwitchRule {
+  std::string name;
+  std::vector<std::string> values;
+  double chance = 0;
+  Relevance relevance = Relevance::Any;
+};
+
+/// Settings to lay over others. What a profile leaves alone is unset or empty.
+struct Profile {
+  struct Ingredient;
+
+  std::array<std::optional<double>, chance_count> chances;
+  Weighted<const Operator*> operators;
+  Weighted<DType> dtypes;
+  Weighted<int> statements;
+  std::optional<std::vector<SwitchRule>> switches;
+  /// Profiles that some cases lay over this one.
+  std::vector<Ingredient> mix;
+};
+
+struct Profile::Ingredient {
+  Profile profile;
+  double chance = 0;
+};
+
+/// Reads a shipped profile or a file, laid over those that it extends, so that everything is set.
+/// Throws UserError, naming the file and the line.
+Profile load_profile(const std::string& name);
+
+/// The names of the shipped profiles, in order.
+std::vector<std::string> shipped_profiles();
+
+/// An operator's name, `@GROUP` or `@all`; and a dtype's name or `@CATEGORY`. They throw UserError.
+std::vector<const Operator*> operators_named(std::string_view name);
+std::vector<DType> dtypes_named(std::string_view name);
+
+}  // namespace conformance

@@ -1,0 +1,115 @@
+#include "generators/swarm.h"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "program/error.h"
+
+namespace conformance {
+namespace {
+
+template <typename Item>
+std::set<Item> resolve(const std::vector<std::string>& names,
+                       std::vector<Item> (*named)(std::string_view)) {
+  std::set<Item> items;
+  for (const std::string& name : names) {
+    for (const Item& item : named(name)) items.insert(item);
+  }
+  return items;
+}
+
+/// Replaces one table of the profile by `chosen`, if there are any, and drops from it and from the
+/// mix's what `keep` refuses. Returns all that is left.
+template <typename Item>
+std::set<Item> narrow(Profile& profile, Weighted<Item> Profile::* table,
+                      const std::set<Item>& chosen, const auto& keep) {
+  std::vector<Profile*> layers = {&profile};
+  for (Profile::Ingredient& ingredient : profile.mix) layers.push_back(&ingredient.profile);
+  std::set<Item> left;
+  std::ranges::copy_if(chosen, std::inserter(left, left.end()), keep);
+  for (Profile* layer : layers) {
+    Weighted<Item>& items = layer->*table;
+    items = chosen.empty() ? items.only(keep) : Weighted<Item>{};
+    left.insert(items.items().begin(), items.items().end());
+  }
+  if ((profile.*table).empty()) {
+    for (const Item& item : left) (profile.*table).add(item, 1);
+  }
+  return left;
+}
+
+}  // namespace
+
+const Operator& Style::draw_operator() const {
+  return *choices_->pick(operators_)->draw(*choices_);
+}
+
+const Operator* Style::draw_operator(Group group) const {
+  const auto members = std::ranges::equal_range(limits_->operators, group, {}, &Operator::group);
+  return members.empty() ? nullptr : choices_->pick(members);
+}
+
+DType Style::draw_dtype(DTypes accepted) const {
+  if (const DType first = dtypes_->draw(*choices_); accepted.contains(first)) return first;
+  Weighted<DType> fitting = dtypes_->only([&](DType dtype) { return accepted.contains(dtype); });
+  if (fitting.empty()) {
+    for (const DType dtype : all_dtypes) {
+      if ((accepted & limits_->drawable).contains(dtype)) fitting.add(dtype, 1);
+    }
+  }
+  return fitting.empty() ? main_dtype_ : fitting.draw(*choices_);
+}
+
+Swarm::Swarm(const GeneratorSettings& settings) : profile_(load_profile(settings.profile)) {
+  for (const DType dtype : resolve(settings.excluded_dtypes, dtypes_named)) {
+    limits_.forbidden |= dtype;
+  }
+  const auto permitted = [&](DType dtype) { return !limits_.forbidden.contains(dtype); };
+  const std::set<DType> dtypes = resolve(settings.dtypes, dtypes_named);
+  for (const DType dtype : narrow(profile_, &Profile::dtypes, dtypes, permitted)) {
+    limits_.drawable |= dtype;
+  }
+  if (limits_.drawable.empty()) throw UserError("every dtype is excluded");
+
+  const auto excluded = resolve(settings.excluded_operators, operators_named);
+  const auto usable = [&](const Operator* op) {
+    return !excluded.contains(op) && !(op->dtypes & limits_.drawable).empty();
+  };
+  const auto operators =
+      narrow(profile_, &Profile::operators, resolve(settings.operators, operators_named), usable);
+  limits_.operators.assign(operators.begin(), operators.end());
+  if (operators.empty()) {
+    throw UserError("no operator is left: each is excluded, or takes none of the chosen dtypes");
+  }
+}
+
+Style Swarm::draw(Choices& choices) const {
+  Style style;
+  style.choices_ = &choices;
+  style.limits_ = &limits_;
+  const Weighted<int>* statements = nullptr;
+  const auto lay_over = [&](const Profile& layer) {
+    for (std::size_t index = 0; index < chance_count; ++index) {
+      style.chances_[index] = layer.chances[index].value_or(style.chances_[index]);
+    }
+    if (!layer.statements.empty()) statements = &layer.statements;
+    if (layer.switches) style.switches_ = &*layer.switches;
+  };
+  lay_over(profile_);
+
+  std::vector<const Weighted<DType>*> dtypes;
+  for (const auto& [layer, chance] : profile_.mix) {
+    if (!choices.chance(chance)) continue;
+    lay_over(layer);
+    if (!layer.operators.empty()) style.operators_.push_back(&layer.operators);
+    if (!layer.dtypes.empty()) dtypes.push_back(&layer.dtypes);
+  }
+  if (style.operators_.empty()) style.operators_.push_back(&profile_.operators);
+  style.dtypes_ = dtypes.empty() ? &profile_.dtypes : choices.pick(dtypes);
+  style.main_dtype_ = style.dtypes_->draw(choices);
+  style.statement_count_ = statements->draw(choices);
+  return style;
+}
+
+}  // namespace conformance

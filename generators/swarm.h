@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "generators/choices.h"
+#include "generators/generator.h"
+#include "generators/profile.h"
+
+namespace conformance {
+
+/// What every case of a campaign keeps to.
+struct Limits {
+  /// In the catalogue's order.
+  std::vector<const Operator*> operators;
+  /// The dtypes that data is drawn in, and those that no value may have.
+  DTypes drawable;
+  DTypes forbidden;
+
+  bool allows(const Operator& op) const { return std::ranges::binary_search(operators, &op); }
+};
+
+/// The settings of one case, together with the source of its decisions.
+class Style {
+ public:
+  Choices& choices() const { return *choices_; }
+  const Limits& limits() const { return *limits_; }
+  const std::vector<SwitchRule>& switches() const { return *switches_; }
+  int statement_count() const { return statement_count_; }
+  /// The dtype of most of the case's inputs.
+  DType main_dtype() const { return main_dtype_; }
+
+  /// Draws whether something happens, at `scale` times its probability.
+  bool happens(Chance chance, double scale = 1) const {
+    return choices_->chance(scale * chances_[static_cast<std::size_t>(chance)]);
+  }
+
+  const Operator& draw_operator() const;
+  /// An allowed operator of `group`, or null if there is none.
+  const Operator* draw_operator(Group group) const;
+  /// One of `accepted`, if any of them can be drawn.
+  DType draw_dtype(DTypes accepted) const;
+
+ private:
+  friend class Swarm;
+
+  Choices* choices_ = nullptr;
+  const Limits* limits_ = nullptr;
+  std::array<double, chance_count> chances_{};
+  std::vector<const Weighted<const Operator*>*> operators_;
+  const Weighted<DType>* dtypes_ = nullptr;
+  const std::vector<SwitchRule>* switches_ = nullptr;
+  int statement_count_ = 0;
+  DType main_dtype_ = DType::Float32;
+};
+
+/// A profile narrowed by the user's flags. Each case takes a random subset of its mix, since cases
+/// that dwell on a few features find more than cases with a little of everything.
+class Swarm {
+ public:
+  explicit Swarm(const GeneratorSettings& settings);
+
+  Style draw(Choices& choices) const;
+
+ private:
+  Profile profile_;
+  Limits limits_;
+};
+
+}  // namespace conformance
