@@ -237,12 +237,17 @@ class Interpreter {
     const std::int64_t rank = index.back();
     Shape order(sizes_.back().back());
     std::iota(order.begin(), order.end(), 0);
-    const double sign = node.get<Direction>() == Direction::Forward ? 1 : -1;
-    std::ranges::stable_sort(order, {}, [&](std::int64_t position) {
+    const auto key = [&](std::int64_t position) {
       index.back() = position;
-      const double key = at(node.operands[0], index).to_double();
-      return std::isnan(key) ? std::pair(sign, 0.0) : std::pair(0.0, sign * key);
-    });
+      const Scalar& value = at(node.operands[0], index);
+      const bool is_nan = std::isnan(value.to_double());
+      return std::tuple(is_nan, value.to_int(), is_nan ? 0 : value.to_double());
+    };
+    if (node.get<Direction>() == Direction::Forward) {
+      std::ranges::stable_sort(order, std::less(), key);
+    } else {
+      std::ranges::stable_sort(order, std::greater(), key);
+    }
     return order[rank];
   }
 

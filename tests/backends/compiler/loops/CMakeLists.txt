@@ -1,0 +1,1 @@
+conformance_test(compiler-loops LINK compiler_loops)
