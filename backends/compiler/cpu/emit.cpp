@@ -108,7 +108,7 @@ class KernelEmitter {
   /// Repeats `body` over axes [axis, end_axis).
   void emit_axes(int axis, int end_axis, Body body) {
     if (axis == end_axis) return body();
-    const bool is_shared = axis == 0 && runtime::has_tasks(kernel_);
+    const bool is_shared = axis == runtime::task_axis(kernel_);
     Value* begin = is_shared ? function_->getArg(Begin) : static_cast<Value*>(code_.getInt64(0));
     Value* end = is_shared ? function_->getArg(End) : value_of(kernel_.extents[axis]);
     if (axis == kernel_.lane_axis()) return emit_lanes(axis, begin, end, body);

@@ -8,6 +8,8 @@
 namespace conformance::compiler::loops {
 namespace {
 
+constexpr double far_away = 1e12;
+
 void keep_axes(Sizes& per_axis, const Axes& kept) {
   Sizes result;
   result.reserve(kept.size());
@@ -26,8 +28,11 @@ void arrange_axes(Kernel& kernel) {
       if (affine == nullptr) continue;
       affines.push_back(affine);
       if (std::holds_alternative<Evaluate>(statement.operation)) continue;
+      const auto* store = std::get_if<Store>(&statement.operation);
       for (int axis = 0; axis < kernel.rank(); ++axis) {
-        distance[axis] += std::abs(estimate(affine->strides[axis]));
+        // Lanes can't add to one place, so an axis that would make them goes outside.
+        const bool is_summed = store && store->add && affine->strides[axis] == 0;
+        distance[axis] += is_summed ? far_away : std::abs(estimate(affine->strides[axis]));
       }
     }
   }

@@ -14,7 +14,7 @@ namespace {
 constexpr std::int64_t largest_fused_product = 16 * 16 * 16;
 constexpr std::int64_t longest_fused_transform = 16;
 /// A longer float32 sum is accumulated in float64.
-constexpr std::int64_t longest_single_sum = 2048;
+constexpr std::int64_t longest_single_sum = 4096;
 /// Smaller folds gain nothing from being cut up.
 constexpr std::int64_t smallest_shared_fold = 1 << 16;
 
@@ -50,11 +50,14 @@ Size folded_count(Value value, const Axes& axes) {
 bool suits_partial_sums(Value value, const Axes& axes) {
   int last = value.rank() - 1;
   while (value.sizes()[last] == 1) --last;
+  if (std::ranges::count(axes, last) > 0 || is_at_most(value.sizes()[last], 15)) return false;
+  // The partial sums have to be small beside the matrix, or else small outright.
+  const Size count = product(value.sizes());
   const Size rows = folded_count(value, axes);
-  return std::ranges::find(axes, last) == axes.end() && !is_at_most(value.sizes()[last], 15) &&
-         rows.is_constant() && rows.constant() >= 8 * max_tasks &&
-         rows.constant() <= longest_single_sum * max_tasks &&
-         !is_at_most(product(value.sizes()), smallest_shared_fold);
+  if (rows.is_constant()) {
+    return rows.constant() >= 8 * max_tasks && !is_at_most(count, smallest_shared_fold);
+  }
+  return is_at_most(count.divided_by(rows).value_or(count), smallest_shared_fold);
 }
 
 Value partial_sums(Value value, const Axes& axes) {
@@ -81,16 +84,15 @@ Value expand_fold(Primitive primitive, Combiner combiner, Value value, const Axe
   const Size count = folded_count(value, axes);
   if (count == 1) return value;
   const bool is_sum = combiner == Combiner::Sum;
-  if (primitive == Primitive::Reduce && is_sum && suits_partial_sums(value, axes)) {
-    return reduce(combiner, partial_sums(value, axes), {axes.front()});
-  }
   const DType dtype = value.dtype();
   if (is_sum && dtype == DType::Float32 && !is_at_most(count, longest_single_sum)) {
     value = convert(value, DType::Float64);
   }
-  return convert(primitive == Primitive::Scan ? scan(combiner, value, axes.front())
-                                              : fold_in_pieces(combiner, value, axes),
-                 dtype);
+  if (primitive == Primitive::Scan) return convert(scan(combiner, value, axes.front()), dtype);
+  if (is_sum && suits_partial_sums(value, axes)) {
+    return convert(reduce(combiner, partial_sums(value, axes), {axes.front()}), dtype);
+  }
+  return convert(fold_in_pieces(combiner, value, axes), dtype);
 }
 
 Value sum(Value value, int axis) {
@@ -110,7 +112,7 @@ Value expand_matmul(const Type& type, Value left, Value right) {
   const Size& columns = type.sizes[2];
   if (depth == 0) return left.builder().constant(type, 0);
   const bool is_fused = is_at_most(rows * depth * columns, largest_fused_product) || depth == 1 ||
-                        rows == 1 || columns == 1;
+                        rows * columns == 1;
   if (!is_fused) return matmul(from_parts(left), from_parts(right));
 
   const Sizes all{batches, rows, depth, columns};

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "backends/compiler/loops/reindex.h"
 #include "backends/compiler/loops/sizes.h"
 #include "backends/compiler/loops/traits.h"
 

@@ -35,6 +35,8 @@ struct Nest {
   std::vector<Write> writes;
 
   LoopAxes grid() const;
+  /// Code generators take more than linear time in the length of a loop body.
+  bool is_full() const { return size >= 400; }
 };
 
 /// Those of `axes` that are not in `removed`.

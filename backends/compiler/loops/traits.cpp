@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/compiler/loops/reindex.h"
+
 namespace conformance::compiler::loops {
 namespace {
 
@@ -30,12 +32,6 @@ std::optional<View> input_view(const Graph& graph, const Node& node,
 bool is_costly(Primitive primitive) {
   return (primitive >= Primitive::Sqrt && primitive <= Primitive::Erf) ||
          (primitive >= Primitive::Div && primitive <= Primitive::Hypot);
-}
-
-bool is_reindexing(Primitive primitive) {
-  using enum Primitive;
-  return primitive == Reshape || primitive == Permute || primitive == Broadcast ||
-         primitive == Slice || primitive == Flip || primitive == Real || primitive == Imag;
 }
 
 std::vector<Traits> traits_of(const Graph& graph) {

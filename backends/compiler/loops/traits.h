@@ -10,9 +10,6 @@ namespace conformance::compiler::loops {
 /// Whether an elementwise primitive takes many times as long as a multiplication.
 bool is_costly(Primitive primitive);
 
-/// Whether a node's elements are its one operand's, at points that depend on no data.
-bool is_reindexing(Primitive primitive);
-
 /// What fusion wants to know about all that lies beneath a node.
 struct Traits {
   /// Computing it again from the inputs costs no more than storing and loading it.

@@ -25,13 +25,16 @@ class Launch {
   Launch(const loops::Kernel& kernel, KernelFunction function)
       : function_(function),
         points_(product({kernel.extents.begin(), kernel.extents.begin() + kernel.grid_rank})),
-        iterations_(product(kernel.extents)),
-        first_extent_(has_tasks(kernel) ? kernel.extents.front() : 1),
-        alignment_(kernel.lane_axis() == 0 ? task_alignment : 1) {}
+        iterations_(product(kernel.extents)) {
+    if (const std::optional<int> axis = task_axis(kernel)) {
+      extent_ = kernel.extents[*axis];
+      if (axis == kernel.lane_axis()) alignment_ = task_alignment;
+    }
+  }
 
   void run(void* const* buffers, Symbols symbols, int threads) const {
     if (points_.evaluate(symbols) == 0) return;
-    const std::int64_t extent = first_extent_.evaluate(symbols);
+    const std::int64_t extent = extent_.evaluate(symbols);
     const std::int64_t wanted = std::clamp<std::int64_t>(
         iterations_.evaluate(symbols) / smallest_task, 1, loops::max_tasks);
     const std::int64_t share = divide_up(extent, wanted * alignment_) * alignment_;
@@ -51,8 +54,8 @@ class Launch {
   KernelFunction function_;
   Size points_;
   Size iterations_;
-  Size first_extent_;
-  std::int64_t alignment_;
+  Size extent_ = 1;
+  std::int64_t alignment_ = 1;
 };
 
 /// One allocation that holds every slot.
@@ -130,9 +133,17 @@ class HostExecutable final : public Executable {
 
 }  // namespace
 
-bool has_tasks(const loops::Kernel& kernel) {
-  return kernel.grid_rank > 0 && !kernel.collides &&
-         !loops::is_at_most(product(kernel.extents), smallest_task);
+std::optional<int> task_axis(const loops::Kernel& kernel) {
+  const auto grid = std::span(kernel.extents).first(kernel.grid_rank);
+  if (grid.empty() || kernel.collides ||
+      loops::is_at_most(product(kernel.extents), smallest_task)) {
+    return std::nullopt;
+  }
+  // The outermost of those that give the most tasks.
+  const auto tasks = [](const Size& extent) {
+    return std::min<double>(loops::estimate(extent), loops::max_tasks);
+  };
+  return std::ranges::max_element(grid, {}, tasks) - grid.begin();
 }
 
 std::unique_ptr<Executable> make_executable(const loops::Plan& plan,

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "backends/compiler/loops/plan.h"
@@ -9,16 +10,16 @@
 
 namespace conformance::compiler::runtime {
 
-/// A kernel's machine code. `buffers` has an address for each of the plan's buffers. A kernel that
-/// `has_tasks` runs positions [begin, end) of its first axis; any other ignores the range.
+/// A kernel's machine code. `buffers` has an address for each of the plan's buffers. It runs
+/// positions [begin, end) of its `task_axis`, and ignores the range if it has none.
 using KernelFunction = void (*)(void* const* buffers, const std::int64_t* symbols,
                                 std::int64_t begin, std::int64_t end, std::int64_t task);
 
-/// Where lanes run along the first axis, every task begins at a multiple of this.
+/// Where lanes run along the task axis, every task begins at a multiple of this.
 inline constexpr std::int64_t task_alignment = 64;
 
-/// Whether a kernel may be large enough to share among threads.
-bool has_tasks(const loops::Kernel& kernel);
+/// The axis of the grid that is cut up to share the kernel among threads, if that may pay.
+std::optional<int> task_axis(const loops::Kernel& kernel);
 
 /// Runs `plan` on this machine. `functions` has one entry for each kernel, in order, and `code`
 /// keeps them loaded. Generated code gives the same results whatever the number of threads.
