@@ -25,7 +25,8 @@ class Choices {
 
   /// In [0, 1).
   double fraction() { return below(resolution) / static_cast<double>(resolution); }
-  bool chance(double probability) { return fraction() < probability; }
+  /// An answer of 0 means no, so that choices which run out end in a plain program.
+  bool chance(double probability) { return fraction() >= 1 - probability; }
 
   template <typename Items>
   const auto& pick(const Items& items) {

@@ -135,10 +135,17 @@ Shape Draft::broadcast_sizes(Shape sizes) {
   return sizes;
 }
 
-const Local* Draft::constant() {
-  const Operator* maker = style().draw_operator(Group::Creation);
-  if (!maker || !add_statement(body_, *maker, {.subject = lead_})) return nullptr;
-  return chosen_.emplace_back(&body_.locals().back());
+const Local* Draft::constant(const Filter& filter) {
+  const Body::Checkpoint checkpoint = body_.checkpoint();
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const Operator* maker = style().draw_operator(Group::Creation);
+    if (!maker || !maker->dtypes.contains(dtype())) continue;
+    if (add_statement(body_, *maker, {.subject = lead_}) && filter(body_.locals().back())) {
+      return chosen_.emplace_back(&body_.locals().back());
+    }
+    body_.roll_back(checkpoint);
+  }
+  return nullptr;
 }
 
 const Local& Draft::tensor(const Shape& sizes, Fit fit) {
@@ -155,7 +162,7 @@ const Local& Draft::tensor(const Shape& sizes, Fit fit) {
   if (intent_.fault == Fault::None) {
     if (happens(Chance::SameOperand) && suits(*lead_)) return *lead_;
     if (fit == Fit::Broadcast && happens(Chance::Constant)) {
-      if (const Local* made = constant()) return *made;
+      if (const Local* made = constant(suits)) return *made;
     }
     if (const Local* found = find(suits, 0.8, 0.45)) return *found;
   }
@@ -254,6 +261,7 @@ Statement Draft::complete(Argument::List arguments) {
   for (const Option& option : op_.options()) {
     const bool has_dim = std::ranges::count(keywords_, "dim", &Keyword::name) > 0;
     if (option.kind == Option::Kind::KeepDim && !has_dim) continue;
+    if (!option.dtypes.contains(dtype())) continue;
     const bool present =
         option.presence == Option::Presence::Positional ||
         (option.presence == Option::Presence::UsualKeyword ? choices().chance(0.75)

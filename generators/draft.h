@@ -78,7 +78,7 @@ class Draft {
   bool takes_gradient(DType dtype) const;
   bool accepts(const Local& local) const;
   const Local* find(const Filter& filter, double prefer_latest, double prefer_any);
-  const Local* constant();
+  const Local* constant(const Filter& filter);
   DType nearest_dtype(DType wanted) const;
   const Local& add_input(DType dtype, const Shape& sizes, Domain domain, bool written);
   Shape broadcast_sizes(Shape sizes);

@@ -20,7 +20,8 @@ bool is_all_checked(const Function& function) {
   };
   for (const Statement& statement : function.body) {
     const Operator* op = find_operator(statement.op);
-    const bool views = op && (op->group == Group::View || op->group == Group::Conversion);
+    const bool views = op && (op->group == Group::View || op->group == Group::Conversion ||
+                              op->family == Family::Einsum);
     for (const std::string& result : statement.results) {
       computed.insert(result);
       if (views) bases[result] = base_of(operands(statement).front());

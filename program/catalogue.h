@@ -189,6 +189,8 @@ struct Option {
   Presence presence = Presence::RareKeyword;
   /// Separated by '|'.
   std::string_view words;
+  /// The leading operand's dtypes with which it can be given.
+  DTypes dtypes = every_dtype;
 };
 
 /// One PyTorch operator: how Python writes it, and what it takes.

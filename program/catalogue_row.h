@@ -54,6 +54,11 @@ constexpr Option one_of(std::string_view name, std::string_view words) {
   return {name, Option::Kind::Word, Option::Presence::RareKeyword, words};
 }
 
+constexpr Option only_for(DTypes dtypes, Option option) {
+  option.dtypes = dtypes;
+  return option;
+}
+
 /// Name, family or shapes, dtypes and spellings, then any traits, domain and options.
 struct Row : Operator {
   constexpr Row(std::string_view name, auto form, DTypes dtypes, const Spellings& spellings,

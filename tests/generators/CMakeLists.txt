@@ -1,0 +1,1 @@
+conformance_test(generators LINK generators oracles)

@@ -1,0 +1,191 @@
+#include "generators/generator.h"
+
+#include <map>
+#include <set>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "generators/choices.h"
+#include "generators/profile.h"
+#include "generators/statistics.h"
+#include "oracles/eager_evaluator.h"
+#include "oracles/reference.h"
+#include "program/files.h"
+#include "program/json/case.h"
+#include "program/validate.h"
+
+namespace conformance {
+namespace {
+
+using ::testing::HasSubstr;
+
+struct Sample {
+  std::vector<Program> programs;
+  std::vector<Trace> traces;
+  Statistics statistics;
+};
+
+/// The first cases of seed 1, which must all be valid and all be checked.
+Sample sample(const GeneratorSettings& settings, int count) {
+  const auto evaluator = make_eager_evaluator();
+  Generator generator(settings, *evaluator);
+  Sample sample;
+  for (int index = 0; index < count; ++index) {
+    const Program& program = sample.programs.emplace_back(generator.generate(1, index));
+    EXPECT_NO_THROW(validate(program)) << print_case(program);
+    const Trace& trace = sample.traces.emplace_back(trace_reference(program));
+    const EnumSet<Feature> features = features_of(program, trace);
+    EXPECT_TRUE(features.contains(Feature::Valid)) << print_case(program);
+    EXPECT_TRUE(features.contains(Feature::AllChecked)) << print_case(program);
+    sample.statistics.add(program, trace);
+  }
+  return sample;
+}
+
+const Sample& default_sample() {
+  static const Sample drawn = sample({}, 4000);
+  return drawn;
+}
+
+std::vector<Statement> statements_of(const Sample& sample) {
+  Block all;
+  for (const Program& program : sample.programs) {
+    std::ranges::copy(program.functions.front().body, std::back_inserter(all));
+  }
+  return all;
+}
+
+TEST(Generator, ACaseDependsOnItsSeedAndIndexAlone) {
+  const auto evaluator = make_eager_evaluator();
+  Generator generator({}, *evaluator);
+  for (int index = 300; index-- > 0;) {
+    ASSERT_EQ(generator.generate(1, index), default_sample().programs[index]) << index;
+  }
+  EXPECT_NE(generator.generate(2, 0), generator.generate(1, 0));
+  EXPECT_NE(generator.generate(2, 0), generator.generate(1, 1));
+}
+
+TEST(Generator, TheDefaultMixKeepsItsBias) {
+  const Statistics& statistics = default_sample().statistics;
+  EXPECT_GE(statistics.share(Feature::ComplexValue), 0.6);
+  EXPECT_GE(statistics.share(Feature::ScalarLiteral), 0.6);
+  EXPECT_GE(statistics.share(Feature::ComplexLiteral), 0.3);
+  EXPECT_GE(statistics.share(Feature::Backward), 0.5);
+  EXPECT_LE(statistics.share(Feature::ExpectedError), 0.05);
+  for (std::size_t index = 0; index < enum_names(Feature{}).size(); ++index) {
+    EXPECT_GE(statistics.share(Feature(index)), 0.02) << name_of(Feature(index));
+  }
+  EXPECT_THAT(statistics.text(), HasSubstr("100.0%  valid"));
+}
+
+TEST(Generator, EachProfileRaisesWhatItIsNamedFor) {
+  const std::map<std::string, Feature> purposes = {
+      {"backward", Feature::Backward},      {"complex", Feature::ComplexValue},
+      {"dynamic", Feature::RepeatedCalls},  {"errors", Feature::ExpectedError},
+      {"fusion", Feature::State},           {"layouts", Feature::UnusualLayout},
+      {"literals", Feature::ScalarLiteral}, {"mutation", Feature::Mutation},
+      {"special", Feature::SpecialValues}};
+  for (const std::string& profile : shipped_profiles()) {
+    const Statistics statistics = sample({.profile = profile}, 200).statistics;
+    if (!purposes.contains(profile)) continue;
+    const Feature feature = purposes.at(profile);
+    EXPECT_GT(statistics.share(feature), default_sample().statistics.share(feature)) << profile;
+  }
+}
+
+TEST(Generator, TheCoreProfileKeepsToItsOperatorsAndWritesNothing) {
+  const Statistics statistics = sample({.profile = "core"}, 500).statistics;
+  const auto is_used = [&](const Operator& op) { return statistics.uses(op.name) > 0; };
+  EXPECT_EQ(std::ranges::count_if(catalogue(), is_used), 53);
+  EXPECT_EQ(statistics.share(Feature::Mutation), 0);
+  EXPECT_EQ(statistics.share(Feature::OverlappingInputs), 0);
+}
+
+TEST(Generator, EveryRowIsGeneratedInEachOfItsForms) {
+  EXPECT_GE(catalogue().size(), 300);
+  const std::string profile = ::testing::TempDir() + "every_form.toml";
+  write_file(profile,
+             "statements = [2]\ndtypes = ['float32', 'int32', 'complex64']\n"
+             "[chances]\nin_place = 0.4\nout = 0.6\nkeyword = 0.5\nbackward = 0.2\n");
+  for (const Operator& op : catalogue()) {
+    const std::string name(op.name);
+    std::set<std::string> seen;
+    for (const Statement& statement : statements_of(sample({profile, {name}}, 25))) {
+      ASSERT_EQ(find_operator(statement.op), &op);
+      seen.insert(statement.op);
+      for (const Keyword& keyword : statement.keywords) seen.insert(keyword.name);
+    }
+    EXPECT_TRUE(seen.contains(name)) << name;
+    EXPECT_EQ(seen.contains(name + "_"), op.has(Trait::InPlace)) << name;
+    EXPECT_EQ(seen.contains("out"), op.has(Trait::Out)) << name;
+    for (const Option& option : op.options()) {
+      EXPECT_TRUE(option.name.empty() || seen.contains(std::string(option.name)))
+          << name << ": " << option.name;
+    }
+  }
+}
+
+TEST(Generator, FlagsChooseAndExcludeOperatorsAndDTypes) {
+  const Sample drawn = sample({.operators = {"@elementary", "abs", "mul", "to", "eq"},
+                               .excluded_operators = {"sin"},
+                               .dtypes = {"@complex", "int8"},
+                               .excluded_dtypes = {"float64", "complex32", "bool"}},
+                              300);
+  for (const Statement& statement : statements_of(drawn)) {
+    const Operator& op = *find_operator(statement.op);
+    EXPECT_NE(op.name, "sin");
+    if (op.group == Group::Elementary) continue;
+    EXPECT_THAT(op.name, ::testing::AnyOf("abs", "mul", "to", "eq"));
+  }
+  std::set<DType> dtypes;
+  for (const Trace& trace : drawn.traces) {
+    for (const auto& [name, value] : trace.calls.at("out")) {
+      if (!value.scalar) dtypes.insert(value.values.dtype());
+    }
+  }
+  // float32 is what abs makes of complex64.
+  EXPECT_EQ(dtypes, (std::set{DType::Int8, DType::Float32, DType::Complex64, DType::Complex128}));
+}
+
+TEST(Generator, FullgraphIsAskedOnlyOfProgramsThatCannotBreakTheGraph) {
+  std::set<std::string> switches;
+  for (const Program& program : default_sample().programs) {
+    for (const auto& [name, value] : program.options.switches) switches.insert(name);
+    if (!program.options.fullgraph) continue;
+    for (const Statement& statement : program.functions.front().body) {
+      EXPECT_THAT(statement.op,
+                  ::testing::Not(::testing::AnyOf("item", "nonzero", "masked_select")));
+    }
+  }
+  EXPECT_THAT(switches,
+              ::testing::IsSupersetOf({"enable_complex_wrapper", "cpp_wrapper", "freezing",
+                                       "cpp.simdlen", "activation_memory_budget"}));
+}
+
+/// Answers as a fuzzer's input does: from a few bytes, and then with zeros for ever.
+class ShortChoices final : public Choices {
+ public:
+  ShortChoices(std::uint64_t seed, int length) : source_(seed), left_(length) {}
+  std::uint64_t below(std::uint64_t count) override {
+    return left_-- > 0 ? source_.below(count) : 0;
+  }
+
+ private:
+  SeededChoices source_;
+  std::int64_t left_;
+};
+
+TEST(Generator, ChoicesThatRunOutStillEndInAValidProgram) {
+  const auto evaluator = make_eager_evaluator();
+  Generator generator({}, *evaluator);
+  for (int length = 0; length < 400; length += 3) {
+    ShortChoices choices(length, length);
+    const Program program = generator.generate(choices);
+    EXPECT_NO_THROW(validate(program));
+    EXPECT_FALSE(trace_reference(program).failed_step) << print_case(program);
+  }
+}
+
+}  // namespace
+}  // namespace conformance
