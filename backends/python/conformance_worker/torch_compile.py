@@ -11,7 +11,7 @@ import torch
 import torch._dynamo
 from torch._dynamo.utils import counters
 
-from conformance_worker import switches
+from conformance_worker import switches, vector_isa
 from conformance_worker.execution import StepRecord, execute
 from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.protocol import Json, UnavailableError, UsageError
@@ -29,6 +29,8 @@ class TorchCompile:
         torch.set_num_threads(1)
         torch._dynamo.config.suppress_errors = False
         torch._dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
+        if self._backend == "inductor":
+            vector_isa.shorten_probes()
         with switches.configured(self._options):
             self._prove_toolchain()
         # Dynamo collects garbage as it compiles, and need not walk PyTorch's own objects each time.
@@ -38,7 +40,7 @@ class TorchCompile:
         environment = {"torch": str(torch.__version__), "python": platform.python_version()}
         if self._backend == "inductor":
             with switches.configured(self._options):
-                environment["vector ISA"] = _vector_isa()
+                environment["vector ISA"] = vector_isa.picked_isa()
         return environment
 
     def run(self, program: Json, source: str, announce: Callable[[str], None]) -> Json:
@@ -104,15 +106,6 @@ def _find_backend(name: str) -> Any:
     if not callable(backend):
         raise UsageError(f"module '{module}' has no function '{function}'")
     return backend
-
-
-def _vector_isa() -> str:
-    try:
-        from torch._inductor.cpu_vec_isa import pick_vec_isa
-    except ImportError:
-        from torch._inductor.codecache import pick_vec_isa
-    isa = pick_vec_isa()
-    return str(isa) if isa else "none (scalar code)"
 
 
 def _forget_compilations() -> None:

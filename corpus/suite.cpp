@@ -1,0 +1,100 @@
+#include "corpus/suite.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "corpus/notation/notation.h"
+#include "corpus/suite_file.h"
+#include "program/error.h"
+#include "program/files.h"
+#include "program/json/case.h"
+
+namespace conformance {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Every shipped suite is a folder or a file in corpus/suites/, but for corpus/regressions/.
+std::map<std::string, fs::path> shipped_suites() {
+  const fs::path corpus = installed_data("corpus");
+  std::map<std::string, fs::path> suites;
+  if (fs::exists(corpus / "regressions")) suites["regressions"] = corpus / "regressions";
+  for (const fs::path& path : fs::directory_iterator(corpus / "suites")) {
+    if (fs::is_directory(path) || path.extension() == ".toml") suites[path.stem()] = path;
+  }
+  return suites;
+}
+
+/// A case's data depends on its name alone, so adding a case changes no other.
+std::uint64_t seed_of(const std::string& name) {
+  std::seed_seq letters(name.begin(), name.end());
+  return std::mt19937_64(letters)();
+}
+
+void add_suite_file(const fs::path& path, std::vector<SuiteCase>& cases) {
+  const std::string contents = read_file(path);
+  std::string place = path.string();
+  try {
+    for (const CaseText& text : expand_suite_file(contents)) {
+      place = fmt::format("{}:{}: case '{}'", path.string(), text.line, text.name);
+      cases.push_back(
+          {text.name, text.op, text.dtype, read_notation(text.code, seed_of(text.name))});
+    }
+  } catch (const UserError& error) {
+    throw UserError(fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+/// A case file stands in the matrix under its last operator and its first input's dtype.
+void add_case_file(const fs::path& path, std::vector<SuiteCase>& cases) {
+  Program program = load_case(path);
+  const Block& body = program.functions.front().body;
+  const std::vector<const Tensor*> inputs = input_tensors(program);
+  cases.push_back({path.stem(), body.empty() ? "(none)" : body.back().op,
+                   inputs.empty() ? DType::Float32 : inputs.front()->dtype, std::move(program)});
+}
+
+void add_path(const fs::path& path, std::vector<SuiteCase>& cases) {
+  if (!fs::is_directory(path)) {
+    return path.extension() == ".json" ? add_case_file(path, cases) : add_suite_file(path, cases);
+  }
+  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(path), {})) {
+    if (file.extension() == ".json") add_case_file(file, cases);
+    if (file.extension() == ".toml") add_suite_file(file, cases);
+  }
+}
+
+}  // namespace
+
+std::vector<SuiteCase> load_suite(const std::string& name_or_path) {
+  const auto shipped = shipped_suites();
+  const fs::path path =
+      shipped.contains(name_or_path) ? shipped.at(name_or_path) : fs::path(name_or_path);
+  if (std::error_code ignored; !fs::exists(path, ignored)) {
+    throw UserError(fmt::format("'{}' is neither a file nor one of the suites {}", name_or_path,
+                                fmt::join(suite_names(), ", ")));
+  }
+  std::vector<SuiteCase> cases;
+  add_path(path, cases);
+  if (cases.empty()) throw UserError(fmt::format("{}: the suite has no cases", path.string()));
+  std::set<std::string_view> names;
+  for (const SuiteCase& test : cases) {
+    if (!names.insert(test.name).second) {
+      throw UserError(fmt::format("{}: two cases are called '{}'", path.string(), test.name));
+    }
+  }
+  return cases;
+}
+
+std::vector<std::string> suite_names() {
+  std::vector<std::string> names;
+  for (const auto& [name, path] : shipped_suites()) names.push_back(name);
+  return names;
+}
+
+}  // namespace conformance

@@ -1,0 +1,84 @@
+// Gives the Python tests the project's C++ side: programs, the reference, the judge and reports.
+
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include "backends/python/option_names.h"
+#include "backends/serve.h"
+#include "corpus/notation/notation.h"
+#include "corpus/suite.h"
+#include "generators/generator.h"
+#include "oracles/eager_evaluator.h"
+#include "oracles/reference.h"
+#include "program/edits.h"
+#include "program/json/case.h"
+#include "program/json/results.h"
+#include "program/python/source.h"
+#include "reports/reproducer.h"
+#include "reports/title.h"
+
+namespace conformance {
+namespace {
+
+/// What the worker would be sent, and what the reference makes of it.
+Json prepare(Program program) {
+  fit_cotangents(program, trace_reference(program));
+  return {{"program", to_json(program, DataStyle::Packed)},
+          {"python", python_source(program)},
+          {"reference", to_json(Outcome{run_reference(program)})["compiled"]}};
+}
+
+/// The suite's programs, each in every spelling that changes its text.
+Json in_every_spelling(const std::string& suite) {
+  Json cases = Json::array();
+  for (SuiteCase& test : load_suite(suite)) {
+    std::set<std::string> sources;
+    for (const Spelling spelling :
+         {Spelling::Function, Spelling::Method, Spelling::Operator, Spelling::Aten}) {
+      for (Statement& statement : test.program.functions[0].body) statement.spelling = spelling;
+      if (sources.insert(python_source(test.program)).second)
+        cases.push_back(prepare(test.program));
+    }
+  }
+  return cases;
+}
+
+Json generated(std::uint64_t seed, std::int64_t count) {
+  const auto evaluator = make_eager_evaluator();
+  Generator generator({}, *evaluator);
+  Json cases = Json::array();
+  for (std::int64_t index = 0; index < count; ++index) {
+    cases.push_back(prepare(generator.generate(seed, index)));
+  }
+  return cases;
+}
+
+Json report(const JsonNode& request) {
+  Finding finding{.backend = request["backend"].string(),
+                  .program = read_program(request["program"])};
+  finding.judgement = read_judgement(request["judgement"]);
+  finding.title =
+      finding_title(finding.program, finding.judgement, trace_reference(finding.program));
+  return reproducer(finding);
+}
+
+Json answer(const JsonNode& request) {
+  if (const auto text = request.find("notation")) return prepare(read_notation(text->string(), 1));
+  if (const auto suite = request.find("suite")) return in_every_spelling(suite->string());
+  if (const auto seed = request.find("seed")) {
+    return generated(seed->integer(), request["count"].integer());
+  }
+  return report(request);
+}
+
+Json greet(const JsonNode& /*request*/) {
+  Json options;
+  for (const python::Option& option : python::options) options[option.name] = option.config;
+  return options;
+}
+
+}  // namespace
+}  // namespace conformance
+
+int main() { return conformance::serve(conformance::greet, conformance::answer); }

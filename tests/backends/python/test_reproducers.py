@@ -1,0 +1,183 @@
+"""A reproducer fails, in the right way, exactly while the fault is there."""
+
+import os
+import runpy
+import subprocess
+import sys
+import traceback
+
+import faulty_backend
+import pytest
+import torch._dynamo
+from conformance_worker.tensors import Memory, describe
+
+BACKEND = "dynamo:faulty_backend:backend"
+
+PRODUCT = """
+def fn(z):
+    return z * (0.5 - 2j)
+backward(fn(values(complex64, [[2, 4j], [1, 1]]).grad()))
+"""
+# Its names are those that a reproducer would like to use itself.
+MODULE = """
+weight = parameter(values(float32, [1, 2]).grad())
+expected = buffer(values(float32, [0, 0]))
+os = global(2)
+def run(actual):
+    return actual * weight * os + expected, actual == 0
+model = values(float32, [3, 4])
+run(model)
+set_grad_enabled(False)
+os = 3
+expected = values(float32, [1, 1])
+model.copy_(values(float32, [5, 6]))
+run(model)
+"""
+NEGATION = "def fn(x):\n  return -x\nfn(values({}))"
+WRITE = "def fn(a):\n  a += 1\nfn(values(int64, [9007199254740992, 1]))"
+VIEW = "def fn(a):\n  return a.t()\nfn(random(float32, 3, 2)[1:])"
+DIVISION = "def fn(a):\n  return 7 // a\nraises(fn(values(int64, [0])))"
+
+
+def mismatch(check, role="output", name="0", step=0, element=None):
+    discrepancy = {"check": check, "role": role, "name": name, "wrong_count": 1}
+    if element:
+        eager, compiled, tolerance = element
+        wrong = {"eager": eager, "compiled": compiled, "precise": eager, "tolerance": tolerance}
+        discrepancy["elements"] = [{"position": 0, **wrong}]
+    return {"verdict": "mismatch", "step": step, "discrepancy": discrepancy}
+
+
+def number(real, imag):
+    return {"complex": [real, imag]}
+
+
+NAN, ZERO = {"float": "nan"}, {"float": "-0.0"}
+MISMATCHES = [
+    ("value", PRODUCT, mismatch("value", element=(number(1, -4), number(2, -4), 1e-6))),
+    ("value", MODULE, mismatch("value", step=5, element=(16.0, 17.0, 1e-5))),
+    ("zero_sign", NEGATION.format("float32, [0, nan]"), mismatch("value", element=(ZERO, 0.0, 0))),
+    ("gradient", PRODUCT, mismatch("gradient", "gradient", "z", 1, (1.0, 2.0, 1e-6))),
+    ("no_gradient", PRODUCT, mismatch("gradient", "gradient", "z", 1)),
+    ("no_gradient", PRODUCT, mismatch("gradient", "gradient", "z", 1, (1.0, 0.0, 1e-6))),
+    ("lost_write", WRITE, mismatch("mutated input", "input", "a", 0, (2**53 + 1, 2**53, 0))),
+    ("dtype", PRODUCT, mismatch("dtype")),
+    ("shape", PRODUCT, mismatch("shape")),
+    ("strides", PRODUCT, mismatch("strides")),
+    ("alias", VIEW, mismatch("alias")),
+    ("lost_error", DIVISION, mismatch("lost error")),
+]
+
+
+def run_script(path, planted):
+    """The exit status and standard error of the script, in a fork, which has torch imported."""
+    log = path.with_suffix(".log")
+    if (child := os.fork()) == 0:
+        try:
+            sys.stderr = sys.__stderr__
+            os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
+            faulty_backend.planted = planted
+            torch._dynamo.reset()
+            runpy.run_path(str(path), run_name="__main__")
+            os._exit(0)
+        except BaseException:
+            os.write(2, traceback.format_exc().encode())
+        finally:
+            os._exit(1)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), log.read_text()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def warm_dynamo():
+    torch.compile(lambda x: x + 1, backend="eager")(torch.ones(1))
+
+
+@pytest.fixture
+def write_script(bridge, tmp_path):
+    def write(notation, judgement, backend=BACKEND):
+        program = bridge.ask(notation=notation)["program"]
+        path = tmp_path / "repro.py"
+        path.write_text(bridge.ask(program=program, judgement=judgement, backend=backend))
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("fault", "notation", "judgement"), MISMATCHES, ids=[m[0] for m in MISMATCHES]
+)
+def test_a_mismatch_ends_in_an_assertion(write_script, fault, notation, judgement):
+    script = write_script(notation, judgement)
+    assert run_script(script, None)[0] == 0, script.read_text()
+    status, log = run_script(script, fault)
+    assert status == 1
+    assert "\nAssertionError" in log
+
+
+def test_an_element_that_was_not_judged_wrong_cannot_fail_it(write_script):
+    judgement = mismatch("value", element=(NAN, 1.0, 0))
+    script = write_script(NEGATION.format("float32, [nan, 1]"), judgement)
+    assert run_script(script, "value")[0] == 0
+
+
+def test_a_crash_lets_its_exception_through(write_script):
+    script = write_script(MODULE, {"verdict": "crash", "step": 5, "failure": {"type": "KeyError"}})
+    assert run_script(script, None)[0] == 0
+    assert run_script(script, "exception")[1].endswith("KeyError: 'planted'\n")
+
+
+def test_a_signal_where_eager_raises_is_a_failure(write_script):
+    script = write_script(DIVISION, {"verdict": "crash", "failure": {"type": "signal"}})
+    assert run_script(script, None)[0] == 0
+    assert run_script(script, "death")[0] < 0
+
+
+def test_a_hang_ends_by_itself(write_script):
+    script = write_script(PRODUCT, {"verdict": "timeout"})
+    assert run_script(script, None)[0] == 0
+    script.write_text(script.read_text().replace("later(60", "later(0.5"))
+    status, log = run_script(script, "hang")
+    assert status == 1
+    assert "Timeout" in log
+
+
+def test_other_back_ends_pass_on_the_status_of_check(write_script, tmp_path):
+    script = write_script(PRODUCT, {"verdict": "timeout"}, backend="cpu")
+    program = tmp_path / "conformance"
+    program.write_text('#!/bin/sh\necho "$@"\nexit 1\n')
+    program.chmod(0o755)
+    environment = os.environ | {"CONFORMANCE": str(program)}
+    done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stdout == f"check {tmp_path}/case.json --backend cpu --known none\n"
+
+
+@pytest.mark.parametrize(
+    "tensor",
+    [
+        *(f"random({name}, 3, 2, 40)" for name in ("bool", "int8", "float16", "bfloat16")),
+        *(f"random({name}, 50)" for name in ("float32", "float64", "complex32", "complex128")),
+        "random(complex64).conj().grad()",
+        "random(float32, 2, 0)",
+        "random(complex64, 9)[1::2].conj().neg_view().grad()",
+        "random(int8, 9, low=-128, high=127).view(float32).as_strided([2], [1], 0)",
+        "values(float32, [-nan, nan, 1]).grad()",
+        "values(float32, [3.4028235e38, 3.4028235e38, 3.4028235e38])",
+        "values(float32, [3.4028235e38, 1e-45, -0.0, -inf])",
+        "values(complex64, [-0j, 0 - 1j, complex(-0.0, 1), complex(inf, nan), 1e20 + 0j])",
+        "values(int64, [-9223372036854775807, 9223372036854775807])",
+    ],
+)
+def test_it_creates_the_tensors_that_the_worker_does(bridge, write_script, tensor):
+    notation = f"def fn(x):\n  return x\nfn({tensor})"
+    text = write_script(notation, {"verdict": "crash"}, "aot_eager").read_text()
+    assert max(map(len, text.splitlines())) <= 120
+    script, seen = {}, []
+    exec(text[: text.index("\nrun(fn)")], script)
+    script["run"](seen.append)
+
+    def facts(x):
+        layout = x.storage_offset(), x.is_conj(), x.is_neg(), x._is_view(), x.requires_grad
+        return describe(x), layout
+
+    assert facts(seen[0]) == facts(Memory(bridge.ask(notation=notation)["program"]).tensors["x"])

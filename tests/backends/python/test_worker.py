@@ -1,0 +1,116 @@
+import os
+import pathlib
+import sys
+
+import conformance_worker
+import pytest
+import torch
+from conformance_worker.failures import describe_failure
+from conformance_worker.protocol import UnavailableError, UsageError
+from conformance_worker.switches import SWITCHES
+from conformance_worker.torch_compile import TorchCompile
+from conftest import Peer
+
+
+@pytest.fixture(scope="module")
+def aot_eager():
+    return TorchCompile("aot_eager", {})
+
+
+@pytest.fixture
+def run(bridge, aot_eager):
+    def run(notation, backend=aot_eager):
+        case = bridge.ask(notation=notation)
+        return backend.run(case["program"], case["python"], lambda stage: None)
+
+    return run
+
+
+def test_the_protocol_survives_prints_and_reports_the_root_cause(bridge):
+    folders = pathlib.Path(conformance_worker.__file__).parents[1], pathlib.Path(__file__).parent
+    worker = Peer(
+        [sys.executable, "-B", "-m", "conformance_worker"],
+        {"backend": "dynamo:faulty_backend:refusing", "options": {}},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))},
+    )
+    assert worker.welcome["environment"]["torch"] == torch.__version__
+    case = bridge.ask(notation="def fn(x):\n  return x.sin()\nfn(random(float32, 2))")
+    assert [worker.ask(**case), worker.read()] == [{"stage": "eager"}, {"stage": "compiled"}]
+    failure = worker.read()["compiled"][0]["raised"]
+    assert worker.close() == 0
+    assert failure["type"] == "KeyError"
+    assert failure["message"] == "no sin in faulty_backend.py"
+    assert failure["origin"] == "faulty_backend.py:refusing"
+    assert 'File "torch/_dynamo/' in failure["trace"]
+    assert '"/' not in failure["trace"]
+
+
+def test_the_options_are_those_that_the_coordinator_accepts(bridge):
+    assert bridge.welcome["environment"] == {name: s.config for name, s in SWITCHES.items()}
+
+
+@pytest.mark.parametrize(
+    ("backend", "options", "error", "message"),
+    [
+        ("dynamo:nothing", {}, UsageError, "no back end 'nothing'"),
+        ("dynamo:no_such_module:f", {}, UsageError, "no module 'no_such_module'"),
+        ("dynamo:faulty_backend:f", {}, UsageError, "has no function 'f'"),
+        ("aot_eager", {"dynamic": "1"}, UsageError, "must be true or false, not '1'"),
+        ("aot_eager", {"activation_memory_budget": "nan"}, UsageError, "from 0 to 1"),
+        ("dynamo:faulty_backend:broken", {}, UnavailableError, "OSError: no compiler"),
+    ],
+)
+def test_start_up_says_what_is_wrong(backend, options, error, message):
+    with pytest.raises(error, match=message):
+        TorchCompile(backend, options)
+
+
+def test_a_compiled_run_observes_what_eager_does_and_leaves_nothing_behind(run):
+    outcome = run("""
+compile(view_replay_for_aliased_outputs="false", another_back_ends="switch")
+weight = parameter(random(complex64, 3).grad())
+def fn(z, k):
+    z *= k
+    return z * weight, z[1:]
+backward(fn(random(complex64, 3), 2j))
+set_grad_enabled(False)
+""")
+    assert "unsupported" not in outcome
+    assert outcome["compiled"] == outcome["eager"]
+    call, backward, _ = (step["observations"] for step in outcome["compiled"])
+    assert [seen.get("aliases") for seen in call] == [None, "z_data", None, None]
+    assert [seen["name"] for seen in backward] == ["weight_value"]
+    assert torch.is_grad_enabled()
+    assert torch._functorch.config.view_replay_for_aliased_outputs
+
+
+@pytest.mark.parametrize(
+    ("notation", "reason"),
+    [
+        ("def fn(x):\n  return x\nfn(random(float32))", "compiled no graph"),
+        (
+            "def fn(a, b):\n  a += 1\n  return a + b\nx = random(float32, 2)\nfn(x, x.view(int32))",
+            "does not yet handle",
+        ),
+        (
+            "compile(fullgraph=True)\ndef fn(x):\n  return x.split(x.item())\nfn(values(int64, [1]))",
+            "declines",
+        ),
+    ],
+)
+def test_what_was_not_compiled_is_unsupported(run, notation, reason):
+    assert reason in run(notation)["unsupported"]
+
+
+def test_a_program_that_eager_refuses_is_not_compiled(run):
+    outcome = run("def fn(x):\n  return x.imag\nfn(random(float32))")
+    assert outcome["eager"][0]["raised"]["type"] == "RuntimeError"
+    assert outcome["compiled"] == []
+
+
+def test_a_cpp_error_is_known_by_its_first_diagnostic():
+    from torch._inductor.exc import CppCompileError
+
+    output = "/tmp/a/b.cpp: In function:\n/tmp/a/b.cpp:7:3: error: no 'x'\nb.cpp:9:1: error: later"
+    error = CppCompileError(["g++", "/tmp/a/b.cpp"], output)
+    assert describe_failure(error)["message"] == "error: no 'x'"

@@ -1,0 +1,1 @@
+conformance_test(suites LINK corpus oracles)

@@ -1,0 +1,1 @@
+conformance_test(python-source LINK corpus)

@@ -1,0 +1,1 @@
+conformance_test(reports LINK corpus reports)
