@@ -123,13 +123,19 @@ class Speller {
     return std::string_view(statement_.op).substr(statement_.op.rfind('.') + 1);
   }
 
-  /// `torch.tensor` lives in the Python binding, and on plain numbers `torch.ops.aten` picks
-  /// TorchScript's arithmetic, which gives a number.
   bool has_aten_form() const {
-    return row_->name != "tensor" &&
-           (row_->symbol.empty() || std::ranges::any_of(arguments_, [&](const Argument& argument) {
-              return is_tensor(argument);
-            }));
+    const std::string_view name = row_->name;
+    // It lives in the Python binding.
+    if (name == "tensor") return false;
+    // Only the binding takes one integer for a list of symbolic sizes.
+    if (name == "roll" || name.starts_with("conv") || name == "adaptive_avg_pool2d") {
+      const auto is_integer = [](const Argument& item) { return integer(item).has_value(); };
+      return std::ranges::none_of(arguments_, is_integer) &&
+             std::ranges::none_of(statement_.keywords, is_integer, &Keyword::value);
+    }
+    // On numbers alone, torch.ops.aten picks TorchScript's arithmetic, which gives a number.
+    return row_->symbol.empty() ||
+           std::ranges::any_of(arguments_, [&](const Argument& item) { return is_tensor(item); });
   }
 
   Text function() const {

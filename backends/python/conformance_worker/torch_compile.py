@@ -50,7 +50,7 @@ class TorchCompile:
             return {"compiled": [], "unsupported": str(error)}
         announce("eager")
         eager = execute(program, source, lambda function: function)
-        outcome: Json = {"eager": _to_json(eager), "compiled": []}
+        outcome: Json = {"eager": to_json(eager), "compiled": []}
         if any(record.failed for record in eager):
             return outcome
         if values.get("freezing") and _changes_module_state(program):
@@ -62,7 +62,7 @@ class TorchCompile:
         with switches.configured(values):
             wrap = functools.partial(torch.compile, backend=self._backend, **arguments)
             compiled = execute(program, source, wrap)
-        outcome["compiled"] = _to_json(compiled)
+        outcome["compiled"] = to_json(compiled)
         outcome["fallbacks"] = sum(counters["graph_break"].values())
         if reason := _why_unsupported(compiled, fullgraph=bool(values.get("fullgraph"))):
             outcome["unsupported"] = reason
@@ -143,7 +143,7 @@ def _why_unsupported(records: list[StepRecord], fullgraph: bool) -> str | None:
     return "torch.compile compiled no graph and ran the program eagerly"
 
 
-def _to_json(records: list[StepRecord]) -> list[Json]:
+def to_json(records: list[StepRecord]) -> list[Json]:
     return [
         {"observations": record.observations}
         if record.error is None

@@ -10,6 +10,7 @@
 #include "corpus/suite.h"
 #include "generators/generator.h"
 #include "oracles/eager_evaluator.h"
+#include "oracles/judge.h"
 #include "oracles/reference.h"
 #include "program/edits.h"
 #include "program/json/case.h"
@@ -21,12 +22,10 @@
 namespace conformance {
 namespace {
 
-/// What the worker would be sent, and what the reference makes of it.
+/// What the worker would be sent.
 Json prepare(Program program) {
   fit_cotangents(program, trace_reference(program));
-  return {{"program", to_json(program, DataStyle::Packed)},
-          {"python", python_source(program)},
-          {"reference", to_json(Outcome{run_reference(program)})["compiled"]}};
+  return {{"program", to_json(program, DataStyle::Packed)}, {"python", python_source(program)}};
 }
 
 /// The suite's programs, each in every spelling that changes its text.
@@ -68,6 +67,9 @@ Json answer(const JsonNode& request) {
   if (const auto suite = request.find("suite")) return in_every_spelling(suite->string());
   if (const auto seed = request.find("seed")) {
     return generated(seed->integer(), request["count"].integer());
+  }
+  if (const auto outcome = request.find("outcome")) {
+    return to_json(judge(read_program(request["program"]), read_outcome(*outcome)));
   }
   return report(request);
 }

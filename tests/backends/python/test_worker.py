@@ -93,7 +93,8 @@ set_grad_enabled(False)
             "does not yet handle",
         ),
         (
-            "compile(fullgraph=True)\ndef fn(x):\n  return x.split(x.item())\nfn(values(int64, [1]))",
+            "compile(fullgraph=True)\ndef fn(x):\n  return nonzero(x).split(1)\n"
+            "fn(values(int64, [1]))",
             "declines",
         ),
     ],

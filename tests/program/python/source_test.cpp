@@ -48,6 +48,7 @@ TEST(PythonStatements, UseTheSpellingOrTheNearestThatExists) {
       {"add(a, b, alpha=2)", Operator, "torch.add(a, b, alpha=2)"},
       {"add(a, b, out=b)", Method, "torch.add(a, b, out=b)"},
       {"add(a, b)", Aten, "torch.ops.aten.add(a, b)"},
+      {"roll(a, 1)", Aten, "torch.roll(a, 1)"},
       {"mul(s, a)", Method, "torch.mul(s, a)"},
       {"mul(s, 2)", Operator, "torch.mul(s, 2)"},
       {"add_(a, b)", Operator, "a += b"},
