@@ -52,11 +52,7 @@ int serve_backend(const BackendFactory& make_backend) {
   std::unique_ptr<Backend> backend;
   return serve(
       [&](const JsonNode& request) {
-        Switches options;
-        for (const auto& [name, value] : request["options"].members()) {
-          options[name] = value.string();
-        }
-        backend = make_backend(options);
+        backend = make_backend(request["options"].string_map());
         return Json(backend->environment());
       },
       [&](const JsonNode& request) {

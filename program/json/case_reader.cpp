@@ -106,25 +106,14 @@ CompileOptions read_options(const JsonNode& node) {
   node.allow_keys({"dynamic", "fullgraph", "switches"});
   CompileOptions options{.fullgraph = node.flag("fullgraph")};
   if (const auto dynamic = node.find("dynamic")) options.dynamic = dynamic->boolean();
-  if (const auto switches = node.find("switches")) {
-    for (const auto& [name, value] : switches->members()) options.switches[name] = value.string();
-  }
+  if (const auto switches = node.find("switches")) options.switches = switches->string_map();
   return options;
 }
 
 }  // namespace
 
 Program read_program(const JsonNode& node) {
-  if (node.text("format") != "conformance-case") {
-    node.fail(R"(not a case: it lacks "format": "conformance-case")");
-  }
-  if (const std::int64_t version = node["version"].integer();
-      version < 1 || version > case_format_version) {
-    node["version"].fail(
-        fmt::format("this release reads case formats up to version {}, not {}; a newer case needs "
-                    "a newer release",
-                    case_format_version, version));
-  }
+  node.expect_format("conformance-case", case_format_version);
   node.allow_keys(
       {"format", "version", "storages", "tensors", "state", "functions", "steps", "options"});
   Program program{.storages = node.map("storages", read_storage),

@@ -82,6 +82,16 @@ void JsonNode::allow_keys(std::initializer_list<std::string_view> keys) const {
   }
 }
 
+void JsonNode::expect_format(std::string_view format, int version) const {
+  if (text("format") != format) fail(fmt::format(R"(expected "format": "{}")", format));
+  const JsonNode given = (*this)["version"];
+  if (given.integer() < 1) given.fail("versions begin at 1");
+  if (given.integer() > version) {
+    given.fail(fmt::format("this release reads up to version {}; version {} needs a newer release",
+                           version, given.integer()));
+  }
+}
+
 std::vector<JsonNode> JsonNode::items() const {
   expect(node_->is_array(), "a list");
   std::vector<JsonNode> items;
@@ -120,6 +130,12 @@ double JsonNode::number() const {
 const std::string& JsonNode::string() const {
   expect(node_->is_string(), "a string");
   return node_->get_ref<const std::string&>();
+}
+
+std::map<std::string, std::string> JsonNode::string_map() const {
+  std::map<std::string, std::string> strings;
+  for (const auto& [key, value] : members()) strings[key] = value.string();
+  return strings;
 }
 
 bool JsonNode::flag(std::string_view key) const {

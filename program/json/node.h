@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,12 +33,16 @@ class JsonNode {
   /// Refuses any other key, so that a misspelt one is not silently ignored.
   void allow_keys(std::initializer_list<std::string_view> keys) const;
 
+  /// Refuses a document whose "format" is another, or whose "version" is newer than `version`.
+  void expect_format(std::string_view format, int version) const;
+
   std::vector<JsonNode> items() const;
   std::vector<std::pair<std::string, JsonNode>> members() const;
   bool boolean() const;
   std::int64_t integer() const;
   double number() const;
   const std::string& string() const;
+  std::map<std::string, std::string> string_map() const;
 
   /// The member called `key`; false, or empty, when it is absent.
   bool flag(std::string_view key) const;

@@ -1,0 +1,52 @@
+#include "backends/registry.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "backends/compiler/option_names.h"
+#include "backends/python/option_names.h"
+#include "program/error.h"
+
+namespace conformance {
+namespace {
+
+constexpr std::array<std::string_view, 2> variant_option_names{"error", "round_literals"};
+
+std::vector<BackendSpec> named_backends() {
+  return {
+      {"cpu", Launch::Native, "conformance-cpu", compiler::option_names},
+      {"inductor", Launch::Python, "", python::option_names, "aot_eager"},
+      {"aot_eager", Launch::Python, "", python::option_names},
+      {"variant", Launch::Native, "conformance-variant", variant_option_names},
+  };
+}
+
+}  // namespace
+
+bool BackendSpec::knows_option(std::string_view key) const {
+  return launch == Launch::Shell || std::ranges::count(option_names, key) > 0;
+}
+
+BackendSpec find_backend(const std::string& name) {
+  for (const BackendSpec& spec : named_backends()) {
+    if (spec.name == name) return spec;
+  }
+  if (const std::size_t colon = name.find(':'); colon != name.npos && colon + 1 < name.size()) {
+    if (name.starts_with("dynamo:")) return {name, Launch::Python, "", python::option_names};
+    if (name.starts_with("exec:")) return {name, Launch::Shell, name.substr(colon + 1)};
+  }
+  throw UserError(fmt::format(
+      "unknown back end '{}'; there are {}, dynamo:NAME, dynamo:MODULE:FUNCTION and exec:COMMAND",
+      name, fmt::join(backend_names(), ", ")));
+}
+
+std::vector<std::string> backend_names() {
+  std::vector<std::string> names;
+  for (const BackendSpec& spec : named_backends()) names.push_back(spec.name);
+  return names;
+}
+
+}  // namespace conformance

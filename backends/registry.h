@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace conformance {
+
+/// How a back end's worker is started.
+enum class Launch {
+  /// A program that is installed with the product.
+  Native,
+  /// The torch.compile worker, on the Python under test.
+  Python,
+  /// The user's shell command.
+  Shell,
+};
+
+struct BackendSpec {
+  /// As on the command line.
+  std::string name;
+  Launch launch = Launch::Native;
+  /// The program's name, or the shell command.
+  std::string command;
+  std::span<const std::string_view> option_names;
+  /// A back end that runs only the first stages of this one, and costs less; or empty.
+  std::string cheaper_layer;
+
+  /// A user's command is offered every option, as nothing is known of it.
+  bool knows_option(std::string_view key) const;
+};
+
+/// Throws a UserError that lists the back ends.
+BackendSpec find_backend(const std::string& name);
+
+/// The back ends whose names are fixed.
+std::vector<std::string> backend_names();
+
+}  // namespace conformance

@@ -1,0 +1,123 @@
+#include "campaign/cause.h"
+
+#include <algorithm>
+#include <regex>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "program/overloaded.h"
+
+namespace conformance {
+namespace {
+
+constexpr std::size_t max_message_length = 240;
+
+std::string normalise(std::string message) {
+  static const std::pair<std::regex, const char*> rules[] = {
+      {std::regex(R"(0x[0-9a-f]+)"), "N"},
+      {std::regex(R"([LG]\['\w+'\])"), "NAME"},
+      {std::regex(R"((torch\.|at::|c10::)?\b(u?int\d+(_t)?|b?float\d+|complex\d+|torch\.bool)"
+                  R"(|Complex(Half|Float|Double)|BFloat16|Half|Float|Double|Long|Int|Short|Char)"
+                  R"(|Byte|Bool)\b)"),
+       "DTYPE"},
+      {std::regex(R"([-+]?(\d+\.?\d*(e[-+]?\d+)?|\binf|\bnan)j?)"), "N"},
+      {std::regex(R"([\[(](s?N+,? ?)*[\])])"), "[]"},
+  };
+  message.resize(std::min({message.size(), message.find('\n'), 4 * max_message_length}));
+  for (const auto& [pattern, replacement] : rules) {
+    message = std::regex_replace(message, pattern, replacement);
+  }
+  return message.substr(0, max_message_length);
+}
+
+/// A message that names a dtype or a symbol identifies its cause wherever it was raised. One such
+/// as "list index out of range" does not.
+bool is_specific(const std::string& normalised) {
+  static const std::regex named(R"(DTYPE|'[^']+'|aten[.:])");
+  return std::regex_search(normalised, named);
+}
+
+std::string kind_of(const Judgement& judgement) {
+  if (judgement.discrepancy) return std::string(name_of(judgement.discrepancy->check));
+  // A signal's name is left out: libraries turn one signal into another.
+  return judgement.failure ? judgement.failure->type : std::string(name_of(judgement.verdict));
+}
+
+std::string_view dtype_class(DType dtype) {
+  if (!is_floating(dtype)) return name_of(category_of(dtype));
+  return size_of(dtype) == 2 ? "16-bit float" : name_of(dtype);
+}
+
+void add_input_traits(const Program& program, std::set<std::string>& traits) {
+  std::set<std::string> storages;
+  for (const Tensor* input : input_tensors(program)) {
+    if (input->dtype != DType::Float32) traits.emplace(dtype_class(input->dtype));
+    if (input->conj) traits.insert("conj bit");
+    if (input->neg) traits.insert("neg bit");
+    if (!storages.insert(input->storage).second) traits.insert("shared storage");
+  }
+}
+
+void add_step_traits(const Program& program, std::set<std::string>& traits) {
+  int calls = 0;
+  for (const Step& step : program.steps) {
+    const char* trait =
+        std::visit(Overloaded{[&](const Call&) { return ++calls > 1 ? "repeated calls" : "call"; },
+                              [](const Backward&) { return "backward"; },
+                              [](const Mutate&) { return "mutation between steps"; },
+                              [](const SetState&) { return "changing state"; },
+                              [](const SetGradMode&) { return "grad mode"; }},
+                   step.action);
+    traits.insert(trait);
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> error_signature(const Judgement& judgement) {
+  if (judgement.verdict != Verdict::Crash || !judgement.failure) return std::nullopt;
+  const Failure& failure = *judgement.failure;
+  if (failure.type == "signal" || failure.type == "exit" || failure.type == "memory limit") {
+    return std::nullopt;
+  }
+  const std::string message = normalise(failure.message);
+  return fmt::format("{}: {} @ {}", failure.type, message,
+                     is_specific(message) ? "" : failure.origin);
+}
+
+bool same_failure(const Judgement& wanted, const Judgement& found) {
+  if (wanted.verdict != found.verdict) return false;
+  if (wanted.discrepancy && found.discrepancy && found.discrepancy->check == Check::Value) {
+    return wanted.discrepancy->check <= Check::MutatedInput;
+  }
+  return kind_of(wanted) == kind_of(found) && error_signature(wanted) == error_signature(found);
+}
+
+std::set<std::string> traits_of(const Program& program) {
+  std::set<std::string> traits;
+  for (const Function& function : program.functions) {
+    for (const Statement& statement : function.body) traits.insert(statement.op + "()");
+  }
+  add_input_traits(program, traits);
+  add_step_traits(program, traits);
+  if (program.options.dynamic.value_or(false)) traits.insert("dynamic");
+  for (const auto& [name, value] : program.options.switches) traits.insert(name);
+  return traits;
+}
+
+std::string cause_of(const Finding& finding) {
+  const std::optional<std::string> signature = error_signature(finding.judgement);
+  return fmt::format(
+      "{} {} {}", finding.backend, finding.options,
+      signature ? *signature
+                : fmt::format("{} {}", kind_of(finding.judgement), traits_of(finding.program)));
+}
+
+std::string digest_of(const std::string& cause) {
+  return fmt::format("{:016x}", XXH64(cause.data(), cause.size(), 0));
+}
+
+}  // namespace conformance

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "corpus/finding.h"
+
+namespace conformance {
+
+/// What an exception says of its cause, without the sizes, names and dtypes that vary by program.
+/// There is none for a mismatch, a hang or a process's death: those say too little, and are told
+/// apart by their reduced programs.
+std::optional<std::string> error_signature(const Judgement& judgement);
+
+/// Whether `found` is still the failure `wanted`. A wrong value may move upstream, from a gradient
+/// or a mutated input to an output, as a reduction exposes more of the program.
+bool same_failure(const Judgement& wanted, const Judgement& found);
+
+/// The program's operators, and whatever else is unusual in it: dtypes, bits, overlaps, steps and
+/// switches. In a reduced program each is needed for the failure.
+std::set<std::string> traits_of(const Program& program);
+
+/// Text that is equal for findings with one cause. Without an error signature it means little
+/// until the program is reduced.
+std::string cause_of(const Finding& finding);
+
+/// Sixteen hexadecimal digits, the same on every machine. An id is the first few of them.
+std::string digest_of(const std::string& cause);
+
+inline constexpr std::size_t id_length = 6;
+
+}  // namespace conformance

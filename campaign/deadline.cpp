@@ -1,0 +1,42 @@
+#include "campaign/deadline.h"
+
+#include <atomic>
+#include <csignal>
+
+namespace conformance {
+namespace {
+
+std::atomic<bool> stopping = false;
+
+}  // namespace
+
+Deadline Deadline::after(Seconds delay) {
+  Deadline deadline;
+  deadline.time_ = Clock::now() + delay;
+  return deadline;
+}
+
+Deadline Deadline::earlier_by(Seconds margin) const {
+  Deadline deadline;
+  deadline.time_ = time_ - margin;
+  return deadline;
+}
+
+bool Deadline::passed() const { return stopping || Clock::now() >= time_; }
+
+void Deadline::enforce() const {
+  if (passed()) throw Interrupted{};
+}
+
+void request_stop() { stopping = true; }
+
+bool stop_requested() { return stopping; }
+
+void stop_on_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { request_stop(); };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+}
+
+}  // namespace conformance

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace conformance {
+
+/// The suite cases that a user does not expect to pass. The file has `[BACKEND] GLOB` on each line,
+/// and `#` starts a comment.
+class ExpectedFailures {
+ public:
+  /// Throws UserError.
+  static ExpectedFailures load(const std::filesystem::path& path);
+
+  bool contains(const std::string& backend, const std::string& name) const;
+
+ private:
+  struct Entry {
+    /// Empty for every back end.
+    std::string backend;
+    std::string pattern;
+  };
+  std::vector<Entry> entries_;
+};
+
+}  // namespace conformance

@@ -1,0 +1,77 @@
+#include "campaign/finding_folder.h"
+
+#include <fmt/format.h>
+
+#include "campaign/cause.h"
+#include "program/files.h"
+#include "program/json/case.h"
+#include "reports/markdown.h"
+#include "reports/reproducer.h"
+
+namespace conformance {
+namespace {
+
+namespace fs = std::filesystem;
+
+void write_files(const fs::path& folder, const Finding& finding) {
+  write_file(folder / "case.json", print_case(finding.program));
+  write_file(folder / "original.json", print_case(finding.original));
+  write_file(folder / "repro.py", reproducer(finding));
+  write_file(folder / "report.md", markdown_report(finding));
+}
+
+/// Whether the script failed for the finding's reason, and not through a fault of its own.
+bool shows(const Ending& ending, const Target& target, const Judgement& judgement) {
+  const bool exited = ending.cause == Ending::Cause::Exit;
+  if (exited && ending.code == 0) return false;
+  // The other back ends' scripts pass on the status of `conformance check`.
+  if (target.backend.launch != Launch::Python) {
+    return exited && ending.code == 1 && ending.log.find("Traceback") == std::string::npos;
+  }
+  const auto mentions = [&](const std::string& text) {
+    return ending.log.find(text) != std::string::npos;
+  };
+  if (judgement.verdict == Verdict::Mismatch) return mentions("AssertionError");
+  if (judgement.verdict == Verdict::Timeout) {
+    return ending.cause == Ending::Cause::TimeLimit || mentions("Timeout");
+  }
+  if (error_signature(judgement)) return mentions(judgement.failure->type);
+  return failure_of(ending).type == judgement.failure->type;
+}
+
+}  // namespace
+
+fs::path finding_folder(const fs::path& campaign, const Finding& finding) {
+  return campaign / "findings" / finding.id;
+}
+
+std::optional<std::string> refute(Tester& tester, const Target& target, const Finding& finding) {
+  const fs::path folder = tester.scratch().unique_path("finding");
+  write_files(folder, finding);
+  const Ending ending = tester.run_reproducer(folder / "repro.py", target);
+  fs::remove_all(folder);
+  if (shows(ending, target, finding.judgement)) return std::nullopt;
+  return fmt::format("repro.py: {}\n{}", failure_of(ending).message, ending.log);
+}
+
+void write_finding(const fs::path& folder, const Finding& finding) {
+  if (fs::exists(folder)) {
+    write_files(folder, finding);
+    return;
+  }
+  const fs::path partial = folder.parent_path().parent_path() / ".partial";
+  fs::remove_all(partial);
+  write_files(partial, finding);
+  fs::create_directories(folder.parent_path());
+  fs::rename(partial, folder);
+}
+
+void refresh_report(const fs::path& folder, const Finding& finding) {
+  if (fs::exists(folder)) {
+    write_file(folder / "report.md", markdown_report(finding));
+  } else {
+    write_finding(folder, finding);
+  }
+}
+
+}  // namespace conformance

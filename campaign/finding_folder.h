@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+#include "campaign/tester.h"
+#include "corpus/finding.h"
+
+namespace conformance {
+
+std::filesystem::path finding_folder(const std::filesystem::path& campaign, const Finding& finding);
+
+/// Writes the finding's `repro.py` and runs it in a fresh process. Returns nothing if it fails as
+/// the finding says, and otherwise what it did instead.
+std::optional<std::string> refute(Tester& tester, const Target& target, const Finding& finding);
+
+/// Writes `case.json`, `original.json`, `repro.py` and `report.md`. A new folder appears whole or
+/// not at all; in an existing one, files that the user added stay.
+void write_finding(const std::filesystem::path& folder, const Finding& finding);
+
+/// Rewrites `report.md` alone, or the whole folder if it has been removed.
+void refresh_report(const std::filesystem::path& folder, const Finding& finding);
+
+}  // namespace conformance

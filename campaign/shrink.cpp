@@ -1,0 +1,102 @@
+#include "campaign/shrink.h"
+
+#include <algorithm>
+
+#include "campaign/cause.h"
+#include "reducers/edit.h"
+#include "reports/title.h"
+
+namespace conformance {
+namespace {
+
+/// Keeps the draft's judgement in step with the program that the reducer accepts.
+ReductionTest test_of(Tester& tester, const Target& target, Finding& draft) {
+  return {.trace = [&](const Program& program) { return tester.trace(program); },
+          .still_fails =
+              [&](const Program& program) {
+                Judgement judgement = tester.test(program, target).judgement;
+                if (!same_failure(draft.judgement, judgement)) return false;
+                draft.judgement = std::move(judgement);
+                return true;
+              }};
+}
+
+/// Returns whether the cheaper layer fails, and gave a program that fails on the target too.
+bool shrink_on_cheaper_layer(Tester& tester, const Target& target, Finding& draft, Depth depth) {
+  if (target.backend.cheaper_layer.empty()) return false;
+  const Target layer{find_backend(target.backend.cheaper_layer), target.options};
+  Finding trial = draft;
+  const ReductionTest test = test_of(tester, layer, trial);
+  if (!test.still_fails(trial.program)) return false;
+  reduce(trial.program, depth, test);
+  if (!test_of(tester, target, draft).still_fails(trial.program)) return false;
+  draft.program = std::move(trial.program);
+  draft.first_failing_layer = layer.backend.name;
+  return true;
+}
+
+bool uses_operator(const Program& program, const std::string& op) {
+  return std::ranges::any_of(program.functions, [&](const Function& function) {
+    return std::ranges::count(function.body, op, &Statement::op) > 0;
+  });
+}
+
+}  // namespace
+
+Finding draft_finding(Tester& tester, const Target& target, const Program& program,
+                      Judgement judgement, std::string source) {
+  return {.backend = target.backend.name,
+          .options = target.options,
+          .environment = tester.environment(target),
+          .program = program,
+          .judgement = std::move(judgement),
+          .original = program,
+          .source = std::move(source)};
+}
+
+void give_title(Tester& tester, Finding& finding) {
+  finding.title = finding_title(finding.program, finding.judgement,
+                                tester.trace(finding.program).value_or(Trace{}));
+}
+
+Finding unreduced_finding(Tester& tester, const Target& target, const Program& program,
+                          Judgement judgement, std::string source) {
+  Finding finding = draft_finding(tester, target, program, std::move(judgement), std::move(source));
+  finding.id = digest_of(cause_of(finding)).substr(0, id_length);
+  give_title(tester, finding);
+  finding.known = tester.setup().known.label(finding);
+  return finding;
+}
+
+void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth) {
+  if (shrink_on_cheaper_layer(tester, target, draft, depth)) return;
+  draft.first_failing_layer.reset();
+  reduce(draft.program, depth, test_of(tester, target, draft));
+}
+
+const Finding* explain(Tester& tester, const Target& target, Finding& draft,
+                       const std::vector<Finding>& earlier) {
+  const ReductionTest test = test_of(tester, target, draft);
+  for (const Finding& finding : earlier) {
+    if (!same_failure(draft.judgement, finding.judgement) ||
+        !std::ranges::includes(traits_of(draft.program), traits_of(finding.program))) {
+      continue;
+    }
+    const std::optional<Trace> trace = tester.trace(draft.program);
+    if (!trace) return nullptr;
+    Program rest = draft.program;
+    cut(rest, *trace,
+        [&](const Statement& statement) { return uses_operator(finding.program, statement.op); });
+    if (operator_count(rest) == 0) return &finding;
+    if (!repair(rest, test)) continue;
+    Judgement judgement = tester.test(rest, target).judgement;
+    if (judgement.verdict == Verdict::Pass) return &finding;
+    if (same_failure(draft.judgement, judgement)) {
+      draft.program = std::move(rest);
+      draft.judgement = std::move(judgement);
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace conformance

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "campaign/tester.h"
+#include "corpus/finding.h"
+#include "reducers/reduce.h"
+
+namespace conformance {
+
+/// An unreduced finding with no id or title.
+Finding draft_finding(Tester& tester, const Target& target, const Program& program,
+                      Judgement judgement, std::string source);
+
+/// Titles the finding after its program and judgement.
+void give_title(Tester& tester, Finding& finding);
+
+/// A failure as it is shown where nothing is reduced or stored.
+Finding unreduced_finding(Tester& tester, const Target& target, const Program& program,
+                          Judgement judgement, std::string source);
+
+/// Reduces the draft's program, on the cheapest layer of the target that fails in the same way.
+/// Even when it is interrupted, the draft holds a program that failed, with its judgement.
+void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth);
+
+/// The earlier finding that explains the draft's failure: the draft has all of its traits, and
+/// passes without its operators. This costs one compile where a reduction costs a dozen. If the
+/// draft still fails without them, it keeps the smaller program.
+const Finding* explain(Tester& tester, const Target& target, Finding& draft,
+                       const std::vector<Finding>& earlier);
+
+}  // namespace conformance

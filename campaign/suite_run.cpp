@@ -1,0 +1,74 @@
+#include "campaign/suite_run.h"
+
+#include <algorithm>
+
+#include "campaign/cause.h"
+#include "campaign/shrink.h"
+#include "program/edits.h"
+
+namespace conformance {
+
+SuiteRun::SuiteRun(const std::vector<SuiteCase>& cases, const ExpectedFailures& expected,
+                   Tally& tally, Triage* triage)
+    : cases_(cases), expected_(expected), tally_(tally), triage_(triage) {}
+
+void SuiteRun::run(Tester& tester) {
+  if (triage_) triage_->join(tester, Scope::OwnFailures);
+  for (std::size_t next = 0; (next = claimed_++) < cases_.size();) run_case(tester, cases_[next]);
+  if (triage_) triage_->finish(tester);
+}
+
+std::vector<SuiteResult> SuiteRun::results() const {
+  std::vector<SuiteResult> results = results_;
+  std::ranges::stable_sort(results, {}, &SuiteResult::test);
+  return results;
+}
+
+std::vector<Finding> SuiteRun::unreduced_findings() const {
+  std::vector<Finding> findings;
+  findings.reserve(groups_.size());
+  for (const auto& [id, finding] : groups_) findings.push_back(finding);
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::hits);
+  return findings;
+}
+
+void SuiteRun::run_case(Tester& tester, const SuiteCase& test) {
+  Program program = test.program;
+  std::optional<Trace> trace = tester.trace(program);
+  while (trace && fit_cotangents(program, *trace)) trace = tester.trace(program);
+
+  for (const Target& target : tester.setup().targets) {
+    const auto began = Clock::now();
+    const TestResult tested = tester.test(program, target);
+    const SuiteResult result{&test, target.backend.name, tested.judgement,
+                             expected_.contains(target.backend.name, test.name),
+                             Seconds(Clock::now() - began).count()};
+    tally_.add(tested, test.name);
+    if (is_failure(result.judgement.verdict) && !result.expected_to_fail) {
+      if (triage_) {
+        triage_->submit(tester, target, program, result.judgement, test.name);
+      } else {
+        group(tester, target, program, result);
+      }
+    }
+    const std::scoped_lock lock(mutex_);
+    results_.push_back(result);
+  }
+  tally_.add_case();
+}
+
+void SuiteRun::group(Tester& tester, const Target& target, const Program& program,
+                     const SuiteResult& result) {
+  Finding finding = unreduced_finding(tester, target, program, result.judgement, result.test->name);
+  std::unique_lock lock(mutex_);
+  if (!groups_.contains(finding.id)) {
+    lock.unlock();
+    tester.restart(target);
+    if (!same_failure(result.judgement, tester.test(program, target).judgement)) return;
+    lock.lock();
+  }
+  const auto [group, is_new] = groups_.try_emplace(finding.id, finding);
+  if (!is_new) ++group->second.hits;
+}
+
+}  // namespace conformance

@@ -1,0 +1,40 @@
+#include "campaign/tally.h"
+
+#include <algorithm>
+
+namespace conformance {
+namespace {
+
+bool judges(Verdict verdict) { return verdict == Verdict::Pass || is_failure(verdict); }
+
+}  // namespace
+
+bool Counts::judged_any() const {
+  return std::ranges::any_of(verdicts, [](const auto& entry) { return judges(entry.first); });
+}
+
+void Tally::add_case() {
+  const std::scoped_lock lock(mutex_);
+  ++counts_.cases;
+}
+
+void Tally::add_lost_case() {
+  const std::scoped_lock lock(mutex_);
+  ++counts_.lost;
+}
+
+void Tally::add(const TestResult& result, const std::string& source) {
+  const std::scoped_lock lock(mutex_);
+  const Verdict verdict = result.judgement.verdict;
+  ++counts_.verdicts[verdict];
+  if (result.fallbacks > 0) ++counts_.fallbacks;
+  if (!judges(verdict))
+    counts_.examples.try_emplace(verdict, source + ": " + result.judgement.detail);
+}
+
+Counts Tally::counts() const {
+  const std::scoped_lock lock(mutex_);
+  return counts_;
+}
+
+}  // namespace conformance

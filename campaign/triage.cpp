@@ -1,0 +1,153 @@
+#include "campaign/triage.h"
+
+#include <algorithm>
+
+#include "campaign/cause.h"
+#include "campaign/finding_folder.h"
+#include "campaign/shrink.h"
+#include "program/files.h"
+
+namespace conformance {
+namespace {
+
+/// Each attempt at a hang costs the whole time limit, so a reduction needs a bound of its own.
+constexpr Seconds max_reduction_time{900};
+
+}  // namespace
+
+Triage::Triage(const Setup& setup, Store& store, std::function<void(const Finding&)> announce)
+    : setup_(setup), store_(store), announce_(std::move(announce)) {}
+
+void Triage::join(Tester& tester, Scope scope) {
+  const std::scoped_lock lock(mutex_);
+  if (!identities_.empty()) return;
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  const std::string run = scope == Scope::OwnFailures ? " at " + std::to_string(now) : "";
+  for (const Target& target : setup_.targets) identities_.push_back(tester.identity(target) + run);
+}
+
+void Triage::submit(Tester& tester, const Target& target, const Program& program,
+                    Judgement judgement, std::string source) {
+  const Finding draft =
+      draft_finding(tester, target, program, std::move(judgement), std::move(source));
+  std::optional<std::string> cause;
+  if (error_signature(draft.judgement)) cause = cause_of(draft);
+  store_.add_failure(identities().at(&target - setup_.targets.data()), cause, draft);
+}
+
+bool Triage::work(Tester& tester, const Deadline& deadline) {
+  const std::vector<std::string> targets = identities();
+  std::optional<Suspect> suspect = store_.take_suspect(targets);
+  if (!suspect) return false;
+  const Target& target =
+      setup_.targets[std::ranges::find(targets, suspect->target) - targets.begin()];
+  Finding& draft = suspect->draft;
+  const bool is_new = draft.id.empty();
+  const Program before = draft.program;
+
+  std::vector<std::string> causes;
+  if (!is_new || error_signature(draft.judgement)) causes.push_back(cause_of(draft));
+  bool reduce_further = true;
+  try {
+    tester.set_deadline(std::min(deadline, Deadline::after(max_reduction_time)));
+    if (causes.empty()) {
+      const std::vector<Finding> earlier = store_.findings({suspect->target});
+      if (const Finding* finding = explain(tester, target, draft, earlier)) {
+        store_.merge_into(*suspect, finding->id);
+        return true;
+      }
+    }
+    if (is_new) {
+      shrink(tester, target, draft, Depth::Structure);
+      causes.push_back(cause_of(draft));
+      if (merge_duplicate(*suspect, causes)) return true;
+    }
+    if (!is_new || store_.backlog(targets) == 0) {
+      shrink(tester, target, draft, Depth::Detail);
+      reduce_further = false;
+    }
+  } catch (const Interrupted&) {
+    reduce_further = deadline.passed();
+    // A first finding goes out as it is: see `owes_finding`.
+    const bool premature = is_new ? causes.empty() && has_findings() : draft.program == before;
+    if (stop_requested() || (reduce_further && premature)) {
+      store_.put_back(*suspect);
+      return true;
+    }
+  }
+  causes.push_back(cause_of(draft));
+  tester.set_deadline({});
+  try {
+    publish(tester, target, *suspect, causes, reduce_further);
+  } catch (const Interrupted&) {
+    store_.put_back(*suspect);
+  }
+  return true;
+}
+
+void Triage::finish(Tester& tester) {
+  while (!stop_requested() && work(tester, {})) {
+  }
+}
+
+bool Triage::has_findings() const {
+  return std::ranges::any_of(store_.findings(identities()),
+                             [&](const Finding& finding) { return !setup_.known.label(finding); });
+}
+
+Harvest Triage::harvest() {
+  Harvest harvest{store_.findings(identities()), store_.backlog(identities()), unconfirmed_};
+  for (Finding& finding : harvest.findings) {
+    finding.known = setup_.known.label(finding);
+    refresh_report(finding_folder(store_.folder(), finding), finding);
+  }
+  return harvest;
+}
+
+std::vector<std::string> Triage::identities() const {
+  const std::scoped_lock lock(mutex_);
+  return identities_;
+}
+
+bool Triage::merge_duplicate(const Suspect& suspect, const std::vector<std::string>& causes) {
+  if (!suspect.draft.id.empty()) return false;
+  return std::ranges::any_of(causes, [&](const std::string& cause) {
+    const std::optional<std::string> id = store_.finding_with_cause(cause);
+    if (id) store_.merge_into(suspect, *id);
+    return id.has_value();
+  });
+}
+
+void Triage::publish(Tester& tester, const Target& target, Suspect& suspect,
+                     const std::vector<std::string>& causes, bool reduce_further) {
+  if (merge_duplicate(suspect, causes)) return;
+  Finding finding = suspect.draft;
+  const bool is_new = finding.id.empty();
+  const std::string digest = digest_of(causes.front());
+  if (is_new) finding.id = digest.substr(0, id_length);
+  give_title(tester, finding);
+  const std::optional<std::string> refutation = refute(tester, target, finding);
+
+  const std::scoped_lock lock(mutex_);
+  if (refutation) {
+    // A finding that was confirmed before keeps the program that it was confirmed with.
+    if (is_new) {
+      const std::filesystem::path folder = store_.folder() / "unconfirmed" / finding.id;
+      write_finding(folder, finding);
+      write_file(folder / "why.txt", *refutation);
+      ++unconfirmed_;
+    }
+    store_.dismiss(suspect);
+    return;
+  }
+  // Another job may have published the same cause while the reproducer ran.
+  if (merge_duplicate(suspect, causes)) return;
+  while (is_new && store_.has_finding(finding.id)) finding.id += digest.at(finding.id.size());
+  finding.known = setup_.known.label(finding);
+  write_finding(finding_folder(store_.folder(), finding), finding);
+  suspect.draft = std::move(finding);
+  store_.publish(suspect, causes, reduce_further);
+  if (is_new) announce_(suspect.draft);
+}
+
+}  // namespace conformance

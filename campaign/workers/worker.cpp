@@ -1,0 +1,84 @@
+#include "campaign/workers/worker.h"
+
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "program/error.h"
+
+namespace conformance {
+
+Worker::Worker(std::string name, CommandLine command, std::string greeting, Limits start_limits,
+               Scratch& scratch)
+    : name_(std::move(name)),
+      command_(std::move(command)),
+      greeting_(std::move(greeting)),
+      start_limits_(start_limits),
+      scratch_(scratch) {}
+
+const Environment& Worker::start(const Deadline& deadline) {
+  if (process_) return environment_;
+  process_ = std::make_unique<Process>(command_, scratch_.unique_path("log"));
+  const auto reply = exchange(greeting_, start_limits_, deadline);
+  if (const auto* death = std::get_if<Death>(&reply)) {
+    const Failure failure = failure_of(death->ending);
+    throw EnvironmentError(fmt::format("{} cannot run here: {} at start-up\n{}", name_,
+                                       failure.message, failure.trace));
+  }
+  const auto& answer = std::get<JsonNode>(reply);
+  if (!answer.flag("ready")) {
+    stop();
+    if (answer.flag("usage")) throw UserError(answer.text("reason"));
+    throw EnvironmentError(fmt::format("{} cannot run here: {}", name_, answer.text("reason")));
+  }
+  const auto environment = answer.find("environment");
+  environment_ = environment ? environment->string_map() : Environment{};
+  return environment_;
+}
+
+std::variant<JsonNode, Death> Worker::ask(std::string request, const Limits& limits,
+                                          const Deadline& deadline) {
+  deadline.enforce();
+  start(deadline);
+  auto reply = exchange(std::move(request), limits, deadline);
+  // What earlier cases leaked must not push a later one over the limit.
+  if (process_ && process_->resident_bytes() > limits.memory / 2) stop();
+  return reply;
+}
+
+std::variant<JsonNode, Death> Worker::exchange(std::string request, const Limits& limits,
+                                               const Deadline& deadline) {
+  // The process is handed back only with a whole reply, so no other way out leaves it mid-request.
+  std::unique_ptr<Process> process = std::move(process_);
+  process->send(std::move(request));
+  for (std::string stage;;) {
+    auto next = process->receive(limits, deadline);
+    if (auto* ending = std::get_if<Ending>(&next)) return Death{std::move(*ending), stage};
+    const auto& line = std::get<std::string>(next);
+    try {
+      JsonNode reply = JsonNode::parse(line);
+      stage = reply.text("stage");
+      if (!stage.empty()) continue;
+      process_ = std::move(process);
+      return reply;
+    } catch (const UserError& error) {
+      throw EnvironmentError(fmt::format("{} broke the worker protocol: {}; it wrote {:?}", name_,
+                                         error.what(), line.substr(0, 200)));
+    }
+  }
+}
+
+Failure failure_of(const Ending& ending) {
+  const auto failure = [&](const char* type, std::string message) {
+    return Failure{.type = type, .message = std::move(message), .trace = ending.log};
+  };
+  switch (ending.cause) {
+    case Ending::Cause::Exit: return failure("exit", fmt::format("exit status {}", ending.code));
+    case Ending::Cause::Signal: return failure("signal", strsignal(ending.code));
+    case Ending::Cause::TimeLimit: return failure("time limit", "ran past the time limit");
+    case Ending::Cause::MemoryLimit: return failure("memory limit", "grew past the memory limit");
+  }
+  throw InternalError("not a cause of a process's end");
+}
+
+}  // namespace conformance

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+
+#include "backends/backend.h"
+#include "campaign/workers/process.h"
+#include "campaign/workers/scratch.h"
+#include "program/json/node.h"
+
+namespace conformance {
+
+/// A worker's end during a request.
+struct Death {
+  Ending ending;
+  /// The last stage of the request that the worker announced, if any.
+  std::string stage;
+};
+
+/// A long-lived process that speaks the worker protocol. It is started when it is needed, and
+/// again after it has died.
+class Worker {
+ public:
+  /// `greeting` is the first request, as a line. `name` stands for the worker in errors.
+  Worker(std::string name, CommandLine command, std::string greeting, Limits start_limits,
+         Scratch& scratch);
+
+  /// Throws EnvironmentError if the worker cannot start, or UserError if it refuses the settings.
+  const Environment& start(const Deadline& deadline);
+  void stop() { process_.reset(); }
+
+  std::variant<JsonNode, Death> ask(std::string request, const Limits& limits,
+                                    const Deadline& deadline);
+
+ private:
+  std::variant<JsonNode, Death> exchange(std::string request, const Limits& limits,
+                                         const Deadline& deadline);
+
+  std::string name_;
+  CommandLine command_;
+  std::string greeting_;
+  Limits start_limits_;
+  Scratch& scratch_;
+  std::unique_ptr<Process> process_;
+  Environment environment_;
+};
+
+/// The failure that an ending amounts to.
+Failure failure_of(const Ending& ending);
+
+}  // namespace conformance

@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <nlohmann/json.hpp>
+
+#include "campaign/jobs.h"
+#include "campaign/suite_run.h"
+#include "cli/progress.h"
+#include "cli/setup_flags.h"
+#include "cli/summary.h"
+#include "program/error.h"
+#include "program/files.h"
+#include "program/json/layout.h"
+
+namespace conformance {
+namespace {
+
+bool passed(const SuiteResult& result) { return result.judgement.verdict == Verdict::Pass; }
+bool is_unexpected(const SuiteResult& result) {
+  return !passed(result) && !result.expected_to_fail;
+}
+
+/// Each line that is not a pass starts as an expected-failures file would name it.
+std::string surprises(const std::vector<SuiteResult>& results) {
+  std::string text;
+  for (const SuiteResult& result : results) {
+    if (is_unexpected(result)) {
+      text += fmt::format("{} {}  # {}: {}\n", result.backend, result.test->name,
+                          result.judgement.verdict, printable(result.judgement.detail));
+    } else if (passed(result) && result.expected_to_fail) {
+      text += fmt::format("# {} {} was expected to fail, but passes\n", result.backend,
+                          result.test->name);
+    }
+  }
+  return text.empty() ? text : text + '\n';
+}
+
+Json results_to_json(const std::vector<SuiteResult>& results) {
+  Json list = Json::array();
+  for (const SuiteResult& result : results) {
+    list.push_back({{"name", result.test->name},
+                    {"backend", result.backend},
+                    {"verdict", name_of(result.judgement.verdict)},
+                    {"detail", result.judgement.detail},
+                    {"expected_to_fail", result.expected_to_fail}});
+  }
+  return list;
+}
+
+class Run : public Command {
+ public:
+  std::string_view name() const override { return "run"; }
+  std::string_view purpose() const override { return "Run a fixed conformance suite"; }
+
+  void declare(Arguments& arguments) override {
+    arguments.required("--suite NAME", "A shipped suite, a suite file or a folder of cases",
+                       [this](const std::string& text) { suite_ = text; });
+    arguments.option("--filter GLOB", "Run only the cases with a matching name", filter_);
+    arguments.option("--expect FILE", "Cases that are expected to fail", expect_);
+    arguments.option("--junit FILE", "Write a JUnit report", junit_);
+    arguments.option("--out DIR", "Reduce the failures to findings in this folder", out_);
+    flags_.declare_targets(arguments);
+    flags_.declare_jobs(arguments);
+    arguments.flag("--json", "Print the summary as JSON", json_);
+  }
+
+  ExitStatus run() override {
+    const Setup setup = flags_.resolve();
+    const std::vector<SuiteCase> cases = chosen_cases();
+    std::vector<SuiteResult> results;
+    const Summary summary = run_cases(setup, cases, results);
+    if (json_) {
+      Json json = summary.json();
+      json["results"] = results_to_json(results);
+      fmt::print("{}", json_document(json));
+    } else {
+      fmt::print("{}\n{}{}", pass_matrix(results), surprises(results), summary.text());
+      if (out_.empty() && !summary.harvest.findings.empty()) {
+        fmt::print("With --out DIR these are reduced, and each gets a report.\n");
+      }
+    }
+    if (!junit_.empty()) write_file(junit_, junit_xml(suite_, results));
+    if (!summary.counts.judged_any()) return ExitStatus::CannotJudge;
+    const bool complete = results.size() == cases.size() * setup.targets.size();
+    return complete && std::ranges::none_of(results, is_unexpected) ? ExitStatus::Clean
+                                                                    : ExitStatus::Findings;
+  }
+
+ private:
+  std::vector<SuiteCase> chosen_cases() const {
+    std::vector<SuiteCase> cases = load_suite(suite_);
+    const std::string example = cases.empty() ? "" : cases.front().name;
+    std::erase_if(cases, [&](const SuiteCase& test) {
+      return fnmatch(filter_.c_str(), test.name.c_str(), 0) != 0;
+    });
+    if (cases.empty()) {
+      throw UserError(fmt::format("no case of {} matches '{}'; names look like '{}'", suite_,
+                                  filter_, example));
+    }
+    return cases;
+  }
+
+  Summary run_cases(const Setup& setup, const std::vector<SuiteCase>& cases,
+                    std::vector<SuiteResult>& results) const {
+    const ExpectedFailures expected =
+        expect_.empty() ? ExpectedFailures{} : ExpectedFailures::load(expect_);
+    Tally tally;
+    Progress progress(tally);
+    std::optional<Store> store;
+    std::optional<Triage> triage;
+    if (!out_.empty()) {
+      triage.emplace(setup, store.emplace(out_),
+                     [&](const Finding& finding) { progress.announce(finding); });
+    }
+    SuiteRun run(cases, expected, tally, triage ? &*triage : nullptr);
+    run_jobs(
+        setup, std::min<std::size_t>(setup.jobs, cases.size()),
+        [&](Tester& tester) { run.run(tester); }, [&] { progress.tick(); });
+    results = run.results();
+    if (triage) return {tally.counts(), triage->harvest(), out_};
+    return {tally.counts(), {run.unreduced_findings()}};
+  }
+
+  SetupFlags flags_;
+  std::string suite_;
+  std::string filter_ = "*";
+  std::string expect_;
+  std::string junit_;
+  std::string out_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> run_command() { return std::make_unique<Run>(); }
+
+}  // namespace conformance

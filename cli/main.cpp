@@ -1,0 +1,41 @@
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "cli/command.h"
+#include "program/error.h"
+
+namespace conformance {
+namespace {
+
+ExitStatus dispatch(int count, char** values) {
+  std::vector<std::unique_ptr<Command>> commands;
+  for (const auto make : {fuzz_command, run_command, check_command, reduce_command, gen_command,
+                          compile_command, ops_command, doctor_command}) {
+    commands.push_back(make());
+  }
+  const auto report = [](const char* kind, const std::exception& error, ExitStatus status) {
+    fmt::print(stderr, "conformance: {}{}\n", kind, error.what());
+    return status;
+  };
+  try {
+    Command* command = parse_arguments(count, values, commands);
+    stop_on_signals();
+    return command ? command->run() : ExitStatus::Clean;
+  } catch (const UserError& error) {
+    return report("", error, ExitStatus::BadUsage);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return report("", error, ExitStatus::BadUsage);
+  } catch (const EnvironmentError& error) {
+    return report("", error, ExitStatus::CannotJudge);
+  } catch (const std::exception& error) {
+    return report("internal error: ", error, ExitStatus::CannotJudge);
+  }
+}
+
+}  // namespace
+}  // namespace conformance
+
+int main(int count, char** values) {
+  return static_cast<int>(conformance::dispatch(count, values));
+}

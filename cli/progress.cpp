@@ -1,0 +1,85 @@
+#include "cli/progress.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace conformance {
+namespace {
+
+bool is_live_terminal() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) && !(kind && std::string_view(kind) == "dumb");
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col : 80;
+}
+
+/// A run goes on when nobody reads its progress any more, so errors are ignored.
+void print(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+}  // namespace
+
+Progress::Progress(const Tally& tally) : tally_(tally), live_(is_live_terminal()) {}
+
+Progress::~Progress() { clear(); }
+
+void Progress::tick() {
+  const Seconds elapsed = Clock::now() - began_;
+  if (!live_ && elapsed < next_plain_line_) return;
+  next_plain_line_ = elapsed + std::clamp<Seconds>(elapsed / 4, Seconds(10), Seconds(300));
+
+  const std::scoped_lock lock(mutex_);
+  const Counts counts = tally_.counts();
+  const auto seconds = static_cast<std::int64_t>(elapsed.count());
+  std::string line =
+      fmt::format("[{}:{:02}:{:02}] ", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  line += counts.cases == 0 ? "starting"
+                            : fmt::format("{} ({:.1f}/s)", counted(counts.cases, "case"),
+                                          counts.cases / elapsed.count());
+  if (!counts.verdicts.empty()) {
+    line += fmt::format(": {}; {}", verdict_list(counts), counted(found_, "new finding"));
+  }
+  clear();
+  print(live_ ? line.substr(0, terminal_width() - 1) : line + '\n');
+}
+
+void Progress::say(const std::string& line) {
+  const std::scoped_lock lock(mutex_);
+  clear();
+  print(printable(line) + '\n');
+}
+
+void Progress::announce(const Finding& finding) {
+  say(fmt::format("found {} on {}: {}", finding.id, finding.backend, finding.title));
+  const std::scoped_lock lock(mutex_);
+  ++found_;
+}
+
+void Progress::clear() {
+  if (live_) print("\r\x1b[K");
+}
+
+std::string verdict_list(const Counts& counts) {
+  std::string text;
+  for (const auto& [verdict, count] : counts.verdicts) {
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, verdict);
+  }
+  return text;
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return letter < ' ' || letter == 127; }, ' ');
+  return text;
+}
+
+}  // namespace conformance

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "campaign/tally.h"
+#include "corpus/finding.h"
+
+namespace conformance {
+
+/// Says on standard error how a run is going: in one live line on a terminal, and elsewhere in
+/// plain lines that grow further apart.
+class Progress {
+ public:
+  explicit Progress(const Tally& tally);
+  ~Progress();
+
+  void tick();
+  /// These print a line that stays, and may be called from any thread.
+  void say(const std::string& line);
+  void announce(const Finding& finding);
+
+ private:
+  void clear();
+
+  const Tally& tally_;
+  const bool live_;
+  const Clock::time_point began_ = Clock::now();
+  Seconds next_plain_line_{10};
+  std::mutex mutex_;
+  int found_ = 0;
+};
+
+/// "790 pass, 22 crash".
+std::string verdict_list(const Counts& counts);
+
+/// "1 case", "2 cases".
+std::string counted(std::int64_t count, std::string_view noun);
+
+/// A compiler's text with its control characters, which could drive a terminal, made spaces.
+std::string printable(std::string text);
+
+}  // namespace conformance

@@ -1,0 +1,66 @@
+#include "cli/setup_flags.h"
+
+#include <random>
+
+#include <sched.h>
+
+#include "program/error.h"
+#include "program/files.h"
+
+namespace conformance {
+
+/// The cores that this process may use, which under a cluster's scheduler are not all there are.
+SetupFlags::SetupFlags() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) setup_.jobs = CPU_COUNT(&cores);
+}
+
+void SetupFlags::declare_targets(Arguments& arguments) {
+  backends_ = {"cpu"};
+  known_ = installed_data("known.json");
+  arguments.list("--backend A[,B...]",
+                 "cpu (the default), inductor, aot_eager, variant, dynamo:NAME, "
+                 "dynamo:MODULE:FUNCTION or exec:COMMAND",
+                 backends_);
+  arguments.option("--python PATH", "The Python whose PyTorch is under test", python_);
+  arguments.repeated("--option [BACKEND:]KEY=VALUE", "Set a switch on the back ends that know it",
+                     options_);
+  arguments.option("--known FILE|none", "Replace the shipped list of known bugs", known_);
+  arguments.option("--timeout TIME", "Time limit for one case (20s for cpu, else 2m)",
+                   [this](const std::string& text) { setup_.time_limit = parse_duration(text); });
+  arguments.option("--memory SIZE", "Limit on a worker's resident memory (4G)",
+                   [this](const std::string& text) { setup_.memory_limit = parse_size(text); });
+  arguments.default_from("--timeout", "CONFORMANCE_TIMEOUT");
+  arguments.default_from("--memory", "CONFORMANCE_MEMORY");
+}
+
+void SetupFlags::declare_generator(Arguments& arguments) {
+  GeneratorSettings& settings = setup_.generator;
+  arguments.option("--profile P", "A shipped profile's name, or a profile file", settings.profile);
+  arguments.list("--ops A[,B...]", "Generate only these operators", settings.operators);
+  arguments.list("--exclude-ops A[,B...]", "Never generate these operators",
+                 settings.excluded_operators);
+  arguments.list("--dtypes A[,B...]", "Draw data only in these dtypes", settings.dtypes);
+  arguments.list("--exclude-dtypes A[,B...]", "Never generate these dtypes",
+                 settings.excluded_dtypes);
+}
+
+void SetupFlags::declare_jobs(Arguments& arguments) {
+  arguments.option("--jobs N", "Cases to work on at once (one for each core)",
+                   [this](const std::string& text) {
+                     if (parse_positive(text) > 1024) throw UserError("at most 1024");
+                     setup_.jobs = parse_positive(text);
+                   });
+}
+
+Setup SetupFlags::resolve() const {
+  Setup setup = setup_;
+  setup.targets = resolve_targets(backends_, options_);
+  if (!python_.empty()) setup.python = resolve_python(python_);
+  if (!known_.empty() && known_ != "none") setup.known = KnownBugs::load(known_);
+  return setup;
+}
+
+std::uint64_t fresh_seed() { return std::random_device{}(); }
+
+}  // namespace conformance

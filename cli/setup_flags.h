@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "campaign/target.h"
+#include "cli/arguments.h"
+
+namespace conformance {
+
+/// The flags that several commands share, in groups.
+class SetupFlags {
+ public:
+  SetupFlags();
+
+  void declare_targets(Arguments& arguments);
+  void declare_generator(Arguments& arguments);
+  void declare_jobs(Arguments& arguments);
+
+  /// It has no targets unless their flags were declared. Throws UserError.
+  Setup resolve() const;
+
+ private:
+  Setup setup_;
+  std::vector<std::string> backends_;
+  std::vector<std::string> options_;
+  std::string python_;
+  std::string known_;
+};
+
+std::uint64_t fresh_seed();
+
+}  // namespace conformance

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "campaign/tally.h"
+#include "campaign/triage.h"
+#include "cli/command.h"
+#include "program/json/node.h"
+
+namespace conformance {
+
+/// How a command ended.
+struct Summary {
+  Counts counts;
+  Harvest harvest;
+  /// The campaign folder that holds the findings, if they were written.
+  std::optional<std::filesystem::path> folder;
+  std::optional<std::uint64_t> seed;
+
+  ExitStatus status() const;
+  /// The keys that `--json` always has. A command may add its own.
+  Json json() const;
+  /// For people: the counts, the findings, and what to open next.
+  std::string text() const;
+
+  /// Prints one of the two on standard output, and returns the status.
+  ExitStatus print(bool as_json) const;
+};
+
+}  // namespace conformance

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include <SQLiteCpp/SQLiteCpp.h>
+
+#include "corpus/store/store.h"
+
+namespace conformance {
+
+/// The SQLite file behind a Store, at the current schema.
+class Store::Database {
+ public:
+  explicit Database(const std::filesystem::path& folder);
+
+  /// Runs `body` as one transaction, and one at a time.
+  template <typename Body>
+  auto transact(const Body& body) {
+    const std::scoped_lock lock(mutex_);
+    try {
+      SQLite::Transaction transaction(*connection_);
+      if constexpr (std::is_void_v<decltype(body())>) {
+        body();
+        transaction.commit();
+      } else {
+        auto result = body();
+        transaction.commit();
+        return result;
+      }
+    } catch (const SQLite::Exception& error) {
+      fail(error);
+    }
+  }
+
+  template <typename... Values>
+  SQLite::Statement query(const char* sql, const Values&... values) {
+    SQLite::Statement statement(*connection_, sql);
+    int index = 0;
+    (statement.bind(++index, values), ...);
+    return statement;
+  }
+
+  /// Returns the number of rows changed.
+  int execute(const char* sql, const auto&... values) { return query(sql, values...).exec(); }
+
+  /// The first column of the first row, as an integer or as text.
+  std::optional<std::int64_t> integer(const char* sql, const auto&... values) {
+    SQLite::Statement statement = query(sql, values...);
+    if (!statement.executeStep()) return std::nullopt;
+    return statement.getColumn(0).getInt64();
+  }
+  std::optional<std::string> text(const char* sql, const auto&... values) {
+    SQLite::Statement statement = query(sql, values...);
+    if (!statement.executeStep()) return std::nullopt;
+    return statement.getColumn(0).getString();
+  }
+
+ private:
+  [[noreturn]] void fail(const SQLite::Exception& error) const;
+
+  std::filesystem::path path_;
+  std::unique_ptr<SQLite::Database> connection_;
+  std::mutex mutex_;
+};
+
+}  // namespace conformance

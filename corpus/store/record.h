@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "corpus/finding.h"
+
+namespace conformance {
+
+/// A finding as the store keeps it. `hits` and `known` are not part of it: they change by the run.
+std::string print_record(const Finding& finding);
+Finding parse_record(std::string_view text);
+
+}  // namespace conformance

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "corpus/finding.h"
+
+namespace conformance {
+
+/// The version of campaign folders that is written. Every earlier one is still opened.
+inline constexpr int store_format_version = 1;
+
+/// A failure that waits to be reduced and confirmed; or, if its draft has an id, a finding that
+/// waits to be reduced further.
+struct Suspect {
+  std::int64_t row = 0;
+  std::string target;
+  Finding draft;
+};
+
+/// A campaign's database: which cases have run, the suspects and the findings. Each method is one
+/// transaction and may be called from any thread. A target is any text that identifies a back end
+/// with its options and versions; a cause is any text that identifies a bug.
+class Store {
+ public:
+  /// Opens or creates the folder, and holds it against other campaigns. Throws UserError.
+  explicit Store(const std::filesystem::path& folder);
+  ~Store();
+
+  const std::filesystem::path& folder() const { return folder_; }
+
+  std::optional<std::uint64_t> last_seed() const;
+  void set_last_seed(std::uint64_t seed);
+
+  /// The next case of a stream: one that an earlier run left unfinished, or else a new one.
+  std::int64_t claim_case(const std::string& stream);
+  void finish_case(const std::string& stream, std::int64_t index);
+
+  /// Counts a failure. If its cause is already evident, it joins that cause's finding or suspect,
+  /// and a waiting suspect keeps the smaller of the two programs.
+  void add_failure(const std::string& target, const std::optional<std::string>& cause,
+                   const Finding& draft);
+
+  /// The most pressing suspect of these targets that nobody is working on.
+  std::optional<Suspect> take_suspect(const std::vector<std::string>& targets);
+  /// How many suspects of these targets wait and are not yet findings.
+  std::int64_t backlog(const std::vector<std::string>& targets) const;
+
+  /// Each of these ends the work on a taken suspect.
+  void put_back(const Suspect& suspect);
+  void dismiss(const Suspect& suspect);
+  void merge_into(const Suspect& suspect, const std::string& finding_id);
+  /// Stores the draft as a finding, new or better reduced. With `reduce_further` it is also put
+  /// back.
+  void publish(const Suspect& suspect, const std::vector<std::string>& causes, bool reduce_further);
+
+  std::optional<std::string> finding_with_cause(const std::string& cause) const;
+  bool has_finding(const std::string& id) const;
+  /// The findings that were seen on these targets, with their hits there, most hits first.
+  std::vector<Finding> findings(const std::vector<std::string>& targets) const;
+
+ private:
+  class Database;
+
+  std::filesystem::path folder_;
+  std::unique_ptr<Database> database_;
+};
+
+}  // namespace conformance
