@@ -1,0 +1,1 @@
+conformance_test(campaign LINK campaign)

@@ -1,0 +1,63 @@
+#include "campaign/cause.h"
+
+#include <gtest/gtest.h>
+
+#include "tests/support/programs.h"
+
+namespace conformance {
+namespace {
+
+Judgement crash(Failure failure) { return {.verdict = Verdict::Crash, .failure = std::move(failure)}; }
+
+Judgement mismatch(Check check) {
+  return {.verdict = Verdict::Mismatch, .discrepancy = Discrepancy{.check = check}};
+}
+
+TEST(Cause, ErrorsOfOneCauseAreGrouped) {
+  const std::pair<Failure, Failure> pairs[] = {
+      {{"KeyError", "torch.complex128", "common.py:cpp_argdefs"},
+       {"KeyError", "torch.complex64", "cpp.py:to_dtype"}},
+      {{"AssertionError", "expected size 3==3, stride 1==4 at dim=0", "a.py:f"},
+       {"AssertionError", "expected size 17==17, stride 2==68 at dim=2\nsee the docs", "a.py:f"}},
+      {{"RuntimeError", "shape '[2, 3]' is invalid for input of size 8"},
+       {"RuntimeError", "shape '[5]' is invalid for input of size 12"}},
+      {{"TypeError", "cannot lower (0.5-2j) for L['z']"}, {"TypeError", "cannot lower (1e+20+1j) for L['w']"}},
+  };
+  for (const auto& [left, right] : pairs) {
+    EXPECT_EQ(error_signature(crash(left)), error_signature(crash(right)));
+  }
+}
+
+TEST(Cause, ErrorsOfTwoCausesAreNot) {
+  const std::pair<Failure, Failure> pairs[] = {
+      {{"IndexError", "list index out of range", "lowering.py:rev"},
+       {"IndexError", "list index out of range", "ir.py:get_stride"}},
+      {{"AttributeError", "'complex' object has no attribute 'get_name'"},
+       {"AttributeError", "'complex' object has no attribute 'dtype'"}},
+      {{"KeyError", "torch.complex64"}, {"AssertionError", "torch.complex64"}},
+  };
+  for (const auto& [left, right] : pairs) EXPECT_FALSE(same_failure(crash(left), crash(right)));
+}
+
+TEST(Cause, AWrongValueMayOnlyMoveUpstream) {
+  EXPECT_TRUE(same_failure(mismatch(Check::Gradient), mismatch(Check::Value)));
+  EXPECT_FALSE(same_failure(mismatch(Check::Value), mismatch(Check::Gradient)));
+  EXPECT_FALSE(same_failure(mismatch(Check::Alias), mismatch(Check::Value)));
+  EXPECT_FALSE(same_failure(mismatch(Check::Value), crash({"signal", "Aborted"})));
+}
+
+TEST(Cause, DeathsAreToldApartByTheirProgramsAndNotTheirSignals) {
+  const auto cause = [](const char* op, const char* signal) {
+    return cause_of({.program = testing::single_call({{"x", testing::vector_of(DType::Int8, {1})}},
+                                                     {{{"y"}, op, {variable("x")}}}, {"y"}),
+                     .judgement = crash({"signal", signal})});
+  };
+  EXPECT_EQ(cause("neg", "Aborted"), cause("neg", "Floating point exception"));
+  EXPECT_NE(cause("neg", "Aborted"), cause("abs", "Aborted"));
+}
+
+/// Ids are stored and quoted, so the hash cannot change. This is XXH64's published empty input.
+TEST(Cause, TheDigestIsFixed) { EXPECT_EQ(digest_of(""), "ef46db3751d8e999"); }
+
+}  // namespace
+}  // namespace conformance

@@ -1,0 +1,1 @@
+conformance_test(store LINK store)

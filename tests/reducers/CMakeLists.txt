@@ -1,0 +1,1 @@
+conformance_test(reducers LINK reducers generators oracles)

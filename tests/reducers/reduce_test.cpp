@@ -1,0 +1,146 @@
+#include "reducers/reduce.h"
+
+#include <algorithm>
+#include <set>
+
+#include <gtest/gtest.h>
+
+#include "generators/generator.h"
+#include "oracles/eager_evaluator.h"
+#include "oracles/reference.h"
+#include "program/json/case.h"
+#include "tests/support/programs.h"
+
+namespace conformance {
+namespace {
+
+using testing::single_call;
+using testing::vector_of;
+using Predicate = std::function<bool(const Program&)>;
+
+/// Reduces, checking on the way that the test sees only valid programs, and none twice.
+int reduce_checked(Program& program, Depth depth, const Predicate& fails) {
+  std::set<std::string> seen;
+  reduce(program, depth,
+         {.trace = trace_reference, .still_fails = [&](const Program& candidate) {
+            const std::string text = print_case(candidate);
+            EXPECT_TRUE(seen.insert(text).second);
+            EXPECT_FALSE(trace_reference(parse_case(text)).failed_step) << text;
+            return fails(candidate);
+          }});
+  EXPECT_TRUE(fails(program));
+  return seen.size();
+}
+
+bool has_operator(const Program& program, const std::string& op) {
+  return std::ranges::count(program.functions[0].body, op, &Statement::op) > 0;
+}
+
+bool has_backward(const Program& program) {
+  return std::ranges::any_of(run_reference(program), [](const StepRecord& record) {
+    return std::ranges::count(record.observations, Role::Gradient, &Observation::role) > 0;
+  });
+}
+
+/// `length` sines in a row, with one cosine among them.
+Program chain(int length) {
+  Block body;
+  for (int index = 0; index < length; ++index) {
+    body.push_back({{"v" + std::to_string(index + 1)},
+                    index == length / 3 ? "cos" : "sin",
+                    {variable("v" + std::to_string(index))}});
+  }
+  const std::string last = body.back().results[0];
+  return single_call({{"v0", vector_of(DType::Float32, {1, 2, 3})}}, body, {last});
+}
+
+TEST(Reduce, FindsOneStatementAmongHundredsInFewAttempts) {
+  Program program = chain(256);
+  const int attempts = reduce_checked(program, Depth::Structure,
+                                      [](const Program& it) { return has_operator(it, "cos"); });
+  EXPECT_EQ(operator_count(program), 1);
+  EXPECT_LT(attempts, 25);
+}
+
+TEST(Reduce, KeepsTheValueThatTheFailureNeeds) {
+  std::vector<Scalar> values(64, 0.123456);
+  values[41] = -7.0;
+  Program program = single_call({{"x", vector_of(DType::Float64, values)}},
+                                {{{"a"}, "mul", {variable("x"), literal(3)}},
+                                 {{"b"}, "neg", {variable("a")}},
+                                 {{"c"}, "sum", {variable("b")}}},
+                                {"c"});
+  reduce_checked(program, Depth::Detail, [](const Program& it) {
+    if (!has_operator(it, "neg")) return false;
+    return std::ranges::any_of(trace_reference(it).calls.at("out"), [](const auto& entry) {
+      const Elements& data = entry.second.values.data;
+      for (std::int64_t index = 0; index < data.size(); ++index) {
+        if (data.get(index) == Scalar(21.0)) return true;
+      }
+      return false;
+    });
+  });
+  EXPECT_EQ(operator_count(program), 1);
+  ASSERT_EQ(program.storages.size(), 1);
+  EXPECT_EQ(program.storages[0].data, Elements(DType::Float32, std::vector<Scalar>{-21.0}));
+}
+
+TEST(Reduce, KeepsWhatIsNeededAndSimplifiesTheRest) {
+  const DenseTensor z = vector_of(DType::Complex128, {0.3, 0.7, 1.9, 2.3});
+  Program program = single_call(
+      {{"z", z, true}, {"w", z, true}},
+      {{{"a"}, "add", {variable("z"), variable("w")}, {{"alpha", literal(3)}}},
+       {{"b"}, "mul", {variable("a"), literal(std::complex(0.37, -9.1))}, {}, Spelling::Aten},
+       {{"c"}, "abs", {variable("b")}}},
+      {"c", "a"});
+  testing::add_backward(program, {vector_of(DType::Float64, {1, 2, 3, 4}), z});
+  program.tensors[0].conj = true;
+  program.options = {true, true, {{"needed", "1"}, {"idle", "1"}}};
+
+  reduce_checked(program, Depth::Detail, [](const Program& it) {
+    const bool complex_literal = std::ranges::any_of(it.functions[0].body, [](const Statement& s) {
+      const Scalar* value = s.arguments.back().as<Scalar>();
+      return value && value->category() == Category::Complex;
+    });
+    return complex_literal && has_backward(it) && it.options.switches.contains("needed") &&
+           is_complex(input_tensors(it).at(0)->dtype);
+  });
+  const Block expected = {{{"b"}, "mul", {variable("a"), literal(std::complex(2.0, 1.0))}}};
+  EXPECT_EQ(program.functions[0].body, expected);
+  EXPECT_EQ(program.options, (CompileOptions{.switches = {{"needed", "1"}}}));
+  const Tensor& input = *input_tensors(program).at(0);
+  EXPECT_EQ(input.dtype, DType::Complex64);
+  EXPECT_EQ(input.sizes, Shape{1});
+  EXPECT_FALSE(input.conj);
+}
+
+TEST(Reduce, AnInterruptedSearchLeavesAFailingProgram) {
+  Program program = chain(64);
+  int budget = 4;
+  const ReductionTest test{trace_reference, [&](const Program& it) {
+                             if (budget-- == 0) throw std::runtime_error("stop");
+                             return has_operator(it, "cos");
+                           }};
+  EXPECT_THROW(reduce(program, Depth::Detail, test), std::runtime_error);
+  EXPECT_TRUE(has_operator(program, "cos"));
+  EXPECT_LT(operator_count(program), 64);
+}
+
+TEST(Reduce, IsolatesAnyStatementOfGeneratedPrograms) {
+  const auto evaluator = make_eager_evaluator();
+  Generator generator({}, *evaluator);
+  constexpr int rounds = 60;
+  int isolated = 0;
+  for (int index = 0; index < rounds; ++index) {
+    Program program = generator.generate(5, index);
+    const Block& body = program.functions[0].body;
+    const std::string op = body[index % body.size()].op;
+    reduce_checked(program, Depth::Detail, [&](const Program& it) { return has_operator(it, op); });
+    if (operator_count(program) == 1 && program.steps.size() == 1) ++isolated;
+  }
+  // A step that is meant to raise needs the statement that raises, too.
+  EXPECT_GE(isolated, rounds * 9 / 10);
+}
+
+}  // namespace
+}  // namespace conformance
