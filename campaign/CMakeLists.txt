@@ -1,7 +1,7 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS process)
 
 conformance_library(campaign SOURCES *.cpp workers/*.cpp
-  PUBLIC backends corpus generators reducers reports store Threads::Threads
+  PUBLIC backends corpus exact generators reducers reports store Threads::Threads
   PRIVATE Boost::process)
 target_compile_definitions(campaign PRIVATE CONFORMANCE_PYTHON="${CONFORMANCE_PYTHON}")
 

@@ -62,9 +62,7 @@ bool Fuzzer::test_next_case(Tester& tester, const std::string& stream) {
   if (const std::optional<Program> program = tester.generate(plan_.seed, index)) {
     const std::vector<Target>& targets = tester.setup().targets;
     // Nothing is counted until all back ends have answered: an interrupted case runs again whole.
-    std::vector<TestResult> results;
-    results.reserve(targets.size());
-    for (const Target& target : targets) results.push_back(tester.test(*program, target));
+    const std::vector<TestResult> results = tester.test(*program);
     const std::string source = fmt::format("seed {}, case {}", plan_.seed, index);
     for (std::size_t which = 0; which < targets.size(); ++which) {
       tally_.add(results[which], source);

@@ -9,8 +9,8 @@
 namespace conformance {
 
 SuiteRun::SuiteRun(const std::vector<SuiteCase>& cases, const ExpectedFailures& expected,
-                   Tally& tally, Triage* triage)
-    : cases_(cases), expected_(expected), tally_(tally), triage_(triage) {}
+                   Tally& tally, Triage* triage, AccuracySuite* accuracy)
+    : cases_(cases), expected_(expected), tally_(tally), triage_(triage), accuracy_(accuracy) {}
 
 void SuiteRun::run(Tester& tester) {
   if (triage_) triage_->join(tester, Scope::OwnFailures);
@@ -37,14 +37,15 @@ void SuiteRun::run_case(Tester& tester, const SuiteCase& test) {
   std::optional<Trace> trace = tester.trace(program);
   while (trace && fit_cotangents(program, *trace)) trace = tester.trace(program);
 
-  for (const Target& target : tester.setup().targets) {
-    const auto began = Clock::now();
-    const TestResult tested = tester.test(program, target);
-    const SuiteResult result{&test, target.backend.name, tested.judgement,
+  const std::vector<TestResult> tested =
+      accuracy_ ? accuracy_->test(tester, test) : tester.test(program);
+  for (std::size_t which = 0; which < tested.size(); ++which) {
+    const Target& target = tester.setup().targets[which];
+    const SuiteResult result{&test, target.backend.name, tested[which].judgement,
                              expected_.contains(target.backend.name, test.name),
-                             Seconds(Clock::now() - began).count()};
-    tally_.add(tested, test.name);
-    if (is_failure(result.judgement.verdict) && !result.expected_to_fail) {
+                             tested[which].time.count()};
+    tally_.add(tested[which], test.name);
+    if (is_failure(result.judgement.verdict) && !result.expected_to_fail && !accuracy_) {
       if (triage_) {
         triage_->submit(tester, target, program, result.judgement, test.name);
       } else {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "campaign/accuracy_suite.h"
 #include "campaign/expected_failures.h"
 #include "campaign/tally.h"
 #include "campaign/triage.h"
@@ -16,9 +17,10 @@ namespace conformance {
 /// Runs fixed cases on every target. Jobs share one.
 class SuiteRun {
  public:
-  /// Unexpected failures go to `triage`. Without one they are only grouped and confirmed.
+  /// Unexpected failures go to `triage`; without one they are only grouped and confirmed. With
+  /// `accuracy` that judges the cases, and as eager may fail them too, they make no findings.
   SuiteRun(const std::vector<SuiteCase>& cases, const ExpectedFailures& expected, Tally& tally,
-           Triage* triage);
+           Triage* triage, AccuracySuite* accuracy);
 
   /// One job's part of the run.
   void run(Tester& tester);
@@ -36,6 +38,7 @@ class SuiteRun {
   const ExpectedFailures& expected_;
   Tally& tally_;
   Triage* triage_;
+  AccuracySuite* accuracy_;
   std::atomic<std::size_t> claimed_ = 0;
   std::mutex mutex_;
   std::vector<SuiteResult> results_;

@@ -73,24 +73,36 @@ std::optional<Trace> Tester::trace(const Program& program) {
   return read_trace(*reply);
 }
 
-TestResult Tester::test(const Program& program, const Target& target) {
+std::variant<Outcome, Judgement> Tester::execute(const Program& program, const Target& target) {
   Json request = request_about(program);
   if (target.backend.launch != Launch::Native) request["python"] = python_source(program);
   const auto reply = worker(target).ask(json_line(request), case_limits(target, setup_), deadline_);
-  if (const auto* death = std::get_if<Death>(&reply)) return {judge_death(program, target, *death)};
-
-  const auto& answer = std::get<JsonNode>(reply);
-  Outcome outcome;
+  if (const auto* death = std::get_if<Death>(&reply)) return judge_death(program, target, *death);
   try {
-    outcome = read_outcome(answer);
+    return read_outcome(std::get<JsonNode>(reply));
   } catch (const UserError& error) {
     throw EnvironmentError(
         fmt::format("{} broke the worker protocol: {}", target.backend.name, error.what()));
   }
-  request.erase("python");
-  request["outcome"] = answer.json();
-  const auto judgement = ask_reference(request);
-  return {judgement ? read_judgement(*judgement) : reference_died(), outcome.fallbacks};
+}
+
+TestResult Tester::test(const Program& program, const Target& target) {
+  const auto began = Clock::now();
+  const auto answer = execute(program, target);
+  const auto* outcome = std::get_if<Outcome>(&answer);
+  if (!outcome) return {std::get<Judgement>(answer), 0, Clock::now() - began};
+  Json request = request_about(program);
+  request["outcome"] = to_json(*outcome);
+  const auto reply = ask_reference(request);
+  return {reply ? read_judgement(*reply) : reference_died(), outcome->fallbacks,
+          Clock::now() - began};
+}
+
+std::vector<TestResult> Tester::test(const Program& program) {
+  std::vector<TestResult> results;
+  results.reserve(setup_.targets.size());
+  for (const Target& target : setup_.targets) results.push_back(test(program, target));
+  return results;
 }
 
 Ending Tester::run_reproducer(const std::filesystem::path& script, const Target& target) {

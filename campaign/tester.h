@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
+#include <vector>
 
 #include "campaign/target.h"
 #include "campaign/workers/worker.h"
@@ -16,6 +18,7 @@ struct TestResult {
   Judgement judgement;
   /// Statements that the back end left to eager kernels.
   int fallbacks = 0;
+  Seconds time{};
 };
 
 /// One job's workers: a reference, and one for each back end that it is asked about. It belongs to
@@ -37,7 +40,12 @@ class Tester {
 
   std::optional<Program> generate(std::uint64_t seed, std::int64_t index);
   std::optional<Trace> trace(const Program& program);
+  /// What the back end answers; or, if its worker ends instead, the judgement of that.
+  std::variant<Outcome, Judgement> execute(const Program& program, const Target& target);
+  /// Executes and judges.
   TestResult test(const Program& program, const Target& target);
+  /// One result for each of the setup's targets.
+  std::vector<TestResult> test(const Program& program);
 
   /// Runs a reproducer in a fresh process.
   Ending run_reproducer(const std::filesystem::path& script, const Target& target);

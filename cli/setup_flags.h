@@ -8,6 +8,8 @@
 
 namespace conformance {
 
+inline constexpr const char* default_campaign_folder = "conformance-out";
+
 /// The flags that several commands share, in groups.
 class SetupFlags {
  public:

@@ -15,6 +15,16 @@ namespace {
 
 bool is_unknown(const Finding& finding) { return !finding.known; }
 
+std::string finding_text(const Finding& finding) {
+  return fmt::format("  {}  {} on {}, {}, {}{}\n          {}\n", finding.id,
+                     finding.judgement.verdict, finding.backend,
+                     counted(operator_count(finding.program), "operator"),
+                     counted(finding.hits, "hit"),
+                     finding.known ? ", known: " + *finding.known : "", printable(finding.title));
+}
+
+}  // namespace
+
 std::string counts_text(const Counts& counts) {
   std::string text =
       fmt::format("{} in {:.1f} CPU-seconds", counted(counts.cases, "case"), cpu_time().count());
@@ -30,16 +40,6 @@ std::string counts_text(const Counts& counts) {
   }
   return text;
 }
-
-std::string finding_text(const Finding& finding) {
-  return fmt::format("  {}  {} on {}, {}, {}{}\n          {}\n", finding.id,
-                     finding.judgement.verdict, finding.backend,
-                     counted(operator_count(finding.program), "operator"),
-                     counted(finding.hits, "hit"),
-                     finding.known ? ", known: " + *finding.known : "", printable(finding.title));
-}
-
-}  // namespace
 
 ExitStatus Summary::status() const {
   if (std::ranges::any_of(harvest.findings, is_unknown)) return ExitStatus::Findings;

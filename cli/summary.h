@@ -10,6 +10,9 @@
 
 namespace conformance {
 
+/// The part of a summary that says what was run.
+std::string counts_text(const Counts& counts);
+
 /// How a command ended.
 struct Summary {
   Counts counts;

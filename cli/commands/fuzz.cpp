@@ -73,7 +73,7 @@ class Fuzz : public Command {
   SetupFlags flags_;
   FuzzPlan plan_;
   std::optional<std::uint64_t> seed_;
-  std::string out_ = "conformance-out";
+  std::string out_ = default_campaign_folder;
   bool json_ = false;
 };
 

@@ -47,7 +47,7 @@ class Reduce : public Command {
 
   SetupFlags flags_;
   std::string file_;
-  std::string out_ = "conformance-out";
+  std::string out_ = default_campaign_folder;
   bool json_ = false;
 };
 

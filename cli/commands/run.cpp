@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 #include <fnmatch.h>
@@ -9,6 +10,7 @@
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
 #include "cli/summary.h"
+#include "oracles/exact/ulps.h"
 #include "program/error.h"
 #include "program/files.h"
 #include "program/json/layout.h"
@@ -48,6 +50,18 @@ Json results_to_json(const std::vector<SuiteResult>& results) {
   return list;
 }
 
+Json maps_to_json(const std::vector<ErrorMap>& maps) {
+  Json list = Json::array();
+  for (const ErrorMap& map : maps) {
+    list.push_back({{"function", map.function},
+                    {"dtype", name_of(map.dtype)},
+                    {"backend", map.backend},
+                    {"worst_ulps", map.worst()},
+                    {"points_off", map.count_above(allowed_ulps)}});
+  }
+  return list;
+}
+
 class Run : public Command {
  public:
   std::string_view name() const override { return "run"; }
@@ -70,10 +84,16 @@ class Run : public Command {
     const std::vector<SuiteCase> cases = chosen_cases();
     std::vector<SuiteResult> results;
     const Summary summary = run_cases(setup, cases, results);
+    const std::vector<ErrorMap> maps = accuracy_.maps();
+    const std::string maps_folder = write_error_maps(maps);
     if (json_) {
       Json json = summary.json();
       json["results"] = results_to_json(results);
+      if (is_accuracy()) json["accuracy"] = maps_to_json(maps);
       fmt::print("{}", json_document(json));
+    } else if (is_accuracy()) {
+      fmt::print("{}\n{}{}The maps of the plane are in {}.\n", ulp_table(maps, allowed_ulps),
+                 surprises(results), counts_text(summary.counts), maps_folder);
     } else {
       fmt::print("{}\n{}{}", pass_matrix(results), surprises(results), summary.text());
       if (out_.empty() && !summary.harvest.findings.empty()) {
@@ -88,8 +108,25 @@ class Run : public Command {
   }
 
  private:
+  bool is_accuracy() const { return suite_ == AccuracySuite::name; }
+
+  /// Returns the folder.
+  std::string write_error_maps(const std::vector<ErrorMap>& maps) const {
+    const std::string folder = (out_.empty() ? default_campaign_folder : out_) + "/accuracy";
+    std::set<std::string> backends;
+    for (const ErrorMap& map : maps) backends.insert(map.backend);
+    for (const std::string& backend : backends) {
+      std::string name = backend.substr(0, 200);
+      std::ranges::replace_if(
+          name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
+      write_file(fmt::format("{}/{}.svg", folder, name),
+                 error_maps_svg(maps, backend, allowed_ulps));
+    }
+    return folder;
+  }
+
   std::vector<SuiteCase> chosen_cases() const {
-    std::vector<SuiteCase> cases = load_suite(suite_);
+    std::vector<SuiteCase> cases = is_accuracy() ? AccuracySuite::cases() : load_suite(suite_);
     const std::string example = cases.empty() ? "" : cases.front().name;
     std::erase_if(cases, [&](const SuiteCase& test) {
       return fnmatch(filter_.c_str(), test.name.c_str(), 0) != 0;
@@ -102,18 +139,19 @@ class Run : public Command {
   }
 
   Summary run_cases(const Setup& setup, const std::vector<SuiteCase>& cases,
-                    std::vector<SuiteResult>& results) const {
+                    std::vector<SuiteResult>& results) {
     const ExpectedFailures expected =
         expect_.empty() ? ExpectedFailures{} : ExpectedFailures::load(expect_);
     Tally tally;
     Progress progress(tally);
     std::optional<Store> store;
     std::optional<Triage> triage;
-    if (!out_.empty()) {
+    if (!out_.empty() && !is_accuracy()) {
       triage.emplace(setup, store.emplace(out_),
                      [&](const Finding& finding) { progress.announce(finding); });
     }
-    SuiteRun run(cases, expected, tally, triage ? &*triage : nullptr);
+    SuiteRun run(cases, expected, tally, triage ? &*triage : nullptr,
+                 is_accuracy() ? &accuracy_ : nullptr);
     run_jobs(
         setup, std::min<std::size_t>(setup.jobs, cases.size()),
         [&](Tester& tester) { run.run(tester); }, [&] { progress.tick(); });
@@ -122,6 +160,7 @@ class Run : public Command {
     return {tally.counts(), {run.unreduced_findings()}};
   }
 
+  AccuracySuite accuracy_;
   SetupFlags flags_;
   std::string suite_;
   std::string filter_ = "*";

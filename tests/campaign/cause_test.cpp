@@ -7,7 +7,9 @@
 namespace conformance {
 namespace {
 
-Judgement crash(Failure failure) { return {.verdict = Verdict::Crash, .failure = std::move(failure)}; }
+Judgement crash(Failure failure) {
+  return {.verdict = Verdict::Crash, .failure = std::move(failure)};
+}
 
 Judgement mismatch(Check check) {
   return {.verdict = Verdict::Mismatch, .discrepancy = Discrepancy{.check = check}};
@@ -21,7 +23,8 @@ TEST(Cause, ErrorsOfOneCauseAreGrouped) {
        {"AssertionError", "expected size 17==17, stride 2==68 at dim=2\nsee the docs", "a.py:f"}},
       {{"RuntimeError", "shape '[2, 3]' is invalid for input of size 8"},
        {"RuntimeError", "shape '[5]' is invalid for input of size 12"}},
-      {{"TypeError", "cannot lower (0.5-2j) for L['z']"}, {"TypeError", "cannot lower (1e+20+1j) for L['w']"}},
+      {{"TypeError", "cannot lower (0.5-2j) for L['z']"},
+       {"TypeError", "cannot lower (1e+20+1j) for L['w']"}},
   };
   for (const auto& [left, right] : pairs) {
     EXPECT_EQ(error_signature(crash(left)), error_signature(crash(right)));

@@ -21,13 +21,12 @@ using Predicate = std::function<bool(const Program&)>;
 /// Reduces, checking on the way that the test sees only valid programs, and none twice.
 int reduce_checked(Program& program, Depth depth, const Predicate& fails) {
   std::set<std::string> seen;
-  reduce(program, depth,
-         {.trace = trace_reference, .still_fails = [&](const Program& candidate) {
-            const std::string text = print_case(candidate);
-            EXPECT_TRUE(seen.insert(text).second);
-            EXPECT_FALSE(trace_reference(parse_case(text)).failed_step) << text;
-            return fails(candidate);
-          }});
+  reduce(program, depth, {.trace = trace_reference, .still_fails = [&](const Program& candidate) {
+                            const std::string text = print_case(candidate);
+                            EXPECT_TRUE(seen.insert(text).second);
+                            EXPECT_FALSE(trace_reference(parse_case(text)).failed_step) << text;
+                            return fails(candidate);
+                          }});
   EXPECT_TRUE(fails(program));
   return seen.size();
 }

@@ -1,0 +1,5 @@
+find_library(MPC_LIBRARY mpc REQUIRED)
+find_library(MPFR_LIBRARY mpfr REQUIRED)
+find_path(MPC_INCLUDE mpc.h REQUIRED)
+conformance_library(exact SOURCES *.cpp PUBLIC program PRIVATE ${MPC_LIBRARY} ${MPFR_LIBRARY})
+target_include_directories(exact SYSTEM PRIVATE ${MPC_INCLUDE})

@@ -1,0 +1,43 @@
+"""A back end that is `cpu` until a program has the operator argv[2], and then commits argv[1]."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+fault, trigger = sys.argv[1:3]
+real = subprocess.Popen(
+    ["conformance-cpu"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+)
+
+
+def commit(reply):
+    if fault == "segfault-in-eager":
+        print(json.dumps({"stage": "eager"}), flush=True)
+    if fault.startswith("segfault"):
+        os.kill(os.getpid(), signal.SIGSEGV)
+    if fault == "hang":
+        time.sleep(600)
+    if fault == "hog":
+        hoard = [b"x" * (16 << 20) for _ in range(64)]
+        time.sleep(len(hoard))
+    if fault == "garbage":
+        print("not JSON", flush=True)
+    if fault == "decline":
+        return {"compiled": [], "unsupported": "declined"}
+    if fault == "raise-once":
+        if os.path.exists("raised"):
+            return reply
+        open("raised", "w").close()
+    return {"compiled": [{"raised": {"type": "KeyError", "message": f"no rule for '{trigger}'"}}]}
+
+
+for line in sys.stdin:
+    print(line, end="", file=real.stdin, flush=True)
+    reply = json.loads(real.stdout.readline())
+    functions = json.loads(line).get("program", {}).get("functions", [])
+    if any(s["op"] == trigger for function in functions for s in function["body"]):
+        reply = commit(reply)
+    print(json.dumps(reply), flush=True)

@@ -1,0 +1,114 @@
+"""Campaigns, end to end."""
+
+import json
+import os
+import pty
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+SMALL = ("--profile", "core", "--seed", 1, "--ops", "sin,cos,add,mul")
+
+
+def test_a_correct_compiler_gives_no_finding(cli):
+    summary = cli.json("fuzz", "--cases", 300, "--seed", 1)
+    assert summary["cases"] == 300
+    assert summary["findings"] == []
+    assert summary["verdicts"]["pass"] >= 285
+    assert summary["cpu_seconds"] > 0.3
+    assert list(Path("tmp").iterdir()) == []
+
+
+def test_duplicates_become_one_reduced_finding_whose_reproducer_fails(cli):
+    summary = cli.json("fuzz", *SMALL, "--cases", 40, "--backend", cli.faulty("raise"), status=1)
+    (finding,) = summary["findings"]
+    assert (finding["verdict"], finding["ops"], finding["known"]) == ("crash", 1, None)
+    assert finding["hits"] == summary["verdicts"]["crash"] > 1
+    assert "no rule for 'cos'" in finding["title"]
+    folder = Path(finding["dir"])
+    assert folder == Path("conformance-out/findings") / finding["id"]
+    assert {path.name for path in folder.iterdir()} == {
+        "case.json",
+        "original.json",
+        "report.md",
+        "repro.py",
+    }
+    assert (
+        subprocess.run([sys.executable, folder / "repro.py"], capture_output=True).returncode == 1
+    )
+    cli("check", folder / "case.json", "--backend", "cpu")
+
+
+def test_a_wrong_value_is_found_and_reduced(cli):
+    arguments = ("--backend", "variant", "--option", "error=sin", "--dtypes", "float32")
+    summary = cli.json("fuzz", *SMALL, "--cases", 30, *arguments, status=1)
+    finding = summary["findings"][0]
+    assert (finding["verdict"], finding["ops"]) == ("mismatch", 1)
+    assert "sin" in finding["title"]
+
+
+def test_the_campaign_goes_on_after_a_worker_dies(cli):
+    summary = cli.json("fuzz", *SMALL, "--cases", 12, "--backend", cli.faulty("segfault"), status=1)
+    assert summary["cases"] == 12
+    assert summary["verdicts"]["pass"] > 0
+    assert [finding["ops"] for finding in summary["findings"]] == [1]
+
+
+def test_two_runs_into_one_folder_equal_one_long_run(cli):
+    common = ("fuzz", *SMALL, "--backend", cli.faulty("raise"))
+    whole = cli.json(*common, "--cases", 30, "--out", "whole", "--jobs", 1, status=1)
+    cli(*common, "--cases", 20, "--out", "parts", status=1)
+    rest = cli.json(*common, "--cases", 10, "--out", "parts", status=1)
+    assert rest["cases"] == 10
+    for key in ("id", "hits"):
+        assert [f[key] for f in rest["findings"]] == [f[key] for f in whole["findings"]]
+    # Another compiler's findings are not this one's.
+    assert cli.json("fuzz", *SMALL, "--cases", 2, "--out", "parts")["findings"] == []
+
+
+def test_a_known_bug_is_listed_and_does_not_fail_the_run(cli, case):
+    bugs = [{"label": "tracker#7", "title": "*no rule for*"}]
+    Path("known.json").write_text(
+        json.dumps({"format": "conformance-known-bugs", "version": 1, "bugs": bugs})
+    )
+    summary = cli.json("reduce", case, "--backend", cli.faulty("raise"), "--known", "known.json")
+    assert [finding["known"] for finding in summary["findings"]] == ["tracker#7"]
+
+
+def test_a_failure_that_does_not_recur_is_kept_but_is_no_finding(cli, case):
+    summary = cli.json("reduce", case, "--backend", cli.faulty("raise-once"))
+    assert (summary["findings"], summary["unconfirmed"]) == ([], 1)
+    assert len(list(Path("conformance-out/unconfirmed").glob("*/case.json"))) == 1
+
+
+def test_an_interrupt_ends_with_a_summary_and_the_folder_is_held_until_then(cli):
+    command = ["conformance", "fuzz", "--time", "5m", "--json", "--jobs", "1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
+        assert running.stderr.readline().startswith(b"seed ")
+        assert "in use by another campaign" in cli("fuzz", status=2).stderr
+        time.sleep(1)
+        running.send_signal(signal.SIGINT)
+        assert "verdicts" in json.loads(running.communicate(timeout=60)[0])
+    assert list(Path("tmp").iterdir()) == []
+    assert cli.json("fuzz", "--cases", 1, "--profile", "core", "--seed", 1)["cases"] == 1
+
+
+def test_a_newer_folder_is_refused_untouched(cli):
+    Path("future").mkdir()
+    database = sqlite3.connect("future/campaign.db")
+    database.execute("PRAGMA user_version = 99")
+    database.close()
+    before = Path("future/campaign.db").read_bytes()
+    assert "format version 99" in cli("fuzz", "--out", "future", status=2).stderr
+    assert Path("future/campaign.db").read_bytes() == before
+
+
+def test_progress_is_live_only_on_a_terminal(cli):
+    command = ["conformance", "fuzz", "--time", "1s", "--profile", "core", "--seed", "1"]
+    master, terminal = pty.openpty()
+    subprocess.run(command, stderr=terminal, env={**os.environ, "TERM": "xterm"}, check=True)
+    assert b"\r\x1b[K[0:00:0" in os.read(master, 1 << 16)
+    assert "\x1b" not in cli(*command[1:]).stderr

@@ -1,0 +1,130 @@
+"""Verdicts, exit statuses and messages of the commands other than `fuzz`."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("fault", "limit", "verdict", "status", "words"),
+    [
+        ("segfault", (), "crash", 1, "Segmentation fault"),
+        ("hang", ("--timeout", "0.5s"), "timeout", 1, "no result within 0.5 s"),
+        ("hog", ("--memory", "400M"), "crash", 1, "memory limit"),
+        ("decline", (), "unsupported", 3, "declined"),
+        ("segfault-in-eager", (), "inconclusive", 3, "own eager run died"),
+    ],
+)
+def test_a_misbehaving_worker_is_a_verdict(cli, case, fault, limit, verdict, status, words):
+    output = cli("check", case, "--backend", cli.faulty(fault), *limit, status=status).stdout
+    assert re.search(f": {verdict}: .*{words}", output)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("--backend", "exec:false"), "exit status 1 at start-up"),
+        (("--backend", "aot_eager", "--python", "false"), "cannot run here"),
+    ],
+)
+def test_a_broken_back_end_is_status_3_and_no_finding(cli, arguments, words):
+    assert words in cli("fuzz", "--cases", 2, *arguments, status=3).stderr
+    assert not Path("conformance-out/findings").exists()
+
+
+def test_a_worker_that_breaks_the_protocol_is_named(cli, case):
+    assert "not JSON" in cli("check", case, "--backend", cli.faulty("garbage"), status=3).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((), "a command is needed"),
+        (("fuzz", "--time", "5 minutes"), "--time '5 minutes': expected a time"),
+        (("fuzz", "--time", "0s"), "expected a time"),
+        (("fuzz", "--cases", "-3"), "above 0"),
+        (("fuzz", "--seed", "x"), "whole number"),
+        (("fuzz", "--shard", "4/4"), "from 0 to 3"),
+        (("fuzz", "--memory", "lots"), "expected a size"),
+        (("fuzz", "--backend", "tvm"), "unknown back end 'tvm'"),
+        (("fuzz", "--option", "speed=9"), "knows 'speed'"),
+        (("fuzz", "--option", "inductor:freezing=true"), "not among the back ends"),
+        (("fuzz", "--python", "./nowhere"), "no such program"),
+        (("fuzz", "--known", "nowhere.json"), "nowhere.json: No such file"),
+        (("fuzz", "--profile", "nonesuch"), "nonesuch"),
+        (("check", "nowhere.json"), "nowhere.json: No such file"),
+        (("check", "."), "is a folder"),
+        (("run", "--suite", "nonesuch"), "nonesuch"),
+        (("run", "--suite", "complex", "--filter", "zzz"), "names look like"),
+    ],
+)
+def test_bad_usage_is_status_2_and_names_the_cause(cli, arguments, words):
+    done = cli(*arguments, status=2)
+    assert words in done.stderr
+    assert done.stdout == ""
+
+
+def test_a_case_saved_on_windows_reads_the_same(cli, case):
+    text = json.dumps(json.loads(case.read_text()), indent=2, sort_keys=True)
+    case.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    assert cli.json("check", case)["verdicts"] == {"pass": 1}
+
+
+def test_reduce_keeps_the_original_and_says_what_to_open(cli, case):
+    output = cli("reduce", case, "--backend", cli.faulty("raise"), "--out", "out", status=1).stdout
+    (folder,) = Path("out/findings").iterdir()
+    assert f"Open {folder}/report.md" in output
+    for name, operators in [("case", ["cos"]), ("original", ["sin", "cos", "exp"])]:
+        body = json.loads((folder / f"{name}.json").read_text())["functions"][0]["body"]
+        assert [statement["op"] for statement in body] == operators
+
+
+def test_the_same_seed_gives_the_same_programs_whatever_the_jobs(cli):
+    def cases(folder, *arguments):
+        cli("gen", "--cases", 40, "--out", folder, *arguments)
+        return [path.read_text() for path in sorted(Path(folder).iterdir())]
+
+    alone = cases("alone", "--seed", 7, "--jobs", 1)
+    assert len(set(alone)) == 40
+    assert cases("together", "--seed", 7, "--jobs", 3) == alone
+    assert not set(cases("other", "--seed", 8)) & set(alone)
+
+
+def test_a_suite_fails_unless_its_failures_are_expected(cli):
+    command = ("run", "--suite", "complex", "--filter", "cos/*", "--backend", cli.faulty("raise"))
+    summary = cli.json(*command, "--junit", "junit.xml", status=1)
+    assert [finding["hits"] for finding in summary["findings"]] == [summary["cases"]]
+    assert len(ElementTree.parse("junit.xml").findall(".//testcase")) == summary["cases"]
+    Path("expected.txt").write_text("# no rule yet\r\ncos/*  # all of them\r\n")
+    assert cli.json(*command, "--expect", "expected.txt")["findings"] == []
+
+
+@pytest.mark.parametrize(
+    "suite", ["complex", "scalars", "backward", "mutation", "dynamic", "regressions"]
+)
+def test_the_embedded_compiler_passes_the_suite(cli, suite):
+    summary = cli.json("run", "--suite", suite)
+    assert summary["verdicts"] == {"pass": summary["cases"]}
+
+
+def test_accuracy_measures_eager_too_and_draws_the_plane(cli):
+    summary = cli.json("run", "--suite", "accuracy", "--filter", "sqrt/*", "--out", "out")
+    assert [row["backend"] for row in summary["accuracy"]] == ["cpu", "eager"] * 2
+    assert 0 < summary["accuracy"][0]["worst_ulps"] <= 4
+    for backend in ("cpu", "eager"):
+        assert len(ElementTree.parse(f"out/accuracy/{backend}.svg").findall("{*}g")) == 2
+
+
+def test_the_launcher_says_how_to_get_an_installer(tmp_path):
+    for tool in ("bash", "dirname", "readlink", "sha256sum", "cut"):
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    launcher = Path(__file__).parents[2] / "conformance"
+    environment = {"PATH": str(tmp_path), "HOME": str(tmp_path)}
+    done = subprocess.run([launcher, "ops"], env=environment, capture_output=True, text=True)
+    assert done.returncode == 3
+    assert "micromamba-installation" in done.stderr
