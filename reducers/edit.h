@@ -14,7 +14,10 @@ class Sites {
  public:
   Sites(std::size_t begin, std::size_t end) : begin_(begin), end_(end) {}
 
-  bool take() { return ++seen_ > begin_ && seen_ <= end_; }
+  bool take() {
+    const std::size_t site = seen_++;
+    return begin_ <= site && site < end_;
+  }
   std::size_t seen() const { return seen_; }
 
  private:

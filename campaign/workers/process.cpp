@@ -175,9 +175,9 @@ Ending Process::wait(const Limits& limits, const Deadline& deadline) {
 std::int64_t Process::resident_bytes() const { return process_resident_bytes(state_->child->id()); }
 
 std::optional<fs::path> find_program(const std::string& name) {
-  const fs::path path = name.find('/') != name.npos
-                            ? fs::path(name)
-                            : fs::path(bp::environment::find_executable(name).string());
+  fs::path path = name.find('/') != name.npos
+                      ? fs::path(name)
+                      : fs::path(bp::environment::find_executable(name).string());
   if (fs::is_regular_file(path) && access(path.c_str(), X_OK) == 0) return path;
   return std::nullopt;
 }

@@ -50,11 +50,14 @@ void bound_saturating_part(mpfr_ptr part) {
 void tanh(Number& result, Number& z) {
   bound_saturating_part(z.real());
   mpc_tanh(result.get(), z.get(), nearest);
+  // Since C17 a zero survives beside an infinite angle; MPC follows C99.
+  if (mpfr_zero_p(z.real())) mpfr_set(result.real(), z.real(), MPFR_RNDN);
 }
 
 void tan(Number& result, Number& z) {
   bound_saturating_part(z.imag());
   mpc_tan(result.get(), z.get(), nearest);
+  if (mpfr_zero_p(z.imag())) mpfr_set(result.imag(), z.imag(), MPFR_RNDN);
 }
 
 void abs(Number& result, Number& z) { mpc_abs(result.real(), z.get(), MPFR_RNDN); }

@@ -52,7 +52,7 @@ class JsonNode {
   Enum enumerator() const {
     if (const auto value = parse_enum<Enum>(string())) return *value;
     std::string choices;
-    for (const std::string name : enum_names(Enum{})) choices += ", " + name;
+    for (const char* name : enum_names(Enum{})) choices += std::string(", ") + name;
     fail("'" + string() + "' is not one of" + choices.substr(1));
   }
 
