@@ -134,16 +134,19 @@ void Body::append_raising(Statement statement) {
 }
 
 Body::Checkpoint Body::checkpoint() const {
-  return {locals_.size(),
-          function_.body.size(),
-          sketch_.inputs.size(),
-          function_.parameters.size(),
-          sketch_.program.state.size(),
-          sketch_.program.tensors.size()};
+  std::vector<bool> pending(locals_.size());
+  for (std::size_t index = 0; index < pending.size(); ++index)
+    pending[index] = locals_[index].pending;
+  return {std::move(pending),           function_.body.size(),
+          sketch_.inputs.size(),        function_.parameters.size(),
+          sketch_.program.state.size(), sketch_.program.tensors.size()};
 }
 
 void Body::roll_back(const Checkpoint& checkpoint) {
-  for (; locals_.size() > checkpoint.locals; locals_.pop_back()) frame_.forget(locals_.back().name);
+  const std::vector<bool>& pending = checkpoint.pending;
+  for (; locals_.size() > pending.size(); locals_.pop_back()) frame_.forget(locals_.back().name);
+  for (std::size_t index = 0; index < pending.size(); ++index)
+    locals_[index].pending = pending[index];
   function_.body.resize(checkpoint.statements);
   sketch_.inputs.resize(checkpoint.inputs);
   function_.parameters.resize(checkpoint.parameters);
@@ -158,7 +161,7 @@ void Body::finish() {
     // An input is checked whether it is returned or not.
     const bool wanted =
         local.input ? !local->scalar && style_.happens(Chance::ExtraReturn, local.pending ? 4 : 0.2)
-                    : local.pending || local->scalar || style_.happens(Chance::ExtraReturn);
+                    : local.pending || style_.happens(Chance::ExtraReturn);
     if (wanted) returns.push_back(local.name);
   }
   function_.returns.insert(function_.returns.begin(), returns.begin(), returns.end());

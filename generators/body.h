@@ -28,7 +28,9 @@ struct Local {
 class Body {
  public:
   struct Checkpoint {
-    std::size_t locals, statements, inputs, parameters, state, tensors;
+    /// One flag for each local.
+    std::vector<bool> pending;
+    std::size_t statements, inputs, parameters, state, tensors;
   };
 
   Body(Sketch& sketch, const Style& style, Evaluator& evaluator);
@@ -55,7 +57,7 @@ class Body {
   /// Ends the function with a statement that raises, and that would have had one result.
   void append_raising(Statement statement);
 
-  /// Rolling back undoes new inputs, and statements that read and wrote no values.
+  /// Rolling back undoes new inputs, and statements that wrote nothing.
   Checkpoint checkpoint() const;
   void roll_back(const Checkpoint& checkpoint);
 

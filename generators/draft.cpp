@@ -99,13 +99,14 @@ const Local& Draft::operand(std::int64_t min_rank) {
 
 const Local& Draft::operand(const std::function<bool(const Shape&)>& fits, const Shape& sizes) {
   if (lead_ && fits((*lead_)->sizes())) return *chosen_.emplace_back(lead_);
-  // Writes to inputs are the ones that a compiler cannot simply rewrite away.
-  const bool to_input = intent_.in_place && choices().chance(0.4);
   const auto suits = [&](const Local& local) {
-    return accepts(local) && fits(local->sizes()) && (!to_input || body_.views_input(local)) &&
+    return accepts(local) && fits(local->sizes()) &&
+           (!intent_.from_input || body_.views_input(local)) &&
            (!intent_.in_place || body_.is_writable(local)) && meets(*local.value, op_.domain);
   };
-  lead_ = find(suits, to_input ? 0.3 : 0.8, 0.85);
+  // To overwrite a result that nothing has read would waste it.
+  const double prefer_latest = op_.name.ends_with('_') ? 0 : intent_.from_input ? 0.3 : 0.8;
+  lead_ = find(suits, prefer_latest, 0.85);
   if (lead_) return *lead_;
   const DType dtype = happens(Chance::MixedDType) ? style().draw_dtype(op_.dtypes)
                                                   : nearest_dtype(style().main_dtype());
@@ -135,12 +136,13 @@ Shape Draft::broadcast_sizes(Shape sizes) {
   return sizes;
 }
 
-const Local* Draft::constant(const Filter& filter) {
+const Local* Draft::add_helper(EnumSet<Group> groups, const Filter& filter) {
   const Body::Checkpoint checkpoint = body_.checkpoint();
   for (int attempt = 0; attempt < 3; ++attempt) {
-    const Operator* maker = style().draw_operator(Group::Creation);
+    const Operator* maker = style().draw_operator(groups);
     if (!maker || !maker->dtypes.contains(dtype())) continue;
-    if (add_statement(body_, *maker, {.subject = lead_}) && filter(body_.locals().back())) {
+    if (add_statement(body_, *maker, {.subject = lead_, .helper = true}) &&
+        filter(body_.locals().back())) {
       return chosen_.emplace_back(&body_.locals().back());
     }
     body_.roll_back(checkpoint);
@@ -161,8 +163,14 @@ const Local& Draft::tensor(const Shape& sizes, Fit fit) {
   };
   if (intent_.fault == Fault::None) {
     if (happens(Chance::SameOperand) && suits(*lead_)) return *lead_;
-    if (fit == Fit::Broadcast && happens(Chance::Constant)) {
-      if (const Local* made = constant(suits)) return *made;
+    if (!intent_.helper && fit == Fit::Broadcast && happens(Chance::Constant)) {
+      if (const Local* made = add_helper(Group::Creation, suits)) return *made;
+    }
+    if (!intent_.helper && happens(Chance::DerivedOperand)) {
+      // A view would overlap what is written.
+      EnumSet<Group> groups = {Group::Shape, Group::Reduction};
+      if (!intent_.in_place) groups |= Group::View;
+      if (const Local* made = add_helper(groups, suits)) return *made;
     }
     if (const Local* found = find(suits, 0.8, 0.45)) return *found;
   }

@@ -15,9 +15,13 @@ enum class Fault { None, UnfitLiteral, ZeroDivisor, BadIndex, BadAxis, BadSize }
 struct Intent {
   /// The statement should be fit to write its result over its first operand.
   bool in_place = false;
+  /// Its first operand should be an input or a view of one.
+  bool from_input = false;
   Fault fault = Fault::None;
   /// The statement should read this, or, if it reads nothing, make something to combine with it.
   const Local* subject = nullptr;
+  /// It serves another statement, so it writes nothing and needs no helpers of its own.
+  bool helper = false;
 };
 
 /// One statement's arguments as they are chosen. A family asks it for operands and numbers, and it
@@ -78,7 +82,7 @@ class Draft {
   bool takes_gradient(DType dtype) const;
   bool accepts(const Local& local) const;
   const Local* find(const Filter& filter, double prefer_latest, double prefer_any);
-  const Local* constant(const Filter& filter);
+  const Local* add_helper(EnumSet<Group> groups, const Filter& filter);
   DType nearest_dtype(DType wanted) const;
   const Local& add_input(DType dtype, const Shape& sizes, Domain domain, bool written);
   Shape broadcast_sizes(Shape sizes);

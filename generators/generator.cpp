@@ -1,6 +1,7 @@
 #include "generators/generator.h"
 
 #include "generators/compile_options.h"
+#include "generators/endings.h"
 #include "generators/patterns.h"
 #include "generators/statements.h"
 #include "generators/steps.h"
@@ -29,7 +30,11 @@ bool add_function(Sketch& sketch, const Style& style, Evaluator& evaluator) {
       add_random_statement(body);
     }
   }
-  if (invalid) add_faulty_statement(body);
+  if (invalid) {
+    add_faulty_statement(body);
+  } else {
+    add_endings(body);
+  }
   if (body.statements().empty()) return false;
   body.finish();
   return true;

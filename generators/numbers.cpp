@@ -42,7 +42,7 @@ double draw_real(Choices& choices, DType dtype, Domain domain, Texture texture) 
   if (texture == Texture::Smooth || !choices.chance(special_share)) {
     return smooth_real(choices, domain);
   }
-  if (texture == Texture::Zeros) return choices.pick({0.0, -0.0, 0.0, -0.0, 1.0, -1.0});
+  if (texture == Texture::Zeros) return choices.pick({0.0, 0.0, -0.0, -0.0, -0.0, -0.0, 1.0, -1.0});
   if (texture == Texture::NonFinite) return choices.pick({infinity, -infinity, not_a_number, 0.0});
   // Past where exp saturates, and past where a square overflows or underflows.
   const double huge = std::pow(greatest_of(dtype), 0.55);

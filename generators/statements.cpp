@@ -16,16 +16,19 @@ const Local* latest_pending(const Body& body) {
 }
 
 /// Mostly one that can carry on from the latest result, so that programs hang together.
-const Operator& draw_operator(const Body& body) {
+const Operator& draw_operator(const Body& body, bool from_input) {
   const Style& style = body.style();
   if (!body.statements().empty() && style.happens(Chance::SameOperator)) {
     return *find_operator(style.choices().pick(body.statements()).op);
   }
-  const Local* latest = latest_pending(body);
+  const Local* latest = from_input ? nullptr : latest_pending(body);
   const DType dtype = latest ? (*latest)->dtype() : style.main_dtype();
+  const auto suits = [&](const Operator& op) {
+    return op.dtypes.contains(dtype) ||
+           (!latest && is_complex(dtype) && op.has(Trait::MakesComplex));
+  };
   const Operator* op = &style.draw_operator();
-  for (int redraws = 0; redraws < 3 && !op->dtypes.contains(dtype) && style.choices().chance(0.85);
-       ++redraws) {
+  for (int redraws = 0; redraws < 3 && !suits(*op) && style.choices().chance(0.85); ++redraws) {
     op = &style.draw_operator();
   }
   return *op;
@@ -52,7 +55,7 @@ bool can_overwrite(const Body& body, const Argument& targets,
 /// write cannot be undone, so the plain form is tried first. Returns whether that worked.
 bool choose_form(Body& body, Draft& draft, Statement& statement) {
   const bool in_place = draft.intent().in_place && draft.op().has(Trait::InPlace);
-  const bool out = !in_place && !draft.intent().subject && draft.op().has(Trait::Out) &&
+  const bool out = !in_place && !draft.intent().helper && draft.op().has(Trait::Out) &&
                    draft.happens(Chance::Out);
   if (!in_place && !out) return true;
   const Trial plain = body.preview(statement);
@@ -66,9 +69,9 @@ bool choose_form(Body& body, Draft& draft, Statement& statement) {
 }
 
 /// A view of something writable, for the next statement to write through.
-const Local* add_view_to_write(Body& body) {
+const Local* add_view_to_write(Body& body, const Intent& intent) {
   const Operator* op = body.style().draw_operator(Group::View);
-  if (!op || !add_statement(body, *op, {.in_place = true})) return nullptr;
+  if (!op || !add_statement(body, *op, intent)) return nullptr;
   return body.is_writable(body.locals().back()) ? &body.locals().back() : nullptr;
 }
 
@@ -87,7 +90,9 @@ Spelling draw_spelling(Choices& choices, const Statement& statement) {
   if (!op.symbol.empty() && statement.keywords.empty() && choices.chance(0.65)) {
     return Spelling::Operator;
   }
-  if (choices.chance(0.06)) return Spelling::Aten;
+  // These take one number for a list of symbolic sizes, which torch.ops does not.
+  const bool abbreviates = op.group == Group::Neural || op.family == Family::Roll;
+  if (!abbreviates && choices.chance(0.06)) return Spelling::Aten;
   return op.member && choices.chance(0.5) ? Spelling::Method : Spelling::Function;
 }
 
@@ -103,11 +108,14 @@ bool add_statement(Body& body, const Operator& op, const Intent& intent) {
 
 void add_random_statement(Body& body) {
   const Style& style = body.style();
-  const Operator& op = draw_operator(body);
-  Intent intent{.in_place = op.name.ends_with('_') ||
-                            (op.has(Trait::InPlace) && style.happens(Chance::InPlace))};
+  Intent intent{.from_input = style.happens(Chance::FromInput)};
+  const Operator& op = draw_operator(body, intent.from_input);
+  intent.in_place =
+      op.name.ends_with('_') || (op.has(Trait::InPlace) && style.happens(Chance::InPlace));
+  // Writes to inputs are the ones that a compiler cannot simply rewrite away.
+  intent.from_input |= intent.in_place && style.choices().chance(0.4);
   if (intent.in_place && style.happens(Chance::WriteToView))
-    intent.subject = add_view_to_write(body);
+    intent.subject = add_view_to_write(body, intent);
   add_statement(body, op, intent);
 }
 

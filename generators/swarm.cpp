@@ -45,9 +45,12 @@ const Operator& Style::draw_operator() const {
   return *choices_->pick(operators_)->draw(*choices_);
 }
 
-const Operator* Style::draw_operator(Group group) const {
-  const auto members = std::ranges::equal_range(limits_->operators, group, {}, &Operator::group);
-  return members.empty() ? nullptr : choices_->pick(members);
+const Operator* Style::draw_operator(EnumSet<Group> groups) const {
+  const Weighted<const Operator*> members =
+      choices_->pick(operators_)->only([&](const Operator* op) {
+        return groups.contains(op->group);
+      });
+  return members.empty() ? nullptr : members.draw(*choices_);
 }
 
 DType Style::draw_dtype(DTypes accepted) const {

@@ -36,8 +36,8 @@ class Style {
   }
 
   const Operator& draw_operator() const;
-  /// An allowed operator of `group`, or null if there is none.
-  const Operator* draw_operator(Group group) const;
+  /// Likewise one of `groups`, or null if the table drawn from has none.
+  const Operator* draw_operator(EnumSet<Group> groups) const;
   /// One of `accepted`, if any of them can be drawn.
   DType draw_dtype(DTypes accepted) const;
 

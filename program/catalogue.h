@@ -122,6 +122,8 @@ enum class Trait {
   Converts,
   /// It divides integers, which traps for the least integer over -1.
   Divides,
+  /// It takes real operands only, and its result is complex.
+  MakesComplex,
   /// It can return a tuple or a list.
   SeveralResults,
   /// It takes a bias after its weight.
