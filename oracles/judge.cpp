@@ -16,7 +16,8 @@ using checks::Objection;
 constexpr Objection (*ordered_checks[])(const checks::Evidence&) = {
     checks::check_values,      checks::check_gradients, checks::check_mutated_inputs,
     checks::check_dtypes,      checks::check_shapes,    checks::check_aliases,
-    checks::check_lost_errors, checks::check_strides,   checks::check_coverage,
+    checks::check_lost_errors, checks::check_strides,   checks::check_finite_differences,
+    checks::check_coverage,
 };
 
 std::string summary(const Failure& failure) {
@@ -51,8 +52,7 @@ bool leaves_memory_undefined(const Program& program, const Step& step) {
 }
 
 Judgement examine(const Program& program, const Execution& reference, const Execution& candidate,
-                  envelope::Envelope& envelope) {
-  if (candidate == reference) return {};
+                  envelope::Envelope& envelope, bool shares_formulas) {
   std::size_t comparable = 0;
   while (comparable < program.steps.size()) {
     const Step& step = program.steps[comparable];
@@ -75,8 +75,9 @@ Judgement examine(const Program& program, const Execution& reference, const Exec
 
   const auto eager = std::span(reference).first(comparable);
   const auto compiled = std::span(candidate).first(comparable);
-  const checks::Evidence evidence{program, eager, compiled, envelope,
-                                  checks::pair_observations(eager, compiled)};
+  const checks::Evidence evidence{
+      program,        eager, compiled, envelope, checks::pair_observations(eager, compiled),
+      shares_formulas};
   for (const auto check : ordered_checks) {
     if (Objection objection = check(evidence)) return *objection;
   }
@@ -91,14 +92,16 @@ Judgement judge(const Program& program, const Outcome& outcome) {
   if (outcome.unsupported) return {Verdict::Unsupported, *outcome.unsupported};
 
   envelope::Envelope envelope(program);
-  if (outcome.eager) {
-    const Judgement own = examine(program, reference, *outcome.eager, envelope);
+  if (outcome.eager && *outcome.eager != reference) {
+    const Judgement own =
+        examine(program, reference, *outcome.eager, envelope, /*shares_formulas=*/false);
     if (is_failure(own.verdict)) {
       return {Verdict::Inconclusive,
               "the target's eager disagrees with the reference: " + own.detail, own.step};
     }
   }
-  return examine(program, reference, outcome.compiled, envelope);
+  // A compiler that sits on an eager PyTorch of its own takes its derivatives from it.
+  return examine(program, reference, outcome.compiled, envelope, outcome.eager.has_value());
 }
 
 }  // namespace conformance

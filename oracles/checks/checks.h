@@ -18,6 +18,12 @@ Objection check_aliases(const Evidence& evidence);
 Objection check_lost_errors(const Evidence& evidence);
 Objection check_strides(const Evidence& evidence);
 
+/// Checks eager's backward formulas themselves, for a compiler that has agreed with them.
+Objection check_finite_differences(const Evidence& evidence);
+
+/// Whether finite differences refute eager's gradient. Often they cannot tell.
+bool eager_gradient_is_wrong(const Evidence& evidence);
+
 /// Objects, with `inconclusive`, to a pass that rests on too few judged elements.
 Objection check_coverage(const Evidence& evidence);
 

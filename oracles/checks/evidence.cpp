@@ -37,6 +37,16 @@ std::vector<Pair> pair_observations(std::span<const StepRecord> eager,
   return pairs;
 }
 
+std::string text_of(const Scalar& value) {
+  switch (value.category()) {
+    case Category::Bool: return value.to_bool() ? "True" : "False";
+    case Category::Integer: return fmt::to_string(value.to_int());
+    case Category::Floating: return fmt::format("{}", value.to_double());
+    case Category::Complex: break;
+  }
+  return fmt::format("({}{:+}j)", value.to_complex().real(), value.to_complex().imag());
+}
+
 Judgement mismatch(Check check, const Pair& pair, const std::string& detail) {
   return {.verdict = Verdict::Mismatch,
           .detail = fmt::format("{} {}", pair.subject(), detail),

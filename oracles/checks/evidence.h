@@ -31,11 +31,15 @@ struct Evidence {
   std::span<const StepRecord> compiled;
   envelope::Envelope& envelope;
   std::vector<Pair> pairs;
+  /// Whether the compiler differentiates by eager's formulas, and so shares their mistakes.
+  bool shares_formulas = false;
 };
 
 /// Pairs up the observations of the steps at which neither side raised.
 std::vector<Pair> pair_observations(std::span<const StepRecord> eager,
                                     std::span<const StepRecord> compiled);
+
+std::string text_of(const Scalar& value);
 
 /// A mismatch in the pair, whose `detail` follows the pair's subject.
 Judgement mismatch(Check check, const Pair& pair, const std::string& detail);

@@ -82,16 +82,6 @@ std::vector<WrongElement> wrong_elements(const Evidence& evidence, const Pair& p
   return wrong;
 }
 
-std::string text_of(const Scalar& value) {
-  switch (value.category()) {
-    case Category::Bool: return value.to_bool() ? "True" : "False";
-    case Category::Integer: return fmt::to_string(value.to_int());
-    case Category::Floating: return fmt::format("{}", value.to_double());
-    case Category::Complex: break;
-  }
-  return fmt::format("({}{:+}j)", value.to_complex().real(), value.to_complex().imag());
-}
-
 Objection compare_elements(const Evidence& evidence, const Pair& pair, Check check) {
   std::vector<WrongElement> wrong = wrong_elements(evidence, pair, pair.compiled->values.data);
   if (wrong.empty()) return std::nullopt;
@@ -146,7 +136,11 @@ Objection check_values(const Evidence& evidence) {
 }
 
 Objection check_gradients(const Evidence& evidence) {
-  return check_role(evidence, Role::Gradient, Check::Gradient);
+  Objection objection = check_role(evidence, Role::Gradient, Check::Gradient);
+  if (!objection || !eager_gradient_is_wrong(evidence)) return objection;
+  return Judgement{.verdict = Verdict::Inconclusive,
+                   .detail = objection->detail + ", but finite differences refute eager",
+                   .step = objection->step};
 }
 
 Objection check_mutated_inputs(const Evidence& evidence) {

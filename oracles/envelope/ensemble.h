@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -11,6 +12,10 @@ namespace conformance::envelope {
 
 /// The runs that go side by side: the clean one, then the jittered ones.
 inline constexpr std::size_t run_count = 7;
+
+/// For finite differences, the runs are not jittered but start this far along a line.
+inline constexpr std::array<double, run_count> displacements = {
+    0, 0x1p-20, -0x1p-20, 0x1p-19, -0x1p-19, 0x1p-18, -0x1p-18};
 
 /// One flag per element.
 using Mask = std::vector<std::uint8_t>;

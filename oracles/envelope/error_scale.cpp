@@ -50,9 +50,13 @@ double modulus(Number value) {
   return value.imag() == 0 ? std::abs(value.real()) : std::abs(value);
 }
 
-Scales moduli(const Numbers& values) {
+/// The spread counts, since what cancels in the clean run is rounded again in the others.
+Scales moduli(const Ensemble& values) {
   Scales scales(values.size());
-  std::ranges::transform(values, scales.begin(), modulus);
+  for (std::size_t index = 0; index < scales.size(); ++index) {
+    const double spread = values.spread(index);
+    scales[index] = modulus(values.clean()[index]) + (spread < infinity ? spread : 0);
+  }
   return scales;
 }
 
@@ -65,7 +69,9 @@ double largest(const Numbers& values) {
 /// The kernel's results when each value is replaced by `replace(operand, modulus)`.
 std::optional<std::vector<Numbers>> on_moduli(const KernelCall& call, const auto& replace) {
   return call.probe([&](const Operand& operand, Numbers& values) {
-    for (Number& value : values) value = replace(operand, modulus(value));
+    if (values.empty()) return;
+    std::ranges::transform(moduli(operand), values.begin(),
+                           [&](double size) { return replace(operand, size); });
   });
 }
 
@@ -145,7 +151,7 @@ std::optional<DType> working_dtype(const KernelCall& call) {
 }
 
 std::vector<double> operand_errors(const KernelCall& call, const Operand& operand, DType working) {
-  Scales errors = moduli(operand.clean());
+  Scales errors = moduli(operand);
   if (call.traits.arithmetic == Arithmetic::Factorization) {
     std::ranges::fill(errors, largest(operand.clean()));
   }
@@ -158,7 +164,7 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
   const Precision limits = precision_of(working);
   std::vector<Scales> scales;
   for (const Ensemble& result : call.results) {
-    scales.push_back(result.runs.empty() ? Scales{} : moduli(result.clean()));
+    scales.push_back(result.runs.empty() ? Scales{} : moduli(result));
   }
   switch (call.traits.arithmetic) {
     case Arithmetic::Sum: set_term_sums(call, scales); break;

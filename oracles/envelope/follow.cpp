@@ -87,7 +87,8 @@ bool follow_inexact(KernelCall& call, DType working, Noise* noise) {
   if (noise) noise->disturb_operands(call, working);
   if (!evaluate_runs(call)) return false;
   if (noise) noise->disturb_results(call, working);
-  taint_close_calls(call);
+  if (!noise && !call.in_backward) taint_kinks(call);
+  taint_close_calls(call, working);
   taint_unstable_results(call);
   return true;
 }

@@ -75,7 +75,7 @@ void taint_like_nan(KernelCall& call) {
   }
 }
 
-void taint_close_comparisons(KernelCall& call) {
+void taint_close_comparisons(KernelCall& call, DType working) {
   const Operand& left = call.operands[0];
   const Operand& right = call.operands[1];
   if (left.runs.empty() && right.runs.empty()) return;
@@ -93,6 +93,8 @@ void taint_close_comparisons(KernelCall& call) {
     for (std::size_t run = 1; run < run_count; ++run) {
       spread = std::max(spread, distance(gap(run), gap(0)));
     }
+    // Unless one side has been through memory, and the other is still a float32 in a register.
+    if (size_of(working) == 2) spread = std::max(spread, left.spread(left.positions[index]));
     if (spread > 0 && distance(gap(0), 0) <= 2 * spread) call.results[0].tainted[index] = 1;
   }
 }
@@ -126,11 +128,14 @@ void taint_hazardous_operands(KernelCall& call, DType working) {
   for (Operand& operand : call.operands) {
     if (operand.runs.empty()) continue;
     const auto [low, high] = safe_range(call, operand, working);
+    // PyTorch leaves polar undefined for a negative modulus, and its gradient there is wrong.
+    const bool is_modulus = call.name == "polar" && operand.parameter == "abs";
     for (std::size_t index = 0; index < operand.size(); ++index) {
       const Number value = operand.clean()[index];
       const double size = magnitude(value);
       if ((size != 0 && (size < low || size > high)) || (finite_only && !is_finite(value)) ||
-          (truncates && !converts_exactly_to(target, value.real()))) {
+          (truncates && !converts_exactly_to(target, value.real())) ||
+          (is_modulus && value.real() < 0)) {
         operand.tainted[index] = 1;
       }
     }
@@ -147,8 +152,8 @@ void propagate_taint(KernelCall& call) {
   }
 }
 
-void taint_close_calls(KernelCall& call) {
-  if (call.traits.arithmetic == Arithmetic::Comparison) taint_close_comparisons(call);
+void taint_close_calls(KernelCall& call, DType working) {
+  if (call.traits.arithmetic == Arithmetic::Comparison) taint_close_comparisons(call, working);
   if (call.traits.arithmetic == Arithmetic::Matching &&
       std::ranges::any_of(call.operands, is_jittered)) {
     call.taint_results();
@@ -194,6 +199,28 @@ void taint_unstable_results(KernelCall& call) {
           std::isinf(clean.real()) && rounds(call.traits.arithmetic) && overflows(call, index);
       if (overflow || (finite_only && !is_finite(clean)) ||
           result.spread(index) > std::max(magnitude(clean), 1.0) / 4) {
+        result.tainted[index] = 1;
+      }
+    }
+  }
+}
+
+void taint_kinks(KernelCall& call) {
+  // These read one triangle, and their gradients hold only for steps that keep a matrix Hermitian.
+  if (call.name.find("cholesky") != std::string_view::npos || call.name == "_linalg_eigh") {
+    return call.taint_results();
+  }
+  for (Ensemble& result : call.results) {
+    if (result.runs.empty()) continue;
+    for (std::size_t index = 0; index < result.size(); ++index) {
+      const auto at = [&](std::size_t run) { return result.runs[run][index]; };
+      const auto odd = [&](std::size_t run) { return at(run) - at(run + 1); };
+      const auto even = [&](std::size_t run) { return at(run) + at(run + 1) - 2.0 * at(0); };
+      // At four times the step, a smooth function's odd part is 4 times as large and its even 16.
+      const double misfit =
+          std::max(distance(odd(5), 4.0 * odd(1)), distance(even(5), 16.0 * even(1)));
+      const double size = distance(at(0), 0);
+      if (size > 1e4 || misfit > 1e-5 * magnitude(odd(5)) + 1e-13 * std::max(size, 1.0)) {
         result.tainted[index] = 1;
       }
     }

@@ -14,13 +14,17 @@ void taint_hazardous_operands(KernelCall& call, DType working);
 void propagate_taint(KernelCall& call);
 
 /// Taints results that hang on whether two operands are equal, when rounding could decide that.
-void taint_close_calls(KernelCall& call);
+void taint_close_calls(KernelCall& call, DType working);
 
 /// Taints the indices that a `Ranking` kernel gives for tied values.
 void taint_ties(KernelCall& call, std::mt19937_64& random);
 
 /// Taints inexact results that overflow, or on which the runs part ways.
 void taint_unstable_results(KernelCall& call);
+
+/// For runs that lie at `displacements`: taints results that are not smooth there, or so large that
+/// rounding swallows the steps. A kink counts even if a later one straightens it.
+void taint_kinks(KernelCall& call);
 
 /// Taints inexact results where eager itself is outside the runs' bound: the rules underrate this
 /// kernel's error there, so they cannot be held against a compiler.

@@ -14,8 +14,7 @@ thread_local Interceptor* active = nullptr;
 
 void fallback(const c10::OperatorHandle& handle, c10::DispatchKeySet keys,
               std::vector<c10::IValue>* stack) {
-  const c10::impl::ExcludeDispatchKeyGuard own_calls(
-      c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::DispatchKeySet(hook));
+  const c10::impl::ExcludeDispatchKeyGuard own_calls(hook);
   active->intercept(Kernel(handle, keys), *stack);
 }
 

@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <random>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "oracles/checks/checks.h"
+#include "oracles/envelope/slope.h"
+
+namespace conformance::checks {
+namespace {
+
+using envelope::Direction;
+using envelope::Number;
+using envelope::Numbers;
+
+/// How many elements of one gradient are measured, in search of one that is wrong.
+constexpr std::int64_t search_limit = 256;
+
+/// Whether the tensor can change without any other changing.
+bool is_alone(const Program& program, const Tensor& tensor) {
+  return std::ranges::count(program.tensors, tensor.storage, &Tensor::storage) == 1;
+}
+
+/// The first call, if its backward follows at once and autograd sees all that the call does.
+/// Formulas do not change from call to call, and later ones can inherit a history.
+std::optional<std::size_t> call_to_measure(const Evidence& evidence) {
+  const Program& program = evidence.program;
+  const auto first =
+      std::ranges::find_if(program.steps, [](const Step& step) { return step.as<Call>(); });
+  const std::size_t step = first - program.steps.begin();
+  if (step + 1 >= evidence.eager.size() || !program.steps[step + 1].as<Backward>() ||
+      program.steps[step + 1].raises) {
+    return std::nullopt;
+  }
+  const bool writes =
+      std::ranges::any_of(program.function(first->as<Call>()->function).body, mutates);
+  const auto alone = [&](const Tensor& tensor) { return is_alone(program, tensor); };
+  if (writes && !std::ranges::all_of(program.tensors, alone)) return std::nullopt;
+  return step;
+}
+
+Direction random_direction(const Program& program) {
+  std::mt19937_64 random;
+  const auto draw = [&] { return static_cast<double>(random() >> 11) * 0x1p-52 - 1; };
+  Direction direction;
+  for (const Tensor& leaf : program.tensors) {
+    if (!leaf.requires_grad || !is_alone(program, leaf)) continue;
+    for (std::int64_t index = 0; index < element_count(leaf.sizes); ++index) {
+      const double real = draw();
+      direction[leaf.name].emplace_back(real, is_complex(leaf.dtype) ? draw() : 0);
+    }
+  }
+  return direction;
+}
+
+/// The element, if the measured gradient there is not the one that eager's formulas give.
+std::optional<WrongElement> measure_element(const Program& program, std::size_t call,
+                                            const Pair& pair, std::int64_t position) {
+  const Elements& eager = pair.eager->values.data;
+  Number measured;
+  Number claimed;
+  bool agrees = true;
+  for (const Number axis : {Number(1, 0), Number(0, 1)}) {
+    if (axis.imag() != 0 && !is_complex(eager.dtype())) continue;
+    Direction direction = {{pair.eager->name, Numbers(eager.size())}};
+    direction.begin()->second[position] = axis;
+    const auto slope = envelope::measure_slope(program, call, direction);
+    if (!slope) return std::nullopt;
+    measured += axis * slope->measured;
+    claimed += axis * slope->claimed;
+    agrees &= slope->agrees();
+  }
+  const WrongElement element{
+      position, eager.get(position), pair.compiled->values.data.get(position),
+      Scalar(measured).to(category_of(eager.dtype())), std::abs(claimed - measured) / 2};
+  const bool wrong = std::abs(element.compiled.to_complex() - measured) > element.tolerance;
+  return !agrees && wrong ? std::optional(element) : std::nullopt;
+}
+
+}  // namespace
+
+bool eager_gradient_is_wrong(const Evidence& evidence) {
+  const std::optional<std::size_t> call = call_to_measure(evidence);
+  if (!call) return false;
+  const Direction direction = random_direction(evidence.program);
+  if (direction.empty()) return false;
+  const auto slope = envelope::measure_slope(evidence.program, *call, direction);
+  return slope && !slope->agrees();
+}
+
+Objection check_finite_differences(const Evidence& evidence) {
+  if (!evidence.shares_formulas || !eager_gradient_is_wrong(evidence)) return std::nullopt;
+  const std::size_t call = *call_to_measure(evidence);
+  for (const Pair& pair : evidence.pairs) {
+    if (pair.step != call + 1 || !pair.eager || !pair.compiled ||
+        !is_alone(evidence.program, evidence.program.tensor(pair.eager->name))) {
+      continue;
+    }
+    const DenseTensor& gradient = pair.eager->values;
+    for (std::int64_t position = 0; position < std::min(gradient.data.size(), search_limit);
+         ++position) {
+      const auto element = measure_element(evidence.program, call, pair, position);
+      if (!element) continue;
+      Judgement judgement = mismatch(
+          Check::Gradient, pair,
+          fmt::format("is wrong in eager too: at {} finite differences give {}, compiled {}",
+                      unravel(position, gradient.sizes), text_of(element->precise),
+                      text_of(element->compiled)));
+      judgement.discrepancy->elements = {*element};
+      judgement.discrepancy->wrong_count = 1;
+      return judgement;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace conformance::checks
