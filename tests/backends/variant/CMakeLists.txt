@@ -1,0 +1,1 @@
+conformance_test(variant LINK variant oracles generators)
