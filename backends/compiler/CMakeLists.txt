@@ -3,3 +3,11 @@ conformance_library(compiler_ir SOURCES ir/*.cpp PUBLIC program)
 add_subdirectory(loops)
 add_subdirectory(runtime)
 add_subdirectory(cpu)
+
+conformance_library(compiler SOURCES *.cpp frontend/*.cpp lowerings/*.cpp passes/*.cpp
+  PUBLIC compiler_cpu compiler_ir)
+
+# The worker, unlike the compiler, has libtorch: it supplies the eager fallback.
+conformance_library(compiler_worker SOURCES worker/*.cpp EXCLUDE worker/main.cpp
+  PUBLIC compiler PRIVATE torch_bridge)
+conformance_executable(conformance-cpu SOURCES worker/main.cpp LINK compiler_worker backends)

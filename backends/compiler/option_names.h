@@ -6,8 +6,8 @@
 namespace conformance::compiler {
 
 /// The keys of `--option` that the embedded compiler knows.
-inline constexpr std::array<std::string_view, 11> option_names{
+inline constexpr std::array<std::string_view, 12> option_names{
     "fallback", "narrow",    "plant", "simplify", "min_cut", "verify",
-    "fuse",     "vectorize", "reuse", "optimize", "threads"};
+    "fuse",     "vectorize", "reuse", "optimize", "threads", "instructions"};
 
 }  // namespace conformance::compiler

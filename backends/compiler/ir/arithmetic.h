@@ -87,6 +87,22 @@ inline Value imag(Value z) {
 }
 inline Value conj(Value z) { return is_complex(z.dtype()) ? apply(Primitive::Conj, {z}) : z; }
 
+/// The value of `x`, with the gradient of `stand_in`.
+inline Value surrogate(Value x, Value stand_in) {
+  return apply(Primitive::Surrogate, {x, stand_in});
+}
+
+/// The number that fills `x`, if it is a constant.
+inline const Scalar* constant_of(Value x) {
+  return x.primitive() == Primitive::Constant ? &x.node().get<Scalar>() : nullptr;
+}
+
+/// Whether `x` is a constant zero, of either sign.
+inline bool is_zero(Value x) { return constant_of(x) != nullptr && !constant_of(x)->to_bool(); }
+
+/// -1, 0 or 1 for a real `x`, and 0 for NaN.
+inline Value sign(Value x) { return convert(x > 0, x.dtype()) - convert(x < 0, x.dtype()); }
+
 inline Value is_nan(Value x) { return ~equal(x, x); }
 inline Value is_infinite(Value x) { return equal(abs(x), infinity); }
 inline Value is_finite(Value x) { return abs(x) < infinity; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "program/elements.h"
 
@@ -97,6 +98,18 @@ Graph Builder::finish() const {
   return graph;
 }
 
+Axes inverse(const Axes& axes) {
+  Axes undone(axes.size());
+  for (int position = 0; position < std::ssize(axes); ++position) undone[axes[position]] = position;
+  return undone;
+}
+
+Axes all_axes(int rank) {
+  Axes axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
 Value like(Value model, const Scalar& value) {
   return model.builder().constant(model.type(), value);
 }
@@ -121,6 +134,12 @@ Value permute(Value value, const Axes& axes) {
   Sizes sizes;
   for (const int axis : axes) sizes.push_back(value.sizes()[axis]);
   return resized(Primitive::Permute, {value}, std::move(sizes), axes);
+}
+
+Value transpose(Value value, int first, int second) {
+  Axes axes = all_axes(value.rank());
+  std::swap(axes[first], axes[second]);
+  return permute(value, axes);
 }
 
 Value broadcast(Value value, const Sizes& sizes) {

@@ -78,6 +78,11 @@ class Builder {
 
 inline const Node& Value::node() const { return (*builder_)[id_]; }
 
+/// The permutation that undoes `axes`.
+Axes inverse(const Axes& axes);
+/// 0, 1, ... up to `rank`.
+Axes all_axes(int rank);
+
 /// A constant of the same type as `model`.
 Value like(Value model, const Scalar& value);
 
@@ -89,6 +94,7 @@ Value convert(Value value, DType dtype);
 
 Value reshape(Value value, Sizes sizes);
 Value permute(Value value, const Axes& axes);
+Value transpose(Value value, int first, int second);
 /// Adds leading axes as needed.
 Value broadcast(Value value, const Sizes& sizes);
 Value slice(Value value, const Window& window, const Size& length);

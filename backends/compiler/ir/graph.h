@@ -21,6 +21,17 @@ struct Type {
   friend bool operator==(const Type&, const Type&) = default;
 };
 
+/// Whether `dtype` is made of 16-bit floats, which are stored but never computed with.
+constexpr bool is_half_width(DType dtype) {
+  return is_inexact(dtype) && size_of(real_dtype(dtype)) == 2;
+}
+
+/// The dtype in which arithmetic on `dtype` is done.
+constexpr DType arithmetic_dtype(DType dtype) {
+  if (!is_half_width(dtype)) return dtype;
+  return is_complex(dtype) ? DType::Complex64 : DType::Float32;
+}
+
 using Axes = std::vector<int>;
 
 struct InputIndex {

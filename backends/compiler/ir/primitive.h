@@ -136,6 +136,12 @@ constexpr bool is_movement(Primitive primitive) {
   return primitive >= Primitive::Reshape && primitive <= Primitive::Scatter;
 }
 
+/// It does no arithmetic, so a back end has it for 16-bit floats too.
+constexpr bool only_moves(Primitive primitive) {
+  return is_source(primitive) || is_movement(primitive) || primitive == Primitive::Convert ||
+         (primitive >= Primitive::Select && primitive <= Primitive::Imag);
+}
+
 /// How `Reduce` and `Scan` join elements. An empty reduction gives the combiner's identity.
 enum class Combiner {
   Sum,

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <variant>
+
+#include "program/tensor.h"
+
+namespace conformance::compiler {
+
+/// Bytes that arrays view. A copy is a snapshot, which costs nothing until one side is written.
+class Memory {
+ public:
+  /// The alignment of the bytes. Up to the next multiple of it they can be read, as zeros.
+  static constexpr std::size_t alignment = 64;
+
+  /// Uninitialised.
+  explicit Memory(std::size_t size);
+  explicit Memory(std::span<const std::byte> bytes);
+
+  std::size_t size() const { return size_; }
+  std::size_t padded_size() const { return (size_ + alignment - 1) / alignment * alignment; }
+  const std::byte* data() const { return bytes_.get(); }
+  /// Counts as a write. The pointer is good until the memory is next passed to compiled code.
+  std::byte* mutable_data();
+  /// The number of writes so far.
+  std::uint64_t version() const { return version_; }
+
+ private:
+  std::size_t size_;
+  std::shared_ptr<std::byte> bytes_;
+  std::uint64_t version_ = 0;
+};
+
+/// A tensor as compiled code takes and returns it. Strides and offset count elements.
+struct Array {
+  std::shared_ptr<Memory> memory;
+  DType dtype = DType::Float32;
+  Shape sizes;
+  Shape strides;
+  std::int64_t offset = 0;
+  bool conj = false;
+  bool neg = false;
+  bool requires_grad = false;
+
+  const std::byte* data() const { return memory->data() + (offset * size_of(dtype)); }
+  std::byte* mutable_data() const { return memory->mutable_data() + (offset * size_of(dtype)); }
+};
+
+/// What a variable holds.
+using Datum = std::variant<Array, Scalar>;
+
+/// A new, uninitialised array.
+Array allocate(DType dtype, Shape sizes, Shape strides);
+
+/// A contiguous array with a copy of `values`.
+Array make_array(const DenseTensor& values);
+
+/// A copy of the values that `array` shows.
+DenseTensor read_values(const Array& array);
+
+/// Copies elements bit for bit between arrays of one dtype and shape, in different memories.
+void copy_elements(const Array& source, const Array& target);
+
+/// One past the last byte that the array views; 0 if it is empty.
+std::size_t byte_extent(const Array& array);
+
+}  // namespace conformance::compiler

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "backends/compiler/array.h"
+#include "backends/compiler/errors.h"
+#include "backends/compiler/options.h"
+#include "program/program.h"
+
+/// The embedded tensor compiler.
+namespace conformance::compiler {
+
+/// A value for each parameter of a function, and for any state that it reads. A tensor is known by
+/// its address, so one `Array` under two names is one tensor, with one gradient.
+using Bindings = std::map<std::string, std::variant<const Array*, Scalar>, std::less<>>;
+
+/// The gradients that exist, by the address that the tensor had in the call.
+using InputGradients = std::map<const Array*, Array>;
+
+struct CallResult {
+  /// An output that views an input in eager PyTorch does so here.
+  std::vector<Datum> outputs;
+  /// Takes a cotangent, or null, for each output; those of outputs that do not require a gradient
+  /// are ignored. Throws ProgramError if a tensor that PyTorch would have saved has been mutated.
+  std::function<InputGradients(const std::vector<const Array*>& cotangents)> backward;
+  /// The statements that went to the fallback.
+  int fallbacks = 0;
+};
+
+/// A function that is compiled when it is called, and again when a call breaks what was assumed.
+/// One thread may use it at a time.
+class CompiledFunction {
+ public:
+  explicit CompiledFunction(Function function, Options options = {});
+
+  /// Mutates the inputs that the function mutates. Throws ProgramError where eager PyTorch raises,
+  /// and UserError for a missing or malformed argument.
+  CallResult operator()(const Bindings& bindings, bool grad_enabled = true);
+
+  /// How many variants of the forward have been compiled.
+  int compilations() const;
+
+ private:
+  struct Cache;
+  std::shared_ptr<Cache> cache_;
+};
+
+}  // namespace conformance::compiler

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "backends/compiler/frontend/tape.h"
+
+namespace conformance::compiler::frontend {
+
+/// The forward nodes to save, so that a backward from any of the outputs can be computed.
+std::vector<NodeId> choose_saved(const Tape& tape, const Stager& stager,
+                                 const Recording& recording);
+
+/// Frees what the backward does not need, and notes the arguments' versions.
+void keep_for_backward(const Variant& variant, Frame& frame);
+
+/// The gradients by the slots of their leaves. The backward is compiled when it is first needed,
+/// for the cotangents that are given: taking zeros for the others would turn `0 * inf` into NaN.
+std::map<Slot, Array> run_backward(Source& source, Variant& variant, Frame frame,
+                                   const std::vector<const Array*>& cotangents);
+
+}  // namespace conformance::compiler::frontend

@@ -1,0 +1,148 @@
+#include "backends/compiler/frontend/call.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "backends/compiler/lowerings/lowering.h"
+
+namespace conformance::compiler::frontend {
+
+void raise(fmt::string_view format, fmt::format_args arguments) {
+  throw ProgramError(fmt::vformat(format, arguments));
+}
+
+std::vector<std::string_view> words(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (!text.empty()) {
+    parts.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(text.size(), parts.back().size() + 1));
+  }
+  return parts;
+}
+
+Call::Call(Scope& scope, const Statement& statement, const Lowering& lowering,
+           const Variables& variables)
+    : saves(lowering.saves), scope_(scope), statement_(statement), variables_(variables) {
+  const std::vector<std::string_view> names = words(lowering.parameters);
+  const auto positional = static_cast<std::size_t>(std::ranges::find(names, "*") - names.begin());
+  if (statement.arguments.size() > positional) throw NotLowered("it has too many arguments");
+  for (std::size_t index = 0; index < statement.arguments.size(); ++index) {
+    arguments_[names[index]] = &statement.arguments[index];
+  }
+  for (const auto& [name, value] : statement.keywords) {
+    const bool known = name == "out" || std::ranges::count(names, name) > 0;
+    if (!known || !arguments_.emplace(name, &value).second) decline(name);
+  }
+}
+
+void Call::decline(std::string_view name) {
+  throw NotLowered(fmt::format("its lowering does not take '{}' in this form", name));
+}
+
+const Argument* Call::find(std::string_view name) const {
+  const auto found = arguments_.find(name);
+  return found == arguments_.end() || found->second->as<None>() != nullptr ? nullptr
+                                                                           : found->second;
+}
+
+const Argument& Call::argument(std::string_view name) const {
+  if (!has(name)) decline(name);
+  return *find(name);
+}
+
+Tensor Call::resolve(const Argument& argument) const {
+  if (const auto* literal = argument.as<Scalar>()) return scope_.make(Number{*literal});
+  const auto* variable = argument.as<Variable>();
+  if (variable == nullptr) throw NotLowered("an argument is neither a tensor nor a number");
+  return variables_.at(variable->name);
+}
+
+bool Call::is_reflected() const {
+  return statement_.spelling == Spelling::Operator && statement_.keywords.empty() &&
+         !is_tensor("self") && is_tensor("other");
+}
+
+bool Call::is_tensor(std::string_view name) const {
+  const auto* variable = get_if<Variable>(name);
+  return variable != nullptr && !variables_.at(variable->name).is_number();
+}
+
+Tensor Call::tensor(std::string_view name) const {
+  if (!is_tensor(name)) decline(name);
+  return operand(name);
+}
+
+Tensor Call::operand(std::string_view name) const { return resolve(argument(name)); }
+
+Tensor Call::number(std::string_view name, const std::optional<Scalar>& otherwise) const {
+  if (!has(name) && otherwise) return scope_.make(Number{*otherwise});
+  if (is_tensor(name)) decline(name);
+  return operand(name);
+}
+
+Tensors Call::tensors(std::string_view name) const {
+  const auto* items = get_if<Argument::List>(name);
+  if (items == nullptr) decline(name);
+  Tensors tensors;
+  for (const Argument& item : *items) {
+    tensors.push_back(item.as<None>() != nullptr ? Tensor() : resolve(item));
+    if (tensors.back() && tensors.back().is_number()) decline(name);
+  }
+  return tensors;
+}
+
+Scalar Call::scalar(const Argument& argument) const {
+  if (const auto* literal = argument.as<Scalar>()) return *literal;
+  const Tensor value = resolve(argument);
+  if (!value.is_number()) throw NotLowered("a tensor stands for a number");
+  return guards().fix(*value->number);
+}
+
+Scalar Call::scalar(std::string_view name, const std::optional<Scalar>& otherwise) const {
+  return !has(name) && otherwise ? *otherwise : scalar(argument(name));
+}
+
+std::int64_t Call::integer(std::string_view name, std::optional<std::int64_t> otherwise) const {
+  if (!has(name) && otherwise) return *otherwise;
+  const Scalar value = scalar(name);
+  if (value.category() != Category::Integer) decline(name);
+  return value.to_int();
+}
+
+Shape Call::integers(std::string_view name) const {
+  const auto* items = get_if<Argument::List>(name);
+  if (items == nullptr) return {integer(name)};
+  Shape values;
+  for (const Argument& item : *items) {
+    const Scalar value = scalar(item);
+    if (value.category() != Category::Integer) decline(name);
+    values.push_back(value.to_int());
+  }
+  return values;
+}
+
+bool Call::flag(std::string_view name, bool otherwise) const {
+  const Scalar value = scalar(name, otherwise);
+  if (value.category() != Category::Bool) decline(name);
+  return value.to_bool();
+}
+
+Tensors Call::operands(std::string_view name) const {
+  Tensors found;
+  if (!has(name)) return found;
+  for (const std::string& variable : conformance::operands({.arguments = {*find(name)}})) {
+    if (!variables_.at(variable).is_number()) found.push_back(variables_.at(variable));
+  }
+  return found;
+}
+
+Tensors Call::operands() const {
+  Tensors found;
+  for (const auto& [name, argument] : arguments_) {
+    if (name != "out") std::ranges::copy(operands(name), std::back_inserter(found));
+  }
+  return found;
+}
+
+}  // namespace conformance::compiler::frontend

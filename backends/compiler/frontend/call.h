@@ -1,0 +1,104 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fmt/base.h>
+
+#include "backends/compiler/errors.h"
+#include "backends/compiler/frontend/tensor.h"
+
+namespace conformance::compiler::frontend {
+
+struct Lowering;
+
+using Variables = std::map<std::string, Tensor, std::less<>>;
+
+/// Thrown for a form of an operator that its lowering does not cover. The graph breaks there.
+struct NotLowered : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+[[noreturn]] void raise(fmt::string_view format, fmt::format_args arguments);
+
+/// Throws ProgramError unless the condition holds.
+template <typename... Arguments>
+void require(bool condition, fmt::format_string<const Arguments&...> format,
+             const Arguments&... arguments) {
+  if (!condition) raise(format.get(), fmt::make_format_args(arguments...));
+}
+
+std::vector<std::string_view> words(std::string_view text, char separator = ' ');
+
+/// A statement's arguments, under the names that its lowering gives them. Asking for one as
+/// something that it is not throws NotLowered.
+class Call {
+ public:
+  Call(Scope& scope, const Statement& statement, const Lowering& lowering,
+       const Variables& variables);
+
+  Scope& scope() const { return scope_; }
+  Guards& guards() const { return scope_.guards; }
+  Builder& builder() const { return scope_.stager.builder(); }
+  /// Whether Python would call a reflected method, as for `2 / x`.
+  bool is_reflected() const;
+
+  /// Whether the argument is given, and is not None.
+  bool has(std::string_view name) const { return find(name) != nullptr; }
+  bool is_tensor(std::string_view name) const;
+  template <typename T>
+  const T* get_if(std::string_view name) const {
+    return has(name) ? find(name)->as<T>() : nullptr;
+  }
+
+  Tensor tensor(std::string_view name) const;
+  /// A tensor or a Python number.
+  Tensor operand(std::string_view name) const;
+  /// A Python number, which may be a run-time value.
+  Tensor number(std::string_view name, const std::optional<Scalar>& otherwise = {}) const;
+  /// A list of tensors, with a null one for each None.
+  Tensors tensors(std::string_view name) const;
+  /// The `out=` tensor, or a null one.
+  Tensor out() const { return has("out") ? tensor("out") : Tensor(); }
+
+  /// These make a run-time number a constant.
+  Scalar scalar(std::string_view name, const std::optional<Scalar>& otherwise = {}) const;
+  std::int64_t integer(std::string_view name, std::optional<std::int64_t> otherwise = {}) const;
+  /// A list, or one integer.
+  Shape integers(std::string_view name) const;
+  bool flag(std::string_view name, bool otherwise = false) const;
+  /// A nested list's item.
+  Scalar scalar(const Argument& argument) const;
+
+  template <typename T>
+  T get(std::string_view name, const T& otherwise) const {
+    if (has(name) && get_if<T>(name) == nullptr) decline(name);
+    return has(name) ? *get_if<T>(name) : otherwise;
+  }
+  const Argument& argument(std::string_view name) const;
+
+  /// The tensors in one argument, or in all but `out`.
+  Tensors operands(std::string_view name) const;
+  Tensors operands() const;
+
+  /// As `Lowering::saves`, which a lowering can replace for the form at hand.
+  std::string_view saves;
+  /// Set where eager's result requires a gradient, but its backward passes none on.
+  bool stops_gradient = false;
+
+ private:
+  const Argument* find(std::string_view name) const;
+  Tensor resolve(const Argument& argument) const;
+  [[noreturn]] static void decline(std::string_view name);
+
+  Scope& scope_;
+  const Statement& statement_;
+  const Variables& variables_;
+  std::map<std::string_view, const Argument*> arguments_;
+};
+
+}  // namespace conformance::compiler::frontend

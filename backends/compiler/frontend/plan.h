@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/compiler/options.h"
+#include "backends/compiler/pipeline.h"
+
+/// Tracing runs a call and records what it did as a plan, which later calls replay.
+namespace conformance::compiler::frontend {
+
+/// A position in `Frame::slots`.
+using Slot = int;
+
+/// The first argument that is the same tensor as a given one, and the first in the same memory.
+struct Aliasing {
+  Slot same_tensor = 0;
+  Slot same_memory = 0;
+
+  friend bool operator==(const Aliasing&, const Aliasing&) = default;
+};
+
+/// An argument's memory, and its version when the call ended.
+struct Watch {
+  std::shared_ptr<const Memory> memory;
+  std::uint64_t version = 0;
+
+  bool written_since() const { return memory->version() != version; }
+};
+
+/// The state of one call. Actions only append to it.
+struct Frame {
+  /// The arguments come first.
+  std::vector<Datum> slots;
+  std::vector<Aliasing> aliasing;
+  bool grad_enabled = true;
+  std::vector<std::int64_t> symbols;
+  /// One for each graph break so far.
+  std::vector<EagerBackward> eager_backwards;
+  /// One for each argument, once the forward has ended.
+  std::vector<Watch> watches;
+
+  const Array& array(Slot slot) const { return std::get<Array>(slots[slot]); }
+  const Scalar& number(Slot slot) const { return std::get<Scalar>(slots[slot]); }
+};
+
+enum class ActionKind {
+  Guard,
+  GuardAliasing,
+  GuardNumber,
+  Define,
+  Launch,
+  Eager,
+  Check,
+  CheckVersion,
+  WriteBack,
+};
+
+constexpr auto enum_names(ActionKind /*tag*/) {
+  return std::array{"guard", "guard_aliasing", "guard_number",  "define",    "launch",
+                    "eager", "check",          "check_version", "write_back"};
+}
+
+struct Action {
+  ActionKind kind = ActionKind::Guard;
+  std::string description;
+  /// Returns false if the plan does not fit this call.
+  std::function<bool(Frame&)> run;
+};
+
+/// Only write-backs have an effect outside the frame, and they follow every action that can fail.
+/// So a plan can be abandoned at any guard, even one on the result of a graph break.
+using Plan = std::vector<Action>;
+
+/// Runs the plan and returns true, or leaves `frame` as it was and returns false.
+bool replay(const Plan& plan, Frame& frame);
+
+/// A plan in the making. Each action runs as it is added.
+class Recording {
+ public:
+  Recording(const Options& options, Phase phase, Frame& frame)
+      : options_(options), phase_(phase), frame_(frame) {}
+
+  const Options& options() const { return options_; }
+  Phase phase() const { return phase_; }
+  const Frame& frame() const { return frame_; }
+  Slot next_slot() const { return static_cast<Slot>(frame_.slots.size()); }
+
+  /// Returns what the action returned.
+  bool append(Action action);
+
+  /// Adds an action that fills the next slot.
+  Slot define(std::string_view description, std::function<Datum(const Frame&)> make);
+
+  Plan finish();
+
+ private:
+  const Options& options_;
+  Phase phase_;
+  Frame& frame_;
+  Plan plan_;
+};
+
+}  // namespace conformance::compiler::frontend

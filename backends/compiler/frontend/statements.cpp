@@ -1,0 +1,202 @@
+#include "backends/compiler/frontend/statements.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "backends/compiler/frontend/graph_break.h"
+#include "backends/compiler/ir/arithmetic.h"
+#include "backends/compiler/lowerings/lowering.h"
+
+namespace conformance::compiler::frontend {
+namespace {
+
+/// The name of the lowering for a catalogue name or a plain ATen call, with any `_` at its end.
+std::string_view operator_name(std::string_view op) {
+  constexpr std::string_view prefix = "aten.";
+  if (!op.starts_with(prefix)) return op;
+  op.remove_prefix(prefix.size());
+  return op.substr(0, op.find('.'));
+}
+
+/// PyTorch notices a partial overlap only between dense tensors.
+bool overlaps_in_part(Tensor target, Tensor operand) {
+  Guards& guards = target.guards();
+  if (target == operand || target->storage != operand->storage || target.layout().is_empty() ||
+      operand.layout().is_empty() || !is_dense(guards, target.layout()) ||
+      !is_dense(guards, operand.layout())) {
+    return false;
+  }
+  const auto bytes = [](Tensor tensor) {
+    const auto width = static_cast<std::int64_t>(size_of(tensor.dtype()));
+    const Size begin = tensor.layout().offset * width;
+    return Sizes{begin, begin + (product(tensor.sizes()) * width)};
+  };
+  const Sizes written = bytes(target);
+  const Sizes read = bytes(operand);
+  if (guards.equal(written, read)) return !guards.equal(target.strides(), operand.strides());
+  return guards.less(written[0], read[1]) && guards.less(read[0], written[1]);
+}
+
+void check_overlap(Tensor target, const Tensors& operands) {
+  const Layout& layout = target.layout();
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    require(layout.strides[axis] != 0 || layout.sizes[axis] == 1 || layout.is_empty(),
+            "more than one element of the written-to tensor is at one memory location");
+  }
+  for (const Tensor operand : operands) {
+    // An operand with a conj or neg bit is copied before it is read.
+    require(operand.layout().conj || operand.layout().neg || !overlaps_in_part(target, operand),
+            "an input overlaps part of the written-to tensor");
+  }
+}
+
+/// One statement on its way through its lowering.
+class Application {
+ public:
+  Application(TraceState& state, const Statement& statement, const Lowering& lowering,
+              bool in_place)
+      : state_(state),
+        lowering_(lowering),
+        call_(state.scope, statement, lowering, state.variables),
+        in_place_(in_place) {}
+
+  Tensors run() {
+    const Tensor target = in_place_ ? call_.tensor("self") : call_.out();
+    const std::size_t old_storages = state_.scope.storages().size();
+    const Tensors results = apply(lowering_, call_);
+    const auto is_new = [&](Tensor result) {
+      const std::deque<Storage>& storages = state_.scope.storages();
+      return std::any_of(storages.begin() + static_cast<std::ptrdiff_t>(old_storages),
+                         storages.end(),
+                         [&](const Storage& storage) { return &storage == result->storage; });
+    };
+    if (target) {
+      if (results.size() != 1 || (!is_new(results[0]) && results[0] != target && in_place_)) {
+        throw NotLowered("it changes a tensor's layout");
+      }
+      store(target, results[0]);
+      return {target};
+    }
+    for (const Tensor result : results) {
+      if (!is_new(result)) continue;
+      TensorState& base = *result->base;
+      if (is_inexact(result.dtype())) base.history = record(result);
+      if (!base.history) base.value = detach(base.value);
+    }
+    return results;
+  }
+
+ private:
+  /// The node that eager autograd would add, if any.
+  std::optional<HistoryId> record(Tensor result) {
+    if (!state_.grad_enabled || lowering_.saves == no_gradient) return std::nullopt;
+    History history;
+    for (const Tensor operand : call_.operands()) {
+      if (const auto parent = operand.history()) history.parents.push_back(*parent);
+    }
+    if (history.parents.empty()) return std::nullopt;
+    if (call_.stops_gradient) history.parents.clear();
+    const auto any_requires_grad = [&](std::string_view name) {
+      return std::ranges::any_of(call_.operands(name), &Tensor::requires_grad);
+    };
+    for (const std::string_view entry : words(call_.saves)) {
+      const std::vector<std::string_view> names = words(entry, ':');
+      if (names.size() > 1 && std::none_of(names.begin() + 1, names.end(), any_requires_grad)) {
+        continue;
+      }
+      if (names[0] == "result") {
+        history.saved.push_back(snapshot_of(result));
+        history.saved.back().version += in_place_ ? 1 : 0;
+      } else if (!in_place_ || names[0] != "self") {
+        // An in-place form saves a copy of what it overwrites.
+        for (const Tensor saved : call_.operands(names[0]))
+          history.saved.push_back(snapshot_of(saved));
+      }
+    }
+    return state_.tape.add(std::move(history));
+  }
+
+  void store(Tensor target, Tensor result) {
+    if (!target.guards().unify(target.sizes(), result.sizes())) {
+      require(!in_place_, "a tensor of {} cannot hold a result of {}", target.layout().type(),
+              result.layout().type());
+      return resize_and_store(target, result);
+    }
+    require(category_of(result.dtype()) <= category_of(target.dtype()),
+            "result type {} cannot be cast to {}", result.dtype(), target.dtype());
+    if (!lowering_.writes_overlaps) check_overlap(target, call_.operands());
+    const std::optional<HistoryId> history =
+        is_inexact(target.dtype()) ? record(target) : std::nullopt;
+    require(in_place_ || !state_.grad_enabled ||
+                (!history && !(target.requires_grad() && lowering_.saves != no_gradient)),
+            "out= does not support automatic differentiation");
+    check_writable(state_, target, history.has_value());
+    const Value values = convert(result.value(), target.dtype());
+    write(state_, target, history ? values : detach(values), history);
+  }
+
+  void resize_and_store(Tensor target, Tensor result) {
+    if (!target.layout().is_empty() || target->storage->slot || target->parent != nullptr) {
+      throw Unsupported("out= would resize a tensor that may have views");
+    }
+    target->layout = {target.dtype(), result.sizes(), result.strides()};
+    target->value = state_.scope.stager.builder().constant(target.layout().type(), 0);
+    store(target, result);
+  }
+
+  TraceState& state_;
+  const Lowering& lowering_;
+  Call call_;
+  bool in_place_;
+};
+
+Tensors lower(TraceState& state, const Statement& statement) {
+  std::string_view name = operator_name(statement.op);
+  const bool in_place = name.ends_with('_');
+  if (in_place) name.remove_suffix(1);
+  const Lowering* lowering = find_lowering(name);
+  if (lowering == nullptr) throw NotLowered("it has no lowering");
+  return Application(state, statement, *lowering, in_place).run();
+}
+
+}  // namespace
+
+void check_writable(const TraceState& state, Tensor target, bool recorded) {
+  if (!state.grad_enabled || !(recorded || target.requires_grad())) return;
+  require(!target->base->is_leaf, "a leaf that requires a gradient cannot be modified in place");
+  require(!target->has_siblings, "one of several views from one call cannot be modified in place");
+}
+
+void write(TraceState& state, Tensor target, Value values, std::optional<HistoryId> history) {
+  TensorState& base = *target->base;
+  const bool recorded = history || (state.grad_enabled && base.history);
+  target.assign(values, recorded);
+  if (!recorded) return;
+  History joined;
+  for (const auto& parent : {history, base.history}) {
+    if (parent) joined.parents.push_back(*parent);
+  }
+  base.history = state.tape.add(std::move(joined));
+}
+
+void trace_statement(TraceState& state, const Statement& statement) {
+  Tensors results;
+  try {
+    results = lower(state, statement);
+  } catch (const NotLowered& reason) {
+    if (!state.scope.recording.options().fallback) {
+      throw Unsupported(
+          fmt::format("{} needs the eager fallback: {}", statement.op, reason.what()));
+    }
+    results = break_graph(state, statement);
+  }
+  if (statement.results.empty()) return;
+  require(results.size() == statement.results.size(), "it has {} results, not {}", results.size(),
+          statement.results.size());
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    state.variables[statement.results[index]] = results[index];
+  }
+}
+
+}  // namespace conformance::compiler::frontend

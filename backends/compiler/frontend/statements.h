@@ -1,0 +1,26 @@
+#pragma once
+
+#include "backends/compiler/frontend/call.h"
+#include "backends/compiler/frontend/tape.h"
+
+namespace conformance::compiler::frontend {
+
+/// What a statement can read and change.
+struct TraceState {
+  Scope& scope;
+  Tape& tape;
+  bool grad_enabled = true;
+  Variables variables;
+};
+
+/// Lowers the statement, or else breaks the graph at it, and defines its results.
+void trace_statement(TraceState& state, const Statement& statement);
+
+/// Throws ProgramError if autograd would refuse a write to `target`. `recorded` says whether the
+/// new values require a gradient.
+void check_writable(const TraceState& state, Tensor target, bool recorded);
+
+/// Writes to a tensor. With a history, that is where the new values came from.
+void write(TraceState& state, Tensor target, Value values, std::optional<HistoryId> history);
+
+}  // namespace conformance::compiler::frontend

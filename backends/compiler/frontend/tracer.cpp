@@ -1,0 +1,218 @@
+#include "backends/compiler/frontend/tracer.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "backends/compiler/errors.h"
+#include "backends/compiler/frontend/backward.h"
+#include "backends/compiler/frontend/statements.h"
+
+namespace conformance::compiler::frontend {
+namespace {
+
+/// One attempt at tracing a call.
+class Tracer {
+ public:
+  Tracer(Source& source, Frame& frame, Lessons& lessons, Variant& variant)
+      : source_(source),
+        variant_(variant),
+        recording_(source.options, Phase::Forward, frame),
+        guards_(recording_, source.variation, lessons),
+        stager_(recording_, variant.builder, lessons),
+        scope_(recording_, guards_, stager_),
+        state_{scope_, variant.tape, frame.grad_enabled} {}
+
+  void run() {
+    bind_arguments();
+    for (const Statement& statement : source_.function.body) {
+      try {
+        trace_statement(state_, statement);
+      } catch (const ProgramError& error) {
+        write_back(stager_.launch(pending_writes()));
+        throw ProgramError(fmt::format("{}: {}", statement.op, error.what()));
+      }
+    }
+    finish();
+  }
+
+ private:
+  void bind_arguments() {
+    const std::vector<Aliasing> aliasing = recording_.frame().aliasing;
+    const bool grad_enabled = state_.grad_enabled;
+    recording_.append({ActionKind::Guard, grad_enabled ? "grad mode is on" : "grad mode is off",
+                       [=](Frame& frame) { return frame.grad_enabled == grad_enabled; }});
+    recording_.append({ActionKind::GuardAliasing, "arguments overlap as they did",
+                       [=](Frame& frame) { return frame.aliasing == aliasing; }});
+    Tensors arguments;
+    for (Slot slot = 0; slot < std::ssize(aliasing); ++slot) {
+      const auto [same_tensor, same_memory] = aliasing[slot];
+      arguments.push_back(
+          same_tensor != slot
+              ? arguments[same_tensor]
+              : bind(slot, same_memory != slot ? arguments[same_memory] : Tensor()));
+      state_.variables[source_.arguments[slot]] = arguments.back();
+    }
+  }
+
+  Tensor bind(Slot slot, Tensor neighbour) {
+    if (std::holds_alternative<Scalar>(recording_.frame().slots[slot])) {
+      return scope_.make(guards_.observe_number(slot));
+    }
+    const Tensor tensor = scope_.load(slot, guards_.observe_array(slot), neighbour);
+    tensor->storage->is_argument = true;
+    if (recording_.frame().array(slot).requires_grad) {
+      tensor->is_leaf = true;
+      tensor->history = state_.tape.add(
+          {.leaf = Leaf{slot, tensor.value(), preserved_strides(guards_, tensor.layout())}});
+    }
+    return tensor;
+  }
+
+  std::vector<const Storage*> written_arguments() {
+    std::vector<const Storage*> written;
+    for (const Storage& storage : scope_.storages()) {
+      if (storage.is_argument && storage.version > 0) written.push_back(&storage);
+    }
+    return written;
+  }
+
+  std::vector<Request> pending_writes() {
+    std::vector<Request> requests;
+    for (const Storage* storage : written_arguments()) {
+      const TensorState& root = *storage->roots.front();
+      requests.push_back(storage->flat ? Request{storage->flat, {1}}
+                                       : Request{apply_bits(root.value, root.layout),
+                                                 preserved_strides(guards_, root.layout)});
+    }
+    return requests;
+  }
+
+  /// Copies the results of `pending_writes`, which start at `source`, to the arguments.
+  void write_back(Slot source) {
+    for (const Storage* storage : written_arguments()) {
+      const Slot target = *storage->slot;
+      const bool whole = static_cast<bool>(storage->flat);
+      recording_.append(
+          {ActionKind::WriteBack, fmt::format("${} to ${}", source, target), [=](Frame& frame) {
+             Memory& memory = *frame.array(target).memory;
+             if (whole) {
+               std::memcpy(memory.mutable_data(), frame.array(source).data(), memory.size());
+             } else {
+               copy_elements(frame.array(source), frame.array(target));
+             }
+             return true;
+           }});
+      ++source;
+    }
+  }
+
+  void close_tape(const Tensors& outputs) {
+    Tape& tape = state_.tape;
+    for (const Tensor output : outputs) {
+      const bool differentiable =
+          output.requires_grad() && (state_.grad_enabled || output->is_leaf);
+      tape.outputs.push_back(differentiable ? TapedOutput{output.value(), output.history()}
+                                            : TapedOutput{});
+    }
+    tape.forward_end = variant_.builder.size();
+    const auto resolve = [](std::vector<Snapshot>& snapshots) {
+      for (Snapshot& snapshot : snapshots) {
+        const Storage* storage = std::exchange(snapshot.storage, nullptr);
+        snapshot.overwritten = storage->version != snapshot.version;
+        if (storage->is_argument) snapshot.argument = storage->slot;
+      }
+    };
+    for (History& history : tape.histories) {
+      resolve(history.saved);
+      if (history.eager) resolve(history.eager->snapshots);
+    }
+  }
+
+  /// A snapshot keeps a saved value as it is, whoever writes to its memory before the backward.
+  void save(NodeId node) {
+    const auto& [slot, strides] = stager_.places().at(node);
+    const Slot kept =
+        recording_.define(fmt::format("${}, saved", slot), [slot](const Frame& frame) {
+          Array array = frame.array(slot);
+          array.memory = std::make_shared<Memory>(*array.memory);
+          return array;
+        });
+    variant_.saved[node] = {kept, strides};
+  }
+
+  void finish() {
+    Tensors outputs;
+    for (const std::string& name : source_.function.returns) {
+      outputs.push_back(state_.variables.at(name));
+    }
+    close_tape(outputs);
+
+    std::vector<Request> requests = pending_writes();
+    std::map<const Storage*, std::size_t> positions;
+    for (const Tensor output : outputs) {
+      Storage& storage = *output->storage;
+      if (output.is_number() || storage.is_argument || positions.contains(&storage)) continue;
+      if (const std::optional<Request> request = scope_.materialization(storage)) {
+        positions[&storage] = requests.size();
+        requests.push_back(*request);
+      }
+    }
+    const std::vector<NodeId> saved = choose_saved(state_.tape, stager_, recording_);
+    for (const NodeId node : saved) {
+      const Value value(variant_.builder, node);
+      if (stager_.places().contains(node) ||
+          std::ranges::count(requests, value, &Request::value) > 0) {
+        continue;
+      }
+      requests.push_back({value, row_major_strides(value.sizes())});
+    }
+
+    const Slot first = stager_.launch(requests);
+    for (const NodeId node : saved) save(node);
+    write_back(first);
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+      const Tensor output = outputs[index];
+      if (output.is_number()) {
+        variant_.outputs.push_back(stager_.slot_of(*output->number));
+        continue;
+      }
+      const auto position = positions.find(output->storage);
+      const Slot memory = position == positions.end() ? *output->storage->slot
+                                                      : first + static_cast<Slot>(position->second);
+      variant_.outputs.push_back(
+          stager_.view(memory, output.layout(), state_.tape.outputs[index].history.has_value()));
+    }
+    variant_.plan = recording_.finish();
+  }
+
+  Source& source_;
+  Variant& variant_;
+  Recording recording_;
+  Guards guards_;
+  Stager stager_;
+  Scope scope_;
+  TraceState state_;
+};
+
+}  // namespace
+
+std::shared_ptr<Variant> trace(Source& source, Frame& frame) {
+  // Each retrace adds a lesson, of which there are only so many.
+  Lessons lessons;
+  while (true) {
+    Frame attempt = frame;
+    auto variant = std::make_shared<Variant>();
+    try {
+      Tracer(source, attempt, lessons, *variant).run();
+    } catch (const Retrace&) {
+      continue;
+    }
+    frame = std::move(attempt);
+    return variant;
+  }
+}
+
+}  // namespace conformance::compiler::frontend

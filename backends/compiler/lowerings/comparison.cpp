@@ -1,0 +1,179 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "backends/compiler/lowerings/lowering.h"
+#include "backends/compiler/lowerings/pointwise.h"
+#include "backends/compiler/lowerings/shapes.h"
+
+namespace conformance::compiler::frontend {
+namespace {
+
+Pointwise both(const Call& call) {
+  return Pointwise({call.operand("self"), call.operand("other")});
+}
+
+template <bool Equal>
+Tensor lower_equality(Call& call) {
+  const Pointwise in = both(call);
+  return in.result(Equal ? equal(in[0], in[1]) : ~equal(in[0], in[1]));
+}
+
+/// `Left` is the operand that goes on the left of the primitive.
+template <Primitive Order, int Left = 0>
+Tensor lower_ordered(Call& call) {
+  const Pointwise in = both(call);
+  in.require_real();
+  return in.result(compiler::apply(Order, {in[Left], in[1 - Left]}));
+}
+
+template <Primitive Connective>
+Tensor lower_logical(Call& call) {
+  const Pointwise in({call.tensor("self"), call.tensor("other")});
+  return in.result(
+      compiler::apply(Connective, {convert(in[0], DType::Bool), convert(in[1], DType::Bool)}));
+}
+
+Tensor lower_logical_not(Call& call) {
+  const Pointwise in({call.tensor("self")});
+  return in.result(~convert(in[0], DType::Bool));
+}
+
+Value nowhere(Value x) { return x.builder().constant({DType::Bool, x.sizes()}, false); }
+
+Value has_infinite_part(Value z) {
+  return is_inexact(z.dtype()) ? is_infinite(real(z)) | is_infinite(imag(z)) : nowhere(z);
+}
+
+Value has_finite_parts(Value z) {
+  return is_inexact(z.dtype()) ? is_finite(real(z)) & is_finite(imag(z)) : ~nowhere(z);
+}
+
+Value is_negative(Value x) { return is_inexact(x.dtype()) ? sign_bit(x) : x < 0; }
+
+template <Value (*Test)(Value)>
+Tensor lower_test(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Pointwise in({self});
+  if (Test == is_negative) in.require_real();
+  const bool iterates = Test == is_nan || Test == is_negative;
+  return iterates ? in.result(Test(in[0])) : make_like(self, Test(in[0]));
+}
+
+Tensor lower_isclose(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor other = call.tensor("other");
+  const double relative = call.scalar("rtol", 1e-5).to_double();
+  const double absolute = call.scalar("atol", 1e-8).to_double();
+  require(self.dtype() == other.dtype(), "{} does not match {}", self.dtype(), other.dtype());
+  require(relative >= 0 && absolute >= 0, "a tolerance cannot be negative");
+  const Pointwise in({self, other});
+  Value close = equal(in[0], in[1]);
+  if (call.flag("equal_nan")) close = close | (is_nan(in[0]) & is_nan(in[1]));
+  if (relative == 0 && absolute == 0) return in.result(close);
+  const auto measured = Pointwise::to_inexact({self, other});
+  const Value error = abs(measured[0] - measured[1]);
+  return in.result(close | (is_finite(error) & (error <= abs(measured[1] * relative) + absolute)));
+}
+
+/// Eager's gradient is zero at a bound that is a number.
+Tensor clamp_by_numbers(const Call& call) {
+  const Tensor self = call.tensor("self");
+  Tensors operands{self};
+  for (const std::string_view name : {"min", "max"}) {
+    if (call.has(name)) operands.push_back(call.number(name));
+  }
+  const Pointwise in({self}, result_type(operands));
+  in.require_real();
+  Value value = in[0];
+  Value inside = ~nowhere(value);
+  for (const std::string_view name : {"min", "max"}) {
+    if (!call.has(name)) continue;
+    require_fit(call.number(name), in.dtype());
+    const Value bound = Pointwise({self, call.number(name)}, in.dtype())[1];
+    inside = inside & (name == "min" ? in[0] > bound : in[0] < bound);
+    value = name == "min" ? maximum(value, bound) : minimum(value, bound);
+  }
+  return in.result(surrogate(value, select(inside, in[0], 0)));
+}
+
+Tensor lower_clamp(Call& call) {
+  require(call.has("min") || call.has("max"), "it needs a bound");
+  if (!call.is_tensor("min") && !call.is_tensor("max")) return clamp_by_numbers(call);
+  Tensors operands{call.tensor("self")};
+  for (const std::string_view name : {"min", "max"}) {
+    if (call.has(name)) operands.push_back(call.tensor(name));
+  }
+  const Pointwise in(operands);
+  in.require_real();
+  if (operands.size() == 2)
+    return in.result(call.has("min") ? maximum(in[0], in[1]) : minimum(in[0], in[1]));
+
+  // Each bound shares a tie with the value, unless the bounds meet or cross.
+  const auto [x, low, high] = std::array{in[0], in[1], in[2]};
+  const Value value = minimum(maximum(x, low), high);
+  if (!is_inexact(in.dtype())) return in.result(value);
+  const auto share = [&](Value test) { return detach(convert(test, x.dtype())); };
+  const Value low_tie = share(equal(x, low) & (low < high)) * 0.5;
+  const Value high_tie = share(equal(x, high) & (low < high)) * 0.5;
+  return in.result(surrogate(value, (x * (share(~((x < low) | (x > high))) - low_tie - high_tie)) +
+                                        (low * (share((x < low) & (low <= high)) + low_tie)) +
+                                        (high * (share((x > high) | (high < low)) + high_tie))));
+}
+
+Tensor lower_where(Call& call) {
+  const Tensor condition = call.tensor("condition");
+  require(condition.dtype() == DType::Bool || condition.dtype() == DType::UInt8,
+          "its condition must be bool, not {}", condition.dtype());
+  const Tensors operands{condition, call.operand("self"), call.operand("other")};
+  const DType dtype = result_type({operands[1], operands[2]});
+  const Sizes sizes = Pointwise(operands, dtype).sizes();
+  const auto choice = [&](Tensor operand) {
+    return broadcast(
+        operand.is_number() ? filled({dtype}, operand) : convert(operand.value(), dtype), sizes);
+  };
+  const Value test = broadcast(convert(condition.value(), DType::Bool), sizes);
+  return call.scope().make(select(test, choice(operands[1]), choice(operands[2])),
+                           pointwise_strides(sizes, operands, {DType::Bool, dtype, dtype}));
+}
+
+Tensor lower_masked_fill(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor mask = call.tensor("mask");
+  const Tensor value = call.operand("value");
+  require(mask.dtype() == DType::Bool, "its mask must be bool, not {}", mask.dtype());
+  require(value.rank() == 0, "its value must have no dimension");
+  require_fit(value, self.dtype());
+  const Sizes sizes = broadcast_sizes(call.guards(), self.sizes(), mask.sizes());
+  return call.scope().make(select(broadcast(mask.value(), sizes),
+                                  broadcast(convert(value.value(), self.dtype()), sizes),
+                                  broadcast(self.value(), sizes)));
+}
+
+constexpr Lowering table[] = {
+    {"eq", "self other", lower_equality<true>},
+    {"ne", "self other", lower_equality<false>},
+    {"lt", "self other", lower_ordered<Primitive::Less>},
+    {"le", "self other", lower_ordered<Primitive::LessEqual>},
+    {"gt", "self other", lower_ordered<Primitive::Less, 1>},
+    {"ge", "self other", lower_ordered<Primitive::LessEqual, 1>},
+    {"maximum", "self other", lower_ordered<Primitive::Max>, "self other"},
+    {"minimum", "self other", lower_ordered<Primitive::Min>, "self other"},
+    {"logical_and", "self other", lower_logical<Primitive::And>, no_gradient},
+    {"logical_or", "self other", lower_logical<Primitive::Or>, no_gradient},
+    {"logical_not", "self", lower_logical_not, no_gradient},
+    {"isnan", "self", lower_test<is_nan>},
+    {"isinf", "self", lower_test<has_infinite_part>},
+    {"isfinite", "self", lower_test<has_finite_parts>},
+    {"signbit", "self", lower_test<is_negative>},
+    {"isclose", "self other rtol atol equal_nan", lower_isclose},
+    {"clamp", "self min max", lower_clamp, "self min max"},
+    {"where", "condition self other", lower_where, "condition"},
+    {"masked_fill", "self mask value", lower_masked_fill, "mask", true},
+};
+
+}  // namespace
+
+std::span<const Lowering> comparison_lowerings() { return table; }
+
+}  // namespace conformance::compiler::frontend

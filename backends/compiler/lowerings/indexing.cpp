@@ -1,0 +1,259 @@
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "backends/compiler/lowerings/lowering.h"
+#include "backends/compiler/lowerings/pointwise.h"
+#include "backends/compiler/lowerings/shapes.h"
+
+namespace conformance::compiler::frontend {
+namespace {
+
+bool is_empty(const Sizes& sizes) { return product(sizes) == 0; }
+
+/// Indices that primitives can follow. Any that is out of range raises, and is replaced meanwhile.
+Value checked_indices(const Call& call, Value given, const Size& size, bool wraps) {
+  require(given.dtype() == DType::Int64 || given.dtype() == DType::Int32, "indices cannot be {}",
+          given.dtype());
+  require(size != 0 || is_empty(given.sizes()), "an index is out of range for size 0");
+  Value indices = convert(given, DType::Int64);
+  const Value end = call.builder().size_of(indices.sizes(), size);
+  if (wraps) indices = select(indices < 0, indices + end, indices);
+  const Value outside = (indices < 0) | (indices >= end);
+  call.scope().stager.check(outside, "an index is out of range");
+  return select(outside, 0, indices);
+}
+
+/// The leading part of `value` that has `sizes`, but for all of the axis `whole`.
+Value leading_part(Guards& guards, Value value, const Sizes& sizes, std::optional<int> whole) {
+  require(value.rank() == std::ssize(sizes), "its index must have {} dimensions", value.rank());
+  for (int axis = 0; axis < value.rank(); ++axis) {
+    if (axis == whole) continue;
+    require(!guards.less(value.sizes()[axis], sizes[axis]),
+            "its index is too large in dimension {}", axis);
+    value = slice(value, {axis}, sizes[axis]);
+  }
+  return value;
+}
+
+/// `base` with `part` at its start.
+Value with_leading_part(Value base, Value part, int axis = 0) {
+  if (axis == base.rank()) return part;
+  return embed(base, with_leading_part(slice(base, {axis}, part.sizes()[axis]), part, axis + 1),
+               {axis});
+}
+
+Tensor lower_gather(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor index = call.tensor("index");
+  const int axis = wrap_axis(call.integer("dim"), self.rank());
+  if (index.layout().is_empty())
+    return call.scope().make(call.builder().constant({self.dtype(), index.sizes()}, 0));
+  const Value given = at_least_1d(index.value());
+  const Value values = leading_part(call.guards(), at_least_1d(self.value()), given.sizes(), axis);
+  const Value indices = checked_indices(call, given, values.sizes()[axis], false);
+  return call.scope().make(reshape(gather(values, indices, axis), index.sizes()));
+}
+
+template <Value (*Scatter)(Value, Value, Value, int)>
+Tensor lower_scatter(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor index = call.tensor("index");
+  const Tensor source = call.operand(call.has("value") ? "value" : "src");
+  const int axis = wrap_axis(call.integer("dim"), self.rank());
+  require(source.is_number() || source.dtype() == self.dtype(), "its source must be {}",
+          self.dtype());
+  if (index.layout().is_empty()) return call.scope().make(self.value());
+  require_fit(source, self.dtype());
+  const Value given = at_least_1d(index.value());
+  const Value base = at_least_1d(self.value());
+  const Value part = leading_part(call.guards(), base, given.sizes(), axis);
+  const Value values =
+      source.is_number()
+          ? broadcast(convert(source.value(), self.dtype()), given.sizes())
+          : leading_part(call.guards(), at_least_1d(source.value()), given.sizes(), {});
+  const Value indices = checked_indices(call, given, part.sizes()[axis], false);
+  return call.scope().make(
+      reshape(with_leading_part(base, Scatter(part, indices, values, axis)), self.sizes()));
+}
+
+/// A vector of indices into one axis of `values`, repeated along the others.
+Value indices_along(const Call& call, Value values, int axis) {
+  const Tensor index = call.tensor("index");
+  require(index.rank() <= 1, "its index must be a vector");
+  Sizes sizes = values.sizes();
+  Sizes upright(sizes.size(), 1);
+  upright[axis] = sizes[axis] = product(index.sizes());
+  return broadcast(
+      reshape(checked_indices(call, index.value(), values.sizes()[axis], false), upright), sizes);
+}
+
+Tensor lower_index_select(Call& call) {
+  const Tensor self = call.tensor("self");
+  const int axis = wrap_axis(call.integer("dim"), self.rank());
+  const Value values = at_least_1d(self.value());
+  const Value chosen = gather(values, indices_along(call, values, axis), axis);
+  if (self.rank() > 0) return call.scope().make(chosen);
+  require(chosen.sizes()[0] == 1, "a 0-dim tensor takes one index");
+  return call.scope().make(reshape(chosen, {}));
+}
+
+Tensor lower_index_add(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor source = call.tensor("source");
+  const int axis = wrap_axis(call.integer("dim"), self.rank());
+  const Value base = at_least_1d(self.value());
+  const Value indices = indices_along(call, base, axis);
+  Value added = at_least_1d(source.value());
+  require(source.dtype() == self.dtype() && source.rank() == self.rank() &&
+              call.guards().unify(added.sizes(), indices.sizes()),
+          "its source must be {}", Type{self.dtype(), indices.sizes()});
+  if (call.has("alpha")) {
+    require_fit(call.number("alpha"), self.dtype());
+    added = added * filled(added.type(), call.number("alpha"));
+  }
+  return call.scope().make(reshape(scatter_add(base, indices, added, axis), self.sizes()));
+}
+
+/// NumPy's indexing by tensors, as one index into an array of [before, indexed, after].
+class AdvancedIndex {
+ public:
+  explicit AdvancedIndex(const Call& call) : self_(call.tensor("self")) {
+    const Tensors given = call.tensors("indices");
+    Axes indexed;
+    for (int axis = 0; axis < std::ssize(given); ++axis) {
+      if (!given[axis]) continue;
+      if (size_of(given[axis].dtype()) == 1)
+        throw NotLowered("a mask selects a number of elements that depends on data");
+      indexed.push_back(axis);
+      indices_.push_back(given[axis]);
+      index_sizes_ = broadcast_sizes(call.guards(), index_sizes_, given[axis].sizes());
+    }
+    if (indexed.empty()) throw NotLowered("it has no index");
+    require(std::ssize(given) <= self_.rank(), "it has too many indices");
+
+    // Indexed axes that are not adjacent move to the front.
+    order_ = all_axes(self_.rank());
+    const bool adjacent = indexed.back() - indexed.front() < std::ssize(indexed);
+    if (!adjacent)
+      std::ranges::stable_partition(
+          order_, [&](int axis) { return std::ranges::count(indexed, axis) > 0; });
+    first_ = adjacent ? indexed.front() : 0;
+    arranged_ = permuted(self_, order_);
+
+    const auto begin = arranged_.sizes().begin() + first_;
+    const auto end = begin + std::ssize(indices_);
+    grouped_ = {product({arranged_.sizes().begin(), begin}), product({begin, end}),
+                product({end, arranged_.sizes().end()})};
+    sizes_ = spliced(arranged_.sizes(), index_sizes_);
+    const Sizes flat{grouped_[0], product(index_sizes_), grouped_[2]};
+    positions_ = call.builder().constant({DType::Int64, flat}, 0);
+    for (std::size_t index = 0; index < indices_.size(); ++index) {
+      const Size& size = *(begin + static_cast<std::ptrdiff_t>(index));
+      require(size != 0 || is_empty(index_sizes_), "an index is out of range for size 0");
+      if (is_empty(flat)) continue;
+      const Value checked =
+          broadcast(checked_indices(call, indices_[index].value(), size, true), index_sizes_);
+      positions_ = (positions_ * call.builder().size_of(flat, size)) +
+                   broadcast(reshape(checked, {flat[1], 1}), flat);
+    }
+  }
+
+  const Sizes& sizes() const { return sizes_; }
+
+  Value read() const { return reshape(gather(grouped(), positions_, 1), sizes_); }
+
+  Value write(Value values, bool accumulate) const {
+    const Value written = (accumulate ? scatter_add : scatter)(
+        grouped(), positions_, reshape(values, positions_.sizes()), 1);
+    return permute(reshape(written, arranged_.sizes()), inverse(order_));
+  }
+
+  /// Eager iterates over the operand, with no stride on the indexed axes, and over the indices.
+  Sizes result_strides() const {
+    Guards& guards = self_.guards();
+    const bool resolved = self_.layout().conj || self_.layout().neg;
+    const Tensor source = resolved ? permuted(make_like(self_, self_.value()), order_) : arranged_;
+    std::vector<Layout> layouts{
+        {.sizes = sizes_, .strides = spliced(source.strides(), Sizes(index_sizes_.size()))}};
+    for (const Tensor index : indices_) {
+      Layout& layout = layouts.emplace_back(
+          Layout{.sizes = index_sizes_, .strides = Sizes(index_sizes_.size())});
+      const int added = layout.rank() - index.rank();
+      for (int axis = 0; axis < index.rank(); ++axis) {
+        if (index.sizes()[axis] == index_sizes_[added + axis])
+          layout.strides[added + axis] = index.strides()[axis];
+      }
+      if (index.dtype() != DType::Int64) layout.strides = preserved_strides(guards, layout);
+      const Sizes padded = spliced(Sizes(self_.rank(), 1), index_sizes_);
+      layout.strides = view_strides(guards, layout, padded).value();
+      layout.sizes = padded;
+    }
+    return elementwise_strides(guards, sizes_, layouts);
+  }
+
+ private:
+  Value grouped() const { return reshape(arranged_.value(), grouped_); }
+
+  /// `whole`, with `middle` in place of the indexed axes.
+  Sizes spliced(Sizes whole, const Sizes& middle) const {
+    whole.erase(whole.begin() + first_, whole.begin() + first_ + std::ssize(indices_));
+    whole.insert(whole.begin() + first_, middle.begin(), middle.end());
+    return whole;
+  }
+
+  Tensor self_;
+  Tensors indices_;
+  Sizes index_sizes_;
+  /// `arranged_` is the operand in this order, with the indexed axes together from `first_`.
+  Axes order_;
+  Tensor arranged_;
+  int first_ = 0;
+  Sizes grouped_;
+  Sizes sizes_;
+  Value positions_;
+};
+
+Tensor lower_index(Call& call) {
+  const AdvancedIndex index(call);
+  return call.scope().make(index.read(), index.result_strides());
+}
+
+Tensor lower_index_put(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor values = call.tensor("values");
+  const AdvancedIndex index(call);
+  require(values.dtype() == self.dtype(), "its values must be {}", self.dtype());
+  return make_like(self, index.write(broadcast_to(call.guards(), values.value(), index.sizes()),
+                                     call.flag("accumulate")));
+}
+
+Tensors lower_sort(Call& call) {
+  const Tensor self = call.tensor("self");
+  require(!is_complex(self.dtype()), "complex numbers have no order");
+  const int axis = wrap_axis(call.integer("dim", -1), self.rank());
+  const Value values = at_least_1d(self.value());
+  const int last = values.rank() - 1;
+  const Direction direction = call.flag("descending") ? Direction::Backward : Direction::Forward;
+  const Value keys = values.dtype() == DType::Bool ? convert(values, DType::UInt8) : values;
+  const Value order = transpose(argsort(transpose(keys, axis, last), direction), axis, last);
+  return {make_like(self, reshape(gather(values, order, axis), self.sizes())),
+          make_like(self, reshape(order, self.sizes()))};
+}
+
+constexpr Lowering table[] = {
+    {"gather", "self dim index", lower_gather, "self index"},
+    {"scatter", "self dim index src * value", lower_scatter<scatter>, "index"},
+    {"scatter_add", "self dim index src", lower_scatter<scatter_add>, "index:src"},
+    {"index_select", "self dim index", lower_index_select, "index"},
+    {"index_add", "self dim index source * alpha", lower_index_add, "index:source source:source"},
+    {"index", "self indices", lower_index, "indices"},
+    {"index_put", "self indices values accumulate", lower_index_put, "indices"},
+    {"sort", "self dim descending * stable", lower_sort},
+};
+
+}  // namespace
+
+std::span<const Lowering> indexing_lowerings() { return table; }
+
+}  // namespace conformance::compiler::frontend

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "backends/compiler/frontend/call.h"
+
+namespace conformance::compiler::frontend {
+
+/// `Lowering::saves` for an operator whose result never requires a gradient.
+inline constexpr std::string_view no_gradient = "-";
+
+/// How one operator becomes primitives. Its in-place and `out=` forms follow from that.
+struct Lowering {
+  std::string_view name;
+  /// As in the ATen schema. Those after `*` are keywords only.
+  std::string_view parameters;
+  std::variant<Tensor (*)(Call&), Tensors (*)(Call&)> function;
+  /// What eager saves for its backward, so that writing to it in between raises: parameters or
+  /// `result`. `a:b:c` is saved only if `b` or `c` requires a gradient.
+  std::string_view saves;
+  /// Whether eager lets the in-place form write to a tensor that overlaps itself or an operand.
+  bool writes_overlaps = false;
+};
+
+/// Takes a catalogue name or an ATen one; null if the operator has no lowering.
+const Lowering* find_lowering(std::string_view name);
+
+Tensors apply(const Lowering& lowering, Call& call);
+
+/// One table for each file of this folder.
+std::span<const Lowering> arithmetic_lowerings();
+std::span<const Lowering> elementary_lowerings();
+std::span<const Lowering> comparison_lowerings();
+std::span<const Lowering> creation_lowerings();
+std::span<const Lowering> view_lowerings();
+std::span<const Lowering> movement_lowerings();
+std::span<const Lowering> indexing_lowerings();
+std::span<const Lowering> reduction_lowerings();
+std::span<const Lowering> product_lowerings();
+std::span<const Lowering> einsum_lowerings();
+std::span<const Lowering> fourier_lowerings();
+std::span<const Lowering> neural_lowerings();
+
+}  // namespace conformance::compiler::frontend

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "backends/compiler/frontend/call.h"
+#include "backends/compiler/ir/arithmetic.h"
+#include "backends/compiler/lowerings/promotion.h"
+
+namespace conformance::compiler::frontend {
+
+/// The operands of an elementwise operator: promoted, broadcast, and widened from 16-bit floats so
+/// that a formula of several steps rounds once.
+class Pointwise {
+ public:
+  /// Promotes to `dtype`, or else to the operands' result type.
+  explicit Pointwise(const Tensors& operands, std::optional<DType> dtype = std::nullopt);
+
+  /// Promotes integers to Float32.
+  static Pointwise to_inexact(const Tensors& operands) {
+    return Pointwise(operands, inexact(result_type(operands)));
+  }
+
+  DType dtype() const { return dtype_; }
+  const Sizes& sizes() const { return sizes_; }
+  Value operator[](std::size_t index) const { return promote(operands_[index]); }
+
+  /// As `[]`, but a single value is not rounded to a 16-bit float first. Eager multiplies and
+  /// divides so.
+  Value unrounded(std::size_t index) const;
+
+  /// A Python number, such as `alpha`, that has to fit the dtype.
+  Value coefficient(Tensor number) const;
+
+  /// A tensor of `value`, rounded back to the operands' precision and laid out after them.
+  Tensor result(Value value) const;
+
+  void require_real() const;
+  void require_numeric() const;
+
+ private:
+  Value promote(Tensor operand) const;
+
+  Tensors operands_;
+  DType dtype_;
+  Sizes sizes_;
+};
+
+/// `value`, with `derivative` as its derivative by `x`.
+inline Value with_derivative(Value value, Value x, Value derivative) {
+  return surrogate(value, x * detach(derivative));
+}
+
+/// The strides of an elementwise result. An operand that is not of its dtype in `dtypes`, or has a
+/// conj or neg bit, is copied first.
+Sizes pointwise_strides(const Sizes& sizes, const Tensors& operands,
+                        const std::vector<DType>& dtypes);
+
+}  // namespace conformance::compiler::frontend

@@ -1,0 +1,154 @@
+#include "backends/compiler/lowerings/products.h"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "backends/compiler/lowerings/lowering.h"
+#include "backends/compiler/lowerings/pointwise.h"
+#include "backends/compiler/lowerings/reduction.h"
+#include "backends/compiler/lowerings/shapes.h"
+
+namespace conformance::compiler::frontend {
+namespace {
+
+Sizes joined(Sizes first, const Sizes& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// [B, M, K] by [B, K, N]. Libraries have no integers, and a dot product is better fused.
+Value batched_product(Value left, Value right) {
+  const auto [batch, rows, inner] = std::array{left.sizes()[0], left.sizes()[1], left.sizes()[2]};
+  const Size& columns = right.sizes()[2];
+  if (is_inexact(left.dtype()) && (rows != 1 || columns != 1)) return matmul(left, right);
+  const Sizes all{batch, rows, inner, columns};
+  const Value terms = broadcast(reshape(left, {batch, rows, inner, 1}), all) *
+                      broadcast(reshape(right, {batch, 1, inner, columns}), all);
+  return reshape(sum_over(terms, {2}), {batch, rows, columns});
+}
+
+Tensor product_of(const Call& call, Tensor left, Tensor right) {
+  return call.scope().make(
+      convert(matrix_product(call.guards(), left.value(), right.value()), left.dtype()));
+}
+
+Tensor ranked(const Call& call, std::string_view name, int rank) {
+  const Tensor tensor = call.tensor(name);
+  require(tensor.rank() == rank, "{} must have {} dimensions, not {}", name, rank, tensor.rank());
+  return tensor;
+}
+
+Tensor lower_mm(Call& call) {
+  return product_of(call, ranked(call, "self", 2), ranked(call, "mat2", 2));
+}
+Tensor lower_mv(Call& call) {
+  return product_of(call, ranked(call, "self", 2), ranked(call, "vec", 1));
+}
+Tensor lower_dot(Call& call) {
+  return product_of(call, ranked(call, "self", 1), ranked(call, "tensor", 1));
+}
+
+Tensor lower_vdot(Call& call) {
+  return product_of(call, conjugated(ranked(call, "self", 1)), ranked(call, "other", 1));
+}
+
+Tensor lower_bmm(Call& call) {
+  const Tensor left = ranked(call, "self", 3);
+  const Tensor right = ranked(call, "mat2", 3);
+  require(call.guards().unify(left.sizes()[0], right.sizes()[0]), "its batches differ in size");
+  return product_of(call, left, right);
+}
+
+Tensor lower_matmul(Call& call) {
+  return product_of(call, call.tensor("self"), call.tensor("other"));
+}
+
+Tensor lower_outer(Call& call) {
+  const Pointwise in({unsqueezed(ranked(call, "self", 1), 1), ranked(call, "vec2", 1)});
+  return in.result(in[0] * in[1]);
+}
+
+/// A factor of zero leaves the term out, with its NaNs.
+Value scaled_term(const Call& call, std::string_view name, Value term) {
+  if (!call.has(name)) return term;
+  const Tensor factor = call.number(name);
+  require_fit(factor, term.dtype());
+  if (call.guards().test(*factor->number, "is not zero", &Scalar::to_bool))
+    return term * filled(term.type(), factor);
+  return like(term, 0);
+}
+
+Tensor lower_addmm(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor left = ranked(call, "mat1", 2);
+  require(self.dtype() == left.dtype(), "{} does not match {}", self.dtype(), left.dtype());
+  const Value matrix = matrix_product(call.guards(), left.value(), ranked(call, "mat2", 2).value());
+  const Value addend = broadcast_to(call.guards(), widened(self.value()), matrix.sizes());
+  return call.scope().make(convert(
+      scaled_term(call, "beta", addend) + scaled_term(call, "alpha", matrix), self.dtype()));
+}
+
+Tensor lower_linear(Call& call) {
+  const Tensor input = call.tensor("input");
+  const Tensor weight = call.tensor("weight");
+  require(weight.rank() == 1 || weight.rank() == 2, "its weight must have 1 or 2 dimensions");
+  Value result =
+      matrix_product(call.guards(), input.value(), transpose(weight.value(), 0, weight.rank() - 1));
+  if (call.has("bias")) {
+    if (call.tensor("bias").dtype() != input.dtype())
+      throw NotLowered("its bias has another dtype");
+    result =
+        result + broadcast_to(call.guards(), widened(call.tensor("bias").value()), result.sizes());
+  }
+  return call.scope().make(convert(result, input.dtype()));
+}
+
+constexpr Lowering table[] = {
+    {"mm", "self mat2", lower_mm, "self:mat2 mat2:self"},
+    {"bmm", "self mat2", lower_bmm, "self:mat2 mat2:self"},
+    {"mv", "self vec", lower_mv, "self:vec vec:self"},
+    {"dot", "self tensor", lower_dot, "self:tensor tensor:self"},
+    {"vdot", "self other", lower_vdot, "self:other other:self"},
+    {"matmul", "self other", lower_matmul, "self:other other:self"},
+    {"outer", "self vec2", lower_outer, "self:vec2 vec2:self"},
+    {"addmm", "self mat1 mat2 * beta alpha", lower_addmm, "mat1:mat2 mat2:mat1"},
+    {"linear", "input weight bias", lower_linear, "input:weight weight:input"},
+};
+
+}  // namespace
+
+Value matrix_product(Guards& guards, Value left, Value right) {
+  require(left.rank() > 0 && right.rank() > 0, "its operands need at least one dimension");
+  require(left.dtype() == right.dtype() && left.dtype() != DType::Bool,
+          "it cannot multiply {} by {}", left.dtype(), right.dtype());
+  const auto batch_of = [](Value value) {
+    return Sizes(value.sizes().begin(), value.sizes().end() - std::min(value.rank(), 2));
+  };
+  const Size& inner = left.sizes().back();
+  require(guards.unify(inner, right.sizes()[std::max(right.rank() - 2, 0)]),
+          "sizes {} and {} cannot be multiplied", left.sizes(), right.sizes());
+  const Sizes rows = left.rank() > 1 ? Sizes{left.sizes()[left.rank() - 2]} : Sizes();
+  const Sizes columns = right.rank() > 1 ? Sizes{right.sizes().back()} : Sizes();
+  const Sizes batch = broadcast_sizes(guards, batch_of(left), batch_of(right));
+  const Sizes result = joined(joined(batch, rows), columns);
+  if (right.rank() <= 2) {
+    // One large product is faster than a batch of small ones.
+    return reshape(
+        batched_product(reshape(widened(left), {1, product(batch) * product(rows), inner}),
+                        reshape(widened(right), {1, inner, product(columns)})),
+        result);
+  }
+  const auto batched = [&](Value value, const Sizes& matrix) {
+    const Value repeated =
+        broadcast(reshape(widened(value), joined(batch_of(value), matrix)), joined(batch, matrix));
+    return reshape(repeated, joined({product(batch)}, matrix));
+  };
+  return reshape(batched_product(batched(left, {product(rows), inner}),
+                                 batched(right, {inner, product(columns)})),
+                 result);
+}
+
+std::span<const Lowering> product_lowerings() { return table; }
+
+}  // namespace conformance::compiler::frontend

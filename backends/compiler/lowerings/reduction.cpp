@@ -1,0 +1,217 @@
+#include "backends/compiler/lowerings/reduction.h"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "backends/compiler/lowerings/lowering.h"
+#include "backends/compiler/lowerings/pointwise.h"
+#include "backends/compiler/lowerings/shapes.h"
+
+namespace conformance::compiler::frontend {
+namespace {
+
+/// The operand and the `dim` and `keepdim` of a reduction.
+class Reduction {
+ public:
+  /// An empty list of dimensions means all of them, unless `empty_means_none`.
+  explicit Reduction(const Call& call, bool empty_means_none = false)
+      : self(call.tensor("self")), keeps_axes_(call.flag("keepdim")) {
+    const Shape given = call.has("dim") ? call.integers("dim") : Shape();
+    const bool all = !call.has("dim") || (given.empty() && !empty_means_none);
+    axes = all ? all_axes(self.rank()) : wrap_axes(given, self.rank());
+  }
+
+  Size count() const { return count_over(self.sizes(), axes); }
+  Value spread(Value reduced) const { return broadcast(reduced, self.sizes()); }
+
+  /// For an operator that has no identity.
+  void require_elements() const { require(count() != 0, "it cannot reduce a dimension of size 0"); }
+
+  Tensor result(Value reduced, DType dtype) const {
+    const Sizes sizes = keeps_axes_ ? reduced.sizes() : without_axes(self.sizes(), axes);
+    return self.scope().make(reshape(convert(reduced, dtype), sizes));
+  }
+
+  Tensor self;
+  Axes axes;
+
+ private:
+  bool keeps_axes_;
+};
+
+/// Sums and products of integers are Int64, unless `dtype` or `out` says otherwise.
+DType accumulated_dtype(const Call& call) {
+  const DType dtype = call.tensor("self").dtype();
+  return call.get("dtype", call.out()          ? call.out().dtype()
+                           : is_inexact(dtype) ? dtype
+                                               : DType::Int64);
+}
+
+Value operand_as(const Call& call, DType dtype) {
+  return widened(convert(call.tensor("self").value(), dtype));
+}
+
+template <Combiner Fold>
+Tensor lower_fold(Call& call) {
+  const Reduction reduction(call);
+  const DType dtype = accumulated_dtype(call);
+  return reduction.result(reduce(Fold, operand_as(call, dtype), reduction.axes), dtype);
+}
+
+template <Combiner Fold>
+Tensor lower_scan(Call& call) {
+  const Tensor self = call.tensor("self");
+  const int axis = wrap_axis(call.integer("dim"), self.rank());
+  const DType dtype = accumulated_dtype(call);
+  const Value scanned = scan(Fold, at_least_1d(operand_as(call, dtype)), axis);
+  return call.scope().make(reshape(convert(scanned, dtype), self.sizes()));
+}
+
+Tensor lower_mean(Call& call) {
+  const Reduction reduction(call);
+  const DType dtype = accumulated_dtype(call);
+  require(is_inexact(dtype), "it needs a floating or complex dtype");
+  // Eager makes an exception here: it does not round the operand to a 16-bit result dtype.
+  return reduction.result(mean_over(operand_as(call, arithmetic_dtype(dtype)), reduction.axes),
+                          dtype);
+}
+
+/// In double precision, where the squares of singles neither overflow nor vanish.
+Value doubled(Value value) {
+  return convert(value, is_complex(value.dtype()) ? DType::Complex128 : DType::Float64);
+}
+
+Value squared_modulus(Value z) {
+  return is_complex(z.dtype()) ? (real(z) * real(z)) + (imag(z) * imag(z)) : z * z;
+}
+
+/// With a gradient of zero at zero, the subgradient that eager picks for a norm.
+Value root_of(Value square) {
+  const Value root = sqrt(square);
+  return with_derivative(root, square, select(equal(root, 0), 0, 0.5 / root));
+}
+
+template <bool Root>
+Tensor lower_variance(Call& call) {
+  const Reduction reduction(call);
+  require(is_inexact(reduction.self.dtype()), "it takes a floating or complex tensor");
+  const double correction = call.scalar("correction", call.flag("unbiased", true)).to_double();
+  const Value x = doubled(reduction.self.value());
+  // The deviations add up to zero, so no gradient goes through the mean.
+  const Value sum = sum_over(
+      squared_modulus(x - reduction.spread(detach(mean_over(x, reduction.axes)))), reduction.axes);
+  const Value freedom =
+      convert(call.builder().size_of(sum.sizes(), reduction.count()), sum.dtype()) - correction;
+  const Value variance = sum / maximum(freedom, like(freedom, 0));
+  return reduction.result(Root ? root_of(variance) : variance, real_dtype(reduction.self.dtype()));
+}
+
+Value norm_of(Value x, double order, const Reduction& reduction) {
+  const Axes& axes = reduction.axes;
+  if (order == 0) return sum_over(convert(~equal(x, 0), real_dtype(x.dtype())), axes);
+  if (order == 1 || reduction.count() == 1) return sum_over(abs(x), axes);
+  if (std::isinf(order)) return reduce(order > 0 ? Combiner::Max : Combiner::Min, abs(x), axes);
+  if (order == 2) return root_of(sum_over(squared_modulus(x), axes));
+  const Value size = abs(x);
+  const Value sum = sum_over(pow(size, like(size, order)), axes);
+  const Value norm = pow(sum, like(sum, 1 / order));
+  const Value slope = pow(size / reduction.spread(norm), like(size, order - 1));
+  const Value flat = equal(size, 0) | equal(reduction.spread(norm), 0);
+  return surrogate(norm, sum_over(size * detach(select(flat, 0, slope)), axes));
+}
+
+Tensor lower_vector_norm(Call& call) {
+  const Reduction reduction(call);
+  const DType given = reduction.self.dtype();
+  const DType dtype = call.get("dtype", given);
+  const Scalar order = call.scalar("ord", 2);
+  require(is_inexact(given) && category_of(dtype) == category_of(given) &&
+              promote_types(given, dtype) == dtype,
+          "it cannot take the norm of {} in {}", given, dtype);
+  require(order.category() != Category::Complex, "its order must be real");
+  if (order.to_double() < 0 || std::isinf(order.to_double())) reduction.require_elements();
+  call.stops_gradient = order.to_double() == 0;
+  // Ties for an extreme are those of the operand's own precision.
+  const Value x = reduction.self.value();
+  return reduction.result(norm_of(std::isinf(order.to_double()) ? widened(x) : doubled(x),
+                                  order.to_double(), reduction),
+                          real_dtype(dtype));
+}
+
+Tensor lower_logsumexp(Call& call) {
+  const Reduction reduction(call);
+  const DType dtype = inexact(reduction.self.dtype());
+  const Value x = operand_as(call, dtype);
+  const Value largest = reduce(Combiner::Max, real(x), reduction.axes);
+  const Value shift = convert(select(is_infinite(largest), 0, largest), x.dtype());
+  const Value total = log(sum_over(exp(x - reduction.spread(shift)), reduction.axes)) + shift;
+  const Value weights = detach(exp(x - reduction.spread(total)));
+  return reduction.result(surrogate(total, sum_over(x * weights, reduction.axes)), dtype);
+}
+
+template <Combiner Extreme>
+Tensor lower_extreme(Call& call) {
+  const Reduction reduction(call);
+  require(!is_complex(reduction.self.dtype()), "complex numbers have no order");
+  reduction.require_elements();
+  return reduction.result(reduce(Extreme, widened(reduction.self.value()), reduction.axes),
+                          reduction.self.dtype());
+}
+
+Tensor lower_argmax(Call& call) {
+  const Reduction reduction(call);
+  const Value x = widened(reduction.self.value());
+  require(!is_complex(x.dtype()) && x.dtype() != DType::Bool, "it does not take {}", x.dtype());
+  reduction.require_elements();
+  Value position = call.builder().constant({DType::Int64, x.sizes()}, 0);
+  for (const int axis : reduction.axes) {
+    position = (position * call.builder().size_of(x.sizes(), x.sizes()[axis])) +
+               call.builder().iota(x.sizes(), axis);
+  }
+  const Value wins =
+      equal(x, reduction.spread(reduce(Combiner::Max, x, reduction.axes))) | is_nan(x);
+  const Value past_end = call.builder().size_of(x.sizes(), reduction.count());
+  return reduction.result(reduce(Combiner::Min, select(wins, position, past_end), reduction.axes),
+                          DType::Int64);
+}
+
+template <Combiner Fold>
+Tensor lower_quantifier(Call& call) {
+  const Reduction reduction(call, true);
+  const Value truths = convert(reduction.self.value(), DType::Bool);
+  return reduction.result(reduce(Fold, truths, reduction.axes),
+                          reduction.self.dtype() == DType::UInt8 ? DType::UInt8 : DType::Bool);
+}
+
+Tensor lower_trace(Call& call) {
+  const Tensor self = call.tensor("self");
+  require(self.rank() == 2, "it takes a matrix");
+  const DType dtype = accumulated_dtype(call);
+  const Value terms = widened(convert(diagonal_of(self, 0, 0, 1).value(), dtype));
+  return call.scope().make(reshape(convert(sum_over(terms, {0}), dtype), {}));
+}
+
+constexpr Lowering table[] = {
+    {"sum", "self dim keepdim * dtype", lower_fold<Combiner::Sum>},
+    {"prod", "self dim keepdim * dtype", lower_fold<Combiner::Product>, "self result"},
+    {"cumsum", "self dim * dtype", lower_scan<Combiner::Sum>},
+    {"cumprod", "self dim * dtype", lower_scan<Combiner::Product>, "self result"},
+    {"mean", "self dim keepdim * dtype", lower_mean},
+    {"var", "self dim unbiased keepdim * correction", lower_variance<false>, "self"},
+    {"std", "self dim unbiased keepdim * correction", lower_variance<true>, "self result"},
+    {"linalg.vector_norm", "self ord dim keepdim * dtype", lower_vector_norm, "self result"},
+    {"logsumexp", "self dim keepdim", lower_logsumexp, "self result"},
+    {"amax", "self dim keepdim", lower_extreme<Combiner::Max>, "self result"},
+    {"amin", "self dim keepdim", lower_extreme<Combiner::Min>, "self result"},
+    {"argmax", "self dim keepdim", lower_argmax},
+    {"any", "self dim keepdim", lower_quantifier<Combiner::Max>},
+    {"all", "self dim keepdim", lower_quantifier<Combiner::Min>},
+    {"trace", "self", lower_trace},
+};
+
+}  // namespace
+
+std::span<const Lowering> reduction_lowerings() { return table; }
+
+}  // namespace conformance::compiler::frontend

@@ -1,0 +1,69 @@
+#include "backends/compiler/options.h"
+
+#include <charconv>
+#include <ranges>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "backends/compiler/faults.h"
+#include "program/error.h"
+
+namespace conformance::compiler {
+namespace {
+
+using Switch = Switches::value_type;
+
+[[noreturn]] void reject(const Switch& given, std::string_view expected) {
+  throw UserError(fmt::format("option {} takes {}, not '{}'", given.first, expected, given.second));
+}
+
+bool parse_flag(const Switch& given) {
+  if (given.second != "true" && given.second != "false") reject(given, "true or false");
+  return given.second == "true";
+}
+
+int parse_threads(const Switch& given) {
+  constexpr int max_threads = 1024;
+  int count = 0;
+  const char* end = given.second.data() + given.second.size();
+  if (std::from_chars(given.second.data(), end, count).ptr != end || count < 1 ||
+      count > max_threads) {
+    reject(given, fmt::format("a number from 1 to {}", max_threads));
+  }
+  return count;
+}
+
+const Fault* parse_fault(const Switch& given) {
+  for (const Fault& fault : faults()) {
+    if (fault.name == given.second) return &fault;
+  }
+  reject(given,
+         fmt::format("one of {}", fmt::join(faults() | std::views::transform(&Fault::name), ", ")));
+}
+
+cpu::InstructionSet parse_instructions(const Switch& given) {
+  if (const auto set = parse_enum<cpu::InstructionSet>(given.second)) return *set;
+  reject(given, fmt::format("one of {}", fmt::join(enum_names(cpu::InstructionSet{}), ", ")));
+}
+
+}  // namespace
+
+Options apply_switches(Options options, const Switches& switches) {
+  const std::map<std::string_view, bool*> flags = {
+      {"narrow", &options.narrow},   {"simplify", &options.simplify},
+      {"min_cut", &options.min_cut}, {"verify", &options.verify},
+      {"fuse", &options.cpu.fuse},   {"vectorize", &options.cpu.vectorize},
+      {"reuse", &options.cpu.reuse}, {"optimize", &options.cpu.optimize}};
+  for (const Switch& given : switches) {
+    const std::string& key = given.first;
+    if (flags.contains(key)) *flags.at(key) = parse_flag(given);
+    if (key == "fallback" && !parse_flag(given)) options.fallback = nullptr;
+    if (key == "plant") options.fault = parse_fault(given);
+    if (key == "threads") options.cpu.threads = parse_threads(given);
+    if (key == "instructions") options.cpu.instructions = parse_instructions(given);
+  }
+  return options;
+}
+
+}  // namespace conformance::compiler

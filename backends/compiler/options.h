@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/compiler/cpu/compile.h"
+#include "backends/compiler/fallback.h"
+#include "program/program.h"
+
+namespace conformance::compiler {
+
+struct Fault;
+
+struct Options {
+  /// Whether sizes are symbolic and scalar arguments are run-time values. Unset, each becomes so
+  /// once it has changed.
+  std::optional<bool> dynamic;
+  /// Without one, a statement that has no lowering throws Unsupported.
+  Fallback fallback;
+  /// Computes in single precision what the program has in double.
+  bool narrow = false;
+  bool simplify = true;
+  /// Without it the backward recomputes nothing.
+  bool min_cut = true;
+  /// Checks the graph after every pass.
+  bool verify = false;
+  /// A deliberate bug, from `faults()`.
+  const Fault* fault = nullptr;
+  /// One of `stages()`, whose text goes to `print`, or empty.
+  std::string emit;
+  std::function<void(std::string_view text)> print;
+  CpuOptions cpu;
+};
+
+/// Applies the switches that are in `option_names` to `options`, and ignores the rest. Throws
+/// UserError for a bad value.
+Options apply_switches(Options options, const Switches& switches);
+
+/// What `Options::emit` can name, in the pipeline's order.
+std::vector<std::string_view> stages();
+
+}  // namespace conformance::compiler

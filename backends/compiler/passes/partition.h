@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "backends/compiler/ir/builder.h"
+
+namespace conformance::compiler {
+
+/// A forward graph and its backward, in one builder.
+struct JointGraph {
+  const Builder& nodes;
+  /// The nodes before this one belong to the forward.
+  NodeId forward_end = 0;
+  std::vector<NodeId> backward_outputs;
+  /// Whether the forward puts a node in memory anyway.
+  std::function<bool(NodeId)> in_memory;
+  /// Typical values of the symbols.
+  std::span<const std::int64_t> symbols;
+};
+
+/// The forward nodes to save, from which the backward can compute all that it needs. With
+/// `min_cut` they are the set that moves the fewest bytes without repeating a costly node.
+/// Otherwise nothing is computed twice.
+std::vector<NodeId> partition(const JointGraph& joint, bool min_cut);
+
+/// The operands that a node's value depends on: a surrogate's stand-in is never computed.
+std::span<const NodeId> data_operands(const Node& node);
+
+}  // namespace conformance::compiler

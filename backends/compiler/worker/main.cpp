@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <span>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "backends/backend.h"
+#include "backends/compiler/faults.h"
+#include "backends/compiler/option_names.h"
+#include "backends/compiler/worker/eager_fallback.h"
+#include "backends/compiler/worker/program_runner.h"
+#include "program/error.h"
+#include "program/json/case.h"
+
+namespace conformance::compiler {
+namespace {
+
+constexpr std::string_view usage =
+    R"(usage: conformance-cpu                                   serve as the back end `cpu`
+       conformance-cpu --emit STAGE FILE [KEY=VALUE...]  print one stage of compiling a case
+       conformance-cpu --stages                          list the stages
+       conformance-cpu --faults                          list the values of plant=)";
+
+/// The user's switches override the program's.
+Options options_for(const Switches& program, const Switches& user) {
+  return apply_switches(apply_switches({.fallback = run_on_libtorch}, program), user);
+}
+
+class CpuBackend : public Backend {
+ public:
+  explicit CpuBackend(Switches switches) : switches_(std::move(switches)) {
+    // A bad value is the user's error, and is reported before any case runs.
+    options_for({}, switches_);
+  }
+
+  Environment environment() const override { return {{"code generator", cpu_description()}}; }
+
+  Outcome run(const Program& program) override {
+    return run_program(program, options_for(program.options.switches, switches_));
+  }
+
+ private:
+  Switches switches_;
+};
+
+Switches parse_switches(std::span<const std::string> arguments) {
+  Switches switches;
+  for (const std::string& argument : arguments) {
+    const std::size_t equals = argument.find('=');
+    const std::string key = argument.substr(0, equals);
+    if (equals == std::string::npos || std::ranges::count(option_names, key) == 0) {
+      throw UserError(fmt::format("'{}' is not KEY=VALUE with one of the keys {}", argument,
+                                  fmt::join(option_names, ", ")));
+    }
+    switches[key] = argument.substr(equals + 1);
+  }
+  return switches;
+}
+
+int emit(const std::string& stage, const std::string& file, const Switches& switches) {
+  if (std::ranges::count(stages(), stage) == 0) {
+    throw UserError(
+        fmt::format("there is no stage '{}'; the stages are {}", stage, fmt::join(stages(), ", ")));
+  }
+  const Program program = load_case(file);
+  Options options = options_for(program.options.switches, switches);
+  options.emit = stage;
+  options.print = [](std::string_view text) { fmt::print("{}", text); };
+  const Outcome outcome = run_program(program, options);
+  if (outcome.unsupported) throw UserError(*outcome.unsupported);
+  for (std::size_t index = 0; index < outcome.compiled.size(); ++index) {
+    const std::optional<Failure>& raised = outcome.compiled[index].raised;
+    if (!raised || program.steps[index].raises) continue;
+    fmt::print(stderr, "step {} raised {}: {}\n", index, raised->type,
+               raised->trace.empty() ? raised->message : raised->trace);
+    return 1;
+  }
+  return 0;
+}
+
+int run(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) {
+    return serve_backend(
+        [](const Switches& switches) { return std::make_unique<CpuBackend>(switches); });
+  }
+  if (arguments[0] == "--emit" && arguments.size() >= 3) {
+    return emit(arguments[1], arguments[2], parse_switches(std::span(arguments).subspan(3)));
+  }
+  if (arguments == std::vector<std::string>{"--stages"}) {
+    fmt::print("{}\n", fmt::join(stages(), "\n"));
+  } else if (arguments == std::vector<std::string>{"--faults"}) {
+    for (const Fault& fault : faults()) fmt::print("{:24}{}\n", fault.name, fault.description);
+  } else {
+    throw UserError(std::string(usage));
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace conformance::compiler
+
+int main(int argc, char** argv) {
+  try {
+    return conformance::compiler::run({argv + 1, argv + argc});
+  } catch (const conformance::UserError& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 2;
+  }
+}
