@@ -19,8 +19,17 @@ _WRAPPERS = {
     "TorchRuntimeError",
 }
 
-# Files that every call passes through, so that a frame in one says nothing about the cause.
-_PLUMBING = (
+# Code that every call passes through, so that a frame in it says nothing about the cause.
+_PLUMBING_FUNCTIONS = {
+    "__torch_dispatch__",
+    "__torch_function__",
+    "_cached_dispatch_impl",
+    "_dispatch_impl",
+    "dispatch",
+    "inner_torch_dispatch",
+    "proxy_call",
+}
+_PLUMBING_FILES = (
     "torch/_compile.py",
     "torch/_dynamo/eval_frame.py",
     "torch/_ops.py",
@@ -35,6 +44,7 @@ _DECLARED_PHRASES = (
     "aot_autograd() does not yet handle",
     "Encountered aliased inputs that are mutated in the graph",
     "Encountered duplicate inputs that are mutated in the graph",
+    "Mutating a complex tensor in place is not allowed",
     "fullgraph=True found no compiled frames",
 )
 _DATA_DEPENDENT = {"GuardOnDataDependentSymNode"}
@@ -70,6 +80,9 @@ def declared_limitation(error: BaseException, fullgraph: bool) -> str | None:
             continue
         if type(link).__name__ in refusals or any(text in lines[0] for text in _DECLARED_PHRASES):
             return f"PyTorch declines the program: {lines[0]}"
+        # The complex wrapper's subclass answers NotImplemented for an operator that it lacks.
+        if lines[0].startswith("Multiple dispatch failed") and "ComplexTensor" in str(link):
+            return f"the complex wrapper lacks an operator: {lines[0].partition(';')[0]}"
     return None
 
 
@@ -125,7 +138,9 @@ def _origin(frames: list[traceback.FrameSummary]) -> str:
         path = _short_path(frame.filename)
         if frame.filename.startswith(library) and "-packages/" not in frame.filename:
             continue
-        if path not in ("<generated>", SOURCE_FILE) and not path.startswith(_PLUMBING):
+        if frame.name in _PLUMBING_FUNCTIONS or path.startswith(_PLUMBING_FILES):
+            continue
+        if path not in ("<generated>", SOURCE_FILE):
             return f"{path}:{frame.name}"
     return ""
 

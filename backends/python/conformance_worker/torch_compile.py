@@ -29,6 +29,7 @@ class TorchCompile:
         torch.set_num_threads(1)
         torch._dynamo.config.suppress_errors = False
         torch._dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
+        _skip_guard_timing()
         if self._backend == "inductor":
             vector_isa.shorten_probes()
         with switches.configured(self._options):
@@ -106,6 +107,12 @@ def _find_backend(name: str) -> Any:
     if not callable(backend):
         raise UsageError(f"module '{module}' has no function '{function}'")
     return backend
+
+
+def _skip_guard_timing() -> None:
+    """Dynamo times its guards for its logs, and flushes the processor's caches to do so."""
+    if hasattr(torch._dynamo.guards, "profile_guard_manager"):
+        torch._dynamo.guards.profile_guard_manager = lambda *arguments: 0.0
 
 
 def _forget_compilations() -> None:

@@ -89,6 +89,11 @@ set_grad_enabled(False)
     [
         ("def fn(x):\n  return x\nfn(random(float32))", "compiled no graph"),
         (
+            'compile(enable_complex_wrapper="true")\n'
+            "def fn(z):\n  return fft.fft(z)\nfn(random(complex64, 2))",
+            "the complex wrapper lacks an operator",
+        ),
+        (
             "def fn(a, b):\n  a += 1\n  return a + b\nx = random(float32, 2)\nfn(x, x.view(int32))",
             "does not yet handle",
         ),

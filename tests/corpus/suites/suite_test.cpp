@@ -10,6 +10,7 @@
 
 #include "corpus/notation/notation.h"
 #include "corpus/suite_file.h"
+#include "oracles/judge.h"
 #include "oracles/reference.h"
 #include "program/catalogue.h"
 #include "program/edits.h"
@@ -164,6 +165,41 @@ TEST(Suites, ComplexHasEveryComplexOperatorInBothWidths) {
     for (const DType dtype : {DType::Complex64, DType::Complex128}) {
       if (!row.dtypes.contains(dtype)) continue;
       EXPECT_TRUE(cells.contains({std::string(row.name), dtype})) << row.name;
+    }
+  }
+}
+
+TEST(Suites, ComplexCatchesTheTextbookFormulas) {
+  const std::pair<std::string, std::string> formulas[] = {
+      {"abs/overflow", "sqrt(x * x + y * y)"},
+      {"abs/underflow", "sqrt(x * x + y * y)"},
+      {"div/overflow", "complex((x * x + y * y) / (x * x + y * y), x * y - x * y)"},
+      {"div/same_operand", "complex(x / x, y / y)"},
+      {"log/overflow", "complex(log(x * x + y * y) / 2, atan2(y, x))"},
+      {"sqrt/cut", "sqrt(complex(x, abs(y)))"},
+      {"sqrt/exact_on_the_axis", "polar(sqrt(abs(z)), angle(z) / 2).real"},
+      {"tanh/overflow", "complex(sinh(2 * x), sin(2 * y)) / (cosh(2 * x) + cos(2 * y))"},
+      {"log1p/small", "log(1 + z)"},
+      {"asinh/cancellation", "log(z + sqrt(z * z + 1))"},
+      {"pow/zero_base", "exp(n * log(z))"},
+      {"prod/axis", "complex(x.prod(0), y.prod(0)), z.prod(-1)"},
+      {"roll/no_axis", "view_as_complex(view_as_real(z).roll([1]))"},
+      {"add/literal_and_alpha", "z + 2"},
+      {"mul/complex_literal", "z * 2"},
+  };
+  const std::vector<SuiteCase> suite = load_suite("complex");
+  for (const auto& [name, formula] : formulas) {
+    const Function wrong =
+        read_notation(
+            "def fn(z, n):\n  x = z.real\n  y = z.imag\n  return " + formula + "\nfn(1, 1)", 0)
+            .functions[0];
+    for (const std::string dtype : {"/complex64", "/complex128"}) {
+      const SuiteCase* test = find_named(suite, name + dtype);
+      ASSERT_NE(test, nullptr) << name;
+      Program miscompiled = test->program;
+      miscompiled.functions[0] = wrong;
+      EXPECT_EQ(name_of(judge(test->program, {run_reference(miscompiled)}).verdict), "mismatch")
+          << test->name;
     }
   }
 }
