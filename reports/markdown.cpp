@@ -95,12 +95,19 @@ std::string default_tolerances_verdict(const std::vector<WrongElement>& elements
                      dtypes);
 }
 
+bool is_wrong_in_eager_too(const Discrepancy& discrepancy) {
+  if (discrepancy.check != Check::Gradient || discrepancy.elements.empty()) return false;
+  const WrongElement& worst = discrepancy.elements[0];
+  return std::abs(worst.eager.to_complex() - worst.precise.to_complex()) > worst.tolerance;
+}
+
 std::string element_table(const Discrepancy& discrepancy) {
-  std::string text = fmt::format(
-      "Wrong elements: {}. The worst {}.\n\n"
-      "| Flat index | Eager | Compiled | Double precision | Rounding allows |\n"
-      "|---|---|---|---|---|\n",
-      discrepancy.wrong_count, default_tolerances_verdict(discrepancy.elements));
+  const bool shared = is_wrong_in_eager_too(discrepancy);
+  std::string text = fmt::format("Wrong elements: {}.", discrepancy.wrong_count);
+  if (!shared) text += " The worst " + default_tolerances_verdict(discrepancy.elements) + ".";
+  text += fmt::format(
+      "\n\n| Flat index | Eager | Compiled | {} | Rounding allows |\n|---|---|---|---|---|\n",
+      shared ? "Finite differences" : "Double precision");
   for (std::size_t row = 0; row < std::min(discrepancy.elements.size(), max_table_rows); ++row) {
     const WrongElement& element = discrepancy.elements[row];
     text += fmt::format("| {} | `{}` | `{}` | `{}` | ±{:.2g} |\n", element.position,
@@ -110,19 +117,18 @@ std::string element_table(const Discrepancy& discrepancy) {
   return text + "\n";
 }
 
-std::string summary(const Finding& finding) {
-  const std::string backend = escaped(finding.backend);
-  std::string text;
-  switch (finding.judgement.verdict) {
-    case Verdict::Crash:
-      text = fmt::format("The {} back end crashes on this program", backend);
-      break;
-    case Verdict::Timeout:
-      text = fmt::format("The {} back end hangs on this program", backend);
-      break;
-    default: text = fmt::format("The {} back end disagrees with eager on this program", backend);
+std::string_view symptom(const Judgement& judgement) {
+  if (judgement.verdict == Verdict::Crash) return "crashes on this program; eager does not";
+  if (judgement.verdict == Verdict::Timeout) return "hangs on this program; eager does not";
+  if (judgement.discrepancy && is_wrong_in_eager_too(*judgement.discrepancy)) {
+    return "and eager give the same gradient on this program, which finite differences contradict";
   }
-  text += finding.judgement.verdict == Verdict::Mismatch ? "." : "; eager does not.";
+  return "disagrees with eager on this program";
+}
+
+std::string summary(const Finding& finding) {
+  std::string text =
+      fmt::format("The {} back end {}.", escaped(finding.backend), symptom(finding.judgement));
   if (finding.first_failing_layer) {
     text +=
         fmt::format(" The first layer that fails is {}.", escaped(*finding.first_failing_layer));

@@ -107,6 +107,15 @@ TEST(Markdown, TabulatesWrongElementsAndGivesOtherBackEndsTheirCase) {
                     HasSubstr("--backend 'exec:my worker'"), HasSubstr("conformance-case")));
 }
 
+TEST(Markdown, SaysWhenEagerSharesAWrongGradient) {
+  Finding finding = literal_backward();
+  const Discrepancy shared{Check::Gradient, Role::Gradient, "z", {{0, 1.0, 1.0, -1.0, 1e-4}}, 1};
+  finding.judgement = {Verdict::Mismatch, "", 1, shared};
+  EXPECT_THAT(markdown_report(finding),
+              AllOf(HasSubstr("finite differences contradict"), Not(HasSubstr("disagrees")),
+                    HasSubstr("assert_close(actual[0], -1.0, rtol=0, atol=0.0001)")));
+}
+
 TEST(SuiteResults, ShowInTheMatrixAndInJUnit) {
   const SuiteCase add{"add/a<b", "add", DType::Float32};
   const SuiteCase mul{"mul", "mul", DType::Complex64};
