@@ -134,7 +134,10 @@ std::vector<at::Tensor> BoxedCall::results_of(const Stack& arguments, const Stac
   for (std::size_t position = 0; position < arguments.size(); ++position) {
     if (is_written(schema.arguments()[position])) for_each_item(arguments[position], add);
   }
+  // Some kernels fill in gradients that were not asked for, in some dtypes.
+  const c10::IValue* asked = find_argument(kernel_, arguments, "output_mask");
   for (std::size_t position = 0; position < returned.size(); ++position) {
+    if (asked && !asked->toListRef()[position].toBool()) continue;
     if (!is_written(schema.returns()[position])) for_each_item(returned[position], add);
   }
   return results;

@@ -2,6 +2,7 @@
 
 #include "oracles/envelope/shadow.h"
 #include "oracles/torch/interpreter.h"
+#include "program/error.h"
 
 namespace conformance::envelope {
 namespace {
@@ -17,7 +18,8 @@ class ShadowedInterpreter : public bridge::Interpreter {
 
   std::vector<Ensemble> observe_step(const Step& step) {
     shadow_.set_in_backward(step.as<Backward>());
-    run_step(step);
+    const std::optional<Failure> raised = run_step(step).raised;
+    if (raised && !step.raises) throw InternalError("the shadow run failed: " + raised->message);
     return std::exchange(observed_, {});
   }
 

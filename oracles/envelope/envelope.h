@@ -16,7 +16,7 @@ struct Bound {
 };
 
 /// Bounds for all that a program observes, from jittered runs in double precision. Nothing runs
-/// until it is asked for.
+/// until it is asked for. The program must be valid.
 class Envelope {
  public:
   explicit Envelope(const Program& program) : program_(program) {}

@@ -42,7 +42,8 @@ bool align_operands(KernelCall& call) {
 void promote_integers(KernelCall& call) {
   const bool truncates = is_integer(call.results.front().dtype());
   for (Operand& operand : call.operands) {
-    const bool is_data = call.traits.elementwise() || operand.literal;
+    const bool is_data = call.traits.elementwise() || operand.literal ||
+                         (rounds(call.traits.arithmetic) && operand.parameter == "self");
     if (is_integer(operand.dtype()) && is_data && !truncates) operand.copy_eager();
   }
 }
@@ -87,7 +88,7 @@ bool follow_inexact(KernelCall& call, DType working, Noise* noise) {
   if (noise) noise->disturb_operands(call, working);
   if (!evaluate_runs(call)) return false;
   if (noise) noise->disturb_results(call, working);
-  if (!noise && !call.in_backward) taint_kinks(call);
+  if (!noise) taint_kinks(call);
   taint_close_calls(call, working);
   taint_unstable_results(call);
   return true;

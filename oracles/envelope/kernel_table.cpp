@@ -51,7 +51,7 @@ constexpr struct {
 
     {{Rounded, Element},
      "mul div reciprocal sqrt rsqrt exp expm1 log log2 log10 log1p sin cos tan sinh cosh tanh asin "
-     "acos atan asinh acosh atanh atan2 hypot angle polar erf deg2rad rad2deg leaky_relu "
+     "acos atan asinh acosh atanh atan2 hypot angle polar deg2rad rad2deg leaky_relu "
      "leaky_relu_backward"},
     {{Power, Element}, "pow"},
     {{Sum, Element}, "add sub addcmul addcdiv"},
@@ -69,7 +69,8 @@ constexpr struct {
     {{Conditioned, LikeNan}, "_softmax var std"},
     {{Conditioned, All}, "linalg_vector_norm norm"},
     {{Composite, Element},
-     "floor_divide remainder fmod xlogy elu gelu hardsigmoid hardswish mish softplus softshrink "
+     "floor_divide remainder fmod xlogy erf elu gelu hardsigmoid hardswish mish softplus "
+     "softshrink "
      "elu_backward gelu_backward hardsigmoid_backward hardswish_backward softplus_backward"},
     {{Composite, LikeNan},
      "_fft_c2c _fft_r2c _log_softmax logsumexp native_layer_norm _softmax_backward_data "

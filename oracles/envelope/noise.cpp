@@ -11,6 +11,7 @@ bool holds(DType working, DType dtype) {
 }
 
 Number rounded(DType working, Number value) {
+  if (working == DType::Float32) return std::complex<float>(value);
   return {round_to(working, value.real()).to_double(), round_to(working, value.imag()).to_double()};
 }
 
@@ -77,7 +78,12 @@ void Noise::disturb_operands(KernelCall& call, DType working) {
   const bool pinned = call.traits.arithmetic == Arithmetic::Comparison && size_of(working) > 2;
   for (Operand& operand : call.operands) {
     if (operand.runs.empty()) continue;
-    if (!holds(working, operand.dtype())) round_in_some_runs(operand, working, pinned);
+    if (!holds(working, operand.dtype())) {
+      round_in_some_runs(operand, working, pinned);
+    } else if (real_dtype(operand.dtype()) != working) {
+      // One reader may get a narrow value from memory, and another from a wider register.
+      round_in_some_runs(operand, real_dtype(operand.dtype()), false);
+    }
     if (perturbs(call.traits.arithmetic) && !operand.literal) {
       shake(operand, operand_errors(call, operand, working));
     }

@@ -220,9 +220,8 @@ void taint_kinks(KernelCall& call) {
       const double misfit =
           std::max(distance(odd(5), 4.0 * odd(1)), distance(even(5), 16.0 * even(1)));
       const double size = distance(at(0), 0);
-      if (size > 1e4 || misfit > 1e-5 * magnitude(odd(5)) + 1e-13 * std::max(size, 1.0)) {
-        result.tainted[index] = 1;
-      }
+      const bool smooth = misfit <= 1e-5 * magnitude(odd(5)) + 1e-13 * std::max(size, 1.0);
+      if (call.in_backward ? size > 1e8 : size > 1e4 || !smooth) result.tainted[index] = 1;
     }
   }
 }

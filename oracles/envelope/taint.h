@@ -23,7 +23,7 @@ void taint_ties(KernelCall& call, std::mt19937_64& random);
 void taint_unstable_results(KernelCall& call);
 
 /// For runs that lie at `displacements`: taints results that are not smooth there, or so large that
-/// rounding swallows the steps. A kink counts even if a later one straightens it.
+/// rounding swallows the steps or the gradient. A kink counts even if a later one straightens it.
 void taint_kinks(KernelCall& call);
 
 /// Taints inexact results where eager itself is outside the runs' bound: the rules underrate this

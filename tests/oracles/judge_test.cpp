@@ -71,6 +71,16 @@ TEST(Judge, CatchesWrongValues) {
        -inf},
       {"a lost NaN", {input("x", Float32, {nan})}, {{{"y"}, "relu", {x}}}, 0.0},
       {"a naive abs", {input("x", Complex64, {1e20 + 1e20i})}, {{{"y"}, "abs", {x}}}, inf},
+      {"a naive abs of a small number",
+       {input("x", Complex64, {1e-25})},
+       {{{"y"}, "abs", {x}}},
+       0.0},
+      {"a naive quotient", {input("x", Complex64, {1e20 + 1e20i})}, {{{"y"}, "div", {x, x}}}, nan},
+      {"a naive tanh", {input("x", Complex64, {50.0 + 1i})}, {{{"y"}, "tanh", {x}}}, nan},
+      {"a naive power of zero",
+       {input("x", Complex64, {0.0}), input("w", Complex64, {2.0})},
+       {{{"y"}, "pow", {x, w}}},
+       nan},
       {"a naive log1p", {input("x", Complex64, {1e-10})}, {{{"y"}, "log1p", {x}}}, 0.0},
       {"the wrong side of a cut", {input("x", Complex64, {-4.0})}, {{{"y"}, "sqrt", {x}}}, -2i},
       {"an integer off by one",
@@ -290,9 +300,68 @@ TEST(Judge, ExpectsAnErrorForAnInputChangedBeforeBackward) {
   add_tensor(program, "other", vector_of(Float32, {0.0, 0.0}));
   program.steps.insert(program.steps.begin() + 1, {Mutate{"w", "other"}});
   program.steps[2].raises = true;
-  EXPECT_EQ(judge(program, {{unchanged[0], {}, unchanged[1]}}).discrepancy->check,
-            Check::LostError);
+  Outcome silent{{unchanged[0], {}, unchanged[1]}};
+  EXPECT_EQ(judge(program, silent).verdict, Verdict::Pass);
+  silent.compiled[2].observations[0].values.data.set(0, 0.0);
+  EXPECT_EQ(judge(program, silent).discrepancy->check, Check::LostError);
   EXPECT_EQ(judge(program, {{{.raised = Failure{"RuntimeError"}}}}).verdict, Verdict::Pass);
+}
+
+TEST(Judge, ForgivesAGradientThatCancelsOnlyInEager) {
+  Program program = single_call({{"x", vector_of(Float64, {3.0}), true}},
+                                {{{"a"}, "full_like", {x, literal(1.4)}, {{"dtype", {Float32}}}},
+                                 {{"b"}, "mul", {a, x}},
+                                 {{"y"}, "div", {x, b}}},
+                                {"y"});
+  add_backward(program, {vector_of(Float64, {1.0})});
+  const auto claim = [&](double gradient) {
+    return judge_edited(
+        program, [&](Execution& run) { run[1].observations[0].values.data.set(0, gradient); });
+  };
+  EXPECT_EQ(claim(4e-9).verdict, Verdict::Pass);
+  EXPECT_EQ(claim(1e-6).verdict, Verdict::Mismatch);
+}
+
+/// The verdict on a compiler that sits on eager and gives just its results.
+Judgement judge_formulas(const Block& body, DType dtype, const std::vector<Scalar>& values) {
+  Program program =
+      single_call({{"x", vector_of(dtype, values), true}, input("w", Int64, {0})}, body, {"y"});
+  add_backward(program, {vector_of(dtype, std::vector<Scalar>(values.size(), 1.0))});
+  const Execution eager = run_reference(program);
+  return judge(program, {eager, eager});
+}
+
+TEST(FiniteDifferences, RefuteAWrongFormula) {
+  // In libtorch 2.14.1 the backward of index_add does not conjugate alpha.
+  const Block body = {{{"a"}, "zeros_like", {x}},
+                      {{"y"}, "index_add", {a, literal(0), w, x}, {{"alpha", literal(2i)}}}};
+  const Judgement judgement = judge_formulas(body, Complex64, {1.0 + 1i});
+  ASSERT_EQ(judgement.verdict, Verdict::Mismatch);
+  const WrongElement& element = judgement.discrepancy->elements.at(0);
+  EXPECT_EQ(element.eager, Scalar(2i));
+  EXPECT_LT(std::abs(element.precise.to_complex() + 2i), 1e-6);
+
+  Program program = single_call(
+      {{"x", vector_of(Complex64, {1.0 + 1i}), true}, input("w", Int64, {0})}, body, {"y"});
+  add_backward(program, {vector_of(Complex64, {1.0})});
+  const Judgement of_true_gradient =
+      judge_edited(program, [](Execution& run) { run[1].observations[0].values.data.set(0, -2i); });
+  EXPECT_EQ(of_true_gradient.verdict, Verdict::Inconclusive);
+}
+
+TEST(FiniteDifferences, LeaveKinksAndHiddenPathsAlone) {
+  const Argument c = variable("c");
+  const Block bodies[] = {
+      {{{"a"}, "relu", {x}}, {{"b"}, "neg", {x}}, {{"c"}, "relu", {b}}, {{"y"}, "sub", {a, c}}},
+      {{{"a"}, "detach", {x}}, {{"y"}, "add", {a, x}}},
+      {{{"a"}, "add", {x, literal(1e30)}}, {{"y"}, "sub", {a, literal(1e30)}}},
+      {{{"a"}, "floor", {x}}, {{"y"}, "add", {a, x}}},
+      {{{"a"}, "sum", {x}}, {{"b"}, "item", {a}}, {{"y"}, "add", {x, b}}},
+  };
+  for (const Block& body : bodies) {
+    const Judgement judgement = judge_formulas(body, Float32, {0.0, 1.5});
+    EXPECT_EQ(judgement.verdict, Verdict::Pass) << body[0].op << ": " << judgement.detail;
+  }
 }
 
 TEST(Judge, LeavesAShapeThatRoundingDecidesUnjudged) {
