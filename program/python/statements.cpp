@@ -189,8 +189,8 @@ class Speller {
     }
     if (row_->name == "select") return select();
     if (row_->name == "slice") return slice();
+    if (row_->name == "index") return index();
     const Text element = index();
-    if (element && row_->name == "index") return element;
     const bool accumulates = arguments_.size() > 3 && arguments_[3] != literal(false);
     if (!element || !in_place_ || arguments_.size() < 3 || accumulates ||
         !statement_.results.empty()) {

@@ -15,9 +15,12 @@ namespace {
 
 constexpr std::size_t max_checked_elements = 3;
 
+bool has_nan(std::complex<double> value) {
+  return std::isnan(value.real()) || std::isnan(value.imag());
+}
+
 /// `torch.testing.assert_close` on two numbers, with `rtol=0` and `equal_nan=True`.
 bool is_close(const Scalar& left, const Scalar& right, double tolerance) {
-  const auto has_nan = [](std::complex<double> z) { return z != z; };
   const std::complex<double> a = left.to_complex();
   const std::complex<double> b = right.to_complex();
   const double gap = std::abs(a - b);
@@ -36,7 +39,7 @@ std::string assertion(const WrongElement& element, const std::string& actual,
   const std::string got = fmt::format("{}[{}]", actual, element.position);
   const std::string want = fmt::format("{}[{}]", expected, element.position);
   const auto assert_close = [&](const std::string& target, double tolerance) {
-    const bool is_nan = element.eager.to_complex() != element.eager.to_complex();
+    const bool is_nan = has_nan(element.eager.to_complex());
     return fmt::format("torch.testing.assert_close({}, {}, rtol=0, atol={}{})", got, target,
                        tolerance, is_nan ? ", equal_nan=True" : "");
   };
