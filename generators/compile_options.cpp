@@ -24,6 +24,7 @@ bool applies(Relevance relevance, const Sketch& sketch) {
     case Relevance::Complex: return sketch.has_complex_value;
     case Relevance::Backward: return count_steps<Backward>(program) > 0;
     case Relevance::Inference:
+      // Such switches take the state to be constant.
       return sketch.inference && !program.state.empty() && count_steps<SetState>(program) == 0 &&
              count_steps<Mutate>(program) == 0 &&
              std::ranges::none_of(program.functions.front().body, mutates);

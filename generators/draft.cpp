@@ -13,7 +13,7 @@ namespace {
 Texture draw_texture(const Body& body, Domain domain) {
   using enum Texture;
   Choices& choices = body.style().choices();
-  if (domain >= Domain::Distinct) return Smooth;
+  if (is_required(domain)) return Smooth;
   if (body.sketch().special && choices.chance(0.8)) {
     return choices.pick({Zeros, Zeros, NonFinite, Extreme});
   }
@@ -76,7 +76,7 @@ const Local& Draft::add_input(DType dtype, const Shape& sizes, Domain domain, bo
                 .domain = domain,
                 .texture = draw_texture(body_, domain),
                 .layout = draw_layout(style(), dtype, sizes)};
-  if (recipe.layout.kind == Layout::Kind::Expanded && (written || domain >= Domain::Distinct)) {
+  if (recipe.layout.kind == Layout::Kind::Expanded && (written || is_required(domain))) {
     recipe.layout.kind = Layout::Kind::Stepped;
   }
   // Outside its domain an operator mostly gives special values, which some programs want.
@@ -180,11 +180,10 @@ const Local& Draft::tensor(const Shape& sizes, Fit fit) {
   }
   if (!drawn.empty() && commits(Fault::BadSize)) drawn[choices().below(drawn.size())] += 2;
   const bool mixes = promotes && happens(Chance::MixedDType);
-  // Indices and masks aside, data keeps to the drawable dtypes unless the operator insists.
   const DType wanted = mixes      ? style().draw_dtype(op_.dtypes)
                        : promotes ? nearest_dtype(dtype())
                                   : dtype();
-  return add_input(wanted, drawn, op_.domain < Domain::Distinct ? op_.domain : Domain::Any, false);
+  return add_input(wanted, drawn, is_required(op_.domain) ? Domain::Any : op_.domain, false);
 }
 
 Argument Draft::partner() {

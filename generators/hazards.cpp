@@ -144,6 +144,10 @@ std::vector<const EagerValue*> written_values(const Statement& statement, const 
 }
 
 bool meets(const EagerValue& value, Domain domain) {
+  if (domain == Domain::NonNegative) {
+    return count_elements(value, [](std::complex<double> number) { return number.real() < 0; }) ==
+           0;
+  }
   if (domain == Domain::Distinct) return has_no_tie(value);
   return domain < Domain::Invertible || is_dominant(value, domain == Domain::PositiveDefinite);
 }
@@ -155,8 +159,7 @@ bool can_be_written(const EagerValue& target, const EagerScope& scope) {
 }
 
 bool is_defined(const Statement& statement, const Operator& op, const EagerScope& scope) {
-  if (op.domain >= Domain::Distinct &&
-      !meets(*value_of(statement.arguments[0], scope), op.domain)) {
+  if (is_required(op.domain) && !meets(*value_of(statement.arguments[0], scope), op.domain)) {
     return false;
   }
   if (op.has(Trait::Converts) && !converts_in_range(statement, scope)) return false;

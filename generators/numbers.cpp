@@ -23,6 +23,7 @@ double uniform(Choices& choices, double low, double high) {
 
 double smooth_real(Choices& choices, Domain domain) {
   switch (domain) {
+    case Domain::NonNegative:
     case Domain::Positive: return uniform(choices, 0.1, 3);
     case Domain::NonZero: return either_sign(choices, uniform(choices, 0.3, 2.5));
     case Domain::Unit: return uniform(choices, -0.95, 0.95);

@@ -16,7 +16,7 @@ class Writer {
 
   Choices& choices() const { return body_.style().choices(); }
 
-  /// The pattern's input, which is fit for the operator `op`.
+  /// The pattern's input, in one of the dtypes that the operator `op` takes.
   const Local& start(std::string_view op, std::int64_t min_rank, bool even = false) {
     Shape sizes = draw_sizes(body_.style(), min_rank);
     if (even) sizes.back() += sizes.back() % 2;
@@ -26,10 +26,10 @@ class Writer {
     return *(start_ = &Draft(body_, *find_operator(op), {}).operand(fits, sizes));
   }
 
-  /// A tensor to go with `value` in the operator `op`.
-  Argument beside(const Argument& value, const Shape& sizes, std::string_view op = "mm") {
+  /// A tensor of the same dtype as `value`, as the second operand of `mm` is.
+  Argument beside(const Argument& value, const Shape& sizes) {
     if (failed_) return {};
-    return Draft(body_, *find_operator(op), {.subject = &body_.local(value)}).tensor(sizes);
+    return Draft(body_, *find_operator("mm"), {.subject = &body_.local(value)}).tensor(sizes);
   }
 
   Argument number(Category ceiling) {
@@ -62,7 +62,7 @@ Shape last_sizes(const Shape& sizes, std::size_t count) {
 }
 
 void complex_rope(Writer& write) {
-  const Local& x = write.start("polar", 2, true);
+  const Local& x = write.start("complex", 2, true);
   Shape sizes = x->sizes();
   sizes.back() /= 2;
   const Shape table = last_sizes(sizes, 2);
@@ -124,7 +124,7 @@ void dense_layer(Writer& write) {
 }
 
 void fft_filter(Writer& write) {
-  const Local& x = write.start("linalg.inv", 1);
+  const Local& x = write.start("fft.fft", 1);
   const std::int64_t length = x->sizes().back();
   const bool real = !is_complex(x->dtype()) && write.choices().chance(0.6);
   const Argument spectrum = write(real ? "fft.rfft" : "fft.fft", {x});
@@ -139,7 +139,7 @@ void power_spectrum(Writer& write) {
 }
 
 void phase_shift(Writer& write) {
-  const Local& phase = write.start("polar", 1);
+  const Local& phase = write.start("complex", 1);
   const Argument turn = write("exp", {write("mul", {phase, literal(std::complex(0.0, 1.0))})});
   write("mul", {write.beside(turn, phase->sizes()), turn});
 }

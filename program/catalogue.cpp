@@ -64,7 +64,7 @@ constexpr Row arithmetic[] = {
     {"sign", Unary, reals, both, writable},
     {"copysign", Binary, reals, both, writable, right_literal},
     {"complex", Binary, full_floats | DType::Float16, function, Out, MakesComplex, SavesNothing},
-    {"polar", Binary, full_floats, function, Out, MakesComplex, Positive},
+    {"polar", Binary, full_floats, function, Out, MakesComplex, NonNegative},
     {"floor", Unary, real_numbers, both, writable},
     {"ceil", Unary, real_numbers, both, writable},
     {"round", Unary, real_numbers, both, writable, only_for(floats, rare("decimals", Offset))},

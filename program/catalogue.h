@@ -145,12 +145,17 @@ enum class Domain {
   AboveOne,
   /// From 0 to 7: a shift that fits every integer dtype.
   Bits,
-  /// The rest are required of the first operand. The position of a tie is unspecified.
+  /// The rest are required of the first operand.
+  NonNegative,
+  /// The position of a tie is unspecified.
   Distinct,
   /// Well-conditioned matrices, which here are diagonally dominant ones.
   Invertible,
   PositiveDefinite,
 };
+
+/// Whether a result outside the domain is undefined, and not merely infinite or NaN.
+constexpr bool is_required(Domain domain) { return domain >= Domain::NonNegative; }
 
 /// An argument that follows the family's.
 struct Option {

@@ -146,6 +146,7 @@ TEST(Frame, RefusesWhatIsUndefinedOrCannotBeJudged) {
       {on("argmax", "even"), on("argmax", "odd")},
       {on("mul", "least", {literal(-1)}), on("fmod", "least", {literal(-1)})},
       {on("log", "low"), on("log", "even")},
+      {on("polar", "low", {variable("even")}), on("polar", "even", {variable("low")})},
       {on("trace", "square"), on("linalg.inv", "square")},
       {on("as_strided", "low", {integer_list({2}), integer_list({2})}),
        on("as_strided", "low", {integer_list({2}), integer_list({3})})},
