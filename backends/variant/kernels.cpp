@@ -199,8 +199,11 @@ void Kernels::recompute(const bridge::Kernel& kernel, const Stack& arguments,
   if (!value) kernel.run(converted);
   const std::vector<at::Tensor> values = value ? std::vector{*value} : tensors_in(converted);
 
+  // A backward kernel can give more gradients in one dtype than in another.
+  if (!value && values.size() != results.size()) return;
+
   for (std::size_t index = 0; index < values.size(); ++index) {
-    const at::Tensor& result = results.at(index);
+    const at::Tensor& result = results[index];
     if (result.numel() == 0 || result._is_zerotensor()) continue;
     result.copy_(values[index].reshape(result.sizes()).to(result.scalar_type()));
     if (orders || kernel.schema().is_mutable() || result.storage_offset() != 0 ||

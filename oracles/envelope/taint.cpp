@@ -5,10 +5,28 @@ namespace {
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
-bool converts_exactly_to(DType integer, double value) {
+bool is_in_range_of(DType integer, double value) {
   const double span = std::ldexp(1.0, 8 * static_cast<int>(size_of(integer)));
   const double lowest = integer == DType::UInt8 ? 0 : -span / 2;
   return std::trunc(value) >= lowest && value < lowest + span;
+}
+
+/// The values of an operand for which nothing defines the kernel's result; null if there are none.
+std::function<bool(double)> undefined_values(const KernelCall& call, const Operand& operand) {
+  const DType target = call.results.front().dtype();
+  const Arithmetic arithmetic = call.traits.arithmetic;
+  if (is_integer(target) && (arithmetic == Arithmetic::Move || arithmetic == Arithmetic::Sum ||
+                             arithmetic == Arithmetic::Product)) {
+    return [target](double value) { return !is_in_range_of(target, value); };
+  }
+  if (call.name == "polar" && operand.parameter == "abs") {
+    return [](double value) { return value < 0; };
+  }
+  // Arithmetic and conversions may give a NaN either sign.
+  if (call.name == "signbit" || (call.name == "copysign" && operand.parameter == "other")) {
+    return [](double value) { return std::isnan(value); };
+  }
+  return nullptr;
 }
 
 /// Whether infinities and NaN depend on the formula: they do in complex arithmetic and in
@@ -119,23 +137,16 @@ bool overflows(const KernelCall& call, std::size_t index) {
 }  // namespace
 
 void taint_hazardous_operands(KernelCall& call, DType working) {
-  const DType target = call.results.front().dtype();
-  const Arithmetic arithmetic = call.traits.arithmetic;
-  const bool truncates =
-      is_integer(target) && (arithmetic == Arithmetic::Move || arithmetic == Arithmetic::Sum ||
-                             arithmetic == Arithmetic::Product);
   const bool finite_only = needs_finite_values(call);
   for (Operand& operand : call.operands) {
     if (operand.runs.empty()) continue;
     const auto [low, high] = safe_range(call, operand, working);
-    // PyTorch leaves polar undefined for a negative modulus, and its gradient there is wrong.
-    const bool is_modulus = call.name == "polar" && operand.parameter == "abs";
+    const std::function<bool(double)> undefined = undefined_values(call, operand);
     for (std::size_t index = 0; index < operand.size(); ++index) {
       const Number value = operand.clean()[index];
       const double size = magnitude(value);
       if ((size != 0 && (size < low || size > high)) || (finite_only && !is_finite(value)) ||
-          (truncates && !converts_exactly_to(target, value.real())) ||
-          (is_modulus && value.real() < 0)) {
+          (undefined && undefined(value.real()))) {
         operand.tainted[index] = 1;
       }
     }
