@@ -35,6 +35,7 @@ const EagerValue* value_of(const Argument& argument, const EagerScope& scope) {
 
 bool has_no_tie(const EagerValue& value) {
   std::vector<double> numbers;
+  numbers.reserve(value.count());
   for (std::int64_t index = 0; index < value.count(); ++index) {
     numbers.push_back(value.values.data.get(index).to_double());
   }

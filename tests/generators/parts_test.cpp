@@ -114,7 +114,7 @@ TEST(Frame, RefusesWhatIsUndefinedOrCannotBeJudged) {
   const auto runs = [&](const Statement& statement, bool special = false) {
     evaluator->reset();
     Frame frame(*evaluator, {}, special);
-    const auto define = [&](const std::string& name, std::size_t memory, Tensor view) {
+    const auto define = [&](const std::string& name, std::size_t memory, const Tensor& view) {
       frame.define_input(name, evaluator->create(view, memory));
     };
     const auto memory = [&](DType dtype, const std::vector<Scalar>& values) {
