@@ -21,10 +21,15 @@ Objection check_strides(const Evidence& evidence);
 /// Checks eager's backward formulas themselves, for a compiler that has agreed with them.
 Objection check_finite_differences(const Evidence& evidence);
 
+/// Objects, with `inconclusive`, to a pass that rests on too few judged elements.
+Objection check_coverage(const Evidence& evidence);
+
 /// Whether finite differences refute eager's gradient. Often they cannot tell.
 bool eager_gradient_is_wrong(const Evidence& evidence);
 
-/// Objects, with `inconclusive`, to a pass that rests on too few judged elements.
-Objection check_coverage(const Evidence& evidence);
+/// Whether `step` is a delayed backward, for which the compiler gives the gradient that eager has
+/// right after the call. That is right whatever has changed since; eager may by now raise, or use a
+/// changed tensor without noticing.
+bool gives_timely_gradient(const Evidence& evidence, std::size_t step);
 
 }  // namespace conformance::checks

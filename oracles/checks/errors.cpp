@@ -30,26 +30,6 @@ bool raises_in_live_code(Program program, std::size_t step) {
   return step < execution.size() && execution[step].raised;
 }
 
-/// Eager refuses a backward once a tensor that it saved has changed. A compiler that saved
-/// something else has no reason to, and gives the gradient that eager would have given right after
-/// the call.
-bool gives_timely_gradient(const Evidence& evidence, std::size_t step) {
-  const auto* backward = evidence.program.steps[step].as<Backward>();
-  if (!backward) return false;
-  Program timely = evidence.program;
-  while (!timely.steps.back().as<Call>() ||
-         timely.steps.back().as<Call>()->name != backward->call) {
-    timely.steps.pop_back();
-  }
-  timely.steps.push_back({*backward});
-  const Execution eager = run_reference(timely);
-  if (eager.back().raised) return false;
-  Execution compiled = eager;
-  compiled.back() = evidence.compiled[step];
-  envelope::Envelope envelope(timely);
-  return !check_gradients({timely, eager, compiled, envelope, pair_observations(eager, compiled)});
-}
-
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
 }  // namespace

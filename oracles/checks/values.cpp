@@ -137,10 +137,15 @@ Objection check_values(const Evidence& evidence) {
 
 Objection check_gradients(const Evidence& evidence) {
   Objection objection = check_role(evidence, Role::Gradient, Check::Gradient);
-  if (!objection || !eager_gradient_is_wrong(evidence)) return objection;
-  return Judgement{.verdict = Verdict::Inconclusive,
-                   .detail = objection->detail + ", but finite differences refute eager",
-                   .step = objection->step};
+  if (!objection) return std::nullopt;
+  const auto in_doubt = [&](const char* reason) {
+    return Judgement{Verdict::Inconclusive, objection->detail + reason, objection->step};
+  };
+  if (gives_timely_gradient(evidence, *objection->step)) {
+    return in_doubt(", but eager has used data that changed after the call");
+  }
+  if (eager_gradient_is_wrong(evidence)) return in_doubt(", but finite differences refute eager");
+  return objection;
 }
 
 Objection check_mutated_inputs(const Evidence& evidence) {

@@ -57,10 +57,10 @@ constexpr struct {
     {{Sum, Element}, "add sub addcmul addcdiv"},
     {{Sum, LikeNan},
      "sum mean cumsum trace dot vdot mv mm bmm addmm addmv addr addbmm baddbmm index_add "
-     "scatter_add convolution avg_pool2d avg_pool3d _adaptive_avg_pool2d col2im unfold_backward "
+     "scatter_add avg_pool2d avg_pool3d _adaptive_avg_pool2d col2im unfold_backward "
      "embedding_dense_backward"},
     {{Sum, All},
-     "nansum convolution_backward avg_pool2d_backward max_pool2d_with_indices_backward "
+     "nansum convolution convolution_backward avg_pool2d_backward max_pool2d_with_indices_backward "
      "reflection_pad1d_backward reflection_pad2d_backward replication_pad1d_backward "
      "replication_pad2d_backward"},
     {{Product, LikeNan}, "prod cumprod"},

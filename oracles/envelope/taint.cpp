@@ -29,12 +29,14 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
   return nullptr;
 }
 
-/// Whether infinities and NaN depend on the formula: they do in complex arithmetic and in
-/// gradients.
+/// Whether infinities and NaN depend on the formula. They do in complex arithmetic, in gradients,
+/// in factorizations, and in a convolution, which may multiply its padding or skip it.
 bool needs_finite_values(const KernelCall& call) {
-  return rounds(call.traits.arithmetic) &&
-         (call.in_backward || std::ranges::any_of(call.operands, is_complex, &Operand::dtype) ||
-          std::ranges::any_of(call.results, is_complex, &Ensemble::dtype));
+  if (!rounds(call.traits.arithmetic)) return false;
+  return call.in_backward || call.traits.arithmetic == Arithmetic::Factorization ||
+         call.name == "convolution" ||
+         std::ranges::any_of(call.operands, is_complex, &Operand::dtype) ||
+         std::ranges::any_of(call.results, is_complex, &Ensemble::dtype);
 }
 
 /// The magnitudes, zero aside, that every correct implementation can take as an operand.

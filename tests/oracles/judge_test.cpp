@@ -312,6 +312,22 @@ TEST(Judge, ExpectsAnErrorForAnInputChangedBeforeBackward) {
   EXPECT_EQ(judge(program, {{{.raised = Failure{"RuntimeError"}}}}).verdict, Verdict::Pass);
 }
 
+TEST(Judge, DoubtsAGradientFromDataThatEagerDidNotSeeChange) {
+  // kron saves its operands through a view with a version counter of its own.
+  Program program =
+      single_call({{"x", vector_of(Float32, {1.0}), true}, input("w", Float32, {2.0})},
+                  {{{"y"}, "kron", {x, w}}}, {"y"});
+  add_backward(program, {vector_of(Float32, {1.0})});
+  add_tensor(program, "other", vector_of(Float32, {5.0}));
+  program.steps.insert(program.steps.begin() + 1, {Mutate{"w", "other"}});
+  const auto claim = [&](double gradient) {
+    return judge_edited(
+        program, [&](Execution& run) { run[2].observations.at(0).values.data.set(0, gradient); });
+  };
+  EXPECT_EQ(claim(2).verdict, Verdict::Inconclusive);
+  EXPECT_EQ(claim(3).verdict, Verdict::Mismatch);
+}
+
 TEST(Judge, ForgivesAGradientThatCancelsOnlyInEager) {
   Program program = single_call({{"x", vector_of(Float64, {3.0}), true}},
                                 {{{"a"}, "full_like", {x, literal(1.4)}, {{"dtype", {Float32}}}},
