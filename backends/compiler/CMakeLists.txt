@@ -11,3 +11,5 @@ conformance_library(compiler SOURCES *.cpp frontend/*.cpp lowerings/*.cpp passes
 conformance_library(compiler_worker SOURCES worker/*.cpp EXCLUDE worker/main.cpp
   PUBLIC compiler PRIVATE torch_bridge)
 conformance_executable(conformance-cpu SOURCES worker/main.cpp LINK compiler_worker backends)
+
+add_subdirectory(package)

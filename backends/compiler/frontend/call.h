@@ -87,6 +87,8 @@ class Call {
 
   /// As `Lowering::saves`, which a lowering can replace for the form at hand.
   std::string_view saves;
+  /// What a composite operator saves besides. That can depend on whether a step copies.
+  Tensors also_saved;
   /// Set where eager's result requires a gradient, but its backward passes none on.
   bool stops_gradient = false;
 

@@ -182,7 +182,7 @@ class GraphBreak {
     result->value = value;
     result->version = result->storage->version;
     result->history = history;
-    result->has_siblings |= is_view && statement_.results.size() > 1;
+
     return result;
   }
 

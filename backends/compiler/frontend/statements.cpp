@@ -93,10 +93,14 @@ class Application {
     if (!state_.grad_enabled || lowering_.saves == no_gradient) return std::nullopt;
     History history;
     for (const Tensor operand : call_.operands()) {
-      if (const auto parent = operand.history()) history.parents.push_back(*parent);
+      if (!operand.requires_grad()) continue;
+      history.parents.push_back(*operand.history());
+      require(operand->split_at.value_or(operand->storage->version) == operand->storage->version,
+              "the base of one of several views from one call has been modified in place");
     }
     if (history.parents.empty()) return std::nullopt;
     if (call_.stops_gradient) history.parents.clear();
+    for (const Tensor saved : call_.also_saved) history.saved.push_back(snapshot_of(saved));
     const auto any_requires_grad = [&](std::string_view name) {
       return std::ranges::any_of(call_.operands(name), &Tensor::requires_grad);
     };
@@ -165,7 +169,7 @@ Tensors lower(TraceState& state, const Statement& statement) {
 void check_writable(const TraceState& state, Tensor target, bool recorded) {
   if (!state.grad_enabled || !(recorded || target.requires_grad())) return;
   require(!target->base->is_leaf, "a leaf that requires a gradient cannot be modified in place");
-  require(!target->has_siblings, "one of several views from one call cannot be modified in place");
+  require(!target->split_at, "one of several views from one call cannot be modified in place");
 }
 
 void write(TraceState& state, Tensor target, Value values, std::optional<HistoryId> history) {

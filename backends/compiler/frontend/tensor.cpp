@@ -142,7 +142,7 @@ Tensor Tensor::view(Layout layout, Lens lens) const {
                       .lens = std::move(lens),
                       .base = state_->base,
                       .version = state_->storage->version,
-                      .has_siblings = state_->has_siblings});
+                      .split_at = state_->split_at});
 }
 
 Tensor Tensor::detached() const {

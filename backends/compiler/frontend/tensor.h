@@ -52,8 +52,9 @@ struct TensorState {
   /// A base has one if it requires a gradient. A view that eager made has its own, until a write.
   std::optional<HistoryId> history;
   bool is_leaf = false;
-  /// Autograd refuses writes through one of several views that an operator returned.
-  bool has_siblings = false;
+  /// For one of several views that an operator returned, the storage's version then. Autograd
+  /// refuses a write through such a view, and its use after any other write.
+  std::optional<int> split_at;
   /// Set for a Python number, which takes part in operators as a 0-dim tensor.
   std::optional<Number> number;
 };

@@ -116,6 +116,10 @@ class Tracer {
           output.requires_grad() && (state_.grad_enabled || output->is_leaf);
       tape.outputs.push_back(differentiable ? TapedOutput{output.value(), output.history()}
                                             : TapedOutput{});
+      if (differentiable && output->split_at) {
+        tape.outputs.back().history = tape.add(
+            {.parents = {*output.history()}, .saved = {{output->storage, *output->split_at}}});
+      }
     }
     tape.forward_end = variant_.builder.size();
     const auto resolve = [](std::vector<Snapshot>& snapshots) {

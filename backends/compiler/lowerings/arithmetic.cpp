@@ -244,12 +244,30 @@ Tensor lower_sign(Call& call) {
   return in.result(in.dtype() == DType::Bool ? in[0] : sign(in[0]));
 }
 
+/// `z / |z|`, which is in range even where `|z|` is not.
+Value direction_of(Value z) {
+  const Value x = convert(real(z), DType::Float64);
+  const Value y = convert(imag(z), DType::Float64);
+  if (z.dtype() == DType::Complex64) {
+    const Value inverse = 1 / sqrt(fma(x, x, y * y));
+    return convert(make_complex(x * inverse, y * inverse), z.dtype());
+  }
+  const Value size = maximum(abs(x), abs(y));
+  const Value scale =
+      select(size > 0x1p500, 0x1p-600, select(size < 0x1p-500, 0x1p600, like(x, 1)));
+  const Value length = hypot(x * scale, y * scale);
+  return make_complex(x * scale / length, y * scale / length);
+}
+
 Tensor lower_sgn(Call& call) {
   const Pointwise in({call.tensor("self")});
-  if (!is_complex(in.dtype())) return lower_sign(call);
-  const Value zero = equal(abs(in[0]), 0);
-  const Value length = select(zero, 1, abs(in[0]));
-  return in.result(select(zero, 0, make_complex(real(in[0]) / length, imag(in[0]) / length)));
+  const Value z = in[0];
+  if (!is_complex(z.dtype())) return lower_sign(call);
+  const Value zero = equal(z, 0);
+  const Value unit = detach(select(zero, 0, direction_of(z)));
+  // Only a move across the direction changes it, by an angle that shrinks with the modulus.
+  const Value turn = select(zero, 0, imag(z * conj(unit)) / detach(select(zero, 1, abs(z))));
+  return in.result(surrogate(unit, make_complex(-imag(unit) * turn, real(unit) * turn)));
 }
 
 Tensor lower_copysign(Call& call) {
@@ -321,7 +339,7 @@ constexpr Lowering table[] = {
     {"sgn", "self", lower_sgn, "self result"},
     {"copysign", "self other", lower_copysign, "self:self result:self"},
     {"conj_physical", "self", lower_conj_physical},
-    {"complex", "real imag", lower_complex},
+    {"complex", "real imag", lower_complex, "real:real imag:imag"},
     {"polar", "abs angle", lower_polar, "result"},
     {"floor", "self", lower_rounding<Primitive::Floor>},
     {"ceil", "self", lower_rounding<Primitive::Ceil>},

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cctype>
+#include <functional>
 
 #include <fmt/format.h>
 
@@ -16,7 +17,9 @@ namespace {
 /// the same axes: the output's labels, then those that are summed.
 class Einsum {
  public:
-  Einsum(std::string equation, const Tensors& tensors) {
+  explicit Einsum(Call& call) : call_(call) {
+    auto equation = call.get<std::string>("equation", "");
+    const Tensors tensors = call.tensors("tensors");
     std::erase(equation, ' ');
     if (equation.find('.') != std::string::npos) throw NotLowered("its equation has an ellipsis");
     const std::size_t arrow = equation.find("->");
@@ -62,7 +65,9 @@ class Einsum {
         return std::any_of(next + 1, operands_.end(),
                            [&](Tensor later) { return later.sizes()[axis] != 1; });
       });
-      result = contract(result, *next, last_seen);
+      const bool earlier_require_grad =
+          std::any_of(operands_.begin(), next, std::mem_fn(&Tensor::requires_grad));
+      result = contract(result, *next, last_seen, {next->requires_grad(), earlier_require_grad});
     }
     return squeezed(result, summed);
   }
@@ -98,7 +103,12 @@ class Einsum {
         convert(sum_over(widened(convert(tensor.value(), dtype)), axes), dtype));
   }
 
-  static Tensor contract(Tensor left, Tensor right, const Axes& summed) {
+  /// `crosses` says, for each side, whether the other requires a gradient, so that it is saved.
+  Tensor contract(Tensor left, Tensor right, const Axes& summed, std::array<bool, 2> crosses) {
+    const auto save = [&](Tensor first, Tensor second) {
+      if (crosses[0]) call_.also_saved.push_back(first);
+      if (crosses[1]) call_.also_saved.push_back(second);
+    };
     Guards& guards = left.guards();
     broadcast_sizes(guards, left.sizes(), right.sizes());
     const auto where = [&](Axes axes, bool in_left, bool in_right) {
@@ -115,6 +125,7 @@ class Einsum {
     left = summed_over(left, where(summed, true, false), accumulated(left));
     right = summed_over(right, right_only, accumulated(right));
     if (inner.empty()) {
+      save(left, right);
       const Pointwise in({left, right});
       return in.result(in[0] * in[1]);
     }
@@ -130,6 +141,7 @@ class Einsum {
     if (!rows.empty() && !columns.empty() && columns.back() < rows.front()) {
       std::swap(left, right);
       std::swap(rows, columns);
+      std::swap(crosses[0], crosses[1]);
     }
     const auto order = [](std::initializer_list<Axes> groups) {
       Axes axes;
@@ -139,12 +151,14 @@ class Einsum {
     const auto grouped = [&](Tensor tensor, const Axes& first, const Axes& second,
                              const Axes& absent) {
       const Sizes& sizes = tensor.sizes();
-      return reshape(
-          permute(tensor.value(), order({batch, first, second, absent})),
+      return reshaped(
+          permuted(tensor, order({batch, first, second, absent})),
           {count_over(sizes, batch), count_over(sizes, first), count_over(sizes, second)});
     };
-    const Value matrix = matrix_product(guards, grouped(left, rows, inner, columns),
-                                        grouped(right, inner, columns, rows));
+    const Tensor first = grouped(left, rows, inner, columns);
+    const Tensor second = grouped(right, inner, columns, rows);
+    save(first, second);
+    const Value matrix = matrix_product(guards, first.value(), second.value());
     const Axes result_order = order({batch, rows, inner, columns});
     Sizes sizes;
     for (const int axis : result_order) {
@@ -155,15 +169,13 @@ class Einsum {
                     inverse(result_order));
   }
 
+  Call& call_;
   std::string labels_;
   int kept_ = 0;
   Tensors operands_;
 };
 
-Tensor lower_einsum(Call& call) {
-  const Tensors tensors = call.tensors("tensors");
-  return Einsum(call.get<std::string>("equation", ""), tensors).evaluate();
-}
+Tensor lower_einsum(Call& call) { return Einsum(call).evaluate(); }
 
 constexpr Lowering table[] = {{"einsum", "equation tensors", lower_einsum}};
 

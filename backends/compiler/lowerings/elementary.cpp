@@ -28,9 +28,16 @@ Tensor lower_rsqrt(Call& call) {
   return in.result(with_derivative(y, in[0], y * y * y * -0.5));
 }
 
+/// The poles are on the imaginary axis, where `1 + exp(-z)` cancels but `tanh` stays accurate.
+Value complex_sigmoid(Value z) {
+  const Value left = real(z) < 0;
+  const Value decay = exp(select(left, z, -z));
+  return select(abs(real(z)) < 1, (tanh(z * 0.5) + 1) * 0.5, select(left, decay, 1) / (decay + 1));
+}
+
 /// The chain rule would multiply zero by infinity where the exponential overflows.
 Value sigmoid(Value x) {
-  const Value y = 1 / (exp(-x) + 1);
+  const Value y = is_complex(x.dtype()) ? complex_sigmoid(x) : 1 / (exp(-x) + 1);
   return with_derivative(y, x, y * (1 - y));
 }
 

@@ -14,7 +14,7 @@ namespace {
 /// The operand of a one-dimensional transform, with the transformed axis last.
 class Signal {
  public:
-  explicit Signal(const Call& call) : call_(call), self_(call.tensor("self")) {
+  explicit Signal(Call& call) : call_(call), self_(call.tensor("self")) {
     require(self_.rank() > 0, "it takes at least one dimension");
     require(!is_half_width(self_.dtype()), "it does not take {}", self_.dtype());
     axis_ = wrap_axis(call.integer("dim", -1), self_.rank());
@@ -43,6 +43,7 @@ class Signal {
     if (!guards.less(length(), count)) {
       if (!promoted && (layout_.conj || layout_.neg))
         layout_.strides = preserved_strides(guards, layout_);
+      if (!promoted && is_floating(self_.dtype())) call_.saves = "self";
       return slice(value, {last()}, count);
     }
     layout_.strides = format_strides(layout_.sizes, format);
@@ -76,7 +77,7 @@ class Signal {
   }
 
  private:
-  const Call& call_;
+  Call& call_;
   Tensor self_;
   int axis_ = 0;
   /// Of what eager hands to its library.

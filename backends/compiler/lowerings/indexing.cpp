@@ -103,6 +103,8 @@ Tensor lower_index_add(Call& call) {
   const Tensor source = call.tensor("source");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
   const Value base = at_least_1d(self.value());
+  if (self.layout().is_empty() && source.layout().is_empty())
+    return call.scope().make(self.value());
   const Value indices = indices_along(call, base, axis);
   Value added = at_least_1d(source.value());
   require(source.dtype() == self.dtype() && source.rank() == self.rank() &&

@@ -119,7 +119,28 @@ Tensor lower_conv1d(Call& call) {
             "its bias does not match");
     y = y + spread(reshape(widened(bias.value()), {filters, 1}), y);
   }
-  return call.scope().make(convert(y, input.dtype()));
+
+  // Eager convolves a contiguous input in two dimensions, in the weights' memory format.
+  if (!is_complex(input.dtype()) && is_contiguous(guards, input.layout()))
+    call.also_saved = {input};
+  Axes order = all_axes(input.rank());
+  std::ranges::reverse(order);
+  if (suggested_format(guards, unsqueezed(weight, 2).layout()) == MemoryFormat::ChannelsLast) {
+    std::swap(order[0], order[1]);
+  }
+  return call.scope().make(convert(y, input.dtype()), packed_strides(sizes, order));
+}
+
+/// Whether eager picks its fused kernel, which saves other tensors than the plain formula does.
+bool is_fused_attention(const Call& call) {
+  Guards& guards = call.guards();
+  const Sizes& sizes = call.tensor("query").sizes();
+  if (call.has("attn_mask") && call.tensor("attn_mask").requires_grad()) return false;
+  return std::ranges::all_of(std::array{"query", "key", "value"}, [&](const char* name) {
+    const Layout& layout = call.tensor(name).layout();
+    return layout.rank() == 4 && guards.equal(layout.strides.back(), 1) &&
+           guards.equal(without_axes(layout.sizes, {2}), without_axes(sizes, {2}));
+  });
 }
 
 Tensor lower_attention(Call& call) {
@@ -155,15 +176,23 @@ Tensor lower_attention(Call& call) {
   // A row that is masked throughout attends to nothing.
   const Value blind = spread(equal(reduce(Combiner::Max, scores, {last}), -infinity), scores);
   const Value weights = select(blind, 0, softmax(select(blind, 0, scores), {last}));
-  return call.scope().make(
-      convert(matrix_product(guards, weights, widened(value.value())), query.dtype()));
+  const Value y = convert(matrix_product(guards, weights, widened(value.value())), query.dtype());
+  if (is_fused_attention(call)) {
+    call.saves = "query key value result";
+    return make_like(query, y);
+  }
+  if (!is_half_width(value.dtype()) &&
+      is_read_in_place(guards, value.layout(), scores.sizes(), false)) {
+    call.saves = "value:query:key:attn_mask";
+  }
+  return call.scope().make(y);
 }
 
 constexpr Lowering table[] = {
     {"softmax", "self dim dtype", lower_softmax<softmax>, "result"},
     {"log_softmax", "self dim dtype", lower_softmax<log_softmax>, "result"},
     {"layer_norm", "input normalized_shape weight bias eps", lower_layer_norm, "input weight bias"},
-    {"conv1d", "input weight bias stride padding dilation groups", lower_conv1d, "input weight"},
+    {"conv1d", "input weight bias stride padding dilation groups", lower_conv1d, "weight"},
     {"scaled_dot_product_attention", "query key value attn_mask dropout_p is_causal * scale",
      lower_attention},
 };

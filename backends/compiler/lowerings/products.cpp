@@ -28,6 +28,22 @@ Value batched_product(Value left, Value right) {
   return reshape(sum_over(terms, {2}), {batch, rows, columns});
 }
 
+Sizes batch_of(const Sizes& sizes) {
+  return {sizes.begin(), sizes.end() - std::min<std::ptrdiff_t>(std::ssize(sizes), 2)};
+}
+
+/// Eager reshapes the factors of a matmul for `mm` or `bmm`, and saves a copy if that makes one.
+void save_factors(Call& call, Tensor left, Tensor right) {
+  if (right.requires_grad() &&
+      is_read_in_place(call.guards(), left.layout(), right.sizes(), true)) {
+    call.also_saved.push_back(left);
+  }
+  if (left.requires_grad() &&
+      is_read_in_place(call.guards(), right.layout(), left.sizes(), false)) {
+    call.also_saved.push_back(right);
+  }
+}
+
 Tensor product_of(const Call& call, Tensor left, Tensor right) {
   return call.scope().make(
       convert(matrix_product(call.guards(), left.value(), right.value()), left.dtype()));
@@ -61,7 +77,11 @@ Tensor lower_bmm(Call& call) {
 }
 
 Tensor lower_matmul(Call& call) {
-  return product_of(call, call.tensor("self"), call.tensor("other"));
+  const Tensor left = call.tensor("self");
+  const Tensor right = call.tensor("other");
+  const Tensor result = product_of(call, left, right);
+  save_factors(call, left, right);
+  return result;
 }
 
 Tensor lower_outer(Call& call) {
@@ -95,6 +115,7 @@ Tensor lower_linear(Call& call) {
   require(weight.rank() == 1 || weight.rank() == 2, "its weight must have 1 or 2 dimensions");
   Value result =
       matrix_product(call.guards(), input.value(), transpose(weight.value(), 0, weight.rank() - 1));
+  save_factors(call, input, transposed(weight, 0, weight.rank() - 1));
   if (call.has("bias")) {
     if (call.tensor("bias").dtype() != input.dtype())
       throw NotLowered("its bias has another dtype");
@@ -110,10 +131,10 @@ constexpr Lowering table[] = {
     {"mv", "self vec", lower_mv, "self:vec vec:self"},
     {"dot", "self tensor", lower_dot, "self:tensor tensor:self"},
     {"vdot", "self other", lower_vdot, "self:other other:self"},
-    {"matmul", "self other", lower_matmul, "self:other other:self"},
+    {"matmul", "self other", lower_matmul},
     {"outer", "self vec2", lower_outer, "self:vec2 vec2:self"},
     {"addmm", "self mat1 mat2 * beta alpha", lower_addmm, "mat1:mat2 mat2:mat1"},
-    {"linear", "input weight bias", lower_linear, "input:weight weight:input"},
+    {"linear", "input weight bias", lower_linear},
 };
 
 }  // namespace
@@ -122,15 +143,12 @@ Value matrix_product(Guards& guards, Value left, Value right) {
   require(left.rank() > 0 && right.rank() > 0, "its operands need at least one dimension");
   require(left.dtype() == right.dtype() && left.dtype() != DType::Bool,
           "it cannot multiply {} by {}", left.dtype(), right.dtype());
-  const auto batch_of = [](Value value) {
-    return Sizes(value.sizes().begin(), value.sizes().end() - std::min(value.rank(), 2));
-  };
   const Size& inner = left.sizes().back();
   require(guards.unify(inner, right.sizes()[std::max(right.rank() - 2, 0)]),
           "sizes {} and {} cannot be multiplied", left.sizes(), right.sizes());
   const Sizes rows = left.rank() > 1 ? Sizes{left.sizes()[left.rank() - 2]} : Sizes();
   const Sizes columns = right.rank() > 1 ? Sizes{right.sizes().back()} : Sizes();
-  const Sizes batch = broadcast_sizes(guards, batch_of(left), batch_of(right));
+  const Sizes batch = broadcast_sizes(guards, batch_of(left.sizes()), batch_of(right.sizes()));
   const Sizes result = joined(joined(batch, rows), columns);
   if (right.rank() <= 2) {
     // One large product is faster than a batch of small ones.
@@ -140,13 +158,34 @@ Value matrix_product(Guards& guards, Value left, Value right) {
         result);
   }
   const auto batched = [&](Value value, const Sizes& matrix) {
-    const Value repeated =
-        broadcast(reshape(widened(value), joined(batch_of(value), matrix)), joined(batch, matrix));
+    const Value repeated = broadcast(
+        reshape(widened(value), joined(batch_of(value.sizes()), matrix)), joined(batch, matrix));
     return reshape(repeated, joined({product(batch)}, matrix));
   };
   return reshape(batched_product(batched(left, {product(rows), inner}),
                                  batched(right, {inner, product(columns)})),
                  result);
+}
+
+bool is_read_in_place(Guards& guards, Layout factor, const Sizes& other, bool is_left) {
+  const int rank = factor.rank();
+  if (rank <= 2) return true;
+  if (other.size() <= 2) {
+    if (!is_left) {
+      std::swap(factor.sizes[rank - 2], factor.sizes[rank - 1]);
+      std::swap(factor.strides[rank - 2], factor.strides[rank - 1]);
+    }
+    const Size rows = product(without_axes(factor.sizes, {rank - 1}));
+    return view_strides(guards, factor, {rows, factor.sizes.back()}).has_value();
+  }
+  const Sizes batch = broadcast_sizes(guards, batch_of(factor.sizes), batch_of(other));
+  const Sizes matrix{factor.sizes[rank - 2], factor.sizes[rank - 1]};
+  for (int axis = 0; axis < rank; ++axis) {
+    if (factor.sizes[axis] == 1) factor.strides[axis] = 0;
+  }
+  factor.sizes = joined(batch, matrix);
+  factor.strides.insert(factor.strides.begin(), factor.rank() - rank, 0);
+  return view_strides(guards, factor, joined({product(batch)}, matrix)).has_value();
 }
 
 std::span<const Lowering> product_lowerings() { return table; }

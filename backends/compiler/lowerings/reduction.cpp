@@ -64,7 +64,13 @@ Tensor lower_scan(Call& call) {
   const Tensor self = call.tensor("self");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
   const DType dtype = accumulated_dtype(call);
-  const Value scanned = scan(Fold, at_least_1d(operand_as(call, dtype)), axis);
+  // Eager's backward works in the operand's dtype, which may be the more precise.
+  const DType wide = is_inexact(dtype) && real_dtype(self.dtype()) == DType::Float64
+                         ? promote_types(dtype, DType::Float64)
+                         : arithmetic_dtype(dtype);
+  const Value terms =
+      surrogate(convert(operand_as(call, dtype), wide), convert(self.value(), wide));
+  const Value scanned = scan(Fold, at_least_1d(terms), axis);
   return call.scope().make(reshape(convert(scanned, dtype), self.sizes()));
 }
 
@@ -89,7 +95,8 @@ Value squared_modulus(Value z) {
 /// With a gradient of zero at zero, the subgradient that eager picks for a norm.
 Value root_of(Value square) {
   const Value root = sqrt(square);
-  return with_derivative(root, square, select(equal(root, 0), 0, 0.5 / root));
+  const Value zero = equal(root, 0);
+  return surrogate(root, select(zero, 0, square / detach(select(zero, 1, root * 2))));
 }
 
 template <bool Root>

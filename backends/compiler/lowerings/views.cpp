@@ -274,7 +274,7 @@ Tensors pieces(Tensor self, int axis, const Shape& lengths) {
   for (const std::int64_t length : lengths) {
     require(length >= 0, "a length cannot be negative");
     parts.push_back(sliced(self, {axis, start}, length));
-    parts.back()->has_siblings = true;
+    parts.back()->split_at = self->storage->version;
     start += length;
   }
   require(self.guards().unify(self.sizes()[axis], start), "lengths {} do not add up to the size",

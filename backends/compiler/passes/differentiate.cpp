@@ -62,7 +62,7 @@ Value transpose_derivative(Value y, int operand, Value h) {
     case Acos: return -h / sqrt(-(x * x) + 1);
     case Atan: return h / ((x * x) + 1);
     case Asinh: return h / sqrt((x * x) + 1);
-    case Acosh: return h / (sqrt(x + 1) * sqrt(x - 1));
+    case Acosh: return h / (is_complex(x.dtype()) ? sqrt(x + 1) * sqrt(x - 1) : sqrt((x * x) - 1));
     case Atanh: return h / (1 - (x * x));
     case Erf: return h * exp(-(x * x)) * (2 * std::numbers::inv_sqrtpi);
     case Mul: return h * y.operand(1 - operand);
