@@ -56,7 +56,11 @@ def case_of(workload: Workload, tensors: dict[str, Tensor]) -> dict[str, Any]:
         "format": "conformance-case",
         "version": 1,
         "storages": [
-            {"name": f"{name}_data", "dtype": dtypes[name], "values": [[0, 0] if tensor.is_complex() else 0]}
+            {
+                "name": f"{name}_data",
+                "dtype": dtypes[name],
+                "values": [[0, 0] if tensor.is_complex() else 0],
+            }
             for name, tensor in tensors.items()
         ],
         "tensors": [

@@ -79,7 +79,8 @@ llvm::Value* materialize(Code& code, const LaneIndex& index, unsigned lanes);
 /// Loads `count` adjacent elements in each lane.
 Operands load(Code& code, DType dtype, llvm::Value* buffer, const LaneIndex& index,
               ActiveLanes lanes, unsigned count);
+/// With `streams`, whole aligned vectors bypass the cache, and a fence has to follow.
 void store(Code& code, DType dtype, llvm::Value* buffer, const LaneIndex& index, ActiveLanes lanes,
-           Operands values);
+           Operands values, bool streams);
 
 }  // namespace conformance::compiler::cpu

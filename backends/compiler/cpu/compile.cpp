@@ -1,15 +1,17 @@
 #include "backends/compiler/cpu/compile.h"
 
+#include <algorithm>
 #include <array>
+#include <mutex>
 
 #include <fmt/format.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "backends/compiler/cpu/emit.h"
+#include "backends/compiler/cpu/streaming.h"
 #include "backends/compiler/loops/schedule.h"
 #include "backends/compiler/runtime/launch.h"
 #include "program/error.h"
@@ -17,31 +19,104 @@
 namespace conformance::compiler {
 namespace {
 
+using cpu::Effort;
+using cpu::Machine;
+
 constexpr std::array<std::string_view, 3> stages{"loops", "llvm", "assembly"};
 
-/// Optimizing pays only if some kernel has many iterations, or may have.
-cpu::Effort effort_for(const loops::Plan& plan) {
+/// A plan's kernels as LLVM functions.
+struct Translation {
+  Translation(const loops::Plan& plan, Machine machine, const CpuOptions& options) {
+    const std::int64_t cache_bytes = options.cache_bytes.value_or(cpu::host_cache_bytes());
+    for (std::size_t number = 0; number < plan.steps.size(); ++number) {
+      const auto* kernel = std::get_if<loops::Kernel>(&plan.steps[number]);
+      if (kernel == nullptr) continue;
+      names.push_back(fmt::format("kernel{}", number));
+      cpu::emit_kernel(module, *kernel, names.back(), machine,
+                       cpu::should_stream(*kernel, cache_bytes));
+    }
+    std::string problems;
+    llvm::raw_string_ostream stream(problems);
+    if (options.verify && llvm::verifyModule(module, &stream)) {
+      throw InternalError("invalid LLVM IR: " + problems);
+    }
+  }
+
+  std::string text() const {
+    std::string text;
+    llvm::raw_string_ostream(text) << module;
+    return text;
+  }
+
+  /// A context keeps every constant and type that it has seen, so none is shared.
+  llvm::LLVMContext context;
+  llvm::Module module{"graph", context};
+  std::vector<std::string> names;
+};
+
+std::unique_ptr<Executable> load(const loops::Plan& plan, Machine machine,
+                                 const CpuOptions& options) {
+  Translation translation(plan, machine, options);
+  cpu::LoadedCode code;
+  if (!translation.names.empty())
+    code = load_module(translation.module, translation.names, machine);
+  std::vector<runtime::KernelFunction> functions;
+  functions.reserve(code.functions.size());
+  for (void* address : code.functions) {
+    functions.push_back(reinterpret_cast<runtime::KernelFunction>(address));
+  }
+  return runtime::make_executable(plan, functions, std::move(code.owner), options.threads);
+}
+
+Sizes iteration_counts(const loops::Plan& plan) {
+  Sizes counts;
   for (const loops::Step& step : plan.steps) {
     const auto* kernel = std::get_if<loops::Kernel>(&step);
-    if (kernel == nullptr) continue;
-    const Size iterations = product(kernel->extents);
-    if (!iterations.is_constant() || iterations.constant() > (1 << 14))
-      return cpu::Effort::Optimized;
+    if (kernel != nullptr) counts.push_back(product(kernel->extents));
   }
-  return cpu::Effort::Quick;
+  return counts;
 }
 
-std::string text_of(const llvm::Module& module) {
-  std::string text;
-  llvm::raw_string_ostream(text) << module;
-  return text;
+Effort effort_for(const Sizes& iterations, std::span<const std::int64_t> symbols,
+                  const CpuOptions& options) {
+  const auto is_large = [&](const Size& count) {
+    return count.evaluate(symbols) >= options.optimize_from;
+  };
+  return options.optimize && std::ranges::any_of(iterations, is_large) ? Effort::Optimized
+                                                                       : Effort::Quick;
 }
 
-void verify(const llvm::Module& module) {
-  std::string problems;
-  llvm::raw_string_ostream stream(problems);
-  if (llvm::verifyModule(module, &stream)) throw InternalError("invalid LLVM IR: " + problems);
-}
+/// With symbolic sizes only a run shows what effort pays, so the first run that wants each
+/// generates its code.
+class TieredExecutable final : public Executable {
+ public:
+  TieredExecutable(loops::Plan plan, cpu::InstructionSet instructions, CpuOptions options)
+      : plan_(std::move(plan)),
+        iterations_(iteration_counts(plan_)),
+        instructions_(instructions),
+        options_(std::move(options)) {}
+
+  void run(std::span<const void* const> inputs, std::span<void* const> outputs,
+           std::span<const std::int64_t> symbols) const override {
+    code_for(effort_for(iterations_, symbols, options_)).run(inputs, outputs, symbols);
+  }
+
+ private:
+  const Executable& code_for(Effort effort) const {
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<Executable>& code = effort == Effort::Quick ? quick_ : optimized_;
+    if (!code) code = load(plan_, {instructions_, effort}, options_);
+    return *code;
+  }
+
+  loops::Plan plan_;
+  Sizes iterations_;
+  cpu::InstructionSet instructions_;
+  CpuOptions options_;
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<Executable> quick_;
+  mutable std::unique_ptr<Executable> optimized_;
+};
 
 }  // namespace
 
@@ -66,29 +141,18 @@ std::unique_ptr<Executable> compile_for_cpu(const Graph& graph, const CpuOptions
   if (options.rewrite_loops) options.rewrite_loops(plan);
   if (options.emit == "loops") options.print(loops::format_as(plan));
 
-  // A context keeps every constant and type that it has seen, so each graph gets its own.
-  llvm::LLVMContext context;
-  llvm::Module module("graph", context);
-  const cpu::Machine machine{instructions,
-                             options.optimize ? effort_for(plan) : cpu::Effort::Quick};
-  std::vector<std::string> names;
-  for (std::size_t number = 0; number < plan.steps.size(); ++number) {
-    if (const auto* kernel = std::get_if<loops::Kernel>(&plan.steps[number])) {
-      cpu::emit_kernel(module, *kernel, names.emplace_back(fmt::format("kernel{}", number)),
-                       machine);
-    }
+  // What is printed for symbolic sizes is the code for large ones.
+  const Sizes iterations = iteration_counts(plan);
+  const bool is_static = std::ranges::all_of(iterations, &Size::is_constant);
+  const Machine machine{
+      instructions, effort_for(is_static ? iterations : Sizes{options.optimize_from}, {}, options)};
+  if (options.emit == "llvm") options.print(Translation(plan, machine, options).text());
+  if (options.emit == "assembly") {
+    Translation translation(plan, machine, options);
+    options.print(assembly_of(translation.module, machine));
   }
-  if (options.verify) verify(module);
-  if (options.emit == "llvm") options.print(text_of(module));
-  if (options.emit == "assembly") options.print(assembly_of(*llvm::CloneModule(module), machine));
-
-  cpu::LoadedCode code = names.empty() ? cpu::LoadedCode{} : load_module(module, names, machine);
-  std::vector<runtime::KernelFunction> functions;
-  functions.reserve(names.size());
-  for (void* address : code.functions) {
-    functions.push_back(reinterpret_cast<runtime::KernelFunction>(address));
-  }
-  return runtime::make_executable(plan, functions, std::move(code.owner), options.threads);
+  if (is_static) return load(plan, machine, options);
+  return std::make_unique<TieredExecutable>(std::move(plan), instructions, options);
 }
 
 }  // namespace conformance::compiler

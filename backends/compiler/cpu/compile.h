@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -23,13 +24,16 @@ struct CpuOptions {
   bool vectorize = true;
   /// Temporaries whose lives don't overlap share memory.
   bool reuse = true;
-  /// LLVM's optimizing code generator, for graphs with enough work to repay it.
+  /// LLVM's optimizing code generator, for graphs with a kernel of `optimize_from` iterations.
   bool optimize = true;
   /// Checks the loops and the LLVM IR.
   bool verify = false;
   int threads = 1;
   /// The widest that the host has, unless set.
   std::optional<cpu::InstructionSet> instructions;
+  std::int64_t optimize_from = 1 << 14;
+  /// A kernel that touches this much memory stores past the cache. The host's, unless set.
+  std::optional<std::int64_t> cache_bytes;
   /// One of `cpu_stages()`, whose text goes to `print`, or empty.
   std::string emit;
   std::function<void(std::string_view text)> print;

@@ -29,10 +29,11 @@ unsigned lane_count(const loops::Kernel& kernel, const Target& target) {
 class KernelEmitter {
  public:
   KernelEmitter(llvm::Module& module, const loops::Kernel& kernel, const std::string& name,
-                Machine machine)
+                Machine machine, bool streams)
       : code_(module, target_of(machine.instructions)),
         kernel_(kernel),
         effort_(machine.effort),
+        streams_(streams),
         width_(kernel.lanes == Lanes::None ? 1 : lane_count(kernel, code_.target)),
         positions_(kernel.rank()),
         values_(kernel.registers.size()) {
@@ -57,6 +58,7 @@ class KernelEmitter {
         section.is_loop ? emit_loop(section) : emit_statements(section);
       }
     });
+    if (streams_) code_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
     code_.CreateRetVoid();
   }
 
@@ -220,7 +222,7 @@ class KernelEmitter {
       const Operands before = load(code_, dtype, address, index, lanes_, 1);
       values = combine(code_, Combiner::Sum, dtype, before, values);
     }
-    store(code_, dtype, address, index, lanes_, std::move(values));
+    store(code_, dtype, address, index, lanes_, std::move(values), streams_ && !access.add);
   }
 
   Operands emit_fold(const Statement& statement, Combiner combiner, const Operands& operands) {
@@ -363,6 +365,7 @@ class KernelEmitter {
   Code code_;
   const loops::Kernel& kernel_;
   const Effort effort_;
+  const bool streams_;
   const unsigned width_;
   llvm::Function* function_;
   /// The end of the entry block.
@@ -379,8 +382,8 @@ class KernelEmitter {
 }  // namespace
 
 void emit_kernel(llvm::Module& module, const loops::Kernel& kernel, const std::string& name,
-                 Machine machine) {
-  KernelEmitter(module, kernel, name, machine).run();
+                 Machine machine, bool streams) {
+  KernelEmitter(module, kernel, name, machine, streams).run();
 }
 
 }  // namespace conformance::compiler::cpu

@@ -43,6 +43,31 @@ Value* addresses(Code& code, llvm::Type* element, Value* buffer, const LaneIndex
                         materialize(code, {code.getInt64(0), index.step, index.irregular}, lanes));
 }
 
+/// A streaming store needs an aligned address, which a buffer is likely but not certain to have.
+void stream(Code& code, Value* vector, Value* address, llvm::Align least) {
+  const llvm::Align needed(std::min<std::uint64_t>(vector->getType()->getPrimitiveSizeInBits() / 8,
+                                                   code.target.vector_bytes));
+  const auto new_block = [&] {
+    return llvm::BasicBlock::Create(code.getContext(), "", code.GetInsertBlock()->getParent());
+  };
+  llvm::BasicBlock* aligned = new_block();
+  llvm::BasicBlock* unaligned = new_block();
+  llvm::BasicBlock* after = new_block();
+  Value* excess =
+      code.CreateAnd(code.CreatePtrToInt(address, code.getInt64Ty()), needed.value() - 1);
+  code.CreateCondBr(code.CreateIsNull(excess), aligned, unaligned);
+
+  code.SetInsertPoint(aligned);
+  llvm::Metadata* yes = llvm::ConstantAsMetadata::get(code.getInt32(1));
+  code.CreateAlignedStore(vector, address, needed)
+      ->setMetadata(llvm::LLVMContext::MD_nontemporal, llvm::MDNode::get(code.getContext(), yes));
+  code.CreateBr(after);
+  code.SetInsertPoint(unaligned);
+  code.CreateAlignedStore(vector, address, least);
+  code.CreateBr(after);
+  code.SetInsertPoint(after);
+}
+
 }  // namespace
 
 Value* mask_of(Code& code, ActiveLanes lanes) { return wide_mask(code, lanes, 1, 1); }
@@ -95,7 +120,7 @@ Operands load(Code& code, DType dtype, Value* buffer, const LaneIndex& index, Ac
 }
 
 void store(Code& code, DType dtype, Value* buffer, const LaneIndex& index, ActiveLanes lanes,
-           Operands values) {
+           Operands values, bool streams) {
   llvm::Type* element = stored_type(code, dtype);
   const llvm::Align align(size_of(dtype));
   for (Value*& value : values) {
@@ -110,6 +135,8 @@ void store(Code& code, DType dtype, Value* buffer, const LaneIndex& index, Activ
                                                        llvm::createInterleaveMask(lanes.width, 2));
     if (Value* mask = wide_mask(code, lanes, *step, values.size())) {
       code.CreateMaskedStore(wide, first, align, mask);
+    } else if (streams) {
+      stream(code, wide, first, align);
     } else {
       code.CreateAlignedStore(wide, first, align);
     }

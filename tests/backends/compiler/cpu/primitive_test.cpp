@@ -165,7 +165,7 @@ TEST(Primitives, OnlyFmaIsFused) {
   const Value y = sketch.input(DType::Float32, {Size::symbol(0)}, {-1 - 0x1p-11});
   sketch.builder.output((x * x) + y);
   sketch.builder.output(fma(x, x, y));
-  EXPECT_TRUE(execute(sketch.finish()) == (Results{{0.0}, {0x1p-24}}));
+  EXPECT_TRUE(execute(sketch.finish(), {.optimize_from = 0}) == (Results{{0.0}, {0x1p-24}}));
 }
 
 TEST(Primitives, IntegersWrapAndNeverTrap) {
@@ -209,9 +209,24 @@ TEST(Primitives, CopyAndSwapComplexPartsAtEveryLength) {
     for (const std::int64_t length : {33, 32, 15, 0}) {
       example.symbols = {length};
       example.inputs[0] = {dtype, example.inputs[0].bytes().first(length * size_of(dtype))};
-      expect_exact(example);
+      expect_exact(example, {.optimize_from = 32});
     }
   }
+}
+
+TEST(Primitives, StreamToAlignedAndUnalignedRows) {
+  Sketch sketch;
+  const Value z = sketch.random_input(DType::Complex64, {9, 258});
+  const Value row = broadcast(sketch.random_input(DType::Float32, {258}), z.sizes());
+  sketch.builder.output(make_complex(imag(z), row));
+  sketch.builder.output(real(z) < row);
+  std::string text;
+  const auto keep = [&](std::string_view more) { text = more; };
+  expect_exact(sketch.finish(),
+               {.optimize_from = 0, .cache_bytes = 0, .emit = "llvm", .print = keep});
+  EXPECT_NE(text.find("nontemporal"), std::string::npos);
+  expect_exact(sketch.example, {.emit = "llvm", .print = keep});
+  EXPECT_EQ(text.find("nontemporal"), std::string::npos);
 }
 
 TEST(Folds, HandleNanBoolAndEmptyAxes) {

@@ -24,11 +24,12 @@ void expect_agreement(int first_seed, int count, bool symbolic, CpuOptions optio
 
 TEST(RandomGraphs, MatchTheReference) { expect_agreement(0, 400, false, {}); }
 
-TEST(RandomGraphs, MatchWithSymbolicSizes) {
-  expect_agreement(1'000'000, 150, true, {.optimize = false});
-}
+TEST(RandomGraphs, MatchWithSymbolicSizes) { expect_agreement(1'000'000, 150, true, {}); }
 
-TEST(RandomGraphs, MatchWhenOptimized) { expect_agreement(2'000'000, 40, true, {.threads = 2}); }
+TEST(RandomGraphs, MatchWhenOptimized) {
+  expect_agreement(2'000'000, 30, true, {.threads = 2, .optimize_from = 0});
+  expect_agreement(2'500'000, 30, false, {.optimize_from = 0});
+}
 
 TEST(RandomGraphs, MatchWithEveryPassOff) {
   expect_agreement(3'000'000, 60, false, {.fuse = false, .vectorize = false, .reuse = false});
