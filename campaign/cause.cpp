@@ -55,6 +55,7 @@ void add_input_traits(const Program& program, std::set<std::string>& traits) {
   std::set<std::string> storages;
   for (const Tensor* input : input_tensors(program)) {
     if (input->dtype != DType::Float32) traits.emplace(dtype_class(input->dtype));
+    if (input->requires_grad) traits.insert("requires grad");
     if (input->conj) traits.insert("conj bit");
     if (input->neg) traits.insert("neg bit");
     if (!storages.insert(input->storage).second) traits.insert("shared storage");

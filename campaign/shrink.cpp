@@ -10,21 +10,26 @@ namespace conformance {
 namespace {
 
 /// Keeps the draft's judgement in step with the program that the reducer accepts.
-ReductionTest test_of(Tester& tester, const Target& target, Finding& draft) {
-  return {.trace = [&](const Program& program) { return tester.trace(program); },
-          .still_fails =
-              [&](const Program& program) {
-                Judgement judgement = tester.test(program, target).judgement;
-                if (!same_failure(draft.judgement, judgement)) return false;
-                draft.judgement = std::move(judgement);
-                return true;
-              }};
+ReductionTest test_of(Tester& tester, const Target& target, Finding& draft,
+                      const Stumble& stumble = {}) {
+  const auto still_fails = [&, stumble](const Program& program) {
+    Judgement judgement = tester.test(program, target).judgement;
+    const bool same = same_failure(draft.judgement, judgement);
+    if (same) {
+      draft.judgement = std::move(judgement);
+    } else if (stumble && error_signature(judgement)) {
+      stumble(program, std::move(judgement));
+    }
+    return same;
+  };
+  return {[&](const Program& program) { return tester.trace(program); }, still_fails};
 }
 
 /// Returns whether the cheaper layer fails, and gave a program that fails on the target too.
 bool shrink_on_cheaper_layer(Tester& tester, const Target& target, Finding& draft, Depth depth) {
   if (target.backend.cheaper_layer.empty()) return false;
-  const Target layer{find_backend(target.backend.cheaper_layer), target.options};
+  Target layer = target;
+  layer.backend = find_backend(target.backend.cheaper_layer);
   Finding trial = draft;
   const ReductionTest test = test_of(tester, layer, trial);
   if (!test.still_fails(trial.program)) return false;
@@ -68,10 +73,14 @@ Finding unreduced_finding(Tester& tester, const Target& target, const Program& p
   return finding;
 }
 
-void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth) {
-  if (shrink_on_cheaper_layer(tester, target, draft, depth)) return;
+void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
+            const Stumble& stumble) {
+  // Every attempt that still hangs costs its whole limit. The reproducer waits the full time.
+  Target hasty = target;
+  if (draft.judgement.verdict == Verdict::Timeout) hasty.time_share = 0.25;
+  if (shrink_on_cheaper_layer(tester, hasty, draft, depth)) return;
   draft.first_failing_layer.reset();
-  reduce(draft.program, depth, test_of(tester, target, draft));
+  reduce(draft.program, depth, test_of(tester, hasty, draft, stumble));
 }
 
 const Finding* explain(Tester& tester, const Target& target, Finding& draft,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "campaign/tester.h"
@@ -7,6 +8,8 @@
 #include "reducers/reduce.h"
 
 namespace conformance {
+
+using Stumble = std::function<void(const Program&, Judgement)>;
 
 /// An unreduced finding with no id or title.
 Finding draft_finding(Tester& tester, const Target& target, const Program& program,
@@ -21,7 +24,10 @@ Finding unreduced_finding(Tester& tester, const Target& target, const Program& p
 
 /// Reduces the draft's program, on the cheapest layer of the target that fails in the same way.
 /// Even when it is interrupted, the draft holds a program that failed, with its judgement.
-void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth);
+/// An attempt that raises some other error is passed to `stumble`: a common bug often hides a rarer
+/// one, which shows as soon as an edit gets round the first.
+void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
+            const Stumble& stumble);
 
 /// The earlier finding that explains the draft's failure: the draft has all of its traits, and
 /// passes without its operators. This costs one compile where a reduction costs a dozen. If the

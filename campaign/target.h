@@ -18,6 +18,8 @@ namespace conformance {
 struct Target {
   BackendSpec backend;
   Switches options;
+  /// The part of the time limit that a case gets.
+  double time_share = 1;
 };
 
 /// Deals `[BACKEND:]KEY=VALUE` options to the back ends that know them. Throws UserError.

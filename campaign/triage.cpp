@@ -13,6 +13,8 @@ namespace {
 /// Each attempt at a hang costs the whole time limit, so a reduction needs a bound of its own.
 constexpr Seconds max_reduction_time{900};
 
+constexpr const char* edited = ", edited while reducing another bug";
+
 }  // namespace
 
 Triage::Triage(const Setup& setup, Store& store, std::function<void(const Finding&)> announce)
@@ -21,6 +23,7 @@ Triage::Triage(const Setup& setup, Store& store, std::function<void(const Findin
 void Triage::join(Tester& tester, Scope scope) {
   const std::scoped_lock lock(mutex_);
   if (!identities_.empty()) return;
+  scope_ = scope;
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
   const std::string run = scope == Scope::OwnFailures ? " at " + std::to_string(now) : "";
   for (const Target& target : setup_.targets) identities_.push_back(tester.identity(target) + run);
@@ -45,6 +48,13 @@ bool Triage::work(Tester& tester, const Deadline& deadline) {
   const bool is_new = draft.id.empty();
   const Program before = draft.program;
 
+  const Stumble stumble = [&](const Program& program, Judgement judgement) {
+    if (scope_ != Scope::Campaign) return;
+    const std::string source = draft.source.substr(0, draft.source.find(edited)) + edited;
+    const Finding other = draft_finding(tester, target, program, std::move(judgement), source);
+    store_.add_failure(suspect->target, cause_of(other), other, Hit::OnlyIfNew);
+  };
+
   std::vector<std::string> causes;
   if (!is_new || error_signature(draft.judgement)) causes.push_back(cause_of(draft));
   bool reduce_further = true;
@@ -58,12 +68,12 @@ bool Triage::work(Tester& tester, const Deadline& deadline) {
       }
     }
     if (is_new) {
-      shrink(tester, target, draft, Depth::Structure);
+      shrink(tester, target, draft, Depth::Structure, stumble);
       causes.push_back(cause_of(draft));
       if (merge_duplicate(*suspect, causes)) return true;
     }
     if (!is_new || store_.backlog(targets) == 0) {
-      shrink(tester, target, draft, Depth::Detail);
+      shrink(tester, target, draft, Depth::Detail, stumble);
       reduce_further = false;
     }
   } catch (const Interrupted&) {

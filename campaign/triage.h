@@ -66,6 +66,7 @@ class Triage {
   Store& store_;
   std::function<void(const Finding&)> announce_;
   mutable std::mutex mutex_;
+  Scope scope_ = Scope::Campaign;
   /// One for each of the setup's targets.
   std::vector<std::string> identities_;
   std::int64_t unconfirmed_ = 0;

@@ -65,7 +65,7 @@ CommandLine reproducer_command(const fs::path& script, const Target& target, con
 
 Limits case_limits(const Target& target, const Setup& setup) {
   const Seconds usual(target.backend.launch == Launch::Native ? 20 : 120);
-  return {setup.time_limit.value_or(usual), setup.memory_limit};
+  return {setup.time_limit.value_or(usual) * target.time_share, setup.memory_limit};
 }
 
 Limits overhead_limits(const Setup& setup) {

@@ -63,18 +63,19 @@ void Store::finish_case(const std::string& stream, std::int64_t index) {
 }
 
 void Store::add_failure(const std::string& target, const std::optional<std::string>& cause,
-                        const Finding& draft) {
+                        const Finding& draft, Hit hit) {
   Database& database = *database_;
+  const int hits = hit == Hit::Always ? 1 : 0;
   const std::string record = print_record(draft);
   database.transact([&] {
     if (cause) {
       if (const auto finding = database.text(select_cause, *cause)) {
-        database.execute(add_sighting, *finding, target, 1);
+        database.execute(add_sighting, *finding, target, hits);
         return;
       }
       if (const auto row = database.integer(
               "SELECT row FROM suspects WHERE target = ? AND cause = ?", target, *cause)) {
-        database.execute("UPDATE suspects SET hits = hits + 1 WHERE row = ?", *row);
+        database.execute("UPDATE suspects SET hits = hits + ? WHERE row = ?", hits, *row);
         database.execute(
             "UPDATE suspects SET record = ?1, operators = ?2 "
             "WHERE row = ?3 AND NOT taken AND operators > ?2",
@@ -175,7 +176,7 @@ std::vector<Finding> Store::findings(const std::vector<std::string>& targets) co
     SQLite::Statement rows = database_->query(R"(
         SELECT record, sum(hits) FROM findings JOIN sightings ON finding = id
         WHERE instr(?, char(30) || target || char(30))
-        GROUP BY id ORDER BY sum(hits) DESC, id)",
+        GROUP BY id HAVING sum(hits) > 0 ORDER BY sum(hits) DESC, id)",
                                               target_list(targets));
     std::vector<Finding> findings;
     while (rows.executeStep()) {

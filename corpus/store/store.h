@@ -22,6 +22,9 @@ struct Suspect {
   Finding draft;
 };
 
+/// Whether a failure adds to the hits of a cause that is already stored.
+enum class Hit { Always, OnlyIfNew };
+
 /// A campaign's database: which cases have run, the suspects and the findings. Each method is one
 /// transaction and may be called from any thread. A target is any text that identifies a back end
 /// with its options and versions; a cause is any text that identifies a bug.
@@ -43,7 +46,7 @@ class Store {
   /// Counts a failure. If its cause is already evident, it joins that cause's finding or suspect,
   /// and a waiting suspect keeps the smaller of the two programs.
   void add_failure(const std::string& target, const std::optional<std::string>& cause,
-                   const Finding& draft);
+                   const Finding& draft, Hit hit = Hit::Always);
 
   /// The most pressing suspect of these targets that nobody is working on.
   std::optional<Suspect> take_suspect(const std::vector<std::string>& targets);

@@ -31,7 +31,8 @@ def commit(reply):
         if os.path.exists("raised"):
             return reply
         open("raised", "w").close()
-    return {"compiled": [{"raised": {"type": "KeyError", "message": f"no rule for '{trigger}'"}}]}
+    subject = "gradients" if fault == "masked" and '"requires_grad"' in line else trigger
+    return {"compiled": [{"raised": {"type": "KeyError", "message": f"no rule for '{subject}'"}}]}
 
 
 for line in sys.stdin:
