@@ -13,6 +13,10 @@ real = subprocess.Popen(
 )
 
 
+def raised(subject):
+    return {"compiled": [{"raised": {"type": "KeyError", "message": f"no rule for '{subject}'"}}]}
+
+
 def commit(reply):
     if fault == "segfault-in-eager":
         print(json.dumps({"stage": "eager"}), flush=True)
@@ -31,14 +35,15 @@ def commit(reply):
         if os.path.exists("raised"):
             return reply
         open("raised", "w").close()
-    subject = "gradients" if fault == "masked" and '"requires_grad"' in line else trigger
-    return {"compiled": [{"raised": {"type": "KeyError", "message": f"no rule for '{subject}'"}}]}
+    return raised(trigger)
 
 
 for line in sys.stdin:
     print(line, end="", file=real.stdin, flush=True)
     reply = json.loads(real.stdout.readline())
     functions = json.loads(line).get("program", {}).get("functions", [])
-    if any(s["op"] == trigger for function in functions for s in function["body"]):
+    if fault == "masked" and functions:
+        reply = raised("several" if len(functions[0]["body"]) > 1 else "one")
+    elif any(s["op"] == trigger for function in functions for s in function["body"]):
         reply = commit(reply)
     print(json.dumps(reply), flush=True)

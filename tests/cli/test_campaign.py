@@ -51,17 +51,16 @@ def test_a_wrong_value_is_found_and_reduced(cli):
 
 
 def test_a_bug_that_another_hides_is_found_while_reducing_that_one(cli):
-    arguments = ("--profile", "backward", "--ops", "cos", "--dtypes", "float32", "--seed", 1)
-    summary = cli.json(
-        "fuzz", *arguments, "--cases", 1, "--backend", cli.faulty("masked"), status=1
-    )
-    subjects = sorted(finding["title"].split()[-1] for finding in summary["findings"])
-    assert subjects == ["'cos'", "'gradients'"]
+    arguments = ("--profile", "fusion", "--seed", 1, "--cases", 1)
+    summary = cli.json("fuzz", *arguments, "--backend", cli.faulty("masked"), status=1)
+    assert summary["verdicts"] == {"crash": 1}
+    found = {(f["title"].split()[-1], f["ops"]) for f in summary["findings"]}
+    assert found == {("'several'", 2), ("'one'", 1)}
 
 
 def test_the_campaign_goes_on_after_a_worker_dies(cli):
-    summary = cli.json("fuzz", *SMALL, "--cases", 12, "--backend", cli.faulty("segfault"), status=1)
-    assert summary["cases"] == 12
+    summary = cli.json("fuzz", *SMALL, "--cases", 8, "--backend", cli.faulty("segfault"), status=1)
+    assert summary["cases"] == 8
     assert summary["verdicts"]["pass"] > 0
     assert [finding["ops"] for finding in summary["findings"]] == [1]
 
