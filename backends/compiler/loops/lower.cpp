@@ -28,6 +28,7 @@ class Lowering {
 
   Kernel run() && {
     std::vector<int> write_phases;
+    write_phases.reserve(nest_.writes.size());
     for (const Write& write : nest_.writes) {
       write_phases.push_back(std::max(analyze(write.value).phase, phase_of(write.point)));
     }

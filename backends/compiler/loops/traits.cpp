@@ -17,7 +17,7 @@ std::optional<View> input_view(const Graph& graph, const Node& node,
   }
   if (node.operands.empty() || !traits[node.operands[0]].view) return std::nullopt;
   const View& first = *traits[node.operands[0]].view;
-  const View next{first.buffer, first.offset + 1, first.strides};
+  View next{first.buffer, first.offset + 1, first.strides};
   switch (node.primitive) {
     case Primitive::Real: return first;
     case Primitive::Imag: return next;

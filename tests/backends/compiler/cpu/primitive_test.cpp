@@ -148,8 +148,10 @@ Example elementary_functions(DType dtype, const Numbers& unary, const Numbers& b
 
 TEST(Primitives, ElementaryFunctionsHoldOverTheWholeRange) {
   Numbers values = edge_floats();
-  for (double value = 1e-3; value < 200; value *= 1.01)
+  for (int step = -700; step < 540; ++step) {
+    const double value = std::pow(1.01, step);
     values.insert(values.end(), {value, -value});
+  }
   for (const DType dtype : {DType::Float32, DType::Float64}) {
     const Example example = elementary_functions(dtype, values, edge_floats());
     for (const CpuOptions& options : every_width()) expect_within_ulps(example, 2, options);
