@@ -54,7 +54,7 @@ Tensor matrix_product(const Tensor& left, const Tensor& right) {
 Result doubling_scan(const Call& call, bool multiply) {
   if (call.self().dim() == 0 || !call["dtype"].isNone()) return std::nullopt;
   const std::int64_t axis = call["dim"].toInt();
-  const Tensor values = call.self().clone();
+  Tensor values = call.self().clone();
   for (std::int64_t step = 1, size = values.size(axis); step < size; step *= 2) {
     const Tensor earlier = values.narrow(axis, 0, size - step).clone();
     const Tensor later = values.narrow(axis, step, size - step);

@@ -163,6 +163,7 @@ std::vector<double> operand_errors(const KernelCall& call, const Operand& operan
 std::vector<std::vector<double>> result_errors(const KernelCall& call, DType working) {
   const Precision limits = precision_of(working);
   std::vector<Scales> scales;
+  scales.reserve(call.results.size());
   for (const Ensemble& result : call.results) {
     scales.push_back(result.runs.empty() ? Scales{} : moduli(result));
   }
