@@ -57,7 +57,11 @@ Options apply_switches(Options options, const Switches& switches) {
       {"reuse", &options.cpu.reuse}, {"optimize", &options.cpu.optimize}};
   for (const Switch& given : switches) {
     const std::string& key = given.first;
-    if (flags.contains(key)) *flags.at(key) = parse_flag(given);
+    if (key == "optimize" && given.second == "always") {
+      options.cpu.optimize_from = 0;
+    } else if (flags.contains(key)) {
+      *flags.at(key) = parse_flag(given);
+    }
     if (key == "fallback" && !parse_flag(given)) options.fallback = nullptr;
     if (key == "plant") options.fault = parse_fault(given);
     if (key == "threads") options.cpu.threads = parse_threads(given);

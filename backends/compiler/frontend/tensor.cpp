@@ -81,7 +81,7 @@ Value lift(const TensorState* view, Value values, const TensorState* ancestor) {
 std::optional<HistoryId> Tensor::history() const {
   if (state_ == state_->base) return state_->history;
   if (state_->history && state_->version == state_->storage->version) return state_->history;
-  return Tensor(state_->lens.get ? *state_->parent : *state_->base).history();
+  return Tensor(*state_->parent).history();
 }
 
 Value Tensor::value() const {

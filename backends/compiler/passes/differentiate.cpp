@@ -17,13 +17,16 @@ Value suffix_sums(Value value, int axis) {
   return flip(scan(Combiner::Sum, flip(value, axis), axis), axis);
 }
 
-/// For each element, the product of the others. A zero cannot be divided out.
-Value product_of_others(Value x, const Axes& axes) {
+/// `h` times the product of the other elements. A zero cannot be divided out.
+Value transpose_product(Value y, Value h) {
+  const Value x = y.operand(0);
+  const Axes& axes = y.node().get<Fold>().axes;
   const Value zero = equal(x, 0);
   const Value count = convert(zero, DType::Int64);
   const Value nonzero = select(zero, 1, x);
   const Value whole = broadcast(reduce(Combiner::Product, nonzero, axes), x.sizes());
-  return select(equal(sum_over(count, axes), count), whole / nonzero, 0);
+  return select(equal(sum_over(count, axes), count), broadcast(h, x.sizes()) * (whole / nonzero),
+                0);
 }
 
 /// Past the first zero no element matters, and that zero acts as a one on its own gradient.
@@ -34,8 +37,11 @@ Value transpose_running_product(Value y, Value h) {
   const Value zeros = scan(Combiner::Sum, convert(zero, DType::Int64), axis);
   const Value first = zero & equal(zeros, 1);
   const Value without_first = scan(Combiner::Product, select(first, 1, x), axis);
-  return select(equal(zeros, 0), suffix_sums(h * y, axis) / x,
-                select(first, suffix_sums(h * without_first, axis), 0));
+  const auto sums_with = [&](int count, Value products) {
+    return suffix_sums(select(equal(zeros, count), h * products, 0), axis);
+  };
+  return select(equal(zeros, 0), sums_with(0, y) / x,
+                select(first, sums_with(1, without_first), 0));
 }
 
 /// `h` times the complex derivative of `y` by one operand, or null if `y` is not holomorphic. These
@@ -80,7 +86,7 @@ Value transpose_derivative(Value y, int operand, Value h) {
       return operand == 0 ? matmul(h, other) : matmul(other, h);
     }
     case Fft: return fft(h, y.node().get<Direction>());
-    case Reduce: return broadcast(h, x.sizes()) * product_of_others(x, y.node().get<Fold>().axes);
+    case Reduce: return transpose_product(y, h);
     case Scan: return transpose_running_product(y, h);
     default: return {};
   }

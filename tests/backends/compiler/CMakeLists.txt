@@ -1,0 +1,7 @@
+conformance_test(compiler LINK compiler_worker generators oracles)
+
+add_test(NAME compiler-package COMMAND ${CMAKE_COMMAND}
+  -DBUILD=${PROJECT_BINARY_DIR} -DEXAMPLE=${PROJECT_SOURCE_DIR}/backends/compiler/example
+  -DWORK=${CMAKE_CURRENT_BINARY_DIR}/package -DCOMPILER=${CMAKE_CXX_COMPILER}
+  "-DFLAGS=${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}"
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/package_test.cmake)

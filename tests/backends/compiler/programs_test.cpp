@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include <gtest/gtest.h>
+
+#include "backends/compiler/option_names.h"
+#include "backends/compiler/worker/eager_fallback.h"
+#include "backends/compiler/worker/program_runner.h"
+#include "generators/generator.h"
+#include "oracles/eager_evaluator.h"
+#include "oracles/judge.h"
+#include "program/error.h"
+#include "program/json/case.h"
+
+namespace conformance::compiler {
+namespace {
+
+std::vector<Program> generate(const std::string& profile, std::uint64_t seed, int count) {
+  const auto evaluator = make_eager_evaluator();
+  Generator generator({.profile = profile}, *evaluator);
+  std::vector<Program> programs;
+  programs.reserve(count);
+  for (int index = 0; index < count; ++index) programs.push_back(generator.generate(seed, index));
+  return programs;
+}
+
+Judgement test(const Program& program, const Switches& switches) {
+  return judge(program,
+               run_program(program, apply_switches({.fallback = run_on_libtorch, .verify = true},
+                                                   switches)));
+}
+
+void expect_passes(const std::vector<Program>& programs, const Switches& switches) {
+  std::size_t passed = 0;
+  for (const Program& program : programs) {
+    const Judgement judgement = test(program, switches);
+    passed += judgement.verdict == Verdict::Pass ? 1 : 0;
+    EXPECT_TRUE(judgement.verdict == Verdict::Pass || judgement.verdict == Verdict::Inconclusive)
+        << name_of(judgement.verdict) << ": " << judgement.detail << '\n'
+        << print_case(program);
+  }
+  EXPECT_GT(passed, programs.size() * 8 / 10);
+}
+
+TEST(Programs, AgreeWithEager) { expect_passes(generate("default", 1, 80), {}); }
+
+TEST(Programs, OfCoreOperatorsNeedNoFallback) {
+  expect_passes(generate("core", 2, 30), {{"fallback", "false"}});
+}
+
+TEST(Programs, AgreeWithTheOptionalPassesOff) {
+  expect_passes(generate("backward", 3, 30), {{"simplify", "false"}, {"min_cut", "false"}});
+}
+
+TEST(Programs, AgreeWithSymbolicSizes) {
+  std::vector<Program> programs = generate("dynamic", 4, 20);
+  for (Program& program : programs) program.options.dynamic = true;
+  expect_passes(programs, {});
+}
+
+TEST(Faults, AreCaughtAsWhatTheyAre) {
+  const std::vector<Program> programs = generate("core", 5, 100);
+  const auto is_caught = [&](const std::string& fault, Verdict verdict,
+                             std::optional<Check> check) {
+    return std::ranges::any_of(programs, [&](const Program& program) {
+      const Judgement judgement = test(program, {{"plant", fault}});
+      return judgement.verdict == verdict && (!check || judgement.discrepancy->check == check);
+    });
+  };
+  EXPECT_TRUE(is_caught("literal_real_part", Verdict::Mismatch, Check::Value));
+  EXPECT_TRUE(is_caught("dropped_conjugate", Verdict::Mismatch, Check::Gradient));
+  EXPECT_TRUE(is_caught("complex_literal_crash", Verdict::Crash, std::nullopt));
+}
+
+TEST(OptionNames, AreAllUnderstood) {
+  for (const std::string_view name : option_names) {
+    EXPECT_THROW(apply_switches({}, {{std::string(name), "?"}}), UserError) << name;
+  }
+}
+
+}  // namespace
+}  // namespace conformance::compiler
