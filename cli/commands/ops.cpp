@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/command.h"
 #include "program/catalogue.h"
@@ -9,11 +10,17 @@ namespace {
 class Ops : public Command {
  public:
   std::string_view name() const override { return "ops"; }
-  std::string_view purpose() const override { return "List the operator catalogue"; }
+  std::string_view purpose() const override { return "List the operators, with their groups and dtypes"; }
   void declare(Arguments& /*arguments*/) override {}
 
   ExitStatus run() override {
-    for (const Operator& row : catalogue()) fmt::print("{}\n", row.name);
+    for (const Operator& row : catalogue()) {
+      std::vector<DType> dtypes;
+      for (const DType dtype : all_dtypes) {
+        if (row.dtypes.contains(dtype)) dtypes.push_back(dtype);
+      }
+      fmt::print("{:32} @{:11} {}\n", row.name, name_of(row.group), fmt::join(dtypes, " "));
+    }
     return ExitStatus::Clean;
   }
 };
