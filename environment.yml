@@ -29,6 +29,10 @@ dependencies:
   - cli11=2.7
   - sqlitecpp=3.3
   - xxhash=0.8
+  # The CUDA back end's headers, and NVRTC, which compiles kernels without a GPU.
+  - cuda-nvrtc-dev=13.0
+  - cuda-driver-dev=13.0
+  - cuda-cudart-dev=13.0
   # Tests and linters.
   - gtest=1.17
   - benchmark=1.9
