@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "backends/compiler/option_names.h"
+#include "backends/compiler/stage.h"
 #include "backends/python/option_names.h"
 #include "program/error.h"
 
@@ -15,11 +16,20 @@ namespace {
 
 constexpr std::array<std::string_view, 2> variant_option_names{"error", "round_literals"};
 
+BackendSpec embedded(std::string name, std::string command) {
+  // The first stage is the plan, which is no graph.
+  constexpr auto stages = enum_names(compiler::Stage{});
+  return {.name = std::move(name),
+          .command = std::move(command),
+          .option_names = compiler::option_names,
+          .stages = {stages.begin() + 1, stages.end()}};
+}
+
 std::vector<BackendSpec> named_backends() {
   return {
-      {"cpu", Launch::Native, "conformance-cpu", compiler::option_names},
+      embedded("cpu", "conformance-cpu"),
       {"inductor", Launch::Python, "", python::option_names, "aot_eager"},
-      {"aot_eager", Launch::Python, "", python::option_names},
+      {"aot_eager", Launch::Python, "", python::option_names, "dynamo:eager"},
       {"variant", Launch::Native, "conformance-variant", variant_option_names},
   };
 }

@@ -26,6 +26,8 @@ struct BackendSpec {
   std::span<const std::string_view> option_names;
   /// A back end that runs only the first stages of this one, and costs less; or empty.
   std::string cheaper_layer;
+  /// The stages at which the switch `interpret` can end its pipeline, in order.
+  std::vector<std::string> stages;
 
   /// A user's command is offered every option, as nothing is known of it.
   bool knows_option(std::string_view key) const;

@@ -31,13 +31,24 @@ bool shrink_on_cheaper_layer(Tester& tester, const Target& target, Finding& draf
   Target layer = target;
   layer.backend = find_backend(target.backend.cheaper_layer);
   Finding trial = draft;
-  const ReductionTest test = test_of(tester, layer, trial);
-  if (!test.still_fails(trial.program)) return false;
-  reduce(trial.program, depth, test);
+  if (!test_of(tester, layer, trial).still_fails(trial.program)) return false;
+  shrink(tester, layer, trial, depth, {});
   if (!test_of(tester, target, draft).still_fails(trial.program)) return false;
   draft.program = std::move(trial.program);
-  draft.first_failing_layer = layer.backend.name;
+  draft.first_failing_layer = trial.first_failing_layer.value_or(layer.backend.name);
   return true;
+}
+
+/// Runs the graph of each stage on the compiler's interpreter, until one fails as the draft does.
+std::optional<std::string> first_failing_stage(Tester& tester, const Target& target,
+                                               const Finding& draft) {
+  if (target.backend.stages.empty() || target.options.contains("interpret")) return std::nullopt;
+  Program program = draft.program;
+  for (const std::string& stage : target.backend.stages) {
+    program.options.switches["interpret"] = stage;
+    if (same_failure(draft.judgement, tester.test(program, target).judgement)) return stage;
+  }
+  return "code generation";
 }
 
 bool uses_operator(const Program& program, const std::string& op) {
@@ -81,6 +92,7 @@ void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
   if (shrink_on_cheaper_layer(tester, hasty, draft, depth)) return;
   draft.first_failing_layer.reset();
   reduce(draft.program, depth, test_of(tester, hasty, draft, stumble));
+  draft.first_failing_layer = first_failing_stage(tester, hasty, draft);
 }
 
 const Finding* explain(Tester& tester, const Target& target, Finding& draft,

@@ -24,7 +24,8 @@ struct Finding {
   Program program;
   /// Of `program`.
   Judgement judgement;
-  /// The cheapest back end beneath `backend` that fails in the same way, if one does.
+  /// The cheapest back end beneath `backend` that fails in the same way, if one does. For the
+  /// embedded compiler, the first stage that does.
   std::optional<std::string> first_failing_layer;
 
   Program original;

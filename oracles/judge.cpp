@@ -91,7 +91,7 @@ Judgement judge(const Program& program, const Outcome& outcome) {
   if (Objection invalid = find_invalid_step(program, reference)) return *invalid;
   if (outcome.unsupported) return {Verdict::Unsupported, *outcome.unsupported};
 
-  envelope::Envelope envelope(program);
+  envelope::Envelope envelope(program, outcome.single_precision ? DType::Float32 : DType::Float64);
   if (outcome.eager && *outcome.eager != reference) {
     const Judgement own =
         examine(program, reference, *outcome.eager, envelope, /*shares_formulas=*/false);

@@ -61,6 +61,8 @@ struct Outcome {
   std::optional<std::string> unsupported;
   /// Statements that the back end handed to eager kernels instead of compiling them.
   int fallbacks = 0;
+  /// The back end computes in single precision what the program has in double, and is judged so.
+  bool single_precision = false;
 
   friend bool operator==(const Outcome&, const Outcome&) = default;
 };

@@ -1,4 +1,4 @@
-conformance_library(compiler_ir SOURCES ir/*.cpp PUBLIC program)
+conformance_library(compiler_ir SOURCES ir/*.cpp interpreter/*.cpp PUBLIC program)
 
 add_subdirectory(loops)
 add_subdirectory(runtime)

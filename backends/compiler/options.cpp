@@ -42,6 +42,13 @@ const Fault* parse_fault(const Switch& given) {
          fmt::format("one of {}", fmt::join(faults() | std::views::transform(&Fault::name), ", ")));
 }
 
+Stage parse_graph_stage(const Switch& given) {
+  const std::optional<Stage> stage = parse_enum<Stage>(given.second);
+  if (stage && stage != Stage::Plan) return *stage;
+  constexpr auto names = enum_names(Stage{});
+  reject(given, fmt::format("one of {}", fmt::join(names.begin() + 1, names.end(), ", ")));
+}
+
 cpu::InstructionSet parse_instructions(const Switch& given) {
   if (const auto set = parse_enum<cpu::InstructionSet>(given.second)) return *set;
   reject(given, fmt::format("one of {}", fmt::join(enum_names(cpu::InstructionSet{}), ", ")));
@@ -63,6 +70,7 @@ Options apply_switches(Options options, const Switches& switches) {
       *flags.at(key) = parse_flag(given);
     }
     if (key == "fallback" && !parse_flag(given)) options.fallback = nullptr;
+    if (key == "interpret") options.interpret = parse_graph_stage(given);
     if (key == "plant") options.fault = parse_fault(given);
     if (key == "threads") options.cpu.threads = parse_threads(given);
     if (key == "instructions") options.cpu.instructions = parse_instructions(given);

@@ -8,6 +8,7 @@
 
 #include "backends/compiler/cpu/compile.h"
 #include "backends/compiler/fallback.h"
+#include "backends/compiler/stage.h"
 #include "program/program.h"
 
 namespace conformance::compiler {
@@ -27,6 +28,8 @@ struct Options {
   bool min_cut = true;
   /// Checks the graph after every pass.
   bool verify = false;
+  /// Ends the pipeline at this stage, and runs that graph on the interpreter.
+  std::optional<Stage> interpret;
   /// A deliberate bug, from `faults()`.
   const Fault* fault = nullptr;
   /// One of `stages()`, whose text goes to `print`, or empty.

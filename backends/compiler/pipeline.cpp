@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backends/compiler/faults.h"
+#include "backends/compiler/interpreter/interpreter.h"
 #include "backends/compiler/ir/verify.h"
 #include "backends/compiler/passes/lower_complex.h"
 #include "backends/compiler/passes/narrow.h"
@@ -10,6 +11,26 @@
 #include "backends/compiler/passes/widen.h"
 
 namespace conformance::compiler {
+namespace {
+
+struct Pass {
+  /// What the graph is called afterwards.
+  Stage stage;
+  Graph (*run)(const Graph&) = nullptr;
+  /// The switch of an optional pass.
+  bool Options::* enabled = nullptr;
+};
+
+constexpr Pass passes[] = {
+    {Stage::Primitives},
+    {Stage::Narrowed, narrow, &Options::narrow},
+    {Stage::Widened, widen},
+    {Stage::Simplified, simplify, &Options::simplify},
+    {Stage::Real, lower_complex},
+    {Stage::Final, simplify, &Options::simplify},
+};
+
+}  // namespace
 
 std::vector<std::string_view> stages() {
   constexpr auto names = enum_names(Stage{});
@@ -22,24 +43,14 @@ std::unique_ptr<Executable> compile_graph(Graph graph, Phase phase, const Option
   const auto print = [&options, phase](std::string_view text) {
     options.print(fmt::format("; {}\n{}\n", phase, text));
   };
-  const auto reach = [&](Stage stage) {
+  for (const auto& [stage, pass, enabled] : passes) {
+    if (pass != nullptr && (enabled == nullptr || options.*enabled)) graph = pass(graph);
     if (options.fault != nullptr) plant(*options.fault, stage, phase, graph);
     if (options.emit == name_of(stage)) print(format_as(graph));
     // Lowerings are many, so their work is always checked.
     if (options.verify || stage == Stage::Primitives) verify(graph);
-  };
-
-  reach(Stage::Primitives);
-  if (options.narrow) graph = narrow(graph);
-  reach(Stage::Narrowed);
-  graph = widen(graph);
-  reach(Stage::Widened);
-  if (options.simplify) graph = simplify(graph);
-  reach(Stage::Simplified);
-  graph = lower_complex(graph);
-  reach(Stage::Real);
-  if (options.simplify) graph = simplify(graph);
-  reach(Stage::Final);
+    if (options.interpret == stage) return interpreted(std::move(graph));
+  }
   if (options.verify) verify_lowered(graph);
 
   CpuOptions cpu = options.cpu;

@@ -60,7 +60,7 @@ bool Envelope::fragile(std::size_t step) { return of_step(step).fragile; }
 
 bool Envelope::widen() {
   if (rounds_ == max_rounds) return false;
-  Noise noise(rounds_++);
+  Noise noise(rounds_++, widest_);
   ShadowedInterpreter interpreter(program_, noise);
   steps_.resize(program_.steps.size());
   for (std::size_t step = 0; step < steps_.size(); ++step) {

@@ -19,7 +19,9 @@ struct Bound {
 /// until it is asked for. The program must be valid.
 class Envelope {
  public:
-  explicit Envelope(const Program& program) : program_(program) {}
+  /// `widest` is the most precise dtype in which the compiler does arithmetic.
+  explicit Envelope(const Program& program, DType widest = DType::Float64)
+      : program_(program), widest_(widest) {}
 
   /// One bound per element of an observation, named by its place in the reference's record.
   const std::vector<Bound>& bounds(std::size_t step, std::size_t observation);
@@ -39,6 +41,7 @@ class Envelope {
   const StepBounds& of_step(std::size_t step);
 
   const Program& program_;
+  DType widest_;
   std::vector<StepBounds> steps_;
   unsigned rounds_ = 0;
 };

@@ -116,7 +116,10 @@ bool apply_rules(KernelCall& call, Noise* noise) {
   if (call.traits.elementwise() && !align_operands(call)) {
     call.traits = {.ignores_self = call.traits.ignores_self};
   }
-  const std::optional<DType> working = working_dtype(call);
+  std::optional<DType> working = working_dtype(call);
+  if (noise && working == DType::Float64 && call.traits.arithmetic != Arithmetic::Move) {
+    working = noise->widest();
+  }
   if (working && !follow_inexact(call, *working, noise)) return false;
   propagate_taint(call);
   if (noise && call.traits.arithmetic == Arithmetic::Ranking) taint_ties(call, noise->random());

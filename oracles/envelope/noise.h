@@ -9,8 +9,10 @@ namespace conformance::envelope {
 /// Moves the jittered runs as far as a correct implementation's rounding might.
 class Noise {
  public:
-  /// Each round draws other noise.
-  explicit Noise(unsigned round) : random_(round), first_round_(round == 0) {}
+  /// Each round draws other noise. No arithmetic is taken to be more precise than `widest`.
+  Noise(unsigned round, DType widest) : random_(round), first_round_(round == 0), widest_(widest) {}
+
+  DType widest() const { return widest_; }
 
   /// Before the kernel runs: rounds operands that `working` cannot hold, in some runs, and jitters
   /// the operands of a kernel that may round them on the way in.
@@ -32,6 +34,7 @@ class Noise {
 
   std::mt19937_64 random_;
   bool first_round_;
+  DType widest_;
   bool run_1_rises_ = true;
 };
 

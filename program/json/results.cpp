@@ -93,6 +93,7 @@ Json to_json(const Outcome& outcome) {
   if (outcome.eager) json["eager"] = execution_to_json(*outcome.eager);
   if (outcome.unsupported) json["unsupported"] = *outcome.unsupported;
   if (outcome.fallbacks > 0) json["fallbacks"] = outcome.fallbacks;
+  if (outcome.single_precision) json["single_precision"] = true;
   return json;
 }
 
@@ -101,6 +102,7 @@ Outcome read_outcome(const JsonNode& node) {
   if (const auto eager = node.find("eager")) outcome.eager = eager->map(read_step_record);
   if (const auto reason = node.find("unsupported")) outcome.unsupported = reason->string();
   if (const auto count = node.find("fallbacks")) outcome.fallbacks = count->integer();
+  outcome.single_precision = node.flag("single_precision");
   return outcome;
 }
 

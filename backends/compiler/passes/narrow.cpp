@@ -1,5 +1,7 @@
 #include "backends/compiler/passes/narrow.h"
 
+#include <algorithm>
+
 #include "backends/compiler/passes/rewrite.h"
 
 namespace conformance::compiler {
@@ -10,20 +12,32 @@ DType single(DType dtype) {
   return dtype == DType::Complex128 ? DType::Complex64 : dtype;
 }
 
+/// Whether `value` is single, or was until it was widened.
+bool fits_single(Value value) {
+  const DType dtype = single(value.dtype());
+  return dtype == value.dtype() ||
+         (value.primitive() == Primitive::Convert && value.operand(0).dtype() == dtype);
+}
+
 /// Widening is exact, so narrowing undoes it.
 Value narrowed(Value value) {
   const DType dtype = single(value.dtype());
   if (dtype == value.dtype()) return value;
-  const bool widened = value.primitive() == Primitive::Convert && value.operand(0).dtype() == dtype;
-  return widened ? value.operand(0) : convert(value, dtype);
+  return fits_single(value) ? value.operand(0) : convert(value, dtype);
+}
+
+/// A move stays exact, so that data which is only passed through keeps its precision.
+bool must_stay_double(Value node, const Values& operands) {
+  if (node.primitive() == Primitive::Convert) return true;
+  return only_moves(node.primitive()) && !std::ranges::all_of(operands, fits_single);
 }
 
 }  // namespace
 
 Graph narrow(const Graph& graph) {
   return rewrite(graph, [](Value node) {
-    if (is_source(node.primitive())) return node;
     Values operands = operands_of(node);
+    if (is_source(node.primitive()) || must_stay_double(node, operands)) return node;
     for (Value& operand : operands) operand = narrowed(operand);
     return convert(repeat_on(node, operands, single(node.dtype())), node.dtype());
   });

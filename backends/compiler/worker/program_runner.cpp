@@ -21,6 +21,7 @@ class Runner {
  public:
   Runner(const Program& program, const Options& options) : program_(program), options_(options) {
     options_.dynamic = program.options.dynamic;
+    outcome_.single_precision = options.narrow;
     for (const Storage& storage : program.storages) {
       memories_[storage.name] = std::make_shared<Memory>(storage.data.bytes());
     }

@@ -57,6 +57,23 @@ TEST(Programs, AgreeWithSymbolicSizes) {
   expect_passes(programs, {});
 }
 
+TEST(Programs, AreJudgedAsSingleWhenNarrowed) {
+  const std::vector<Program> programs = generate("complex", 6, 40);
+  expect_passes(programs, {{"narrow", "true"}});
+  EXPECT_TRUE(std::ranges::any_of(programs, [](const Program& program) {
+    Outcome undeclared = run_program(program, {.fallback = run_on_libtorch, .narrow = true});
+    undeclared.single_precision = false;
+    return judge(program, undeclared).verdict == Verdict::Mismatch;
+  }));
+}
+
+TEST(Programs, AgreeWhenInterpretedAtAnyStage) {
+  const std::vector<Program> programs = generate("default", 7, 30);
+  for (const char* stage : {"primitives", "simplified", "final"}) {
+    expect_passes(programs, {{"interpret", stage}});
+  }
+}
+
 TEST(Faults, AreCaughtAsWhatTheyAre) {
   const std::vector<Program> programs = generate("core", 5, 100);
   const auto is_caught = [&](const std::string& fault, Verdict verdict,

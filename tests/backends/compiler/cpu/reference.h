@@ -22,10 +22,12 @@ using Results = std::vector<std::vector<Scalar>>;
 std::int64_t span_of(const Sizes& sizes, const Sizes& strides,
                      std::span<const std::int64_t> symbols);
 
-/// Evaluates each node from its definition, in double precision, and rounds to its dtype.
+/// Every buffer ends at a page that can't be touched.
+Results run(const Executable& executable, const Example& example);
+
 Results interpret(const Example& example);
 
-/// Compiles, verifies and runs the graph. Every buffer ends at a page that can't be touched.
+/// Compiles, verifies and runs the graph.
 Results execute(const Example& example, CpuOptions options = {});
 
 }  // namespace conformance::compiler::testing
