@@ -8,6 +8,7 @@
 
 #include "campaign/workers/process.h"
 #include "program/error.h"
+#include "program/files.h"
 
 namespace conformance {
 namespace {
@@ -54,7 +55,7 @@ std::vector<Target> resolve_targets(const std::vector<std::string>& backends,
   return targets;
 }
 
-std::filesystem::path default_python() { return CONFORMANCE_PYTHON; }
+std::filesystem::path default_python() { return installed_program(CONFORMANCE_PYTHON); }
 
 std::filesystem::path resolve_python(const std::string& python) {
   // Links are not followed: a virtual environment is known by the path of its own Python.

@@ -1,6 +1,4 @@
 find_package(CLI11 REQUIRED)
 
-conformance_executable(conformance SOURCES *.cpp commands/*.cpp LINK campaign CLI11::CLI11)
-set_source_files_properties(arguments.cpp PROPERTIES
-  COMPILE_DEFINITIONS CONFORMANCE_VERSION="${PROJECT_VERSION}"
-  COMPILE_OPTIONS -O0)
+conformance_executable(conformance SOURCES *.cpp commands/*.cpp LINK campaign version CLI11::CLI11)
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/command.h"
+#include "cli/version.h"
 #include "program/error.h"
 
 namespace conformance {
@@ -67,7 +68,7 @@ void Arguments::default_from(const std::string& flag, const std::string& variabl
 Command* parse_arguments(int count, char** values,
                          const std::vector<std::unique_ptr<Command>>& commands) {
   CLI::App app("Finds bugs in tensor compilers.", "conformance");
-  app.set_version_flag("--version", "conformance " CONFORMANCE_VERSION);
+  app.set_version_flag("--version", std::string(version_text()));
   app.footer("Exit status: 0 nothing found, 1 findings, 2 bad usage or input, 3 cannot judge.");
   app.require_subcommand(0, 1);
   Command* chosen = nullptr;

@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost REQUIRED CONFIG COMPONENTS headers)
 find_package(Threads REQUIRED)
+# A package that can move sets a path relative to its own bin/.
 find_program(CONFORMANCE_PYTHON python3 REQUIRED)
 
 # TorchConfig.cmake probes for CUDA, MKL and Protobuf; the reference needs none of them.

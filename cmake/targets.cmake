@@ -20,6 +20,7 @@ function(conformance_executable name)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${arg_LINK})
   add_dependencies(product ${name})
+  install(TARGETS ${name} COMPONENT product)
 endfunction()
 
 # conformance_data(FOLDER NAME): the product finds FOLDER at bin/../share/conformance/NAME.
@@ -27,6 +28,12 @@ function(conformance_data folder name)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/conformance)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
     ${PROJECT_BINARY_DIR}/share/conformance/${name} SYMBOLIC)
+  if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+    install(DIRECTORY ${folder}/ DESTINATION share/conformance/${name} COMPONENT product
+      REGEX "/(__pycache__|CMakeLists.txt|notation|store)$|\\.(cpp|h)$" EXCLUDE)
+  else()
+    install(FILES ${folder} DESTINATION share/conformance RENAME ${name} COMPONENT product)
+  endif()
 endfunction()
 
 # conformance_test(NAME LINK LIB...): this folder's GoogleTest files as the target NAME-test.

@@ -5,6 +5,4 @@ conformance_library(corpus SOURCES *.cpp notation/*.cpp
   PRIVATE tomlplusplus::tomlplusplus)
 conformance_data(. corpus)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/store/CMakeLists.txt)
-  add_subdirectory(store)
-endif()
+add_subdirectory(store)
