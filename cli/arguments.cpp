@@ -129,12 +129,14 @@ Seconds parse_duration(const std::string& text) {
 }
 
 std::int64_t parse_size(const std::string& text) {
-  const std::size_t unit = text.empty() ? text.npos : std::string_view("KMGT").find(std::toupper(text.back()));
+  const std::size_t unit =
+      text.empty() ? text.npos : std::string_view("KMGT").find(std::toupper(text.back()));
   const char* const end = text.data() + text.size() - (unit == text.npos ? 0 : 1);
   double amount = 0;
   const bool whole = std::from_chars(text.data(), end, amount).ptr == end;
   const double bytes = unit == text.npos ? amount : std::ldexp(amount, 10 * (unit + 1));
-  if (!whole || !(bytes >= 1 && bytes < 0x1p62)) throw UserError("expected a size such as 4G or 512M");
+  if (!whole || !(bytes >= 1 && bytes < 0x1p62))
+    throw UserError("expected a size such as 4G or 512M");
   return static_cast<std::int64_t>(bytes);
 }
 

@@ -7,7 +7,7 @@ namespace conformance::compiler {
 
 /// The keys of `--option` that the embedded compiler knows.
 inline constexpr std::array<std::string_view, 13> option_names{
-    "fallback", "narrow",    "plant", "simplify", "min_cut", "verify", "interpret",
+    "fallback", "narrow",    "plant", "simplify", "min_cut", "verify",      "interpret",
     "fuse",     "vectorize", "reuse", "optimize", "threads", "instructions"};
 
 }  // namespace conformance::compiler

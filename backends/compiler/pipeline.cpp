@@ -22,12 +22,9 @@ struct Pass {
 };
 
 constexpr Pass passes[] = {
-    {Stage::Primitives},
-    {Stage::Narrowed, narrow, &Options::narrow},
-    {Stage::Widened, widen},
-    {Stage::Simplified, simplify, &Options::simplify},
-    {Stage::Real, lower_complex},
-    {Stage::Final, simplify, &Options::simplify},
+    {Stage::Primitives},          {Stage::Narrowed, narrow, &Options::narrow},
+    {Stage::Widened, widen},      {Stage::Simplified, simplify, &Options::simplify},
+    {Stage::Real, lower_complex}, {Stage::Final, simplify, &Options::simplify},
 };
 
 }  // namespace

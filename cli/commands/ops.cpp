@@ -10,7 +10,9 @@ namespace {
 class Ops : public Command {
  public:
   std::string_view name() const override { return "ops"; }
-  std::string_view purpose() const override { return "List the operators, with their groups and dtypes"; }
+  std::string_view purpose() const override {
+    return "List the operators, with their groups and dtypes";
+  }
   void declare(Arguments& /*arguments*/) override {}
 
   ExitStatus run() override {
