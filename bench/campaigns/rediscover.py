@@ -26,8 +26,8 @@ def rediscovers(release: str, words: str, seed: str) -> bool:
     python = output_of(ROOT / "dev", "torch", release).splitlines()[-1]
     flags = ["--backend", "inductor", "--known", "none", "--time", "5m", "--seed", seed, "--json"]
     with tempfile.TemporaryDirectory() as out:
-        command = [ROOT / "conformance", "fuzz", *flags, "--python", python, "--out", out]
-        summary = json.loads(output_of(*command))
+        flags += ["--python", python, "--out", out]
+        summary = json.loads(output_of(ROOT / "conformance", "fuzz", *flags))
     sizes = [finding["ops"] for finding in summary["findings"] if words in finding["title"]]
     print(
         f"{release}, seed {seed}: {summary['cases']} cases in {summary['cpu_seconds']} CPU-s, "

@@ -117,8 +117,8 @@ bool is_lowered(const Graph& graph, const Node& node) {
   using enum Primitive;
   const Primitive primitive = node.primitive;
   if (primitive == Conj || primitive == Detach || primitive == Surrogate) return false;
-  if (primitive == Input || (primitive >= Complex && primitive <= Imag)) return true;
-  const DType dtype = node.operands.empty() ? node.type.dtype : graph[node.operands[0]].type.dtype;
+  if (is_source(primitive) || (primitive >= Complex && primitive <= Imag)) return true;
+  const DType dtype = graph[node.operands[0]].type.dtype;
   if (primitive == Matmul || primitive == Fft) return is_inexact(dtype) && !is_half_width(dtype);
   if (is_complex(dtype) || is_complex(node.type.dtype)) return false;
   if (only_moves(primitive)) return true;

@@ -26,10 +26,34 @@ Value narrowed(Value value) {
   return fits_single(value) ? value.operand(0) : convert(value, dtype);
 }
 
-/// A move stays exact, so that data which is only passed through keeps its precision.
+/// Whether the node rounds nothing in any dtype.
+bool is_exact(Value node) {
+  using enum Primitive;
+  switch (const Primitive primitive = node.primitive()) {
+    case Neg:
+    case Conj:
+    case Floor:
+    case Ceil:
+    case Round:
+    case Trunc:
+    case Copysign:
+    case Max:
+    case Min:
+    case Argsort: return true;
+    case Abs: return !is_complex(node.operand(0).dtype());
+    case Reduce:
+    case Scan: {
+      const Combiner combiner = node.node().get<Fold>().combiner;
+      return combiner == Combiner::Max || combiner == Combiner::Min;
+    }
+    default: return only_moves(primitive) || is_comparison(primitive);
+  }
+}
+
+/// What is exact stays so, and data that is only passed through keeps its precision.
 bool must_stay_double(Value node, const Values& operands) {
   if (node.primitive() == Primitive::Convert) return true;
-  return only_moves(node.primitive()) && !std::ranges::all_of(operands, fits_single);
+  return is_exact(node) && !std::ranges::all_of(operands, fits_single);
 }
 
 }  // namespace
