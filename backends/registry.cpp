@@ -15,6 +15,7 @@ namespace conformance {
 namespace {
 
 constexpr std::array<std::string_view, 2> variant_option_names{"error", "round_literals"};
+constexpr std::array<std::string_view, 2> xla_option_names{"fallback", "min_cut"};
 
 BackendSpec embedded(std::string name, std::string command) {
   // The first stage is the plan, which is no graph.
@@ -22,14 +23,21 @@ BackendSpec embedded(std::string name, std::string command) {
   return {.name = std::move(name),
           .command = std::move(command),
           .option_names = compiler::option_names,
-          .stages = {stages.begin() + 1, stages.end()}};
+          .stages = {stages.begin() + 1, stages.end()},
+          .time_limit = 20};
 }
 
 std::vector<BackendSpec> named_backends() {
   return {
       embedded("cpu", "conformance-cpu"),
-      {"inductor", Launch::Python, "", python::option_names, "aot_eager"},
-      {"aot_eager", Launch::Python, "", python::option_names, "dynamo:eager"},
+      {"inductor", Launch::Python, "", python::option_names, {"aot_eager", "dynamo:eager"}},
+      {"aot_eager", Launch::Python, "", python::option_names, {"dynamo:eager"}},
+      {.name = "xla",
+       .launch = Launch::Jax,
+       .command = "conformance-cpu",
+       .option_names = xla_option_names,
+       .control = "cpu",
+       .optional = true},
       {"variant", Launch::Native, "conformance-variant", variant_option_names},
   };
 }
@@ -37,6 +45,7 @@ std::vector<BackendSpec> named_backends() {
 }  // namespace
 
 bool BackendSpec::knows_option(std::string_view key) const {
+  if (launch == Launch::Python && python::is_full_name(key)) return true;
   return launch == Launch::Shell || std::ranges::count(option_names, key) > 0;
 }
 

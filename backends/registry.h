@@ -13,6 +13,8 @@ enum class Launch {
   Native,
   /// The torch.compile worker, on the Python under test.
   Python,
+  /// The XLA worker, on a Python that has JAX.
+  Jax,
   /// The user's shell command.
   Shell,
 };
@@ -24,10 +26,17 @@ struct BackendSpec {
   /// The program's name, or the shell command.
   std::string command;
   std::span<const std::string_view> option_names;
-  /// A back end that runs only the first stages of this one, and costs less; or empty.
-  std::string cheaper_layer;
+  /// The back ends that run only the first stages of this one, the cheapest last. Its worker serves
+  /// them too.
+  std::vector<std::string> cheaper_layers;
   /// The stages at which the switch `interpret` can end its pipeline, in order.
   std::vector<std::string> stages;
+  /// A back end that must pass a program before this one's failure on it counts; or empty.
+  std::string control;
+  /// For one case, in seconds.
+  double time_limit = 120;
+  /// A machine without it is in good order.
+  bool optional = false;
 
   /// A user's command is offered every option, as nothing is known of it.
   bool knows_option(std::string_view key) const;

@@ -30,19 +30,35 @@ Json greet(const std::function<Json(const JsonNode&)>& start, const JsonNode& re
   }
 }
 
+std::FILE* private_output() {
+  static std::FILE* const output = [] {
+    std::FILE* file = fdopen(dup(STDOUT_FILENO), "w");
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    std::ios::sync_with_stdio(false);
+    return file;
+  }();
+  return output;
+}
+
 }  // namespace
+
+void send_message(const Json& message) {
+  fmt::print(private_output(), "{}\n", json_line(message));
+  std::fflush(private_output());
+}
+
+std::optional<JsonNode> receive_message() {
+  private_output();
+  std::string line;
+  if (!std::getline(std::cin, line)) return std::nullopt;
+  return JsonNode::parse(line);
+}
 
 int serve(const std::function<Json(const JsonNode&)>& start,
           const std::function<Json(const JsonNode&)>& answer) {
-  std::FILE* replies = fdopen(dup(STDOUT_FILENO), "w");
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  std::ios::sync_with_stdio(false);
-  bool started = false;
-  for (std::string line; std::getline(std::cin, line); started = true) {
-    const JsonNode request = JsonNode::parse(line);
-    const Json reply = started ? answer(request) : greet(start, request);
-    fmt::print(replies, "{}\n", json_line(reply));
-    std::fflush(replies);
+  for (bool started = false; const auto request = receive_message(); started = true) {
+    const Json reply = started ? answer(*request) : greet(start, *request);
+    send_message(reply);
     if (!started && reply["ready"] == false) return 3;
   }
   return 0;

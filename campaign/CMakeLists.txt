@@ -7,3 +7,5 @@ target_compile_definitions(campaign PRIVATE CONFORMANCE_PYTHON="${CONFORMANCE_PY
 
 conformance_executable(conformance-reference SOURCES reference/*.cpp
   LINK backends generators oracles)
+
+add_subdirectory(guided)

@@ -1,6 +1,7 @@
 #include "campaign/accuracy_suite.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -31,8 +32,9 @@ class Yardstick {
   }
 
   /// Adds a map to `maps` if the execution has a result to measure.
-  Judgement judge(const std::string& backend, const Execution& execution,
+  Judgement judge(const std::string& backend, const Outcome& outcome,
                   std::vector<ErrorMap>& maps) const {
+    const Execution& execution = outcome.compiled;
     if (!execution.empty() && execution[0].raised) {
       const Failure& failure = *execution[0].raised;
       return {.verdict = Verdict::Crash, .detail = failure.message, .failure = failure};
@@ -46,6 +48,7 @@ class Yardstick {
     for (std::int64_t index = 0; index < points_.size(); ++index) {
       map.errors.push_back(error_in_ulps(test_.op, test_.dtype, points_.get(index).to_complex(),
                                          exact_[index], results.get(index).to_complex()));
+      if (outcome.flushes_subnormals && touches_subnormals(index)) map.errors.back().reset();
     }
     const int above = map.count_above(allowed_ulps);
     if (above == 0) return {};
@@ -57,6 +60,17 @@ class Yardstick {
   }
 
  private:
+  /// Whether the point has a subnormal part, or flushing could move its result by an ulp.
+  bool touches_subnormals(std::int64_t index) const {
+    const bool single = test_.dtype == DType::Complex64;
+    const double least = single ? FLT_MIN : DBL_MIN;
+    const auto is_subnormal = [&](double part) { return part != 0 && std::abs(part) < least; };
+    const std::complex<double> z = points_.get(index).to_complex();
+    const long double modulus = std::abs(exact_[index]);
+    return is_subnormal(z.real()) || is_subnormal(z.imag()) ||
+           (modulus != 0 && modulus < least / (single ? FLT_EPSILON : DBL_EPSILON));
+  }
+
   const SuiteCase& test_;
   const Elements& points_;
   std::vector<Exact> exact_;
@@ -82,8 +96,10 @@ std::vector<TestResult> AccuracySuite::test(Tester& tester, const SuiteCase& tes
   const Yardstick yardstick(test);
   std::vector<ErrorMap> maps;
   if (const auto trace = tester.trace(test.program); trace && !trace->failed_step) {
-    yardstick.judge("eager",
-                    {{.observations = {{.values = trace->calls.at("out").at("w").values}}}}, maps);
+    yardstick.judge(
+        "eager",
+        {.compiled = {{.observations = {{.values = trace->calls.at("out").at("w").values}}}}},
+        maps);
   }
   std::vector<TestResult> results;
   for (const Target& target : tester.setup().targets) {
@@ -92,7 +108,7 @@ std::vector<TestResult> AccuracySuite::test(Tester& tester, const SuiteCase& tes
     if (const auto* outcome = std::get_if<Outcome>(&answer)) {
       results.push_back({outcome->unsupported
                              ? Judgement{Verdict::Unsupported, *outcome->unsupported}
-                             : yardstick.judge(target.backend.name, outcome->compiled, maps),
+                             : yardstick.judge(target.backend.name, *outcome, maps),
                          outcome->fallbacks});
     } else {
       results.push_back({std::get<Judgement>(answer)});

@@ -54,7 +54,6 @@ std::string_view dtype_class(DType dtype) {
 void add_input_traits(const Program& program, std::set<std::string>& traits) {
   std::set<std::string> storages;
   for (const Tensor* input : input_tensors(program)) {
-    if (input->dtype != DType::Float32) traits.emplace(dtype_class(input->dtype));
     if (input->requires_grad) traits.insert("requires grad");
     if (input->conj) traits.insert("conj bit");
     if (input->neg) traits.insert("neg bit");
@@ -97,11 +96,8 @@ bool same_failure(const Judgement& wanted, const Judgement& found) {
   return kind_of(wanted) == kind_of(found) && error_signature(wanted) == error_signature(found);
 }
 
-std::set<std::string> traits_of(const Program& program) {
+std::set<std::string> circumstances_of(const Program& program) {
   std::set<std::string> traits;
-  for (const Function& function : program.functions) {
-    for (const Statement& statement : function.body) traits.insert(statement.op + "()");
-  }
   add_input_traits(program, traits);
   add_step_traits(program, traits);
   if (program.options.dynamic.value_or(false)) traits.insert("dynamic");
@@ -109,7 +105,20 @@ std::set<std::string> traits_of(const Program& program) {
   return traits;
 }
 
+std::set<std::string> traits_of(const Program& program) {
+  std::set<std::string> traits = circumstances_of(program);
+  for (const Function& function : program.functions) {
+    for (const Statement& statement : function.body) traits.insert(statement.op + "()");
+  }
+  for (const Tensor* input : input_tensors(program)) {
+    if (input->dtype != DType::Float32) traits.emplace(dtype_class(input->dtype));
+  }
+  return traits;
+}
+
 std::string cause_of(const Finding& finding) {
+  if (finding.script)
+    return fmt::format("{} {} {}", finding.backend, finding.options, digest_of(*finding.script));
   const std::optional<std::string> signature = error_signature(finding.judgement);
   return fmt::format(
       "{} {} {}", finding.backend, finding.options,

@@ -17,8 +17,10 @@ std::optional<std::string> error_signature(const Judgement& judgement);
 /// or a mutated input to an output, as a reduction exposes more of the program.
 bool same_failure(const Judgement& wanted, const Judgement& found);
 
-/// The program's operators, and whatever else is unusual in it: dtypes, bits, overlaps, steps and
-/// switches. In a reduced program each is needed for the failure.
+/// What is unusual around the program's statements: bits, overlaps, gradients, steps and switches.
+std::set<std::string> circumstances_of(const Program& program);
+
+/// Those, with its operators and its unusual dtypes. In a reduced program the failure needs each.
 std::set<std::string> traits_of(const Program& program);
 
 /// Text that is equal for findings with one cause. Without an error signature it means little

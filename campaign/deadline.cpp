@@ -37,6 +37,8 @@ void stop_on_signals() {
   action.sa_handler = [](int) { request_stop(); };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+  // A file that outgrows a quota is then an error with a message, as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 }  // namespace conformance

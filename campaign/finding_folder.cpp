@@ -14,18 +14,21 @@ namespace {
 namespace fs = std::filesystem;
 
 void write_files(const fs::path& folder, const Finding& finding) {
-  write_file(folder / "case.json", print_case(finding.program));
-  write_file(folder / "original.json", print_case(finding.original));
+  if (!finding.program.steps.empty()) {
+    write_file(folder / "case.json", print_case(finding.program));
+    write_file(folder / "original.json", print_case(finding.original));
+  }
   write_file(folder / "repro.py", reproducer(finding));
   write_file(folder / "report.md", markdown_report(finding));
 }
 
 /// Whether the script failed for the finding's reason, and not through a fault of its own.
-bool shows(const Ending& ending, const Target& target, const Judgement& judgement) {
+bool shows(const Ending& ending, const Target& target, const Finding& finding) {
+  const Judgement& judgement = finding.judgement;
   const bool exited = ending.cause == Ending::Cause::Exit;
   if (exited && ending.code == 0) return false;
   // The other back ends' scripts pass on the status of `conformance check`.
-  if (target.backend.launch != Launch::Python) {
+  if (target.backend.launch != Launch::Python && !finding.own_reproducer) {
     return exited && ending.code == 1 && ending.log.find("Traceback") == std::string::npos;
   }
   const auto mentions = [&](const std::string& text) {
@@ -50,28 +53,34 @@ std::optional<std::string> refute(Tester& tester, const Target& target, const Fi
   write_files(folder, finding);
   const Ending ending = tester.run_reproducer(folder / "repro.py", target);
   fs::remove_all(folder);
-  if (shows(ending, target, finding.judgement)) return std::nullopt;
+  if (shows(ending, target, finding)) return std::nullopt;
   return fmt::format("repro.py: {}\n{}", failure_of(ending).message, ending.log);
 }
 
 void write_finding(const fs::path& folder, const Finding& finding) {
-  if (fs::exists(folder)) {
-    write_files(folder, finding);
-    return;
-  }
+  // Files are written outside `findings`, so that nothing half done is ever seen there.
   const fs::path partial = folder.parent_path().parent_path() / ".partial";
   fs::remove_all(partial);
   write_files(partial, finding);
-  fs::create_directories(folder.parent_path());
-  fs::rename(partial, folder);
+  if (!fs::exists(folder)) {
+    fs::create_directories(folder.parent_path());
+    fs::rename(partial, folder);
+    return;
+  }
+  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(partial), {})) {
+    fs::rename(file, folder / file.filename());
+  }
+  fs::remove(partial);
 }
 
 void refresh_report(const fs::path& folder, const Finding& finding) {
-  if (fs::exists(folder)) {
-    write_file(folder / "report.md", markdown_report(finding));
-  } else {
+  if (!fs::exists(folder)) {
     write_finding(folder, finding);
+    return;
   }
+  const fs::path partial = folder.parent_path().parent_path() / ".report.md";
+  write_file(partial, markdown_report(finding));
+  fs::rename(partial, folder / "report.md");
 }
 
 }  // namespace conformance

@@ -7,7 +7,7 @@ namespace conformance {
 
 void run_jobs(const Setup& setup, int count, const std::function<void(Tester&)>& job,
               const std::function<void()>& tick) {
-  Scratch scratch;
+  Scratch scratch(setup.scratch_limit);
   const auto run = [&] {
     try {
       Tester tester(setup, scratch);
@@ -24,8 +24,13 @@ void run_jobs(const Setup& setup, int count, const std::function<void(Tester&)>&
   running.reserve(count);
   for (int index = 0; index < count; ++index)
     running.push_back(std::async(std::launch::async, run));
-  for (const auto& future : running) {
-    while (future.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready) tick();
+  try {
+    for (const auto& future : running) {
+      while (future.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready) tick();
+    }
+  } catch (...) {
+    request_stop();
+    throw;
   }
   for (auto& future : running) future.get();
 }

@@ -27,21 +27,22 @@ ReductionTest test_of(Tester& tester, const Target& target, Finding& draft,
 
 /// Returns whether the cheaper layer fails, and gave a program that fails on the target too.
 bool shrink_on_cheaper_layer(Tester& tester, const Target& target, Finding& draft, Depth depth) {
-  if (target.backend.cheaper_layer.empty()) return false;
+  if (target.layers_down == target.backend.cheaper_layers.size()) return false;
   Target layer = target;
-  layer.backend = find_backend(target.backend.cheaper_layer);
+  ++layer.layers_down;
   Finding trial = draft;
   if (!test_of(tester, layer, trial).still_fails(trial.program)) return false;
   shrink(tester, layer, trial, depth, {});
   if (!test_of(tester, target, draft).still_fails(trial.program)) return false;
   draft.program = std::move(trial.program);
-  draft.first_failing_layer = trial.first_failing_layer.value_or(layer.backend.name);
+  draft.first_failing_layer = trial.first_failing_layer;
   return true;
 }
 
 /// Runs the graph of each stage on the compiler's interpreter, until one fails as the draft does.
 std::optional<std::string> first_failing_stage(Tester& tester, const Target& target,
                                                const Finding& draft) {
+  if (!target.backend.cheaper_layers.empty()) return target.layer();
   if (target.backend.stages.empty() || target.options.contains("interpret")) return std::nullopt;
   Program program = draft.program;
   for (const std::string& stage : target.backend.stages) {
@@ -70,16 +71,17 @@ Finding draft_finding(Tester& tester, const Target& target, const Program& progr
           .source = std::move(source)};
 }
 
-void give_title(Tester& tester, Finding& finding) {
-  finding.title = finding_title(finding.program, finding.judgement,
-                                tester.trace(finding.program).value_or(Trace{}));
+void describe_finding(Tester& tester, Finding& finding) {
+  const Trace trace = tester.trace(finding.program).value_or(Trace{});
+  finding.title = finding_title(finding.program, finding.judgement, trace);
+  finding.uses = uses_of(finding.program, trace);
 }
 
 Finding unreduced_finding(Tester& tester, const Target& target, const Program& program,
                           Judgement judgement, std::string source) {
   Finding finding = draft_finding(tester, target, program, std::move(judgement), std::move(source));
   finding.id = digest_of(cause_of(finding)).substr(0, id_length);
-  give_title(tester, finding);
+  describe_finding(tester, finding);
   finding.known = tester.setup().known.label(finding);
   return finding;
 }

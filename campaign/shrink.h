@@ -15,8 +15,8 @@ using Stumble = std::function<void(const Program&, Judgement)>;
 Finding draft_finding(Tester& tester, const Target& target, const Program& program,
                       Judgement judgement, std::string source);
 
-/// Titles the finding after its program and judgement.
-void give_title(Tester& tester, Finding& finding);
+/// Gives the finding its title and its uses.
+void describe_finding(Tester& tester, Finding& finding);
 
 /// A failure as it is shown where nothing is reduced or stored.
 Finding unreduced_finding(Tester& tester, const Target& target, const Program& program,

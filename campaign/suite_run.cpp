@@ -45,6 +45,7 @@ void SuiteRun::run_case(Tester& tester, const SuiteCase& test) {
                              expected_.contains(target.backend.name, test.name),
                              tested[which].time.count()};
     tally_.add(tested[which], test.name);
+    if (trace) tally_.add_passes(target.backend.name, uses_of(program, *trace), tested[which]);
     if (is_failure(result.judgement.verdict) && !result.expected_to_fail && !accuracy_) {
       if (triage_) {
         triage_->submit(tester, target, program, result.judgement, test.name);

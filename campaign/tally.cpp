@@ -32,6 +32,25 @@ void Tally::add(const TestResult& result, const std::string& source) {
     counts_.examples.try_emplace(verdict, source + ": " + result.judgement.detail);
 }
 
+void Tally::add_skipped_case() {
+  const std::scoped_lock lock(mutex_);
+  ++counts_.skipped;
+}
+
+void Tally::add_passes(const std::string& backend, const std::vector<Use>& uses,
+                       const TestResult& result) {
+  if (result.judgement.verdict != Verdict::Pass) return;
+  const std::scoped_lock lock(mutex_);
+  for (const Use& use : uses) {
+    if (use.dtype) ++passes_[{backend, use.op, *use.dtype}];
+  }
+}
+
+PassCounts Tally::passes() const {
+  const std::scoped_lock lock(mutex_);
+  return passes_;
+}
+
 Counts Tally::counts() const {
   const std::scoped_lock lock(mutex_);
   return counts_;

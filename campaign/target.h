@@ -8,11 +8,15 @@
 
 #include "backends/registry.h"
 #include "campaign/deadline.h"
+#include "campaign/workers/scratch.h"
 #include "corpus/store/known.h"
 #include "generators/generator.h"
 #include "program/program.h"
 
 namespace conformance {
+
+/// The switch that picks the embedded compiler's build with ASan and UBSan.
+inline constexpr const char* sanitize_switch = "sanitize";
 
 /// A back end, with the user's options for it.
 struct Target {
@@ -20,6 +24,16 @@ struct Target {
   Switches options;
   /// The part of the time limit that a case gets.
   double time_share = 1;
+  /// How many of the back end's cheaper layers down its cases are run.
+  std::size_t layers_down = 0;
+
+  std::string layer() const {
+    return layers_down == 0 ? backend.name : backend.cheaper_layers.at(layers_down - 1);
+  }
+  bool is_sanitized() const {
+    const auto found = options.find(sanitize_switch);
+    return backend.name == "cpu" && found != options.end() && found->second == "true";
+  }
 };
 
 /// Deals `[BACKEND:]KEY=VALUE` options to the back ends that know them. Throws UserError.
@@ -43,6 +57,8 @@ struct Setup {
   std::optional<Seconds> time_limit;
   /// Resident, for a worker and its children.
   std::int64_t memory_limit = std::int64_t{4} << 30;
+  /// For the workers' caches and temporary files.
+  std::int64_t scratch_limit = default_scratch_limit;
 };
 
 }  // namespace conformance

@@ -1,8 +1,12 @@
 #include "campaign/tester.h"
 
+#include <cstring>
+
+#include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "campaign/cause.h"
 #include "campaign/workers/launch.h"
 #include "program/error.h"
 #include "program/json/case.h"
@@ -13,8 +17,9 @@
 namespace conformance {
 namespace {
 
-std::string reference_greeting(const GeneratorSettings& settings) {
+std::string reference_greeting(const GeneratorSettings& settings, const Switches& options = {}) {
   return json_line({{"protocol", worker_protocol_version},
+                    {"options", options},
                     {"profile", settings.profile},
                     {"operators", settings.operators},
                     {"excluded_operators", settings.excluded_operators},
@@ -36,12 +41,33 @@ Json request_about(const Program& program) {
 
 Judgement reference_died() { return {Verdict::Inconclusive, "the reference worker died"}; }
 
+Outcome read_reply(const JsonNode& reply, const Target& target) {
+  try {
+    return read_outcome(reply);
+  } catch (const UserError& error) {
+    throw EnvironmentError(
+        fmt::format("{} broke the worker protocol: {}", target.backend.name, error.what()));
+  }
+}
+
+/// A compiler that cannot write its files has no bug.
+void expect_disk_space(const Judgement& judgement) {
+  if (!judgement.failure) return;
+  for (const int error : {ENOSPC, EDQUOT}) {
+    if ((judgement.failure->message + judgement.failure->trace).find(std::strerror(error)) !=
+        std::string::npos) {
+      throw EnvironmentError(
+          fmt::format("a worker cannot write to TMPDIR: {}", std::strerror(error)));
+    }
+  }
+}
+
 }  // namespace
 
 Tester::Tester(const Setup& setup, Scratch& scratch)
     : setup_(setup),
       scratch_(scratch),
-      reference_("the reference", reference_command(scratch), reference_greeting(setup.generator),
+      reference_("the reference", reference_command(), reference_greeting(setup.generator),
                  overhead_limits(setup), scratch) {}
 
 void Tester::start() {
@@ -61,10 +87,44 @@ std::string Tester::identity(const Target& target) {
   return json_line(Json::array({target.backend.name, target.options, environment(target)}));
 }
 
-std::optional<Program> Tester::generate(std::uint64_t seed, std::int64_t index) {
-  const auto reply = ask_reference({{"seed", seed}, {"index", index}});
-  if (!reply) return std::nullopt;
-  return read_program(*reply);
+std::optional<Generated> Tester::generate(std::uint64_t seed, std::int64_t index) {
+  return ask_generator({{"seed", seed}, {"index", index}});
+}
+
+std::optional<Generated> Tester::generate(const std::string& choices) {
+  return ask_generator({{"choices", boost::algorithm::hex(choices)}});
+}
+
+std::optional<Generated> Tester::ask_generator(const Json& request) {
+  const auto reply = ask_reference(request);
+  if (!reply || !reply->find("program")) return std::nullopt;
+  const auto used = reply->find("bytes_used");
+  return Generated{read_program((*reply)["program"]), reply->map("uses", read_use),
+                   used ? static_cast<std::size_t>(used->integer()) : 0};
+}
+
+Exploration Tester::explore(const Target& target, const std::filesystem::path& corpus,
+                            std::uint64_t seed) {
+  if (!libfuzzer_) {
+    std::filesystem::create_directories(corpus);
+    libfuzzer_.emplace("libFuzzer", libfuzzer_command(corpus, seed),
+                       reference_greeting(setup_.generator, target.options),
+                       overhead_limits(setup_), scratch_);
+  }
+  const auto reply = libfuzzer_->ask("{}", case_limits(target, setup_), deadline_);
+  if (const auto* death = std::get_if<Death>(&reply)) {
+    // With the same seed it would go the same way again.
+    libfuzzer_.reset();
+    return {.failing_choices = boost::algorithm::unhex(death->stage), .died = true};
+  }
+  const auto& answer = std::get<JsonNode>(reply);
+  Exploration found{
+      {read_judgement(answer["judgement"]), static_cast<int>(answer["fallbacks"].integer())},
+      answer.map("uses", read_use)};
+  if (is_failure(found.result.judgement.verdict)) {
+    found.failing_choices = boost::algorithm::unhex(answer.text("choices"));
+  }
+  return found;
 }
 
 std::optional<Trace> Tester::trace(const Program& program) {
@@ -73,41 +133,86 @@ std::optional<Trace> Tester::trace(const Program& program) {
   return read_trace(*reply);
 }
 
-std::variant<Outcome, Judgement> Tester::execute(const Program& program, const Target& target) {
+std::variant<JsonNode, Death> Tester::ask_backend(const Program& program, Target target,
+                                                  const Json& extras) {
   Json request = request_about(program);
+  request.update(extras);
   if (target.backend.launch != Launch::Native) request["python"] = python_source(program);
-  const auto reply = worker(target).ask(json_line(request), case_limits(target, setup_), deadline_);
-  if (const auto* death = std::get_if<Death>(&reply)) return judge_death(program, target, *death);
-  try {
-    return read_outcome(std::get<JsonNode>(reply));
-  } catch (const UserError& error) {
-    throw EnvironmentError(
-        fmt::format("{} broke the worker protocol: {}", target.backend.name, error.what()));
+  if (target.layers_down > 0) request["layer"] = target.layer();
+  const Switches& switches = program.options.switches;
+  if (target.backend.name == "cpu" && switches.contains(sanitize_switch)) {
+    target.options.insert(*switches.find(sanitize_switch));
   }
+  for (auto& [greeting, worker] : workers_) worker.leave_stale_cache();
+  reference_.leave_stale_cache();
+  return worker(target).ask(json_line(request), case_limits(target, setup_), deadline_);
 }
 
-TestResult Tester::test(const Program& program, const Target& target) {
-  const auto began = Clock::now();
-  const auto answer = execute(program, target);
-  const auto* outcome = std::get_if<Outcome>(&answer);
-  if (!outcome) return {std::get<Judgement>(answer), 0, Clock::now() - began};
+std::variant<Outcome, Judgement> Tester::execute(const Program& program, const Target& target) {
+  const auto reply = ask_backend(program, target, Json::object());
+  if (const auto* death = std::get_if<Death>(&reply)) return judge_death(program, target, *death);
+  return read_reply(std::get<JsonNode>(reply), target);
+}
+
+TestResult Tester::test_alone(const Program& program, const Target& target, bool with_lines) {
+  with_lines = with_lines && target.backend.launch == Launch::Python;
+  const auto answer =
+      ask_backend(program, target, with_lines ? Json{{"coverage", true}} : Json::object());
+  if (const auto* death = std::get_if<Death>(&answer))
+    return {judge_death(program, target, *death)};
+  const auto& reply = std::get<JsonNode>(answer);
+  if (const auto error = reply.find("error")) throw UserError(error->string());
+  const Outcome outcome = read_reply(reply, target);
   Json request = request_about(program);
-  request["outcome"] = to_json(*outcome);
-  const auto reply = ask_reference(request);
-  return {reply ? read_judgement(*reply) : reference_died(), outcome->fallbacks,
-          Clock::now() - began};
+  request["outcome"] = to_json(outcome);
+  const auto judgement = ask_reference(request);
+  return {.judgement = judgement ? read_judgement(*judgement) : reference_died(),
+          .fallbacks = outcome.fallbacks,
+          .lines = reply.map("lines", &JsonNode::string)};
 }
 
-std::vector<TestResult> Tester::test(const Program& program) {
+TestResult Tester::test(const Program& program, const Target& target, bool with_lines) {
+  const auto began = Clock::now();
+  TestResult result = test_alone(program, target, with_lines);
+  expect_disk_space(result.judgement);
+  const std::string& control = target.backend.control;
+  if (is_failure(result.judgement.verdict) && !control.empty() &&
+      test_alone(program, {find_backend(control)}, false).judgement.verdict != Verdict::Pass) {
+    result.judgement = {Verdict::Inconclusive, control + " does not pass the program either"};
+  }
+  result.time = Clock::now() - began;
+  return result;
+}
+
+std::vector<TestResult> Tester::test(const Program& program, bool with_lines) {
   std::vector<TestResult> results;
   results.reserve(setup_.targets.size());
-  for (const Target& target : setup_.targets) results.push_back(test(program, target));
+  for (const Target& target : setup_.targets) results.push_back(test(program, target, with_lines));
   return results;
 }
 
+std::optional<std::string> Tester::ask_for_reproducer(const Finding& finding,
+                                                      const Target& target) {
+  // A worker that died or hung on the program would only do so again.
+  const Judgement& judgement = finding.judgement;
+  if (target.backend.launch != Launch::Jax ||
+      !(judgement.discrepancy || error_signature(judgement))) {
+    return std::nullopt;
+  }
+  const auto answer = ask_backend(finding.program, target, {{"reproduce", to_json(judgement)}});
+  const auto* reply = std::get_if<JsonNode>(&answer);
+  if (!reply || !reply->find("reproducer")) return std::nullopt;
+  return reply->text("reproducer");
+}
+
 Ending Tester::run_reproducer(const std::filesystem::path& script, const Target& target) {
-  Process process(reproducer_command(script, target, setup_, scratch_),
-                  scratch_.unique_path("log"));
+  CommandLine command = reproducer_command(script, target, setup_);
+  // The worker has shown that vector code builds, which Inductor would take long to show again.
+  const Environment& versions = environment(target);
+  if (versions.contains("vector ISA") && !versions.at("vector ISA").starts_with("none")) {
+    command.environment["TORCHINDUCTOR_VEC_ISA_OK"] = "1";
+  }
+  Process process(command, scratch_);
   Limits limits = case_limits(target, setup_);
   // It must also start up; a torch.compile reproducer that is still running after that has hung.
   limits.time +=
@@ -120,9 +225,8 @@ Worker& Tester::worker(const Target& target) {
   const std::string greeting = backend_greeting(target);
   if (const auto found = workers_.find(greeting); found != workers_.end()) return found->second;
   return workers_
-      .try_emplace(greeting, "back end " + target.backend.name,
-                   worker_command(target, setup_, scratch_), greeting, overhead_limits(setup_),
-                   scratch_)
+      .try_emplace(greeting, "back end " + target.backend.name, worker_command(target, setup_),
+                   greeting, overhead_limits(setup_), scratch_)
       .first->second;
 }
 

@@ -19,6 +19,23 @@ struct TestResult {
   /// Statements that the back end left to eager kernels.
   int fallbacks = 0;
   Seconds time{};
+  /// If asked for: the lines of the compiler that its worker ran for the first time.
+  std::vector<std::string> lines;
+};
+
+struct Generated {
+  Program program;
+  std::vector<Use> uses;
+  /// Of the choices that it was made from, if it was.
+  std::size_t bytes_used = 0;
+};
+
+/// One input that libFuzzer has tried.
+struct Exploration {
+  TestResult result;
+  std::vector<Use> uses;
+  std::optional<std::string> failing_choices;
+  bool died = false;
 };
 
 /// One job's workers: a reference, and one for each back end that it is asked about. It belongs to
@@ -38,15 +55,21 @@ class Tester {
   /// Makes the target's next test run in a fresh process.
   void restart(const Target& target) { worker(target).stop(); }
 
-  std::optional<Program> generate(std::uint64_t seed, std::int64_t index);
+  std::optional<Generated> generate(std::uint64_t seed, std::int64_t index);
+  std::optional<Generated> generate(const std::string& choices);
+  /// Lets libFuzzer try its next input on the embedded compiler. The seed counts when it starts.
+  Exploration explore(const Target& target, const std::filesystem::path& corpus,
+                      std::uint64_t seed);
   std::optional<Trace> trace(const Program& program);
   /// What the back end answers; or, if its worker ends instead, the judgement of that.
   std::variant<Outcome, Judgement> execute(const Program& program, const Target& target);
   /// Executes and judges.
-  TestResult test(const Program& program, const Target& target);
+  TestResult test(const Program& program, const Target& target, bool with_lines = false);
   /// One result for each of the setup's targets.
-  std::vector<TestResult> test(const Program& program);
+  std::vector<TestResult> test(const Program& program, bool with_lines = false);
 
+  /// A standalone script for the finding, from a back end whose worker writes them.
+  std::optional<std::string> ask_for_reproducer(const Finding& finding, const Target& target);
   /// Runs a reproducer in a fresh process.
   Ending run_reproducer(const std::filesystem::path& script, const Target& target);
 
@@ -55,6 +78,10 @@ class Tester {
 
  private:
   Worker& worker(const Target& target);
+  std::variant<JsonNode, Death> ask_backend(const Program& program, Target target,
+                                            const Json& extras);
+  TestResult test_alone(const Program& program, const Target& target, bool with_lines);
+  std::optional<Generated> ask_generator(const Json& request);
   std::optional<JsonNode> ask_reference(const Json& request);
   Judgement judge_death(const Program& program, const Target& target, const Death& death);
 
@@ -62,6 +89,7 @@ class Tester {
   Scratch& scratch_;
   Deadline deadline_;
   Worker reference_;
+  std::optional<Worker> libfuzzer_;
   std::map<std::string, Worker> workers_;
   std::map<std::string, Environment> environments_;
 };

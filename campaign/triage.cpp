@@ -4,6 +4,7 @@
 
 #include "campaign/cause.h"
 #include "campaign/finding_folder.h"
+#include "campaign/near_variants.h"
 #include "campaign/shrink.h"
 #include "program/files.h"
 
@@ -38,6 +39,17 @@ void Triage::submit(Tester& tester, const Target& target, const Program& program
   store_.add_failure(identities().at(&target - setup_.targets.data()), cause, draft);
 }
 
+void Triage::adopt(const Target& target, Finding finding) {
+  const std::string identity = identities().at(&target - setup_.targets.data());
+  const std::string cause = cause_of(finding);
+  const std::scoped_lock lock(mutex_);
+  finding.id = store_.finding_with_cause(cause).value_or(fresh_id(cause));
+  finding.known = setup_.known.label(finding);
+  write_finding(finding_folder(store_.folder(), finding), finding);
+  store_.add_finding(identity, cause, finding);
+  announce_(finding);
+}
+
 bool Triage::work(Tester& tester, const Deadline& deadline) {
   const std::vector<std::string> targets = identities();
   std::optional<Suspect> suspect = store_.take_suspect(targets);
@@ -61,7 +73,12 @@ bool Triage::work(Tester& tester, const Deadline& deadline) {
   try {
     tester.set_deadline(std::min(deadline, Deadline::after(max_reduction_time)));
     if (causes.empty()) {
-      const std::vector<Finding> earlier = store_.findings({suspect->target});
+      // Those of other releases count too, so that a finding keeps its identity.
+      std::vector<Finding> earlier = store_.findings();
+      std::erase_if(earlier, [&](const Finding& finding) {
+        return finding.backend != draft.backend || finding.options != draft.options ||
+               finding.script;
+      });
       if (const Finding* finding = explain(tester, target, draft, earlier)) {
         store_.merge_into(*suspect, finding->id);
         return true;
@@ -74,6 +91,7 @@ bool Triage::work(Tester& tester, const Deadline& deadline) {
     }
     if (!is_new || store_.backlog(targets) == 0) {
       shrink(tester, target, draft, Depth::Detail, stumble);
+      draft.near_variants = near_variants(tester, target, draft);
       reduce_further = false;
     }
   } catch (const Interrupted&) {
@@ -100,13 +118,27 @@ void Triage::finish(Tester& tester) {
   }
 }
 
+std::vector<Finding> Triage::findings() const {
+  std::vector<Finding> findings = store_.findings(identities());
+  std::erase_if(findings, [](const Finding& finding) { return finding.status == Status::Fixed; });
+  std::ranges::stable_sort(findings, {}, &Finding::status);
+  return findings;
+}
+
 bool Triage::has_findings() const {
-  return std::ranges::any_of(store_.findings(identities()),
+  return std::ranges::any_of(findings(),
                              [&](const Finding& finding) { return !setup_.known.label(finding); });
 }
 
+std::string Triage::fresh_id(const std::string& cause) const {
+  const std::string digest = digest_of(cause);
+  std::string id = digest.substr(0, id_length);
+  while (store_.has_finding(id)) id += digest.at(id.size());
+  return id;
+}
+
 Harvest Triage::harvest() {
-  Harvest harvest{store_.findings(identities()), store_.backlog(identities()), unconfirmed_};
+  Harvest harvest{findings(), store_.backlog(identities()), unconfirmed_};
   for (Finding& finding : harvest.findings) {
     finding.known = setup_.known.label(finding);
     refresh_report(finding_folder(store_.folder(), finding), finding);
@@ -133,9 +165,9 @@ void Triage::publish(Tester& tester, const Target& target, Suspect& suspect,
   if (merge_duplicate(suspect, causes)) return;
   Finding finding = suspect.draft;
   const bool is_new = finding.id.empty();
-  const std::string digest = digest_of(causes.front());
-  if (is_new) finding.id = digest.substr(0, id_length);
-  give_title(tester, finding);
+  if (is_new) finding.id = fresh_id(causes.front());
+  describe_finding(tester, finding);
+  finding.own_reproducer = tester.ask_for_reproducer(finding, target);
   const std::optional<std::string> refutation = refute(tester, target, finding);
 
   const std::scoped_lock lock(mutex_);
@@ -152,7 +184,7 @@ void Triage::publish(Tester& tester, const Target& target, Suspect& suspect,
   }
   // Another job may have published the same cause while the reproducer ran.
   if (merge_duplicate(suspect, causes)) return;
-  while (is_new && store_.has_finding(finding.id)) finding.id += digest.at(finding.id.size());
+  if (is_new) finding.id = fresh_id(causes.front());
   finding.known = setup_.known.label(finding);
   write_finding(finding_folder(store_.folder(), finding), finding);
   suspect.draft = std::move(finding);

@@ -41,6 +41,9 @@ class Triage {
   void submit(Tester& tester, const Target& target, const Program& program, Judgement judgement,
               std::string source);
 
+  /// Stores a finding that needs no reducing or confirming.
+  void adopt(const Target& target, Finding finding);
+
   /// Works on the most pressing failure, and returns false if none waits. Reduction stops at the
   /// deadline; a failure whose cause is clear by then is still confirmed, and any other waits.
   bool work(Tester& tester, const Deadline& deadline);
@@ -52,12 +55,16 @@ class Triage {
   /// it had seen nothing.
   bool owes_finding() const { return store_.backlog(identities()) > 0 && !has_findings(); }
 
-  /// Also brings the hit counts in the findings' reports up to date.
+  /// Those in the run's scope that are not fixed, the most pressing first.
+  std::vector<Finding> findings() const;
+
+  /// Also brings the findings' reports up to date.
   Harvest harvest();
 
  private:
   std::vector<std::string> identities() const;
   bool has_findings() const;
+  std::string fresh_id(const std::string& cause) const;
   bool merge_duplicate(const Suspect& suspect, const std::vector<std::string>& causes);
   void publish(Tester& tester, const Target& target, Suspect& suspect,
                const std::vector<std::string>& causes, bool reduce_further);

@@ -61,6 +61,11 @@ void Arguments::positional(const std::string& name, const std::string& help, std
   app_.add_option(name, value, help)->required()->type_name("");
 }
 
+void Arguments::positionals(const std::string& name, const std::string& help,
+                            std::vector<std::string>& values) {
+  app_.add_option(name, values, help)->required()->type_name("");
+}
+
 void Arguments::default_from(const std::string& flag, const std::string& variable) {
   app_.get_option(flag)->envname(variable);
 }

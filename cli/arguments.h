@@ -34,6 +34,8 @@ class Arguments {
   void list(const std::string& usage, const std::string& help, std::vector<std::string>& values);
   void flag(const std::string& name, const std::string& help, bool& value);
   void positional(const std::string& name, const std::string& help, std::string& value);
+  void positionals(const std::string& name, const std::string& help,
+                   std::vector<std::string>& values);
   /// Lets an environment variable stand in for a declared flag.
   void default_from(const std::string& flag, const std::string& variable);
 

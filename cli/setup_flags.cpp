@@ -17,19 +17,30 @@ SetupFlags::SetupFlags() {
 
 void SetupFlags::declare_targets(Arguments& arguments) {
   backends_ = {"cpu"};
-  known_ = installed_data("known.json");
   arguments.list("--backend A[,B...]",
-                 "cpu (the default), inductor, aot_eager, variant, dynamo:NAME, "
+                 "cpu (the default), inductor, aot_eager, xla, variant, dynamo:NAME, "
                  "dynamo:MODULE:FUNCTION or exec:COMMAND",
                  backends_);
   arguments.option("--python PATH", "The Python whose PyTorch is under test", python_);
   arguments.repeated("--option [BACKEND:]KEY=VALUE", "Set a switch on the back ends that know it",
                      options_);
+  declare_known(arguments);
+  declare_limits(arguments);
+}
+
+void SetupFlags::declare_known(Arguments& arguments) {
+  known_ = installed_data("known.json");
   arguments.option("--known FILE|none", "Replace the shipped list of known bugs", known_);
+  arguments.repeated("--also-known FILE", "Add to the list of known bugs", also_known_);
+}
+
+void SetupFlags::declare_limits(Arguments& arguments) {
   arguments.option("--timeout TIME", "Time limit for one case (20s for cpu, else 2m)",
                    [this](const std::string& text) { setup_.time_limit = parse_duration(text); });
   arguments.option("--memory SIZE", "Limit on a worker's resident memory (4G)",
                    [this](const std::string& text) { setup_.memory_limit = parse_size(text); });
+  arguments.option("--cache SIZE", "Limit on the workers' caches and temporary files (2G)",
+                   [this](const std::string& text) { setup_.scratch_limit = parse_size(text); });
   arguments.default_from("--timeout", "CONFORMANCE_TIMEOUT");
   arguments.default_from("--memory", "CONFORMANCE_MEMORY");
 }
@@ -57,7 +68,8 @@ Setup SetupFlags::resolve() const {
   Setup setup = setup_;
   setup.targets = resolve_targets(backends_, options_);
   if (!python_.empty()) setup.python = resolve_python(python_);
-  if (!known_.empty() && known_ != "none") setup.known = KnownBugs::load(known_);
+  if (!known_.empty() && known_ != "none") setup.known.load(known_);
+  for (const std::string& file : also_known_) setup.known.load(file);
   return setup;
 }
 

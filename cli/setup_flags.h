@@ -15,7 +15,10 @@ class SetupFlags {
  public:
   SetupFlags();
 
+  /// With the known bugs and the limits.
   void declare_targets(Arguments& arguments);
+  void declare_known(Arguments& arguments);
+  void declare_limits(Arguments& arguments);
   void declare_generator(Arguments& arguments);
   void declare_jobs(Arguments& arguments);
 
@@ -28,6 +31,7 @@ class SetupFlags {
   std::vector<std::string> options_;
   std::string python_;
   std::string known_;
+  std::vector<std::string> also_known_;
 };
 
 std::uint64_t fresh_seed();

@@ -16,7 +16,7 @@ namespace {
 bool is_unknown(const Finding& finding) { return !finding.known; }
 
 std::string finding_text(const Finding& finding) {
-  return fmt::format("  {}  {} on {}, {}, {}{}\n          {}\n", finding.id,
+  return fmt::format("  {}  {}: {} on {}, {}, {}{}\n          {}\n", finding.id, finding.status,
                      finding.judgement.verdict, finding.backend,
                      counted(operator_count(finding.program), "operator"),
                      counted(finding.hits, "hit"),
@@ -31,6 +31,10 @@ std::string counts_text(const Counts& counts) {
   text += counts.verdicts.empty() ? "\n" : fmt::format(": {}\n", verdict_list(counts));
   if (counts.fallbacks > 0) {
     text += fmt::format("  {} left some statement to eager kernels\n", counts.fallbacks);
+  }
+  if (counts.skipped > 0) {
+    text +=
+        fmt::format("  {} more were skipped, as they would hit a finding again\n", counts.skipped);
   }
   if (counts.lost > 0) {
     text += fmt::format("  eager died while {} more were being generated\n", counts.lost);
@@ -47,25 +51,32 @@ ExitStatus Summary::status() const {
 }
 
 Json Summary::json() const {
-  Json json = {
-      {"cases", counts.cases},         {"cpu_seconds", std::round(cpu_time().count() * 100) / 100},
-      {"verdicts", Json::object()},    {"findings", Json::array()},
-      {"fallbacks", counts.fallbacks}, {"lost", counts.lost},
-      {"waiting", harvest.waiting},    {"unconfirmed", harvest.unconfirmed}};
+  Json json = {{"cases", counts.cases},
+               {"cpu_seconds", std::round(cpu_time().count() * 100) / 100},
+               {"verdicts", Json::object()},
+               {"findings", Json::array()},
+               {"fallbacks", counts.fallbacks},
+               {"lost", counts.lost},
+               {"skipped", counts.skipped},
+               {"waiting", harvest.waiting},
+               {"unconfirmed", harvest.unconfirmed}};
   if (seed) json["seed"] = *seed;
   for (const auto& [verdict, count] : counts.verdicts) json["verdicts"][name_of(verdict)] = count;
-  for (const Finding& finding : harvest.findings) {
-    json["findings"].push_back(
-        {{"id", finding.id},
-         {"backend", finding.backend},
-         {"verdict", name_of(finding.judgement.verdict)},
-         {"ops", operator_count(finding.program)},
-         {"hits", finding.hits},
-         {"title", finding.title},
-         {"known", finding.known ? Json(*finding.known) : Json()},
-         {"dir", folder ? Json(finding_folder(*folder, finding).string()) : Json()}});
-  }
+  for (const Finding& finding : harvest.findings) json["findings"].push_back(this->json(finding));
   return json;
+}
+
+Json Summary::json(const Finding& finding) const {
+  return {{"id", finding.id},
+          {"backend", finding.backend},
+          {"verdict", name_of(finding.judgement.verdict)},
+          {"ops", operator_count(finding.program)},
+          {"hits", finding.hits},
+          {"title", finding.title},
+          {"status", name_of(finding.status)},
+          {"releases", finding.releases},
+          {"known", finding.known ? Json(*finding.known) : Json()},
+          {"dir", folder ? Json(finding_folder(*folder, finding).string()) : Json()}};
 }
 
 std::string Summary::text() const {
@@ -89,8 +100,9 @@ std::string Summary::text() const {
                     counted(harvest.unconfirmed, "failure"), (*folder / "unconfirmed").string());
   }
   if (const auto first = std::ranges::find_if(findings, is_unknown); first != findings.end()) {
-    text += fmt::format("Open {} first; the repro.py beside it shows the bug.\n",
-                        (finding_folder(*folder, *first) / "report.md").string());
+    text += fmt::format("Open {} first; the repro.py beside it shows the bug. {} has them all.\n",
+                        (finding_folder(*folder, *first) / "report.md").string(),
+                        (*folder / "index.html").string());
   }
   return text;
 }

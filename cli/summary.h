@@ -24,6 +24,7 @@ struct Summary {
   ExitStatus status() const;
   /// The keys that `--json` always has. A command may add its own.
   Json json() const;
+  Json json(const Finding& finding) const;
   /// For people: the counts, the findings, and what to open next.
   std::string text() const;
 

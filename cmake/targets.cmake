@@ -46,10 +46,14 @@ function(conformance_test name)
   add_test(NAME ${name} COMMAND ${name}-test --gtest_brief=1)
 endfunction()
 
-# conformance_pytest(NAME): this folder's pytest files, with the built programs on PATH.
+# conformance_pytest(NAME): a test for each pytest file here, with the built programs on PATH.
 function(conformance_pytest name)
-  add_test(NAME ${name} COMMAND ${CONFORMANCE_PYTHON} -B -m pytest -q -p no:cacheprovider
-    ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION
-    PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  file(GLOB files CONFIGURE_DEPENDS test_*.py)
+  foreach(file IN LISTS files)
+    string(REGEX REPLACE ".*/test_(.*)\\.py" "${name}-\\1" test ${file})
+    add_test(NAME ${test} COMMAND ${CONFORMANCE_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+    # They are the slow ones, so they start first.
+    set_tests_properties(${test} PROPERTIES COST 60
+      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  endforeach()
 endfunction()

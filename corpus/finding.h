@@ -4,11 +4,26 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "program/judgement.h"
 #include "program/program.h"
+#include "program/uses.h"
 
 namespace conformance {
+
+/// Where a finding stands in its campaign folder, the most pressing first.
+enum class Status { New, Regressed, Flaky, SeenAgain, Fixed };
+
+constexpr auto enum_names(Status /*tag*/) {
+  return std::array{"new", "regressed", "flaky", "seen again", "fixed"};
+}
+
+/// A small change to a finding's program, and whether the back end then gets it right.
+struct NearVariant {
+  std::string change;
+  bool passes = false;
+};
 
 /// One bug in one back end, with the smallest program known to show it.
 struct Finding {
@@ -22,16 +37,29 @@ struct Finding {
   std::string title;
 
   Program program;
-  /// Of `program`.
+  /// These are of `program`.
   Judgement judgement;
-  /// The cheapest back end beneath `backend` that fails in the same way, if one does. For the
-  /// embedded compiler, the first stage that does.
+  std::vector<Use> uses;
+  std::vector<NearVariant> near_variants;
+  /// The first layer of torch.compile, or stage of the embedded compiler, that fails in this way.
   std::optional<std::string> first_failing_layer;
+  /// The text of a user's script that fails where no program does. The programs are then what was
+  /// captured of it, and empty if nothing was.
+  std::optional<std::string> script;
+  /// A `repro.py` that the back end's worker wrote.
+  std::optional<std::string> own_reproducer;
 
   Program original;
   /// Where `original` came from, for people: "seed 7, case 112", or a file's name.
   std::string source;
+
+  /// The rest is the folder's history. Times are in seconds since 1970.
   std::int64_t hits = 1;
+  Status status = Status::New;
+  std::int64_t first_seen = 0;
+  std::int64_t last_seen = 0;
+  /// What `replay` last saw on each release.
+  std::map<std::string, std::string> releases;
   /// The label of the known bug that this is.
   std::optional<std::string> known;
 };

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -71,6 +72,31 @@ class SeededChoices final : public Choices {
   }
 
   std::uint64_t state_;
+};
+
+/// Choices that are read from bytes, such as libFuzzer's. Each takes the same number of them, so a
+/// mutation does not shift the others. After the last byte every answer is 0.
+class ByteChoices final : public Choices {
+ public:
+  static constexpr std::size_t bytes_per_choice = 2;
+
+  explicit ByteChoices(std::string_view bytes) : bytes_(bytes) {}
+
+  std::uint64_t below(std::uint64_t count) override {
+    constexpr std::uint64_t range = std::uint64_t{1} << (8 * bytes_per_choice);
+    std::uint64_t value = 0;
+    for (const unsigned char byte : bytes_.substr(used_, bytes_per_choice)) {
+      value = (value << 8) | byte;
+      ++used_;
+    }
+    return count <= range ? value % count : value * (count / range);
+  }
+
+  std::size_t used() const { return used_; }
+
+ private:
+  std::string_view bytes_;
+  std::size_t used_ = 0;
 };
 
 /// Items to draw from, each in proportion to its weight.

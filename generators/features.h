@@ -40,8 +40,6 @@ constexpr auto enum_names(Feature /*tag*/) {
                     "compile_options"};
 }
 
-using TracedCall = std::map<std::string, TracedValue>;
-
 /// Read from the program and its eager run alone, not from what the generator meant to make.
 EnumSet<Feature> features_of(const Program& program, const Trace& trace);
 

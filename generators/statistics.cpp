@@ -6,22 +6,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "program/uses.h"
+
 namespace conformance {
-namespace {
-
-std::optional<DType> working_dtype(const Statement& statement, const TracedCall& values) {
-  std::vector<std::string> names = operands(statement);
-  // A mask comes first in `where`, and says nothing of the operator's dtype.
-  if (find_operator(statement.op)->family == Family::Where) names.erase(names.begin());
-  names.insert(names.end(), statement.results.begin(), statement.results.end());
-  for (const std::string& name : names) {
-    const auto found = values.find(name);
-    if (found != values.end() && !found->second.scalar) return found->second.values.dtype();
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 void Statistics::add(const Program& program, const Trace& trace) {
   ++programs_;
@@ -30,14 +17,9 @@ void Statistics::add(const Program& program, const Trace& trace) {
   for (std::size_t index = 0; index < features_.size(); ++index) {
     features_[index] += features.contains(Feature(index)) ? 1 : 0;
   }
-  const auto first =
-      std::ranges::find_if(program.steps, [](const Step& step) { return step.as<Call>(); });
-  const auto values = trace.calls.find(first->as<Call>()->name);
-  if (values == trace.calls.end()) return;
-  for (const Statement& statement : program.function(first->as<Call>()->function).body) {
-    const Operator* op = find_operator(statement.op);
-    const auto dtype = op ? working_dtype(statement, values->second) : std::nullopt;
-    if (dtype) ++coverage_[op->name][static_cast<std::size_t>(*dtype)];
+  for (const Use& use : uses_of(program, trace)) {
+    const Operator* op = find_operator(use.op);
+    if (op && use.dtype) ++coverage_[op->name][static_cast<std::size_t>(*use.dtype)];
   }
 }
 

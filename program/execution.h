@@ -63,6 +63,8 @@ struct Outcome {
   int fallbacks = 0;
   /// The back end computes in single precision what the program has in double, and is judged so.
   bool single_precision = false;
+  /// The back end takes subnormal numbers for zeros, by design.
+  bool flushes_subnormals = false;
 
   friend bool operator==(const Outcome&, const Outcome&) = default;
 };

@@ -20,11 +20,13 @@ struct TracedValue {
   bool scalar = false;
 };
 
+using TracedCall = std::map<std::string, TracedValue>;
+
 /// The inside of an eager run, for code that edits programs and has no tensor library.
 struct Trace {
   /// By call name, then by variable: parameters, state and results. A call that raised has the
   /// variables that were defined until then.
-  std::map<std::string, std::map<std::string, TracedValue>> calls;
+  std::map<std::string, TracedCall> calls;
   /// The first step that raised without being marked to, or was marked to and did not.
   std::optional<std::size_t> failed_step;
   std::optional<Failure> failure;

@@ -36,7 +36,7 @@ Edit cut_statements, bypass_statements, drop_outputs;                     // sta
 Edit drop_options;                                                        // options.cpp
 Edit pass_state_as_arguments, inline_scalar_arguments;                    // parameters.cpp
 Edit clear_bits, separate_storages, make_contiguous, trim_storages;       // layouts.cpp
-Edit use_float32, use_usual_widths;                                       // dtypes.cpp
+Edit use_float32, use_usual_widths, use_other_width;                      // dtypes.cpp
 Edit shrink_to_one, keep_first_halves, keep_last_halves, drop_unit_axes;  // shapes.cpp
 Edit drop_keywords, use_real_literals, use_plain_literals;                // literals.cpp
 Edit use_counting_data, round_data;                                       // data.cpp

@@ -1,1 +1,2 @@
 conformance_library(reports SOURCES *.cpp */*.cpp PUBLIC program)
+conformance_data(html/assets html)

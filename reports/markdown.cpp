@@ -25,16 +25,6 @@ bool is_one_of(char letter, std::string_view letters) {
 
 bool is_alphanumeric(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; }
 
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char letter) {
-    return is_alphanumeric(letter) || is_one_of(letter, "_-.,:=/");
-  };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return word + "'";
-}
-
 /// Text that Markdown and HTML will show as it is, on one line.
 std::string escaped(std::string_view text) {
   std::string result;
@@ -133,17 +123,16 @@ std::string summary(const Finding& finding) {
     text +=
         fmt::format(" The first layer that fails is {}.", escaped(*finding.first_failing_layer));
   }
+  if (finding.script) text += " No smaller program is known to show it.";
   if (finding.known) text += fmt::format(" It is a known bug: {}.", escaped(*finding.known));
   return text + "\n\n";
 }
 
 std::string reproduction(const Finding& finding) {
-  if (is_torch_compile(finding.backend)) return fenced("python", reproducer(finding));
-  std::string command = "conformance check case.json --backend " + shell_word(finding.backend);
-  for (const auto& [name, value] : finding.options) {
-    command += " --option " + shell_word(name + "=" + value);
-  }
-  std::string text = fenced("python", python_source(finding.program)) + fenced("sh", command);
+  if (is_torch_compile(finding.backend) || finding.own_reproducer)
+    return fenced("python", reproducer(finding));
+  std::string text =
+      fenced("python", python_source(finding.program)) + fenced("sh", check_command(finding));
   const std::string file = print_case(finding.program);
   if (file.size() > max_inline_case_bytes)
     return text + "Attach `case.json`, which has the data.\n\n";
@@ -165,10 +154,22 @@ std::string result(const Judgement& judgement) {
   return text;
 }
 
+std::string near_variants(const Finding& finding) {
+  std::string text;
+  for (const auto& [change, passes] : finding.near_variants) {
+    text += fmt::format("- With {}, it {}.\n", escaped(change), passes ? "passes" : "fails too");
+  }
+  return text.empty() ? text : "## Near variants\n\n" + text + "\n";
+}
+
 std::string versions(const Finding& finding) {
   std::string text;
   for (const auto& [name, value] : finding.environment) {
     text += fmt::format("- {}: {}\n", escaped(name), escaped(without_paths(value)));
+  }
+  if (!finding.releases.empty()) text += "\n| Release | This program |\n|---|---|\n";
+  for (const auto& [release, result] : finding.releases) {
+    text += fmt::format("| {} | {} |\n", escaped(release), escaped(result));
   }
   const std::size_t before = operator_count(finding.original);
   const std::size_t after = operator_count(finding.program);
@@ -181,9 +182,9 @@ std::string versions(const Finding& finding) {
 }  // namespace
 
 std::string markdown_report(const Finding& finding) {
-  return fmt::format("# {}\n\n{}## Reproducer\n\n{}## Result\n\n{}## Versions\n\n{}",
+  return fmt::format("# {}\n\n{}## Reproducer\n\n{}## Result\n\n{}{}## Versions\n\n{}",
                      escaped(without_paths(finding.title)), summary(finding), reproduction(finding),
-                     result(finding.judgement), versions(finding));
+                     result(finding.judgement), near_variants(finding), versions(finding));
 }
 
 }  // namespace conformance

@@ -38,6 +38,17 @@ std::string docstring(const Finding& finding) {
   return text + "\"\"\"\n";
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) ||
+           std::string_view("_-.,:=/").find(letter) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return word + "'";
+}
+
 std::string check_script(const Finding& finding) {
   Lines arguments = {R"("--backend")", python_string(finding.backend), R"("--known")", R"("none")"};
   for (const auto& [name, value] : finding.options) {
@@ -181,18 +192,27 @@ class TorchScript {
     return ending;
   }
 
+  std::ptrdiff_t calls() const {
+    return std::ranges::count_if(program_.steps, [](const Step& step) { return step.as<Call>() != nullptr; });
+  }
+
+  /// No graph may come from an earlier run. One from an earlier call may be the bug.
+  std::string fresh_graph_cache() {
+    const std::string environment = script_.import("os") + ".environ";
+    if (calls() == 1) return environment + R"(["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0")";
+    return fmt::format(R"({}["TORCH_COMPILE_CACHE_KEY_TAG"] = {}.uuid4().hex)", environment, script_.import("uuid"));
+  }
+
   Lines configuration() const {
     Lines lines;
     if (backend_ == "inductor") lines.emplace_back("torch.set_num_threads(1)");
-    const auto calls = std::ranges::count_if(
-        program_.steps, [](const Step& step) { return step.as<Call>() != nullptr; });
-    if (calls > default_recompile_limit) {
-      lines.push_back(fmt::format("torch._dynamo.config.cache_size_limit = {}", calls));
+    if (calls() > default_recompile_limit) {
+      lines.push_back(fmt::format("torch._dynamo.config.cache_size_limit = {}", calls()));
     }
     for (const auto& [name, value] : settings(finding_)) {
       const python::Option* option = find_named(python::options, name);
-      if (!option || option->config.empty()) continue;
-      const std::string path = fmt::format("{}.{}", option->config, name);
+      if (option ? option->config.empty() : !python::is_full_name(name)) continue;
+      const std::string path = option ? fmt::format("{}.{}", option->config, name) : name;
       const std::size_t dot = path.rfind('.');
       append(lines,
              {fmt::format(R"(if hasattr({}, "{}"):)", path.substr(0, dot), path.substr(dot + 1)),
@@ -203,12 +223,10 @@ class TorchScript {
 
   Lines preamble() {
     const bool has_cache = backend_ != "eager" && backend_ != "aot_eager";
-    const std::string os = has_cache ? script_.import("os") : "";
+    const std::string cache = has_cache ? fresh_graph_cache() : "";
     Lines lines = script_.imports();
     if (!lines.empty()) lines.emplace_back();
-    if (has_cache) {
-      append(lines, {os + R"(.environ["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0")", ""});
-    }
+    if (has_cache) append(lines, {cache, ""});
     lines.emplace_back("import torch");
     const Lines configured = configuration();
     for (const std::string config :
@@ -240,7 +258,17 @@ bool is_torch_compile(std::string_view backend) {
   return backend == "inductor" || backend == "aot_eager" || backend.starts_with("dynamo:");
 }
 
+std::string check_command(const Finding& finding) {
+  std::string command = "conformance check case.json --backend " + shell_word(finding.backend);
+  for (const auto& [name, value] : finding.options) {
+    command += " --option " + shell_word(name + "=" + value);
+  }
+  return command;
+}
+
 std::string reproducer(const Finding& finding) {
+  if (finding.own_reproducer) return *finding.own_reproducer;
+  if (finding.script) return *finding.script;
   return is_torch_compile(finding.backend) ? TorchScript(finding).print() : check_script(finding);
 }
 

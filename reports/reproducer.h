@@ -10,9 +10,12 @@ namespace conformance {
 /// The text of a finding's `repro.py`, which exits non-zero exactly while the bug is there.
 ///
 /// For a torch.compile back end it needs only PyTorch: a crash lets its exception through, and a
-/// mismatch ends in an AssertionError. For any other back end it runs `conformance check` on the
-/// `case.json` beside it.
+/// mismatch ends in an AssertionError. For a back end that writes none of its own, it runs
+/// `conformance check` on the `case.json` beside it.
 std::string reproducer(const Finding& finding);
+
+/// The shell command that judges the finding's `case.json`.
+std::string check_command(const Finding& finding);
 
 /// Whether the back end, named as on the command line, is one of torch.compile's.
 bool is_torch_compile(std::string_view backend);

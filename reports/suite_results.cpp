@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "reports/markup.h"
+
 namespace conformance {
 namespace {
 
@@ -84,50 +86,19 @@ std::string matrix(const Results& results) {
   return aligned(rows);
 }
 
-/// The length of the UTF-8 sequence that `text` starts with, if XML allows its character; else 0.
-std::size_t xml_character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= ' ' || lead == '\t' || lead == '\n' ? 1 : 0;
-  const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7F >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xC0) != 0x80) return 0;
-    code = code << 6 | (next & 0x3F);
-  }
-  constexpr char32_t smallest[] = {0x80, 0x800, 0x10000};
-  const bool is_excluded = (0xD800 <= code && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
-  return code >= smallest[length - 2] && code <= 0x10FFFF && !is_excluded ? length : 0;
-}
-
-std::string xml(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const std::size_t length = xml_character_length(text);
-    switch (text[0]) {
-      case '<': result += "&lt;"; break;
-      case '>': result += "&gt;"; break;
-      case '&': result += "&amp;"; break;
-      case '"': result += "&quot;"; break;
-      default: result += length == 0 ? "\uFFFD" : text.substr(0, length);
-    }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return result;
-}
-
 std::string test_case(std::string_view suite, const SuiteResult& result) {
   const Judgement& judgement = result.judgement;
   const std::string opening =
-      fmt::format(R"(    <testcase classname="{}.{}" name="{}" time="{:.3f}")", xml(suite),
-                  xml(result.backend), xml(result.test->name), result.seconds);
+      fmt::format(R"(    <testcase classname="{}.{}" name="{}" time="{:.3f}")", markup(suite),
+                  markup(result.backend), markup(result.test->name), result.seconds);
   if (passed(result)) return opening + "/>\n";
   const std::string body =
-      result.expected_to_fail ? fmt::format(R"(<skipped message="expected {}: {}"/>)",
-                                            judgement.verdict, xml(judgement.detail))
-                              : fmt::format(R"(<failure type="{}" message="{}">{}</failure>)",
-                                            judgement.verdict, xml(judgement.detail),
-                                            xml(judgement.failure ? judgement.failure->trace : ""));
+      result.expected_to_fail
+          ? fmt::format(R"(<skipped message="expected {}: {}"/>)", judgement.verdict,
+                        markup(judgement.detail))
+          : fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", judgement.verdict,
+                        markup(judgement.detail),
+                        markup(judgement.failure ? judgement.failure->trace : ""));
   return fmt::format("{}>\n      {}\n    </testcase>\n", opening, body);
 }
 
@@ -158,7 +129,7 @@ std::string junit_xml(std::string_view suite, const std::vector<SuiteResult>& re
     text += fmt::format(
         R"(  <testsuite name="{}.{}" tests="{}" failures="{}" errors="0" skipped="{}" time="{:.3f}">)"
         "\n{}  </testsuite>\n",
-        xml(suite), xml(group[0]->backend), group.size(), failures, skipped, seconds, cases);
+        markup(suite), markup(group[0]->backend), group.size(), failures, skipped, seconds, cases);
   }
   return text + "</testsuites>\n";
 }

@@ -6,15 +6,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "program/catalogue.h"
+#include "program/uses.h"
 
 namespace conformance {
 namespace {
 
 constexpr std::size_t max_named_operators = 4;
 constexpr std::size_t max_message_bytes = 120;
-
-using Values = std::map<std::string, TracedValue>;
 
 /// The call that the failure belongs to: that of its step, or else the nearest.
 const Call& failing_call(const Program& program, std::size_t step) {
@@ -36,51 +34,8 @@ bool is_repeat(const Program& program, const Call& call) {
   return false;
 }
 
-std::string describe(const TracedValue& value) {
-  const DType dtype = value.values.dtype();
-  if (value.scalar) return fmt::format("{} argument", category_of(dtype));
-  const std::string_view form = value.values.sizes.empty()      ? "0-dim "
-                                : value.values.data.size() == 0 ? "empty "
-                                                                : "";
-  return fmt::format("{}{}{}", form, value.conj ? "conj " : "", dtype);
-}
-
-/// What an argument is, if that says something. An integer is mostly a size or an axis.
-std::string describe(const Argument& argument, const Values& values, bool name_integers) {
-  if (const auto* read = argument.as<Variable>()) {
-    const auto found = values.find(read->name);
-    return found == values.end() ? "tensor" : describe(found->second);
-  }
-  if (const auto* number = argument.as<Scalar>()) {
-    if (number->category() <= Category::Integer && !name_integers) return {};
-    return fmt::format("{} literal", number->category());
-  }
-  if (const auto* dtype = argument.as<DType>()) return std::string(name_of(*dtype));
-  if (const auto* list = argument.as<Argument::List>()) {
-    for (const Argument& item : *list) {
-      if (item.as<Variable>()) return fmt::format("list of {}", describe(item, values, false));
-    }
-  }
-  return {};
-}
-
-std::string signature(const Statement& statement, const Values& values) {
-  const Operator* row = find_operator(statement.op);
-  const bool is_arithmetic = row != nullptr && !row->symbol.empty() && row->symbol != "[]";
-  std::vector<std::string> parts;
-  for (const Argument& argument : statement.arguments) {
-    std::string text = describe(argument, values, is_arithmetic);
-    if (!text.empty()) parts.push_back(std::move(text));
-  }
-  for (const Keyword& keyword : statement.keywords) {
-    const std::string text = describe(keyword.value, values, false);
-    parts.push_back(text.empty() ? keyword.name : keyword.name + "=" + text);
-  }
-  return fmt::format("{}({})", statement.op, fmt::join(parts, ", "));
-}
-
-std::string subject(const Function& function, const Values& values) {
-  if (function.body.size() == 1) return signature(function.body[0], values);
+std::string subject(const Function& function, const TracedCall& values) {
+  if (function.body.size() == 1) return use_of(function.body[0], values).signature;
   std::vector<std::string> names;
   for (const Statement& statement : function.body) {
     if (std::ranges::count(names, statement.op) == 0) names.push_back(statement.op);
@@ -140,7 +95,7 @@ std::string finding_title(const Program& program, const Judgement& judgement, co
   const auto traced = trace.calls.find(call.name);
   return fmt::format("{}{}{}: {}", program.steps[step].as<Backward>() ? "backward of " : "",
                      subject(program.function(call.function),
-                             traced == trace.calls.end() ? Values{} : traced->second),
+                             traced == trace.calls.end() ? TracedCall{} : traced->second),
                      is_repeat(program, call) ? " on a later call" : "", symptom(judgement));
 }
 

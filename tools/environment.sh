@@ -30,8 +30,9 @@ install_environment() {
     [[ -e $prefix/.complete ]] && exit
     say "installing packages into $prefix (once, about a minute)"
     rm -rf "$prefix"
-    if ! CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$installer" env create --quiet \
-      --prefix "$prefix" --file "$file" >&2; then
+    if ! CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$installer" env create \
+      --prefix "$prefix" --file "$file" >"$prefix.log" 2>&1; then
+      tail -n 40 "$prefix.log" >&2
       say "$installer could not install the packages; its message is above."
       exit 3
     fi

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# ./dev lint [FILE...]: every linter. Naming files limits clang-tidy, the slow one, to them.
+# ./dev lint: every linter.
 set -euo pipefail
 # shellcheck source=tools/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
@@ -15,8 +15,7 @@ ruff format --quiet --diff .
 say "mypy"
 mypy
 say "shellcheck"
-shellcheck --external-sources conformance dev .ci/run tools/*.sh
+sources '*.sh' '*.sbatch' | xargs -0 shellcheck --external-sources conformance dev .ci/run
 say "clang-tidy"
-build release build.ninja
-if (($# > 0)); then printf '%s\0' "$@"; else sources '*.cpp'; fi |
-  xargs -0 -n 1 -P "${CONFORMANCE_BUILD_JOBS:-$(nproc)}" clang-tidy -p build/release --quiet
+build release
+sources '*.cpp' | xargs -0 python tools/tidy.py build/release "${CONFORMANCE_BUILD_JOBS:-$(nproc)}"

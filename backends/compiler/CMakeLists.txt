@@ -1,4 +1,5 @@
 conformance_library(compiler_ir SOURCES ir/*.cpp interpreter/*.cpp PUBLIC program)
+conformance_library(compiler_stablehlo SOURCES stablehlo/*.cpp PUBLIC compiler_ir)
 
 add_subdirectory(loops)
 add_subdirectory(runtime)
@@ -9,7 +10,7 @@ conformance_library(compiler SOURCES *.cpp frontend/*.cpp lowerings/*.cpp passes
 
 # The worker, unlike the compiler, has libtorch: it supplies the eager fallback.
 conformance_library(compiler_worker SOURCES worker/*.cpp EXCLUDE worker/main.cpp
-  PUBLIC compiler PRIVATE torch_bridge)
-conformance_executable(conformance-cpu SOURCES worker/main.cpp LINK compiler_worker backends)
+  PUBLIC backends compiler PRIVATE compiler_stablehlo torch_bridge)
+conformance_executable(conformance-cpu SOURCES worker/main.cpp LINK compiler_worker)
 
 add_subdirectory(package)

@@ -42,6 +42,14 @@ std::byte* Memory::mutable_data() {
   return bytes_.get();
 }
 
+void Memory::grow(std::size_t size) {
+  const Memory larger(std::max(size, size_));
+  std::copy_n(data(), size_, larger.bytes_.get());
+  size_ = larger.size_;
+  bytes_ = larger.bytes_;
+  ++version_;
+}
+
 std::size_t byte_extent(const Array& array) {
   const Tensor view{.sizes = array.sizes, .strides = array.strides, .offset = array.offset};
   return storage_extent(view) * size_of(array.dtype);

@@ -24,6 +24,8 @@ class Memory {
   const std::byte* data() const { return bytes_.get(); }
   /// Counts as a write. The pointer is good until the memory is next passed to compiled code.
   std::byte* mutable_data();
+  /// Keeps the bytes, and adds uninitialised ones up to `size`. It counts as a write.
+  void grow(std::size_t size);
   /// The number of writes so far.
   std::uint64_t version() const { return version_; }
 

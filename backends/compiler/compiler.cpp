@@ -118,6 +118,7 @@ CallResult CompiledFunction::operator()(const Bindings& bindings, bool grad_enab
 
   CallResult result{.fallbacks = static_cast<int>(frame.eager_backwards.size())};
   for (const frontend::Slot slot : variant->outputs) result.outputs.push_back(frame.slots[slot]);
+  for (const auto& [argument, slot] : variant->resized) result.resized[addresses[argument]] = frame.array(slot);
   frontend::keep_for_backward(*variant, frame);
   result.backward = [cache = cache_, variant, frame = std::move(frame),
                      addresses](const std::vector<const Array*>& cotangents) {

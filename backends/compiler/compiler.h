@@ -28,6 +28,8 @@ struct CallResult {
   /// Takes a cotangent, or null, for each output; those of outputs that do not require a gradient
   /// are ignored. Throws ProgramError if a tensor that PyTorch would have saved has been mutated.
   std::function<InputGradients(const std::vector<const Array*>& cotangents)> backward;
+  /// The arguments that an `out=` has resized, as they are now.
+  std::map<const Array*, Array> resized;
   /// The statements that went to the fallback.
   int fallbacks = 0;
 };

@@ -1,5 +1,7 @@
 #include "backends/compiler/faults.h"
 
+#include <memory>
+
 #include "backends/compiler/ir/arithmetic.h"
 #include "backends/compiler/passes/rewrite.h"
 #include "program/error.h"
@@ -153,6 +155,15 @@ Value strict_comparison(Value node) {
   return node.primitive() == LessEqual ? node.operand(0) < node.operand(1) : node;
 }
 
+/// What is read is thrown away, so only a sanitizer sees it.
+Value dangling_node(Value node) {
+  auto copy = std::make_unique<Node>(node.node());
+  const volatile Primitive* primitive = &copy->primitive;
+  copy.reset();
+  [[maybe_unused]] const Primitive stale = *primitive;
+  return node;
+}
+
 constexpr GraphFault simplified(Value (*rule)(Value), std::optional<Phase> phase = std::nullopt) {
   return {Stage::Simplified, rule, phase};
 }
@@ -196,6 +207,7 @@ constexpr Fault all_faults[] = {
     {"times_zero", "a product with zero folds to zero", simplified(times_zero)},
     {"round_half_up", "halves round up", simplified(round_half_up)},
     {"strict_comparison", "<= is <", simplified(strict_comparison)},
+    {"dangling_node", "a pass reads a node that it has freed", simplified(dangling_node)},
     {"lost_write_back", "mutated inputs are not written back", PlanFault{ActionKind::WriteBack}},
     {"stale_scalar_guard", "a changed scalar argument keeps its first value",
      PlanFault{ActionKind::GuardNumber}},

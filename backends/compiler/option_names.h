@@ -6,8 +6,8 @@
 namespace conformance::compiler {
 
 /// The keys of `--option` that the embedded compiler knows.
-inline constexpr std::array<std::string_view, 13> option_names{
-    "fallback", "narrow",    "plant", "simplify", "min_cut", "verify",      "interpret",
-    "fuse",     "vectorize", "reuse", "optimize", "threads", "instructions"};
+inline constexpr std::array<std::string_view, 14> option_names{
+    "fallback", "narrow",    "plant", "simplify", "min_cut", "verify",       "interpret",
+    "fuse",     "vectorize", "reuse", "optimize", "threads", "instructions", "sanitize"};
 
 }  // namespace conformance::compiler

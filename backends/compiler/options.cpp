@@ -35,6 +35,7 @@ int parse_threads(const Switch& given) {
 }
 
 const Fault* parse_fault(const Switch& given) {
+  if (given.second == "none") return nullptr;
   for (const Fault& fault : faults()) {
     if (fault.name == given.second) return &fault;
   }
@@ -70,6 +71,8 @@ Options apply_switches(Options options, const Switches& switches) {
       *flags.at(key) = parse_flag(given);
     }
     if (key == "fallback" && !parse_flag(given)) options.fallback = nullptr;
+    // It picks the build of the worker, which has happened by now.
+    if (key == "sanitize") parse_flag(given);
     if (key == "interpret") options.interpret = parse_graph_stage(given);
     if (key == "plant") options.fault = parse_fault(given);
     if (key == "threads") options.cpu.threads = parse_threads(given);

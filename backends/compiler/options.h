@@ -30,6 +30,8 @@ struct Options {
   bool verify = false;
   /// Ends the pipeline at this stage, and runs that graph on the interpreter.
   std::optional<Stage> interpret;
+  /// Another compiler, which takes each graph at the stage `widened`, with its complex types.
+  std::function<std::unique_ptr<Executable>(Graph)> external;
   /// A deliberate bug, from `faults()`.
   const Fault* fault = nullptr;
   /// One of `stages()`, whose text goes to `print`, or empty.

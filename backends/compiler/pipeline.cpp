@@ -46,6 +46,7 @@ std::unique_ptr<Executable> compile_graph(Graph graph, Phase phase, const Option
     if (options.emit == name_of(stage)) print(format_as(graph));
     // Lowerings are many, so their work is always checked.
     if (options.verify || stage == Stage::Primitives) verify(graph);
+    if (options.external && stage == Stage::Widened) return options.external(std::move(graph));
     if (options.interpret == stage) return interpreted(std::move(graph));
   }
   if (options.verify) verify_lowered(graph);

@@ -34,6 +34,16 @@ inline constexpr auto options = std::to_array<Option>({
     {"unroll_reductions_threshold", "torch._inductor.config"},
 });
 
+/// Any other setting is an option too, by its full name.
+constexpr bool is_full_name(std::string_view name) {
+  constexpr std::string_view letters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
+  return name.find_first_not_of(letters) == name.npos &&
+         (name.starts_with("torch._dynamo.config.") ||
+          name.starts_with("torch._functorch.config.") ||
+          name.starts_with("torch._inductor.config."));
+}
+
 inline constexpr auto option_names = [] {
   std::array<std::string_view, options.size()> names;
   std::ranges::transform(options, names.begin(), &Option::name);

@@ -146,7 +146,7 @@ void Kernels::intercept(const bridge::Kernel& kernel, Stack& stack) {
   try {
     const at::AutoDispatchBelowADInplaceOrView unseen_by_autograd;
     recompute(kernel, arguments, tensors_in(stack));
-  } catch (const c10::Error&) {  // NOLINT(bugprone-empty-catch): eager's values stand.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): eager's values stand.
   }
 }
 

@@ -3,13 +3,9 @@
 Usage: ./dev exec python bench/campaigns/rediscover.py [SEED...]
 """
 
-import json
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from product import python_of, summary_of
 
 # A release, and words from the title of a bug that it has.
 BUGS = {
@@ -18,20 +14,14 @@ BUGS = {
 }
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
-
-
 def rediscovers(release: str, words: str, seed: str) -> bool:
-    python = output_of(ROOT / "dev", "torch", release).splitlines()[-1]
-    flags = ["--backend", "inductor", "--known", "none", "--time", "5m", "--seed", seed, "--json"]
-    with tempfile.TemporaryDirectory() as out:
-        flags += ["--python", python, "--out", out]
-        summary = json.loads(output_of(ROOT / "conformance", "fuzz", *flags))
+    flags = ["--backend", "inductor", "--known", "none", "--time", "5m", "--seed", seed]
+    summary = summary_of("fuzz", *flags, "--python", python_of(release))
     sizes = [finding["ops"] for finding in summary["findings"] if words in finding["title"]]
     print(
         f"{release}, seed {seed}: {summary['cases']} cases in {summary['cpu_seconds']} CPU-s, "
-        f"{len(summary['findings'])} findings; operators in those that match: {sizes}"
+        f"{len(summary['findings'])} findings; operators in those that match: {sizes}",
+        flush=True,
     )
     return sizes == [1]
 

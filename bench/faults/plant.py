@@ -1,16 +1,23 @@
-"""Plants each of the embedded compiler's faults, and measures how soon `fuzz` finds it.
+"""Plants each of the embedded compiler's faults. It measures how soon `fuzz` finds it, and into how
+many findings the failures of twice that many cases fall.
 
-Usage: python bench/faults/plant.py [--seed S] [--limit SECONDS] [FAULT...]
+Usage: ./dev exec python bench/faults/plant.py [--seed S] [--limit SECONDS] [FAULT...]
 """
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
-BIN = Path(__file__).resolve().parents[2] / "build" / "release" / "bin"
+BUILT = Path(__file__).resolve().parents[2] / "build/release/bin/conformance"
+PROGRAM = Path(os.environ.get("CONFORMANCE", BUILT))
+
+# Only `fuzz --guided` has the sanitizers that see these.
+INVISIBLE = {"dangling_node"}
 
 
 def output_of(*command: str | Path) -> str:
@@ -20,20 +27,27 @@ def output_of(*command: str | Path) -> str:
     return done.stdout
 
 
-def search(fault: str, seed: int, limit: float) -> tuple[int, float, int | None]:
-    """Returns the cases and CPU seconds spent, and the size of the smallest finding, if any."""
-    cases, seconds = 0, 0.0
+def fuzz(fault: str, seed: int, cases: int, folder: str) -> Any:
+    """A campaign goes on where the last run in its folder stopped."""
+    flags = f"--jobs 1 --seed {seed} --cases {cases} --option plant={fault} --json".split()
+    return json.loads(output_of(PROGRAM, "fuzz", *flags, "--out", folder))
+
+
+def search(fault: str, seed: int, limit: float) -> int:
+    """Prints the fault's row, and returns its number of findings."""
+    cases, seconds, findings = 0, 0.0, []
     with tempfile.TemporaryDirectory() as folder:
-        while seconds < limit:
-            # A campaign goes on where the last run in its folder stopped.
-            arguments = f"--backend cpu --jobs 1 --seed {seed} --cases {max(cases, 25)} --json"
-            command = ["fuzz", *arguments.split(), "--option", f"plant={fault}", "--out", folder]
-            summary = json.loads(output_of(BIN / "conformance", *command))
+        while seconds < limit and not findings:
+            summary = fuzz(fault, seed, min(max(cases, 25), 800), folder)
             cases += summary["cases"]
             seconds += summary["cpu_seconds"]
-            if summary["findings"]:
-                return cases, seconds, min(finding["ops"] for finding in summary["findings"])
-    return cases, seconds, None
+            findings = summary["findings"]
+        operators = min((finding["ops"] for finding in findings), default="not found")
+        if findings:
+            findings = fuzz(fault, seed, min(cases, 800), folder)["findings"]
+    hits = sum(finding["hits"] for finding in findings)
+    print(f"{fault:24}{cases:7}{seconds:8.1f}{operators:>11}{hits:6}{len(findings):10}", flush=True)
+    return len(findings)
 
 
 def main() -> None:
@@ -42,11 +56,12 @@ def main() -> None:
     parser.add_argument("--limit", type=float, default=60, help="CPU seconds for each fault")
     parser.add_argument("faults", nargs="*")
     options = parser.parse_args()
-    listed = output_of(BIN / "conformance-cpu", "--faults").splitlines()
-    print(f"{'fault':24}{'cases':>7}{'CPU s':>8}{'operators':>11}")
-    for fault in options.faults or [line.split()[0] for line in listed]:
-        cases, seconds, operators = search(fault, options.seed, options.limit)
-        print(f"{fault:24}{cases:7}{seconds:8.1f}{operators or 'not found':>11}", flush=True)
+    listed = [line.split()[0] for line in output_of(f"{PROGRAM}-cpu", "--faults").splitlines()]
+    print(f"{'fault':24}{'cases':>7}{'CPU s':>8}{'operators':>11}{'hits':>6}{'findings':>10}")
+    faults = options.faults or [fault for fault in listed if fault not in INVISIBLE]
+    counts = [count for fault in faults if (count := search(fault, options.seed, options.limit))]
+    average = sum(counts) / max(len(counts), 1)
+    print(f"{len(counts)} of {len(faults)} found, with {average:.2f} findings for each")
 
 
 if __name__ == "__main__":

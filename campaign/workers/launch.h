@@ -1,25 +1,25 @@
 #pragma once
 
-#include <filesystem>
-
 #include "campaign/target.h"
 #include "campaign/workers/process.h"
-#include "campaign/workers/scratch.h"
 
 namespace conformance {
 
-CommandLine reference_command(const Scratch& scratch);
-CommandLine worker_command(const Target& target, const Setup& setup, const Scratch& scratch);
+CommandLine reference_command();
+CommandLine worker_command(const Target& target, const Setup& setup);
+/// The program that runs a user's script.
+CommandLine capture_command(const Setup& setup);
+/// The libFuzzer target, as a worker that keeps its inputs in `corpus`.
+CommandLine libfuzzer_command(const std::filesystem::path& corpus, std::uint64_t seed);
 
-/// Runs a finding's `repro.py` in the surroundings that the target's worker has.
+/// Runs a finding's `repro.py` as a user would.
 CommandLine reproducer_command(const std::filesystem::path& script, const Target& target,
-                               const Setup& setup, const Scratch& scratch);
+                               const Setup& setup);
 
-/// What one case may use on the target.
+/// For one case on the target.
 Limits case_limits(const Target& target, const Setup& setup);
 
-/// What starting a worker may use, and a request to the reference. The user's limits are for the
-/// compiler, and can only raise these.
+/// For start-up and for the reference, which the user's limits on a case must not squeeze.
 Limits overhead_limits(const Setup& setup);
 
 }  // namespace conformance

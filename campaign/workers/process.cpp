@@ -47,7 +47,8 @@ struct Confine {
   }
 };
 
-std::vector<std::string> environment_of(const CommandLine& command) {
+std::vector<std::string> environment_of(CommandLine command, const fs::path& cache) {
+  for (const std::string& name : command.cache_variables) command.environment[name] = cache;
   std::vector<std::string> entries;
   entries.reserve(command.environment.size());
   for (const auto& [name, value] : command.environment) entries.push_back(name + "=" + value);
@@ -67,11 +68,13 @@ std::string tail_of(const fs::path& path) {
 }  // namespace
 
 struct Process::State {
+  Scratch& scratch;
+  Scratch::Cache cache = scratch.cache();
   asio::io_context context{1};
   asio::writable_pipe input{context};
   asio::readable_pipe output{context};
   std::optional<bp::process> child;
-  fs::path log_path;
+  fs::path log_path = scratch.unique_path("log");
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> log{nullptr, std::fclose};
   std::string outgoing;
   std::string incoming;
@@ -101,6 +104,7 @@ struct Process::State {
   Ending end(std::optional<Ending::Cause> limit) {
     kill(-child->id(), SIGKILL);
     kill(child->id(), SIGKILL);
+    scratch.janitor().release(child->id());
     ErrorCode ignored;
     child->wait(ignored);
     const int status = child->native_exit_code();
@@ -111,17 +115,18 @@ struct Process::State {
   }
 };
 
-Process::Process(const CommandLine& command, const fs::path& log)
-    : state_(std::make_unique<State>()) {
+Process::Process(const CommandLine& command, Scratch& scratch)
+    : state_(std::make_unique<State>(scratch)) {
   // Writing to a worker that has died must be an error and not our own end.
   std::signal(SIGPIPE, SIG_IGN);
-  state_->log_path = log;
-  state_->log.reset(std::fopen(log.c_str(), "ae"));
-  if (!state_->log) throw EnvironmentError("cannot write " + log.string());
+  state_->log.reset(std::fopen(state_->log_path.c_str(), "ae"));
+  if (!state_->log) throw EnvironmentError("cannot write " + state_->log_path.string());
   try {
     state_->child.emplace(state_->context, command.program.string(), command.arguments,
                           bp::process_stdio{state_->input, state_->output, state_->log.get()},
-                          bp::process_environment(environment_of(command)), Confine{});
+                          bp::process_environment(environment_of(command, *state_->cache)),
+                          Confine{});
+    scratch.janitor().watch(state_->child->id());
   } catch (const boost::system::system_error& error) {
     throw EnvironmentError("cannot start " + command.program.string() + ": " +
                            error.code().message());
@@ -173,6 +178,8 @@ Ending Process::wait(const Limits& limits, const Deadline& deadline) {
 }
 
 std::int64_t Process::resident_bytes() const { return process_resident_bytes(state_->child->id()); }
+
+bool Process::has_stale_cache() const { return state_->cache != state_->scratch.cache(); }
 
 std::optional<fs::path> find_program(const std::string& name) {
   fs::path path = name.find('/') != name.npos

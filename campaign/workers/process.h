@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "campaign/deadline.h"
+#include "campaign/workers/scratch.h"
 
 namespace conformance {
 
@@ -18,6 +19,8 @@ struct CommandLine {
   std::vector<std::string> arguments;
   /// Set on top of this process's own environment.
   std::map<std::string, std::string> environment;
+  /// The variables that are set to the scratch folder's cache.
+  std::vector<std::string> cache_variables = {"TMPDIR"};
 };
 
 struct Limits {
@@ -42,7 +45,7 @@ struct Ending {
 class Process {
  public:
   /// Throws EnvironmentError.
-  Process(const CommandLine& command, const std::filesystem::path& log);
+  Process(const CommandLine& command, Scratch& scratch);
   ~Process();
 
   /// Starts writing a line to its standard input, and starts the time limit afresh.
@@ -54,6 +57,8 @@ class Process {
 
   /// Of the process alone, without its children.
   std::int64_t resident_bytes() const;
+  /// Whether the scratch folder has moved on to another cache than this process has.
+  bool has_stale_cache() const;
 
  private:
   struct State;

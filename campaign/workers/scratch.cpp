@@ -3,30 +3,93 @@
 #include <cstdlib>
 #include <cstring>
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "program/error.h"
 
 namespace conformance {
+namespace {
 
-Scratch::Scratch() {
+namespace fs = std::filesystem;
+
+constexpr std::string_view prefix = "conformance-";
+constexpr const char* lock_name = "scratch.lock";
+
+/// A janitor can be killed along with its campaign, as when a scheduler ends a job.
+void remove_abandoned(const fs::path& parent) {
+  std::error_code ignored;
+  for (const fs::path& folder : fs::directory_iterator(parent, ignored)) {
+    if (!folder.filename().string().starts_with(prefix)) continue;
+    const int lock = open((folder / lock_name).c_str(), O_RDWR | O_CLOEXEC);
+    if (lock < 0) continue;
+    struct stat status{};
+    if (fstat(lock, &status) == 0 && status.st_uid == geteuid() &&
+        flock(lock, LOCK_EX | LOCK_NB) == 0) {
+      fs::remove_all(folder, ignored);
+    }
+    close(lock);
+  }
+}
+
+fs::path make_folder() {
   const char* given = std::getenv("TMPDIR");
-  const std::filesystem::path parent = std::filesystem::absolute(given && *given ? given : "/tmp");
-  std::string name = parent / "conformance-XXXXXX";
+  const fs::path parent = fs::absolute(given && *given ? given : "/tmp");
+  remove_abandoned(parent);
+  std::string name = parent / fmt::format("{}XXXXXX", prefix);
   if (mkdtemp(name.data()) == nullptr) {
     throw EnvironmentError(fmt::format("cannot make a temporary folder in {}: {}", parent.string(),
                                        std::strerror(errno)));
   }
-  folder_ = name;
+  return name;
 }
 
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder_, ignored);
+/// Workers add and remove files meanwhile, so errors are passed over.
+std::int64_t bytes_in(const fs::path& folder) {
+  std::int64_t total = 0;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); entry != end(entry); entry.increment(error)) {
+    struct stat status{};
+    if (lstat(entry->path().c_str(), &status) != 0) continue;
+    total += (status.st_blocks * 512) + (S_ISDIR(status.st_mode) ? bytes_in(entry->path()) : 0);
+  }
+  return total;
 }
 
-std::filesystem::path Scratch::unique_path(std::string_view stem) {
+}  // namespace
+
+Scratch::Scratch(std::int64_t limit) : limit_(limit), folder_(make_folder()), janitor_(folder_) {
+  // The lock gets its name only once it is held, so that no other run takes the folder for dead.
+  const fs::path unnamed = folder_ / "lock";
+  lock_ = open(unnamed.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  if (flock(lock_, LOCK_EX) == 0) fs::rename(unnamed, folder_ / lock_name);
+}
+
+Scratch::~Scratch() { close(lock_); }
+
+fs::path Scratch::unique_path(std::string_view stem) {
   return folder_ / fmt::format("{}-{}", stem, ++count_);
+}
+
+Scratch::Cache Scratch::cache() {
+  const std::scoped_lock lock(mutex_);
+  if (const auto began = Clock::now(); cache_ && began >= next_measurement_) {
+    if (bytes_in(*cache_) > limit_) cache_.reset();
+    // Measuring takes a hundredth of the time.
+    next_measurement_ = began + (100 * (Clock::now() - began));
+  }
+  if (!cache_) {
+    cache_.reset(new fs::path(unique_path("cache")), [](const fs::path* folder) {
+      std::error_code ignored;
+      fs::remove_all(*folder, ignored);
+      delete folder;
+    });
+    fs::create_directory(*cache_);
+  }
+  return cache_;
 }
 
 }  // namespace conformance

@@ -1,6 +1,7 @@
 #include "campaign/workers/worker.h"
 
 #include <cstring>
+#include <regex>
 
 #include <fmt/format.h>
 
@@ -18,7 +19,7 @@ Worker::Worker(std::string name, CommandLine command, std::string greeting, Limi
 
 const Environment& Worker::start(const Deadline& deadline) {
   if (process_) return environment_;
-  process_ = std::make_unique<Process>(command_, scratch_.unique_path("log"));
+  process_ = std::make_unique<Process>(command_, scratch_);
   const auto reply = exchange(greeting_, start_limits_, deadline);
   if (const auto* death = std::get_if<Death>(&reply)) {
     const Failure failure = failure_of(death->ending);
@@ -46,6 +47,10 @@ std::variant<JsonNode, Death> Worker::ask(std::string request, const Limits& lim
   return reply;
 }
 
+void Worker::leave_stale_cache() {
+  if (process_ && process_->has_stale_cache()) stop();
+}
+
 std::variant<JsonNode, Death> Worker::exchange(std::string request, const Limits& limits,
                                                const Deadline& deadline) {
   // The process is handed back only with a whole reply, so no other way out leaves it mid-request.
@@ -57,8 +62,10 @@ std::variant<JsonNode, Death> Worker::exchange(std::string request, const Limits
     const auto& line = std::get<std::string>(next);
     try {
       JsonNode reply = JsonNode::parse(line);
-      stage = reply.text("stage");
-      if (!stage.empty()) continue;
+      if (reply.find("stage")) {
+        stage = reply.text("stage");
+        continue;
+      }
       process_ = std::move(process);
       return reply;
     } catch (const UserError& error) {
@@ -72,6 +79,11 @@ Failure failure_of(const Ending& ending) {
   const auto failure = [&](const char* type, std::string message) {
     return Failure{.type = type, .message = std::move(message), .trace = ending.log};
   };
+  // A sanitizer's summary names the kind of error and the function.
+  static const std::regex summary(R"(SUMMARY: (\w+Sanitizer): (\S+)(.* in (.*))?)");
+  if (std::smatch match; std::regex_search(ending.log, match, summary)) {
+    return {match[1], match[2], match[4], ending.log};
+  }
   switch (ending.cause) {
     case Ending::Cause::Exit: return failure("exit", fmt::format("exit status {}", ending.code));
     case Ending::Cause::Signal: return failure("signal", strsignal(ending.code));

@@ -33,6 +33,9 @@ class Worker {
   std::variant<JsonNode, Death> ask(std::string request, const Limits& limits,
                                     const Deadline& deadline);
 
+  /// Stops a process that keeps an outgrown cache from being removed.
+  void leave_stale_cache();
+
  private:
   std::variant<JsonNode, Death> exchange(std::string request, const Limits& limits,
                                          const Deadline& deadline);

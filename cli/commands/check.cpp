@@ -4,8 +4,8 @@
 #include "campaign/shrink.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
+#include "cli/subject_file.h"
 #include "cli/summary.h"
-#include "program/json/case.h"
 
 namespace conformance {
 namespace {
@@ -13,29 +13,34 @@ namespace {
 class CheckCase : public Command {
  public:
   std::string_view name() const override { return "check"; }
-  std::string_view purpose() const override { return "Judge one case"; }
+  std::string_view purpose() const override { return "Judge one case or script"; }
 
   void declare(Arguments& arguments) override {
-    arguments.positional("FILE", "A JSON case", file_);
+    file_.declare(arguments);
     flags_.declare_targets(arguments);
     arguments.flag("--json", "Print the summary as JSON", json_);
   }
 
   ExitStatus run() override {
     const Setup setup = flags_.resolve();
-    const Program program = load_case(file_);
+    const Subject subject = file_.load(setup);
     Tally tally;
     Harvest harvest;
     std::string lines;
     const auto check = [&](Tester& tester) {
       for (const Target& target : setup.targets) {
-        const TestResult result = tester.test(program, target);
+        const auto [result, script_finding] = subject.test(tester, target);
         const Judgement& judgement = result.judgement;
-        tally.add(result, file_);
+        tally.add(result, subject.name());
         lines += fmt::format("{}: {}{}{}\n", target.backend.name, judgement.verdict,
                              judgement.detail.empty() ? "" : ": ", printable(judgement.detail));
-        if (!is_failure(judgement.verdict)) continue;
-        harvest.findings.push_back(unreduced_finding(tester, target, program, judgement, file_));
+        if (script_finding) {
+          SubjectFile::explain(*script_finding);
+          harvest.findings.push_back(*script_finding);
+        } else if (is_failure(judgement.verdict)) {
+          harvest.findings.push_back(
+              unreduced_finding(tester, target, subject.program(), judgement, subject.name()));
+        }
       }
       tally.add_case();
     };
@@ -56,7 +61,7 @@ class CheckCase : public Command {
 
  private:
   SetupFlags flags_;
-  std::string file_;
+  SubjectFile file_;
   bool json_ = false;
 };
 

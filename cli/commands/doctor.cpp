@@ -19,7 +19,9 @@ class Doctor : public Command {
   }
 
   ExitStatus run() override {
-    const Setup setup{.targets = resolve_targets(backends_, {}), .python = resolve_python(python_)};
+    const Setup setup{
+        .targets = resolve_targets(backends_.empty() ? backend_names() : backends_, {}),
+        .python = resolve_python(python_)};
     Scratch scratch;
     Tester tester(setup, scratch);
     ExitStatus status = ExitStatus::Clean;
@@ -30,7 +32,7 @@ class Doctor : public Command {
         for (const auto& [name, value] : environment) fmt::print("  {}: {}\n", name, value);
       } catch (const EnvironmentError& error) {
         fmt::print("{}\n", error.what());
-        status = ExitStatus::CannotJudge;
+        if (!target.backend.optional || !backends_.empty()) status = ExitStatus::CannotJudge;
       } catch (const Interrupted&) {
         return ExitStatus::CannotJudge;
       }
@@ -40,7 +42,7 @@ class Doctor : public Command {
   }
 
  private:
-  std::vector<std::string> backends_ = backend_names();
+  std::vector<std::string> backends_;
   std::string python_ = default_python();
 };
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "campaign/chronicle.h"
+#include "campaign/folder.h"
 #include "campaign/fuzzer.h"
 #include "campaign/jobs.h"
 #include "cli/progress.h"
@@ -19,6 +21,28 @@ Shard parse_shard(const std::string& text) {
   return {static_cast<std::int64_t>(index), count};
 }
 
+/// A task of a Slurm job array takes its place in the array as its shard.
+Shard slurm_shard() {
+  const auto variable = [](const std::string& name, std::uint64_t absent) {
+    const char* text = std::getenv(name.c_str());
+    try {
+      return static_cast<std::int64_t>(text != nullptr ? parse_unsigned(text) : absent);
+    } catch (const UserError& error) {
+      throw UserError(fmt::format("{}: {}", name, error.what()));
+    }
+  };
+  if (std::getenv("SLURM_ARRAY_TASK_ID") == nullptr) return {};
+  const std::int64_t first = variable("SLURM_ARRAY_TASK_MIN", 0);
+  const std::int64_t step = std::max<std::int64_t>(1, variable("SLURM_ARRAY_TASK_STEP", 1));
+  const std::int64_t last = variable("SLURM_ARRAY_TASK_MAX",
+                                     first + ((variable("SLURM_ARRAY_TASK_COUNT", 1) - 1) * step));
+  const std::int64_t task = variable("SLURM_ARRAY_TASK_ID", 0);
+  if (task < first || task > last) {
+    throw UserError("SLURM_ARRAY_TASK_ID lies outside its array; give --shard I/N");
+  }
+  return {(task - first) / step, ((last - first) / step) + 1};
+}
+
 class Fuzz : public Command {
  public:
   std::string_view name() const override { return "fuzz"; }
@@ -33,8 +57,13 @@ class Fuzz : public Command {
                      [this](const std::string& text) { plan_.cases = parse_positive(text); });
     arguments.option("--seed S", "The campaign's last seed, or else a fresh one, unless given",
                      [this](const std::string& text) { seed_ = parse_unsigned(text); });
-    arguments.option("--shard I/N", "Take every Nth case, starting at case I",
-                     [this](const std::string& text) { plan_.shard = parse_shard(text); });
+    arguments.option("--shard I/N",
+                     "Take every Nth case, starting at case I (a Slurm array task's own)",
+                     [this](const std::string& text) { shard_ = parse_shard(text); });
+    arguments.flag("--guided", "Keep and mutate the programs that reach new code in the compiler",
+                   plan_.guided);
+    arguments.option("--coverage FILE", "List the lines of PyTorch's compiler that run",
+                     [this](const std::string& text) { plan_.coverage_file = text; });
     arguments.option("--out DIR", "The campaign to start or continue (conformance-out)", out_);
     flags_.declare_targets(arguments);
     flags_.declare_generator(arguments);
@@ -45,6 +74,7 @@ class Fuzz : public Command {
   ExitStatus run() override {
     const Setup setup = flags_.resolve();
     if (!plan_.time && !plan_.cases) plan_.time = Seconds(60);
+    plan_.shard = shard_ ? *shard_ : slurm_shard();
     Store store(out_);
     plan_.seed = seed_.value_or(store.last_seed().value_or(fresh_seed()));
     store.set_last_seed(plan_.seed);
@@ -61,18 +91,34 @@ class Fuzz : public Command {
   Summary fuzz(const Setup& setup, Store& store) const {
     Tally tally;
     Progress progress(tally);
-    progress.say(fmt::format("seed {}, {}, into {}", plan_.seed, counted(setup.jobs, "job"), out_));
-    Triage triage(setup, store, [&](const Finding& finding) { progress.announce(finding); });
-    Fuzzer fuzzer(plan_, store, triage, tally);
+    const auto [index, count] = plan_.shard;
+    progress.say(fmt::format("seed {}, {}{}, into {}", plan_.seed,
+                             count > 1 ? fmt::format("shard {}/{}, ", index, count) : "",
+                             counted(setup.jobs, "job"), out_));
+    Chronicle chronicle(store, tally);
+    std::optional<Fuzzer> fuzzer;
+    Triage triage(setup, store, [&](const Finding& finding) {
+      progress.announce(finding);
+      chronicle.add_finding();
+      fuzzer->steer_round(finding);
+    });
+    fuzzer.emplace(plan_, setup, store, triage, tally);
     run_jobs(
         setup, std::min<std::int64_t>(setup.jobs, plan_.cases.value_or(setup.jobs)),
-        [&](Tester& tester) { fuzzer.run(tester); }, [&] { progress.tick(); });
+        [&](Tester& tester) { fuzzer->run(tester); },
+        [&] {
+          progress.tick();
+          chronicle.tick();
+        });
+    chronicle.record();
+    write_index(store, setup.known);
     return {tally.counts(), triage.harvest(), out_, plan_.seed};
   }
 
   SetupFlags flags_;
   FuzzPlan plan_;
   std::optional<std::uint64_t> seed_;
+  std::optional<Shard> shard_;
   std::string out_ = default_campaign_folder;
   bool json_ = false;
 };

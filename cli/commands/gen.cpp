@@ -68,7 +68,8 @@ class Gen : public Command {
   bool prints_source() const { return out_.empty() && !stats_ && !json_; }
 
   void generate(Tester& tester, std::int64_t index) {
-    const std::optional<Program> program = tester.generate(seed_, index);
+    const std::optional<Generated> generated = tester.generate(seed_, index);
+    const Program* program = generated ? &generated->program : nullptr;
     const std::optional<Trace> trace = program && stats_ ? tester.trace(*program) : Trace{};
     if (!program || !trace) {
       tally_.add_lost_case();

@@ -1,10 +1,10 @@
-#include <algorithm>
-
+#include "campaign/folder.h"
+#include "campaign/interestingness.h"
 #include "campaign/jobs.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
+#include "cli/subject_file.h"
 #include "cli/summary.h"
-#include "program/json/case.h"
 
 namespace conformance {
 namespace {
@@ -12,43 +12,63 @@ namespace {
 class Reduce : public Command {
  public:
   std::string_view name() const override { return "reduce"; }
-  std::string_view purpose() const override { return "Shrink a failing case to a finding"; }
+  std::string_view purpose() const override {
+    return "Shrink a failing case or script to a finding";
+  }
 
   void declare(Arguments& arguments) override {
-    arguments.positional("FILE", "A JSON case", file_);
+    file_.declare(arguments);
     arguments.option("--out DIR", "The campaign to add the finding to (conformance-out)", out_);
+    arguments.option("--test COMMAND",
+                     "Reduce while this exits with 0, in a folder that holds the candidate", test_);
     flags_.declare_targets(arguments);
     arguments.flag("--json", "Print the summary as JSON", json_);
   }
 
-  ExitStatus run() override { return reduce(flags_.resolve(), load_case(file_)).print(json_); }
+  ExitStatus run() override {
+    const Setup setup = flags_.resolve();
+    return reduce(setup, file_.load(setup)).print(json_);
+  }
 
  private:
-  Summary reduce(const Setup& setup, const Program& program) const {
+  Summary reduce(const Setup& setup, const Subject& subject) {
     Store store(out_);
-    Tally tally;
-    Progress progress(tally);
+    Progress progress(tally_);
     Triage triage(setup, store, [&](const Finding& finding) { progress.announce(finding); });
-    const std::string source = std::filesystem::path(file_).filename();
     const auto job = [&](Tester& tester) {
       triage.join(tester, Scope::OwnFailures);
-      for (const Target& target : setup.targets) {
-        const TestResult result = tester.test(program, target);
-        tally.add(result, source);
-        if (!is_failure(result.judgement.verdict)) continue;
-        triage.submit(tester, target, program, result.judgement, source);
-      }
-      tally.add_case();
+      for (const Target& target : setup.targets) submit(tester, target, subject, triage);
+      tally_.add_case();
       triage.finish(tester);
     };
     run_jobs(setup, 1, job, [&] { progress.tick(); });
-    return {tally.counts(), triage.harvest(), out_};
+    write_index(store, setup.known);
+    return {tally_.counts(), triage.harvest(), out_};
+  }
+
+  void submit(Tester& tester, const Target& target, const Subject& subject, Triage& triage) {
+    if (!test_.empty()) {
+      const Finding finding = reduce_by_command(tester, target, subject, test_);
+      tally_.add({finding.judgement}, subject.name());
+      triage.adopt(target, finding);
+      return;
+    }
+    const auto [result, script_finding] = subject.test(tester, target);
+    tally_.add(result, subject.name());
+    if (script_finding) {
+      SubjectFile::explain(*script_finding);
+      triage.adopt(target, *script_finding);
+    } else if (is_failure(result.judgement.verdict)) {
+      triage.submit(tester, target, subject.program(), result.judgement, subject.name());
+    }
   }
 
   SetupFlags flags_;
-  std::string file_;
+  SubjectFile file_;
   std::string out_ = default_campaign_folder;
+  std::string test_;
   bool json_ = false;
+  Tally tally_;
 };
 
 }  // namespace

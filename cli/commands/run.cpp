@@ -5,6 +5,8 @@
 #include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
+#include "campaign/chronicle.h"
+#include "campaign/folder.h"
 #include "campaign/jobs.h"
 #include "campaign/suite_run.h"
 #include "cli/progress.h"
@@ -62,7 +64,7 @@ Json maps_to_json(const std::vector<ErrorMap>& maps) {
   return list;
 }
 
-class Run : public Command {
+class RunSuite : public Command {
  public:
   std::string_view name() const override { return "run"; }
   std::string_view purpose() const override { return "Run a fixed conformance suite"; }
@@ -83,9 +85,12 @@ class Run : public Command {
     const Setup setup = flags_.resolve();
     const std::vector<SuiteCase> cases = chosen_cases();
     std::vector<SuiteResult> results;
+    if (!out_.empty() || is_accuracy())
+      store_.emplace(out_.empty() ? default_campaign_folder : out_);
     const Summary summary = run_cases(setup, cases, results);
     const std::vector<ErrorMap> maps = accuracy_.maps();
     const std::string maps_folder = write_error_maps(maps);
+    if (store_) write_index(*store_, setup.known);
     if (json_) {
       Json json = summary.json();
       json["results"] = results_to_json(results);
@@ -144,11 +149,14 @@ class Run : public Command {
         expect_.empty() ? ExpectedFailures{} : ExpectedFailures::load(expect_);
     Tally tally;
     Progress progress(tally);
-    std::optional<Store> store;
+    std::optional<Chronicle> chronicle;
     std::optional<Triage> triage;
-    if (!out_.empty() && !is_accuracy()) {
-      triage.emplace(setup, store.emplace(out_),
-                     [&](const Finding& finding) { progress.announce(finding); });
+    if (store_ && !is_accuracy()) {
+      chronicle.emplace(*store_, tally);
+      triage.emplace(setup, *store_, [&](const Finding& finding) {
+        progress.announce(finding);
+        chronicle->add_finding();
+      });
     }
     SuiteRun run(cases, expected, tally, triage ? &*triage : nullptr,
                  is_accuracy() ? &accuracy_ : nullptr);
@@ -156,11 +164,13 @@ class Run : public Command {
         setup, std::min<std::size_t>(setup.jobs, cases.size()),
         [&](Tester& tester) { run.run(tester); }, [&] { progress.tick(); });
     results = run.results();
+    if (chronicle) chronicle->record();
     if (triage) return {tally.counts(), triage->harvest(), out_};
     return {tally.counts(), {run.unreduced_findings()}};
   }
 
   AccuracySuite accuracy_;
+  std::optional<Store> store_;
   SetupFlags flags_;
   std::string suite_;
   std::string filter_ = "*";
@@ -172,6 +182,6 @@ class Run : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> run_command() { return std::make_unique<Run>(); }
+std::unique_ptr<Command> run_command() { return std::make_unique<RunSuite>(); }
 
 }  // namespace conformance

@@ -18,11 +18,22 @@ constexpr std::array<const char*, store_format_version> migrations{R"(
                           PRIMARY KEY(stream, case_index));
   CREATE TABLE suspects(row INTEGER PRIMARY KEY, target TEXT NOT NULL, cause TEXT, finding TEXT,
                         hits INTEGER NOT NULL, operators INTEGER NOT NULL,
-                        taken INTEGER NOT NULL DEFAULT 0, record TEXT NOT NULL);
-  CREATE TABLE findings(id TEXT PRIMARY KEY, record TEXT NOT NULL);
+                        taken INTEGER NOT NULL DEFAULT 0, record TEXT NOT NULL,
+                        key TEXT NOT NULL UNIQUE DEFAULT (hex(randomblob(8))));
+  CREATE TABLE adopted(key TEXT PRIMARY KEY);
+  CREATE TABLE findings(id TEXT PRIMARY KEY, record TEXT NOT NULL, status TEXT NOT NULL,
+                        status_run TEXT NOT NULL, status_time INTEGER NOT NULL);
   CREATE TABLE causes(cause TEXT PRIMARY KEY, finding TEXT NOT NULL REFERENCES findings);
-  CREATE TABLE sightings(finding TEXT REFERENCES findings, target TEXT, hits INTEGER NOT NULL,
-                         PRIMARY KEY(finding, target));
+  CREATE TABLE sightings(finding TEXT REFERENCES findings, target TEXT, run TEXT,
+                         hits INTEGER NOT NULL, time INTEGER NOT NULL,
+                         PRIMARY KEY(finding, target, run));
+  CREATE TABLE replays(finding TEXT REFERENCES findings, release TEXT, result TEXT NOT NULL,
+                       time INTEGER NOT NULL, PRIMARY KEY(finding, release));
+  CREATE TABLE runs(id TEXT PRIMARY KEY, began INTEGER NOT NULL);
+  CREATE TABLE samples(run TEXT REFERENCES runs, seconds REAL, cases INTEGER NOT NULL,
+                       findings INTEGER NOT NULL, PRIMARY KEY(run, seconds));
+  CREATE TABLE passes(run TEXT REFERENCES runs, backend TEXT, op TEXT, dtype TEXT,
+                      count INTEGER NOT NULL, PRIMARY KEY(run, backend, op, dtype)) WITHOUT ROWID;
 )"};
 
 }  // namespace
@@ -45,9 +56,10 @@ Store::Database::Database(const std::filesystem::path& folder) : path_(folder / 
     transact([&] {
       for (std::size_t step = version; step < migrations.size(); ++step) {
         connection_->exec(migrations[step]);
+        connection_->exec(fmt::format("PRAGMA user_version = {}", step + 1));
       }
-      connection_->exec(fmt::format("PRAGMA user_version = {}", store_format_version));
-      connection_->exec("UPDATE unfinished SET taken = 0; UPDATE suspects SET taken = 0");
+      connection_->exec(
+          "UPDATE unfinished SET taken = 0 WHERE taken; UPDATE suspects SET taken = 0 WHERE taken");
     });
   } catch (const SQLite::Exception& refusal) {
     fail(refusal);

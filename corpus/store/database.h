@@ -35,12 +35,22 @@ class Store::Database {
     }
   }
 
-  template <typename... Values>
-  SQLite::Statement query(const char* sql, const Values&... values) {
-    SQLite::Statement statement(*connection_, sql);
-    int index = 0;
+  static void bind(SQLite::Statement& statement, const auto&... values) {
+    statement.reset();
+    [[maybe_unused]] int index = 0;
     (statement.bind(++index, values), ...);
+  }
+
+  SQLite::Statement query(const char* sql, const auto&... values) {
+    SQLite::Statement statement(*connection_, sql);
+    bind(statement, values...);
     return statement;
+  }
+
+  template <NamedEnum Enum>
+  Enum enumerator(const std::string& name) const {
+    if (const auto value = parse_enum<Enum>(name)) return *value;
+    fail(SQLite::Exception("it is damaged: it holds the unknown name " + name));
   }
 
   /// Returns the number of rows changed.

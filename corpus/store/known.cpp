@@ -8,20 +8,19 @@
 
 namespace conformance {
 
-KnownBugs KnownBugs::load(const std::filesystem::path& path) {
+void KnownBugs::load(const std::filesystem::path& path) {
   const std::string text = read_file(path);
   try {
     const JsonNode root = JsonNode::parse(text);
     root.expect_format("conformance-known-bugs", 1);
     root.allow_keys({"format", "version", "bugs"});
-    KnownBugs known;
-    known.entries_ = root["bugs"].map([](const JsonNode& bug) {
+    const std::vector<Entry> entries = root["bugs"].map([](const JsonNode& bug) {
       bug.allow_keys({"label", "id", "backend", "title"});
       Entry entry{bug["label"].string(), bug.text("id"), bug.text("backend"), bug.text("title")};
       if (entry.id.empty() && entry.title.empty()) bug.fail("a known bug needs an id or a title");
       return entry;
     });
-    return known;
+    entries_.insert(entries_.end(), entries.begin(), entries.end());
   } catch (const UserError& error) {
     throw UserError(path.string() + ": " + error.what());
   }

@@ -12,8 +12,8 @@ namespace conformance {
 /// Bugs that are already reported or accepted. They are listed, but do not fail a campaign.
 class KnownBugs {
  public:
-  /// Throws UserError.
-  static KnownBugs load(const std::filesystem::path& path);
+  /// Adds a file's entries. Throws UserError.
+  void load(const std::filesystem::path& path);
 
   /// The label of the first entry that matches.
   std::optional<std::string> label(const Finding& finding) const;

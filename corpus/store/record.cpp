@@ -14,11 +14,19 @@ std::string print_record(const Finding& finding) {
                {"options", finding.options},
                {"environment", finding.environment},
                {"title", finding.title},
-               {"program", to_json(finding.program, DataStyle::Packed)},
                {"judgement", to_json(finding.judgement)},
-               {"original", to_json(finding.original, DataStyle::Packed)},
+               {"uses", to_json(finding.uses)},
                {"source", finding.source}};
+  if (!finding.program.steps.empty()) {
+    json["program"] = to_json(finding.program, DataStyle::Packed);
+    json["original"] = to_json(finding.original, DataStyle::Packed);
+  }
+  for (const auto& [change, passes] : finding.near_variants) {
+    json["near_variants"].push_back({{"change", change}, {"passes", passes}});
+  }
   if (finding.first_failing_layer) json["first_failing_layer"] = *finding.first_failing_layer;
+  if (finding.script) json["script"] = *finding.script;
+  if (finding.own_reproducer) json["own_reproducer"] = *finding.own_reproducer;
   return json_line(json);
 }
 
@@ -29,13 +37,21 @@ Finding parse_record(std::string_view text) {
                   .options = node["options"].string_map(),
                   .environment = node["environment"].string_map(),
                   .title = node["title"].string(),
-                  .program = read_program(node["program"]),
                   .judgement = read_judgement(node["judgement"]),
-                  .original = read_program(node["original"]),
+                  .uses = node.map("uses", read_use),
                   .source = node["source"].string()};
+  if (const auto program = node.find("program")) {
+    finding.program = read_program(*program);
+    finding.original = read_program(node["original"]);
+  }
+  finding.near_variants = node.map("near_variants", [](const JsonNode& variant) {
+    return NearVariant{variant["change"].string(), variant.flag("passes")};
+  });
   if (const auto layer = node.find("first_failing_layer")) {
     finding.first_failing_layer = layer->string();
   }
+  if (const auto script = node.find("script")) finding.script = script->string();
+  if (const auto script = node.find("own_reproducer")) finding.own_reproducer = script->string();
   return finding;
 }
 

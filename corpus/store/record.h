@@ -7,7 +7,7 @@
 
 namespace conformance {
 
-/// A finding as the store keeps it. `hits` and `known` are not part of it: they change by the run.
+/// A finding as the store keeps it. Its history is not part of it.
 std::string print_record(const Finding& finding);
 Finding parse_record(std::string_view text);
 

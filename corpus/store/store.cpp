@@ -1,5 +1,7 @@
 #include "corpus/store/store.h"
 
+#include <ctime>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,9 +10,6 @@
 
 namespace conformance {
 namespace {
-
-constexpr const char* add_sighting = R"(
-  INSERT INTO sightings VALUES(?, ?, ?) ON CONFLICT DO UPDATE SET hits = hits + excluded.hits)";
 
 constexpr const char* select_cause = "SELECT finding FROM causes WHERE cause = ?";
 
@@ -24,7 +23,9 @@ std::int64_t operators_of(const Finding& draft) { return operator_count(draft.pr
 }  // namespace
 
 Store::Store(const std::filesystem::path& folder)
-    : folder_(folder), database_(std::make_unique<Database>(folder)) {}
+    : folder_(folder),
+      database_(std::make_unique<Database>(folder)),
+      run_(*database_->text("SELECT hex(randomblob(8))")) {}
 
 Store::~Store() = default;
 
@@ -70,7 +71,7 @@ void Store::add_failure(const std::string& target, const std::optional<std::stri
   database.transact([&] {
     if (cause) {
       if (const auto finding = database.text(select_cause, *cause)) {
-        database.execute(add_sighting, *finding, target, hits);
+        add_hits(*finding, target, hits);
         return;
       }
       if (const auto row = database.integer(
@@ -133,8 +134,8 @@ void Store::dismiss(const Suspect& suspect) {
 void Store::merge_into(const Suspect& suspect, const std::string& finding_id) {
   Database& database = *database_;
   database.transact([&] {
-    database.execute(add_sighting, finding_id, suspect.target,
-                     *database.integer("SELECT hits FROM suspects WHERE row = ?", suspect.row));
+    add_hits(finding_id, suspect.target,
+             *database.integer("SELECT hits FROM suspects WHERE row = ?", suspect.row));
     database.execute("DELETE FROM suspects WHERE row = ?", suspect.row);
   });
 }
@@ -145,12 +146,12 @@ void Store::publish(const Suspect& suspect, const std::vector<std::string>& caus
   const std::string& id = suspect.draft.id;
   const std::string record = print_record(suspect.draft);
   database.transact([&] {
-    database.execute("REPLACE INTO findings VALUES(?, ?)", id, record);
+    insert_finding(suspect.draft);
     for (const std::string& cause : causes) {
       database.execute("INSERT OR IGNORE INTO causes VALUES(?, ?)", cause, id);
     }
-    database.execute(add_sighting, id, suspect.target,
-                     *database.integer("SELECT hits FROM suspects WHERE row = ?", suspect.row));
+    add_hits(id, suspect.target,
+             *database.integer("SELECT hits FROM suspects WHERE row = ?", suspect.row));
     if (reduce_further) {
       database.execute(
           "UPDATE suspects SET finding = ?, hits = 0, taken = 0, operators = ?, record = ? "
@@ -162,6 +163,33 @@ void Store::publish(const Suspect& suspect, const std::vector<std::string>& caus
   });
 }
 
+void Store::add_finding(const std::string& target, const std::string& cause,
+                        const Finding& finding) {
+  database_->transact([&] {
+    insert_finding(finding);
+    database_->execute("INSERT OR IGNORE INTO causes VALUES(?, ?)", cause, finding.id);
+    add_hits(finding.id, target, 1);
+  });
+}
+
+void Store::insert_finding(const Finding& finding) {
+  database_->execute(
+      "INSERT INTO findings VALUES(?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET record = "
+      "excluded.record",
+      finding.id, print_record(finding), std::string(name_of(Status::New)), run_, now());
+}
+
+void Store::add_hits(const std::string& id, const std::string& target, std::int64_t hits) {
+  if (hits == 0) return;
+  database_->execute(R"(
+      INSERT INTO sightings VALUES(?, ?, ?, ?, ?)
+      ON CONFLICT DO UPDATE SET hits = hits + excluded.hits)",
+                     id, target, run_, hits, now());
+  note_recurrence(id, now());
+}
+
+std::int64_t Store::now() { return std::time(nullptr); }
+
 std::optional<std::string> Store::finding_with_cause(const std::string& cause) const {
   return database_->transact([&] { return database_->text(select_cause, cause); });
 }
@@ -172,16 +200,29 @@ bool Store::has_finding(const std::string& id) const {
 }
 
 std::vector<Finding> Store::findings(const std::vector<std::string>& targets) const {
+  return select_findings(target_list(targets));
+}
+
+std::vector<Finding> Store::select_findings(const std::string& targets) const {
   return database_->transact([&] {
     SQLite::Statement rows = database_->query(R"(
-        SELECT record, sum(hits) FROM findings JOIN sightings ON finding = id
-        WHERE instr(?, char(30) || target || char(30))
-        GROUP BY id HAVING sum(hits) > 0 ORDER BY sum(hits) DESC, id)",
-                                              target_list(targets));
+        SELECT record, sum(hits), status, min(time), max(time)
+        FROM findings JOIN sightings ON finding = id
+        WHERE ?1 = '' OR instr(?1, char(30) || target || char(30))
+        GROUP BY id ORDER BY sum(hits) DESC, id)",
+                                              targets);
     std::vector<Finding> findings;
     while (rows.executeStep()) {
-      findings.push_back(parse_record(rows.getColumn(0).getString()));
-      findings.back().hits = rows.getColumn(1).getInt64();
+      Finding& finding = findings.emplace_back(parse_record(rows.getColumn(0).getString()));
+      finding.hits = rows.getColumn(1).getInt64();
+      finding.status = database_->enumerator<Status>(rows.getColumn(2));
+      finding.first_seen = rows.getColumn(3).getInt64();
+      finding.last_seen = rows.getColumn(4).getInt64();
+      SQLite::Statement replays =
+          database_->query("SELECT release, result FROM replays WHERE finding = ?", finding.id);
+      while (replays.executeStep()) {
+        finding.releases[replays.getColumn(0)] = replays.getColumn(1).getString();
+      }
     }
     return findings;
   });

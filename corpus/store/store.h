@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "corpus/finding.h"
+#include "corpus/history.h"
 
 namespace conformance {
 
@@ -27,7 +28,8 @@ enum class Hit { Always, OnlyIfNew };
 
 /// A campaign's database: which cases have run, the suspects and the findings. Each method is one
 /// transaction and may be called from any thread. A target is any text that identifies a back end
-/// with its options and versions; a cause is any text that identifies a bug.
+/// with its options and versions; a cause is any text that identifies a bug. Each time that a
+/// folder is opened is a run.
 class Store {
  public:
   /// Opens or creates the folder, and holds it against other campaigns. Throws UserError.
@@ -61,16 +63,43 @@ class Store {
   /// back.
   void publish(const Suspect& suspect, const std::vector<std::string>& causes, bool reduce_further);
 
+  /// Stores a finding that never was a suspect, with one hit. If it is stored already, it gets the
+  /// hit.
+  void add_finding(const std::string& target, const std::string& cause, const Finding& finding);
+
   std::optional<std::string> finding_with_cause(const std::string& cause) const;
   bool has_finding(const std::string& id) const;
   /// The findings that were seen on these targets, with their hits there, most hits first.
   std::vector<Finding> findings(const std::vector<std::string>& targets) const;
+  /// Likewise for all targets.
+  std::vector<Finding> findings() const { return select_findings(""); }
+
+  /// `passes` counts from the start of this run.
+  void record_progress(const Sample& sample, const PassCounts& passes);
+  History history() const;
+  void record_replay(const std::string& id, const std::string& release, const std::string& result);
+  void set_status(const std::string& id, Status status);
+
+  /// Takes in all that `other` holds, and returns the id that each of its findings has here.
+  std::map<std::string, std::string> merge(const Store& other);
 
  private:
   class Database;
 
+  static std::int64_t now();
+  std::vector<Finding> select_findings(const std::string& targets) const;
+
+  /// These are parts of a transaction.
+  void insert_finding(const Finding& finding);
+  void add_hits(const std::string& id, const std::string& target, std::int64_t hits);
+  void change_status(const std::string& id, Status status);
+  void note_recurrence(const std::string& id, std::int64_t time);
+  std::string merge_finding(Database& source, Finding finding);
+  void merge_cases(Database& source);
+
   std::filesystem::path folder_;
   std::unique_ptr<Database> database_;
+  std::string run_;
 };
 
 }  // namespace conformance

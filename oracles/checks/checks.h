@@ -32,4 +32,8 @@ bool eager_gradient_is_wrong(const Evidence& evidence);
 /// changed tensor without noticing.
 bool gives_timely_gradient(const Evidence& evidence, std::size_t step);
 
+/// Whether finite differences refute eager's formula for any one statement that this backward step
+/// goes through. It holds where the whole call cannot be measured.
+bool has_wrong_formula(const Program& program, std::size_t backward);
+
 }  // namespace conformance::checks

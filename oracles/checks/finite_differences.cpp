@@ -6,6 +6,7 @@
 
 #include "oracles/checks/checks.h"
 #include "oracles/envelope/slope.h"
+#include "oracles/reference.h"
 
 namespace conformance::checks {
 namespace {
@@ -78,15 +79,67 @@ std::optional<WrongElement> measure_element(const Program& program, std::size_t 
   return !agrees && wrong ? std::optional(element) : std::nullopt;
 }
 
+bool slopes_disagree(const Program& program, std::size_t call) {
+  const Direction direction = random_direction(program);
+  if (direction.empty()) return false;
+  const auto slope = envelope::measure_slope(program, call, direction);
+  return slope && !slope->agrees();
+}
+
+/// Values of the same type that are smooth enough to differentiate at.
+DenseTensor ordinary_values(DenseTensor values, std::mt19937_64& random) {
+  std::uniform_real_distribution<double> part(0.3, 0.9);
+  for (std::int64_t index = 0; is_inexact(values.dtype()) && index < values.data.size(); ++index) {
+    values.data.set(index, std::complex{part(random), part(random)});
+  }
+  return values;
+}
+
+/// The statement's out-of-place form on fresh leaves, and its backward. It is empty if eager refuses.
+Program isolate(Statement statement, const TracedCall& values) {
+  if (statement.op.ends_with('_')) {
+    statement.op.pop_back();
+    statement.results = {"_result"};
+  }
+  Program program;
+  Function function{.name = "_fn", .body = {statement}, .returns = statement.results};
+  Call call{.name = "_out", .function = function.name};
+  std::mt19937_64 random;
+  for (const std::string& name : operands(statement)) {
+    if (!values.contains(name)) return {};
+    if (std::ranges::count(function.parameters, name) > 0) continue;
+    const TracedValue& value = values.at(name);
+    function.parameters.push_back(name);
+    call.arguments.push_back(value.scalar ? literal(value.values.data.get(0)) : variable(name));
+    if (!value.scalar) add_tensor(program, name, ordinary_values(value.values, random)).requires_grad = value.requires_grad;
+  }
+  program.functions = {function};
+  program.steps = {{call}};
+  const Trace trace = trace_reference(program);
+  if (trace.failed_step) return {};
+  Backward backward{call.name};
+  for (const std::string& name : function.returns) {
+    const DenseTensor& result = trace.calls.at(call.name).at(name).values;
+    backward.cotangents.emplace_back(add_tensor(program, "_grad_" + name, ordinary_values(result, random)).name);
+  }
+  program.steps.push_back({backward});
+  return program;
+}
+
 }  // namespace
 
 bool eager_gradient_is_wrong(const Evidence& evidence) {
   const std::optional<std::size_t> call = call_to_measure(evidence);
-  if (!call) return false;
-  const Direction direction = random_direction(evidence.program);
-  if (direction.empty()) return false;
-  const auto slope = envelope::measure_slope(evidence.program, *call, direction);
-  return slope && !slope->agrees();
+  return call && slopes_disagree(evidence.program, *call);
+}
+
+bool has_wrong_formula(const Program& program, std::size_t backward) {
+  const Call& call = program.call(program.steps.at(backward).as<Backward>()->call);
+  const Trace trace = trace_reference(program);
+  return std::ranges::any_of(program.function(call.function).body, [&](const Statement& statement) {
+    const Program alone = isolate(statement, trace.calls.at(call.name));
+    return !alone.steps.empty() && slopes_disagree(alone, 0);
+  });
 }
 
 Objection check_finite_differences(const Evidence& evidence) {

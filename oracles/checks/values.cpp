@@ -144,7 +144,11 @@ Objection check_gradients(const Evidence& evidence) {
   if (gives_timely_gradient(evidence, *objection->step)) {
     return in_doubt(", but eager has used data that changed after the call");
   }
-  if (eager_gradient_is_wrong(evidence)) return in_doubt(", but finite differences refute eager");
+  // A compiler that shares eager's formulas has no excuse for differing from them.
+  if (eager_gradient_is_wrong(evidence) ||
+      (!evidence.shares_formulas && has_wrong_formula(evidence.program, *objection->step))) {
+    return in_doubt(", but finite differences refute eager");
+  }
   return objection;
 }
 

@@ -134,6 +134,13 @@ void widen_for_cancellation(const KernelCall& call, Scales& scales) {
   }
 }
 
+/// Eager's backward conjugates a complex literal, which makes a 0-dim tensor of it. Beside a 0-dim
+/// gradient of single precision it then computes in double, by accident.
+bool has_promoted_literal(const KernelCall& call) {
+  const auto has = [&](DType dtype) { return std::ranges::count(call.operands, dtype, &Operand::dtype) > 0; };
+  return call.in_backward && call.results[0].eager.sizes.empty() && has(DType::Complex128) && has(DType::Complex64);
+}
+
 }  // namespace
 
 std::optional<DType> working_dtype(const KernelCall& call) {
@@ -146,6 +153,7 @@ std::optional<DType> working_dtype(const KernelCall& call) {
   // With `out=` or in place, the result may be stored wider or narrower than it is computed.
   const DType stored = real_dtype(inexact->dtype());
   if (call.traits.arithmetic == Arithmetic::Move) return stored;
+  if (stored == DType::Float64 && has_promoted_literal(call)) return DType::Float32;
   const DType computed = promoted.value_or(call.traits.elementwise() ? DType::Float32 : stored);
   return precision_of(computed).eps > precision_of(stored).eps ? computed : stored;
 }

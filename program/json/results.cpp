@@ -14,10 +14,6 @@ Json failure_to_json(const Failure& failure) {
           {"trace", failure.trace}};
 }
 
-Failure read_failure(const JsonNode& node) {
-  return {node["type"].string(), node.text("message"), node.text("origin"), node.text("trace")};
-}
-
 Json observation_to_json(const Observation& observation) {
   Json json = to_json(observation.values, DataStyle::Packed);
   json["role"] = name_of(observation.role);
@@ -88,12 +84,17 @@ Discrepancy read_discrepancy(const JsonNode& node) {
 
 }  // namespace
 
+Failure read_failure(const JsonNode& node) {
+  return {node["type"].string(), node.text("message"), node.text("origin"), node.text("trace")};
+}
+
 Json to_json(const Outcome& outcome) {
   Json json = Json::object({{"compiled", execution_to_json(outcome.compiled)}});
   if (outcome.eager) json["eager"] = execution_to_json(*outcome.eager);
   if (outcome.unsupported) json["unsupported"] = *outcome.unsupported;
   if (outcome.fallbacks > 0) json["fallbacks"] = outcome.fallbacks;
   if (outcome.single_precision) json["single_precision"] = true;
+  if (outcome.flushes_subnormals) json["flushes_subnormals"] = true;
   return json;
 }
 
@@ -103,6 +104,7 @@ Outcome read_outcome(const JsonNode& node) {
   if (const auto reason = node.find("unsupported")) outcome.unsupported = reason->string();
   if (const auto count = node.find("fallbacks")) outcome.fallbacks = count->integer();
   outcome.single_precision = node.flag("single_precision");
+  outcome.flushes_subnormals = node.flag("flushes_subnormals");
   return outcome;
 }
 
@@ -151,6 +153,22 @@ Trace read_trace(const JsonNode& node) {
   if (const auto step = node.find("failed_step")) trace.failed_step = step->integer();
   if (const auto failure = node.find("failure")) trace.failure = read_failure(*failure);
   return trace;
+}
+
+Json to_json(const std::vector<Use>& uses) {
+  Json list = Json::array();
+  for (const Use& use : uses) {
+    list.push_back({{"op", use.op}, {"signature", use.signature}, {"outline", use.outline}});
+    if (use.dtype) list.back()["dtype"] = name_of(*use.dtype);
+  }
+  return list;
+}
+
+Use read_use(const JsonNode& node) {
+  Use use{
+      .op = node.text("op"), .signature = node.text("signature"), .outline = node.text("outline")};
+  if (const auto dtype = node.find("dtype")) use.dtype = dtype->enumerator<DType>();
+  return use;
 }
 
 }  // namespace conformance

@@ -4,6 +4,7 @@
 #include "program/json/node.h"
 #include "program/judgement.h"
 #include "program/trace.h"
+#include "program/uses.h"
 
 namespace conformance {
 
@@ -15,5 +16,10 @@ Judgement read_judgement(const JsonNode& node);
 
 Json to_json(const Trace& trace);
 Trace read_trace(const JsonNode& node);
+
+Json to_json(const std::vector<Use>& uses);
+Use read_use(const JsonNode& node);
+
+Failure read_failure(const JsonNode& node);
 
 }  // namespace conformance

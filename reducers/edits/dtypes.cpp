@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 
 #include "reducers/edit.h"
@@ -66,6 +67,24 @@ void use_usual_widths(Program& program, const Trace& /*trace*/, Sites& sites) {
     if (is_complex(dtype)) return DType::Complex64;
     return is_integer(dtype) ? DType::Int64 : dtype;
   });
+}
+
+/// This one is no simplification: it makes a near variant of a finding.
+void use_other_width(Program& program, const Trace& /*trace*/, Sites& sites) {
+  const auto is_double = [](const Tensor* input) {
+    return real_dtype(input->dtype) == DType::Float64;
+  };
+  if (std::ranges::any_of(input_tensors(program), is_double)) {
+    simplify_dtypes(program, sites, [](DType dtype) {
+      return dtype == DType::Float64      ? DType::Float32
+             : dtype == DType::Complex128 ? DType::Complex64
+                                          : dtype;
+    });
+  } else {
+    simplify_dtypes(program, sites, [](DType dtype) {
+      return is_floating(dtype) ? DType::Float64 : is_complex(dtype) ? DType::Complex128 : dtype;
+    });
+  }
 }
 
 }  // namespace conformance

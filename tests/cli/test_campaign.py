@@ -65,14 +65,13 @@ def test_the_campaign_goes_on_after_a_worker_dies(cli):
     assert [finding["ops"] for finding in summary["findings"]] == [1]
 
 
-def test_two_runs_into_one_folder_equal_one_long_run(cli):
+def test_two_runs_into_one_folder_find_what_one_long_run_does(cli):
     common = ("fuzz", *SMALL, "--backend", cli.faulty("raise"))
     whole = cli.json(*common, "--cases", 30, "--out", "whole", "--jobs", 1, status=1)
     cli(*common, "--cases", 20, "--out", "parts", status=1)
     rest = cli.json(*common, "--cases", 10, "--out", "parts", status=1)
     assert rest["cases"] == 10
-    for key in ("id", "hits"):
-        assert [f[key] for f in rest["findings"]] == [f[key] for f in whole["findings"]]
+    assert [f["id"] for f in rest["findings"]] == [f["id"] for f in whole["findings"]]
     # Another compiler's findings are not this one's.
     assert cli.json("fuzz", *SMALL, "--cases", 2, "--out", "parts")["findings"] == []
 

@@ -128,3 +128,8 @@ def test_the_launcher_says_how_to_get_an_installer(tmp_path):
     done = subprocess.run([launcher, "ops"], env=environment, capture_output=True, text=True)
     assert done.returncode == 3
     assert "micromamba-installation" in done.stderr
+
+
+def test_a_right_gradient_is_no_finding_where_eagers_formula_is_wrong(cli):
+    case = Path(__file__).with_name("index_add_complex_alpha.json")
+    assert "finite differences refute eager" in cli("check", case, status=3).stdout

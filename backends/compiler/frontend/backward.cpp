@@ -52,14 +52,21 @@ std::vector<LeafGradient> differentiate(const Tape& tape, Builder& builder,
 
     const Break& eager = *history.eager;
     gradients.propagate(eager.first_node);
+    // Zeros would come back as NaN from an infinite slope, so a result that no gradient has reached
+    // gets none. If that is all of them the backward still runs, for the errors that it may raise.
+    const bool flows = std::ranges::any_of(eager.results, [&](Value result) { return result && gradients.of(result); });
     Values incoming;
     for (std::size_t index = 0; index < eager.results.size(); ++index) {
-      const std::optional<HistoryId>& result = eager.result_histories[index];
-      incoming.push_back(result && reached[*result] ? gradient_of(eager.results[index]) : Value());
+      const std::optional<HistoryId>& history = eager.result_histories[index];
+      const Value result = eager.results[index];
+      incoming.push_back(!history || !reached[*history] ? Value() : flows ? gradients.of(result) : like(result, 0));
     }
     const Values outgoing = cross(eager, incoming);
     for (std::size_t index = 0; index < outgoing.size(); ++index) {
-      feed(eager.operands[index], eager.operand_histories[index], outgoing[index]);
+      const Value gradient = outgoing[index];
+      const std::optional<HistoryId>& history = eager.operand_histories[index];
+      if (flows) feed(eager.operands[index], history, gradient);
+      if (gradient && history) reached[*history] = true;
     }
   }
   gradients.propagate(0);

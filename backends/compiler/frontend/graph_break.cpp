@@ -189,7 +189,8 @@ class GraphBreak {
   void take_write(Slot slot, Tensor target) {
     const Frame& frame = scope_.recording.frame();
     if (frame.array(slot).sizes != evaluate(target.sizes(), frame.symbols)) {
-      throw Unsupported(fmt::format("{} resizes a tensor in place", statement_.op));
+      const Layout layout = scope_.guards.observe_array(slot);
+      target = resize(state_, target, layout.sizes, layout.strides);
     }
     const Value value = scope_.stager.load(slot, scope_.guards.observe_array(slot, target.sizes()));
     const std::optional<HistoryId> history = note_value(slot, value);

@@ -64,7 +64,7 @@ class Application {
   Tensors run() {
     const Tensor target = in_place_ ? call_.tensor("self") : call_.out();
     const std::size_t old_storages = state_.scope.storages().size();
-    const Tensors results = apply(lowering_, call_);
+    Tensors results = apply(lowering_, call_);
     const auto is_new = [&](Tensor result) {
       const std::deque<Storage>& storages = state_.scope.storages();
       return std::any_of(storages.begin() + static_cast<std::ptrdiff_t>(old_storages),
@@ -75,8 +75,7 @@ class Application {
       if (results.size() != 1 || (!is_new(results[0]) && results[0] != target && in_place_)) {
         throw NotLowered("it changes a tensor's layout");
       }
-      store(target, results[0]);
-      return {target};
+      return {store(target, results[0])};
     }
     for (const Tensor result : results) {
       if (!is_new(result)) continue;
@@ -121,11 +120,12 @@ class Application {
     return state_.tape.add(std::move(history));
   }
 
-  void store(Tensor target, Tensor result) {
+  /// Returns the target, which is another tensor if it had to be resized.
+  Tensor store(Tensor target, Tensor result) {
     if (!target.guards().unify(target.sizes(), result.sizes())) {
       require(!in_place_, "a tensor of {} cannot hold a result of {}", target.layout().type(),
               result.layout().type());
-      return resize_and_store(target, result);
+      target = resize(state_, target, result.sizes(), result.strides());
     }
     require(category_of(result.dtype()) <= category_of(target.dtype()),
             "result type {} cannot be cast to {}", result.dtype(), target.dtype());
@@ -138,15 +138,7 @@ class Application {
     check_writable(state_, target, history.has_value());
     const Value values = convert(result.value(), target.dtype());
     write(state_, target, history ? values : detach(values), history);
-  }
-
-  void resize_and_store(Tensor target, Tensor result) {
-    if (!target.layout().is_empty() || target->storage->slot || target->parent != nullptr) {
-      throw Unsupported("out= would resize a tensor that may have views");
-    }
-    target->layout = {target.dtype(), result.sizes(), result.strides()};
-    target->value = state_.scope.stager.builder().constant(target.layout().type(), 0);
-    store(target, result);
+    return target;
   }
 
   TraceState& state_;
@@ -170,6 +162,19 @@ void check_writable(const TraceState& state, Tensor target, bool recorded) {
   if (!state.grad_enabled || !(recorded || target.requires_grad())) return;
   require(!target->base->is_leaf, "a leaf that requires a gradient cannot be modified in place");
   require(!target->split_at, "one of several views from one call cannot be modified in place");
+}
+
+Tensor resize(TraceState& state, Tensor target, Sizes sizes, Sizes strides) {
+  require(!target.requires_grad(), "a tensor that requires a gradient cannot be resized");
+  Layout layout = target.layout();
+  layout.sizes = std::move(sizes);
+  layout.strides = std::move(strides);
+  state.scope.make_room(*target->storage, layout);
+  const Tensor resized = target.reinterpreted(std::move(layout));
+  for (auto& [name, tensor] : state.variables) {
+    if (tensor == target) tensor = resized;
+  }
+  return resized;
 }
 
 void write(TraceState& state, Tensor target, Value values, std::optional<HistoryId> history) {

@@ -88,6 +88,8 @@ struct Variant {
   Builder builder;
   Plan plan;
   std::vector<Slot> outputs;
+  /// For each argument that has been resized, where it is with its new sizes.
+  std::map<Slot, Slot> resized;
   Tape tape;
   /// The forward values that the backward reads.
   Places saved;

@@ -231,6 +231,17 @@ Value Scope::contents(Storage& storage, DType dtype) {
   return reinterpret(detach(write_strided(background, root.layout, root.value)), dtype);
 }
 
+void Scope::make_room(Storage& storage, const Layout& layout) {
+  const DType cell = cell_dtype(layout.dtype);
+  storage.flat = contents(storage, cell);
+  const Size needed = extent(layout) * (is_complex(layout.dtype) ? 2 : 1);
+  const Size present = storage.flat.sizes()[0];
+  if (!guards.less(present, needed)) return;
+  const Size added = guards.fix(needed - present);
+  storage.flat = concat({storage.flat, stager.builder().constant({cell, {added}}, 0)}, 0);
+  storage.has_grown = true;
+}
+
 std::optional<Request> Scope::materialization(Storage& storage) {
   if (storage.flat) return Request{storage.flat, {1}};
   const TensorState& root = *storage.roots.front();

@@ -35,6 +35,7 @@ struct Storage {
   Value flat;
   /// The number of writes.
   int version = 0;
+  bool has_grown = false;
 };
 
 struct TensorState {
@@ -119,6 +120,9 @@ class Scope {
 
   /// The whole of a storage as a vector of the real `dtype`, with no gradient.
   Value contents(Storage& storage, DType dtype);
+
+  /// Grows a storage until it holds the layout.
+  void make_room(Storage& storage, const Layout& layout);
 
   /// What to launch so that memory holds the storage's current contents; nothing if its slot does.
   std::optional<Request> materialization(Storage& storage);

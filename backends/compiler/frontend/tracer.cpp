@@ -46,7 +46,7 @@ class Tracer {
                        [=](Frame& frame) { return frame.grad_enabled == grad_enabled; }});
     recording_.append({ActionKind::GuardAliasing, "arguments overlap as they did",
                        [=](Frame& frame) { return frame.aliasing == aliasing; }});
-    Tensors arguments;
+    Tensors& arguments = arguments_;
     for (Slot slot = 0; slot < std::ssize(aliasing); ++slot) {
       const auto [same_tensor, same_memory] = aliasing[slot];
       arguments.push_back(
@@ -95,9 +95,11 @@ class Tracer {
     for (const Storage* storage : written_arguments()) {
       const Slot target = *storage->slot;
       const bool whole = static_cast<bool>(storage->flat);
+      const bool grows = storage->has_grown;
       recording_.append(
           {ActionKind::WriteBack, fmt::format("${} to ${}", source, target), [=](Frame& frame) {
              Memory& memory = *frame.array(target).memory;
+             if (grows) memory.grow(frame.array(source).memory->size());
              if (whole) {
                std::memcpy(memory.mutable_data(), frame.array(source).data(), memory.size());
              } else {
@@ -189,6 +191,10 @@ class Tracer {
       variant_.outputs.push_back(
           stager_.view(memory, output.layout(), state_.tape.outputs[index].history.has_value()));
     }
+    for (Slot slot = 0; slot < std::ssize(arguments_); ++slot) {
+      const Tensor now = state_.variables.at(source_.arguments[slot]);
+      if (now != arguments_[slot]) variant_.resized[slot] = stager_.view(slot, now.layout());
+    }
     variant_.plan = recording_.finish();
   }
 
@@ -199,6 +205,7 @@ class Tracer {
   Stager stager_;
   Scope scope_;
   TraceState state_;
+  Tensors arguments_;
 };
 
 }  // namespace
@@ -209,6 +216,7 @@ std::shared_ptr<Variant> trace(Source& source, Frame& frame) {
   while (true) {
     Frame attempt = frame;
     auto variant = std::make_shared<Variant>();
+    variant->builder.keeps_roundings_apart = frame.grad_enabled;
     try {
       Tracer(source, attempt, lessons, *variant).run();
     } catch (const Retrace&) {

@@ -69,6 +69,10 @@ class Builder {
   /// The graph of the nodes that the outputs need. Every input keeps its index.
   Graph finish() const;
 
+  /// For a graph that is yet to be differentiated: gradients that met at a shared conversion to a
+  /// narrower dtype would be added in that dtype. A later pass shares them.
+  bool keeps_roundings_apart = false;
+
  private:
   std::vector<Input> inputs_;
   std::deque<Node> nodes_;

@@ -110,7 +110,9 @@ Tensor lower_variance(Call& call) {
       squared_modulus(x - reduction.spread(detach(mean_over(x, reduction.axes)))), reduction.axes);
   const Value freedom =
       convert(call.builder().size_of(sum.sizes(), reduction.count()), sum.dtype()) - correction;
-  const Value variance = sum / maximum(freedom, like(freedom, 0));
+  Value variance = sum / maximum(freedom, like(freedom, 0));
+  // PyTorch's gradient divides by the degrees of freedom even when they are negative.
+  if (correction > 1) variance = surrogate(variance, sum / freedom);
   return reduction.result(Root ? root_of(variance) : variance, real_dtype(reduction.self.dtype()));
 }
 
@@ -118,7 +120,12 @@ Value norm_of(Value x, double order, const Reduction& reduction) {
   const Axes& axes = reduction.axes;
   if (order == 0) return sum_over(convert(~equal(x, 0), real_dtype(x.dtype())), axes);
   if (order == 1 || reduction.count() == 1) return sum_over(abs(x), axes);
-  if (std::isinf(order)) return reduce(order > 0 ? Combiner::Max : Combiner::Min, abs(x), axes);
+  if (std::isinf(order)) {
+    const Value norm = reduce(order > 0 ? Combiner::Max : Combiner::Min, abs(x), axes);
+    // Unlike `amax`, a norm gives the gradient to a NaN alone.
+    const Value wins = convert(equal(abs(x), reduction.spread(norm)) | is_nan(abs(x)), norm.dtype());
+    return surrogate(norm, sum_over(abs(x) * detach(wins / reduction.spread(sum_over(wins, axes))), axes));
+  }
   if (order == 2) return root_of(sum_over(squared_modulus(x), axes));
   const Value size = abs(x);
   const Value sum = sum_over(pow(size, like(size, order)), axes);

@@ -9,6 +9,7 @@
 #include "backends/compiler/option_names.h"
 #include "backends/compiler/worker/eager_fallback.h"
 #include "backends/compiler/worker/program_runner.h"
+#include "backends/compiler/worker/xla.h"
 #include "program/error.h"
 #include "program/json/case.h"
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr std::string_view usage =
     R"(usage: conformance-cpu                                   serve as the back end `cpu`
+       conformance-cpu --xla                             trace for the back end `xla`
        conformance-cpu --emit STAGE FILE [KEY=VALUE...]  print one stage of compiling a case
        conformance-cpu --stages                          list the stages
        conformance-cpu --faults                          list the values of plant=)";
@@ -28,7 +30,7 @@ Options options_for(const Switches& program, const Switches& user) {
 
 class CpuBackend : public Backend {
  public:
-  explicit CpuBackend(Switches switches) : switches_(std::move(switches)) {
+  CpuBackend(Switches switches, bool for_xla) : switches_(std::move(switches)), for_xla_(for_xla) {
     // A bad value is the user's error, and is reported before any case runs.
     options_for({}, switches_);
   }
@@ -36,11 +38,14 @@ class CpuBackend : public Backend {
   Environment environment() const override { return {{"code generator", cpu_description()}}; }
 
   Outcome run(const Program& program) override {
-    return run_program(program, options_for(program.options.switches, switches_));
+    Options options = options_for(for_xla_ ? Switches{} : program.options.switches, switches_);
+    if (for_xla_) run_on_peer(options);
+    return run_program(program, options);
   }
 
  private:
   Switches switches_;
+  bool for_xla_;
 };
 
 Switches parse_switches(std::span<const std::string> arguments) {
@@ -57,15 +62,22 @@ Switches parse_switches(std::span<const std::string> arguments) {
   return switches;
 }
 
+std::vector<std::string_view> printable_stages() {
+  std::vector<std::string_view> names = stages();
+  names.emplace_back("stablehlo");
+  return names;
+}
+
 int emit(const std::string& stage, const std::string& file, const Switches& switches) {
-  if (std::ranges::count(stages(), stage) == 0) {
-    throw UserError(
-        fmt::format("there is no stage '{}'; the stages are {}", stage, fmt::join(stages(), ", ")));
+  if (std::ranges::count(printable_stages(), stage) == 0) {
+    throw UserError(fmt::format("there is no stage '{}'; the stages are {}", stage,
+                                fmt::join(printable_stages(), ", ")));
   }
   const Program program = load_case(file);
   Options options = options_for(program.options.switches, switches);
   options.emit = stage;
   options.print = [](std::string_view text) { fmt::print("{}", text); };
+  if (stage == "stablehlo") print_stablehlo(options);
   const Outcome outcome = run_program(program, options);
   if (outcome.unsupported) throw UserError(*outcome.unsupported);
   for (std::size_t index = 0; index < outcome.compiled.size(); ++index) {
@@ -79,15 +91,16 @@ int emit(const std::string& stage, const std::string& file, const Switches& swit
 }
 
 int run(const std::vector<std::string>& arguments) {
-  if (arguments.empty()) {
-    return serve_backend(
-        [](const Switches& switches) { return std::make_unique<CpuBackend>(switches); });
+  if (arguments.empty() || arguments == std::vector<std::string>{"--xla"}) {
+    return serve_backend([&](const Switches& switches) {
+      return std::make_unique<CpuBackend>(switches, !arguments.empty());
+    });
   }
   if (arguments[0] == "--emit" && arguments.size() >= 3) {
     return emit(arguments[1], arguments[2], parse_switches(std::span(arguments).subspan(3)));
   }
   if (arguments == std::vector<std::string>{"--stages"}) {
-    fmt::print("{}\n", fmt::join(stages(), "\n"));
+    fmt::print("{}\n", fmt::join(printable_stages(), "\n"));
   } else if (arguments == std::vector<std::string>{"--faults"}) {
     for (const Fault& fault : faults()) fmt::print("{:24}{}\n", fault.name, fault.description);
   } else {

@@ -46,6 +46,9 @@ class Runner {
             std::visit([&](const auto& action) { return perform(action); }, step.action);
       } catch (const Unsupported& error) {
         return {.unsupported = error.what()};
+      } catch (const TargetFailure& error) {
+        if (step.raises) return {.unsupported = "the target fails where eager raises too"};
+        record.raised = error.failure;
       } catch (const ProgramError& error) {
         record.raised = {"RuntimeError", error.what()};
       } catch (const std::exception& error) {
@@ -89,6 +92,9 @@ class Runner {
         functions_.try_emplace(function.name, function, options_).first->second;
     const CallResult& result = calls_[call.name] = compiled(bindings, grad_enabled_);
     outcome_.fallbacks += result.fallbacks;
+    for (auto& [name, array] : tensors_) {
+      if (result.resized.contains(&array)) array = result.resized.at(&array);
+    }
 
     Observations observations;
     for (const Datum& output : result.outputs) {
@@ -109,6 +115,7 @@ class Runner {
     if (call == calls_.end() || !call->second.backward)
       throw ProgramError("backward: its call raised");
     std::vector<const Array*> cotangents;
+    cotangents.reserve(backward.cotangents.size());
     for (const std::optional<std::string>& name : backward.cotangents) {
       cotangents.push_back(name ? &tensors_.at(*name) : nullptr);
     }

@@ -129,7 +129,7 @@ def _without_paths(text: str) -> str:
 
 
 def _is_ours(frame: traceback.FrameSummary) -> bool:
-    return os.path.dirname(frame.filename) == os.path.dirname(__file__)
+    return frame.filename.startswith(os.path.dirname(__file__) + os.sep)
 
 
 def _origin(frames: list[traceback.FrameSummary]) -> str:

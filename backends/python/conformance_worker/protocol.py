@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, BinaryIO, Protocol, TextIO
 
 VERSION = 1
 
@@ -23,7 +23,7 @@ class Backend(Protocol):
     def environment(self) -> dict[str, str]:
         """Versions and settings that a report should name."""
 
-    def run(self, program: Json, source: str, announce: Callable[[str], None]) -> Json:
+    def run(self, request: Json, announce: Callable[[str], None]) -> Json:
         """The outcome of one program, with nothing cached from an earlier one.
 
         `announce` is told of each stage, "eager" or "compiled", so that the coordinator knows
@@ -31,14 +31,19 @@ class Backend(Protocol):
         """
 
 
-def serve(start: Callable[[str, dict[str, str]], Backend]) -> int:
-    """Answers requests until standard input ends, and returns the exit status."""
-    # The streams move to private descriptors, out of reach of stray prints and of child processes.
+def private_streams() -> tuple[BinaryIO, TextIO]:
+    """Moves standard input and output out of reach of stray prints and of child processes."""
     requests = os.fdopen(os.dup(0), "rb")
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    return requests, replies
+
+
+def serve(start: Callable[[str, dict[str, str]], Backend]) -> int:
+    """Answers requests until standard input ends, and returns the exit status."""
+    requests, replies = private_streams()
 
     def reply(message: Json) -> None:
         print(json.dumps(message), file=replies, flush=True)
@@ -64,6 +69,8 @@ def serve(start: Callable[[str, dict[str, str]], Backend]) -> int:
         return 3
 
     for line in requests:
-        request = json.loads(line)
-        reply(backend.run(request["program"], request["python"], announce))
+        try:
+            reply(backend.run(json.loads(line), announce))
+        except UsageError as error:
+            reply({"error": str(error)})
     return 0

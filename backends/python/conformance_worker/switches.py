@@ -10,7 +10,7 @@ import torch
 
 from conformance_worker.protocol import UsageError
 
-Value = bool | int | float
+Value = bool | int | float | str
 
 
 def _flag(text: str) -> bool:
@@ -34,6 +34,13 @@ def _share(text: str) -> float:
     return value
 
 
+def _anything(text: str) -> Value:
+    for parse in (_flag, int, float):
+        with contextlib.suppress(ValueError):
+            return parse(text)
+    return text
+
+
 @dataclass(frozen=True)
 class Switch:
     # The module that has the switch as an attribute, or empty for an argument of torch.compile.
@@ -44,6 +51,7 @@ class Switch:
 _DYNAMO = "torch._dynamo.config"
 _AUTOGRAD = "torch._functorch.config"
 _INDUCTOR = "torch._inductor.config"
+CONFIGS = (_DYNAMO, _AUTOGRAD, _INDUCTOR)
 
 # option_names.h has the same list, and a test holds the two together.
 SWITCHES = {
@@ -67,11 +75,29 @@ SWITCHES = {
 }
 
 
+def _switch(name: str) -> Switch | None:
+    """Any other setting is a switch too, by its full name."""
+    for config in CONFIGS:
+        if name.startswith(f"{config}."):
+            return Switch(config, _anything)
+    return SWITCHES.get(name)
+
+
+def print_settings(settings: Mapping[str, object]) -> dict[str, str]:
+    """Settings by their full names, as a program's switches."""
+    short_names = {f"{switch.config}.{name}": name for name, switch in SWITCHES.items()}
+    return {
+        short_names.get(path, path): str(value).lower() if isinstance(value, bool) else str(value)
+        for path, value in settings.items()
+        if isinstance(value, Value)
+    }
+
+
 def parse_options(options: Mapping[str, str]) -> dict[str, Value]:
     """The user's options. One that cannot take effect is an error."""
     values = {}
     for name, text in options.items():
-        if name not in SWITCHES:
+        if _switch(name) is None:
             raise UsageError(f"torch.compile has no option '{name}'")
         if not _exists(name):
             raise UsageError(f"PyTorch {torch.__version__} has no option '{name}'")
@@ -84,19 +110,19 @@ def parse_switches(switches: Mapping[str, str]) -> dict[str, Value]:
     return {
         name: parse_value(name, text)
         for name, text in switches.items()
-        if name in SWITCHES and _exists(name)
+        if _switch(name) and _exists(name)
     }
 
 
 def parse_value(name: str, text: str) -> Value:
     try:
-        return SWITCHES[name].parse(text)
+        return SWITCHES[name].parse(text) if name in SWITCHES else _anything(text)
     except ValueError as expected:
         raise UsageError(f"option '{name}' must be {expected}, not '{text}'") from None
 
 
 def compile_arguments(values: Mapping[str, Value]) -> dict[str, Value]:
-    return {name: value for name, value in values.items() if not SWITCHES[name].config}
+    return {name: value for name, value in values.items() if not _config(name)}
 
 
 @contextlib.contextmanager
@@ -104,18 +130,26 @@ def configured(values: Mapping[str, Value]) -> Iterator[None]:
     """Sets PyTorch's configuration, and restores it afterwards."""
     with contextlib.ExitStack() as restore:
         for name, value in values.items():
-            if SWITCHES[name].config:
+            if _config(name):
                 owner, attribute = _locate(name)
                 restore.callback(setattr, owner, attribute, getattr(owner, attribute))
                 setattr(owner, attribute, value)
         yield
 
 
+def _config(name: str) -> str:
+    """The module that has the setting, or nothing for an argument of torch.compile."""
+    switch = _switch(name)
+    return switch.config if switch else ""
+
+
 def _locate(name: str) -> tuple[object, str]:
-    config = importlib.import_module(SWITCHES[name].config)
-    group, _, attribute = name.rpartition(".")
-    return (getattr(config, group) if group else config), attribute
+    owner: object = importlib.import_module(_config(name))
+    *groups, attribute = name.removeprefix(f"{_config(name)}.").split(".")
+    for group in groups:
+        owner = getattr(owner, group, None)
+    return owner, attribute
 
 
 def _exists(name: str) -> bool:
-    return not SWITCHES[name].config or hasattr(*_locate(name))
+    return not _config(name) or hasattr(*_locate(name))

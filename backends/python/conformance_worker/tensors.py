@@ -8,7 +8,7 @@ import torch
 
 from conformance_worker.protocol import Json
 
-_DTYPE_NAMES = {
+DTYPE_NAMES = {
     getattr(torch, name): name
     for name in (
         *("bool", "uint8", "int8", "int16", "int32", "int64"),
@@ -85,13 +85,13 @@ def as_tensor(value: object) -> torch.Tensor:
 
 def describe(tensor: torch.Tensor) -> Json:
     """The tensor's dtype, sizes, strides and row-major values."""
-    if tensor.dtype not in _DTYPE_NAMES:
+    if tensor.dtype not in DTYPE_NAMES:
         raise TypeError(f"a result has the dtype {tensor.dtype}, which programs cannot hold")
     # A copy resolves the conj and neg bits, and gives a ZeroTensor memory.
     dense = torch.empty(tensor.shape, dtype=tensor.dtype).copy_(tensor.detach())
     size = dense.numel() * dense.element_size()
     return {
-        "dtype": _DTYPE_NAMES[tensor.dtype],
+        "dtype": DTYPE_NAMES[tensor.dtype],
         "sizes": list(tensor.shape),
         "strides": list(tensor.stride()),
         "bytes": ctypes.string_at(dense.data_ptr(), size).hex() if size else "",
@@ -101,21 +101,21 @@ def describe(tensor: torch.Tensor) -> Json:
 def _load(storage: Json) -> torch.Tensor:
     data = bytes.fromhex(storage["bytes"])
     dtype = getattr(torch, storage["dtype"])
-    flat = torch.empty(len(data) // _size_of(dtype), dtype=dtype)
+    flat = torch.empty(len(data) // size_of(dtype), dtype=dtype)
     if data:
         ctypes.memmove(flat.data_ptr(), data, len(data))
     return flat
 
 
-def _size_of(dtype: torch.dtype) -> int:
+def size_of(dtype: torch.dtype) -> int:
     return int(torch.empty(0, dtype=dtype).element_size())
 
 
 def _strides(spec: Json) -> list[int]:
-    return list(spec.get("strides") or _contiguous_strides(spec["sizes"]))
+    return list(spec.get("strides") or contiguous_strides(spec["sizes"]))
 
 
-def _contiguous_strides(sizes: list[int]) -> list[int]:
+def contiguous_strides(sizes: list[int]) -> list[int]:
     strides = [1] * len(sizes)
     for axis in reversed(range(1, len(sizes))):
         strides[axis - 1] = strides[axis] * max(sizes[axis], 1)
@@ -128,14 +128,14 @@ def _covers(spec: Json, base: torch.Tensor) -> bool:
         getattr(torch, spec["dtype"]) == base.dtype
         and spec.get("offset", 0) == 0
         and torch.Size(spec["sizes"]).numel() == base.numel()
-        and _strides(spec) == _contiguous_strides(spec["sizes"])
+        and _strides(spec) == contiguous_strides(spec["sizes"])
     )
 
 
 def _view(spec: Json, base: torch.Tensor) -> torch.Tensor:
     dtype = getattr(torch, spec["dtype"])
     if dtype != base.dtype:
-        spare = base.numel() * base.element_size() % _size_of(dtype) // base.element_size()
+        spare = base.numel() * base.element_size() % size_of(dtype) // base.element_size()
         base = (base[:-spare] if spare else base).view(dtype)
     return base.as_strided(spec["sizes"], _strides(spec), spec.get("offset", 0))
 

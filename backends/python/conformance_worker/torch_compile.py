@@ -4,6 +4,7 @@ import functools
 import gc
 import importlib
 import platform
+import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -12,9 +13,11 @@ import torch._dynamo
 from torch._dynamo.utils import counters
 
 from conformance_worker import switches, vector_isa
+from conformance_worker.coverage import Coverage
 from conformance_worker.execution import StepRecord, execute
 from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.protocol import Json, UnavailableError, UsageError
+from conformance_worker.toolchain_cache import ToolchainCache
 
 # Past this many variants of a function Dynamo silently runs it eagerly. Its default is 8.
 _RECOMPILE_LIMIT = 1024
@@ -24,16 +27,22 @@ class TorchCompile:
     """`name` is `inductor`, `aot_eager`, `dynamo:NAME` or `dynamo:MODULE:FUNCTION`."""
 
     def __init__(self, name: str, options: dict[str, str]) -> None:
-        self._backend = _find_backend(name.removeprefix("dynamo:"))
+        self._backend = find_backend(name)
         self._options = switches.parse_options(options)
+        self._coverage: Coverage | None = None
         torch.set_num_threads(1)
         torch._dynamo.config.suppress_errors = False
         torch._dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
         _skip_guard_timing()
+        cache = ToolchainCache()
         if self._backend == "inductor":
-            vector_isa.shorten_probes()
-        with switches.configured(self._options):
+            cache.restore()
+            vector_isa.shorten_probes(cache.vector_code_builds())
+        with switches.configured(_graph_caches(enabled=False) | self._options):
             self._prove_toolchain()
+        # An option can change the header, and the one worth keeping is the usual one.
+        if self._backend == "inductor" and not self._options:
+            cache.save(vector_isa.picked_isa() != vector_isa.SCALAR)
         # Dynamo collects garbage as it compiles, and need not walk PyTorch's own objects each time.
         gc.freeze()
 
@@ -44,9 +53,20 @@ class TorchCompile:
                 environment["vector ISA"] = vector_isa.picked_isa()
         return environment
 
-    def run(self, program: Json, source: str, announce: Callable[[str], None]) -> Json:
+    def run(self, request: Json, announce: Callable[[str], None]) -> Json:
+        if request.get("coverage") and self._coverage is None:
+            self._coverage = Coverage()
+        backend = find_backend(request["layer"]) if "layer" in request else self._backend
+        outcome = self._run(request["program"], request["python"], backend, announce)
+        if request.get("coverage") and self._coverage is not None:
+            outcome["lines"] = self._coverage.take()
+        return outcome
+
+    def _run(
+        self, program: Json, source: str, backend: Any, announce: Callable[[str], None]
+    ) -> Json:
         try:
-            values = self._settings(program.get("options", {}))
+            values = self._settings(program)
         except UsageError as error:
             return {"compiled": [], "unsupported": str(error)}
         announce("eager")
@@ -61,7 +81,7 @@ class TorchCompile:
         _forget_compilations()
         arguments = switches.compile_arguments(values)
         with switches.configured(values):
-            wrap = functools.partial(torch.compile, backend=self._backend, **arguments)
+            wrap = functools.partial(torch.compile, backend=backend, **arguments)
             compiled = execute(program, source, wrap)
         outcome["compiled"] = to_json(compiled)
         outcome["fallbacks"] = sum(counters["graph_break"].values())
@@ -69,9 +89,12 @@ class TorchCompile:
             outcome["unsupported"] = reason
         return outcome
 
-    def _settings(self, options: Json) -> dict[str, switches.Value]:
+    def _settings(self, program: Json) -> dict[str, switches.Value]:
+        options = program.get("options", {})
         arguments = {name: options[name] for name in ("dynamic", "fullgraph") if name in options}
-        return arguments | switches.parse_switches(options.get("switches", {})) | self._options
+        caches = _graph_caches(enabled=sum("call" in step for step in program["steps"]) > 1)
+        own = switches.parse_switches(options.get("switches", {}))
+        return caches | arguments | own | self._options
 
     def _prove_toolchain(self) -> None:
         """Compiles and runs a trivial function, so that a broken set-up is never a finding."""
@@ -89,7 +112,9 @@ class TorchCompile:
         raise UnavailableError(f"torch.compile fails on a trivial function: {reason}")
 
 
-def _find_backend(name: str) -> Any:
+def find_backend(name: str) -> Any:
+    """What torch.compile takes as `backend`."""
+    name = name.removeprefix("dynamo:")
     module, _, function = name.rpartition(":")
     if not module:
         if name not in torch._dynamo.list_backends(exclude_tags=()):
@@ -115,7 +140,24 @@ def _skip_guard_timing() -> None:
         torch._dynamo.guards.profile_guard_manager = lambda *arguments: 0.0
 
 
+def _graph_caches(enabled: bool) -> dict[str, switches.Value]:
+    """A later call can get a wrong graph from them. A graph of an earlier case would hide a compile.
+
+    Compiled C++ is always cached, as its key is its whole text.
+    """
+    if enabled and hasattr(_compiler_config(), "cache_key_tag"):
+        return {}
+    names = ("_inductor.config.fx_graph_cache", "_functorch.config.enable_autograd_cache")
+    return switches.parse_switches({f"torch.{name}": "false" for name in names})
+
+
+def _compiler_config() -> Any:
+    return getattr(getattr(torch, "compiler", None), "config", None)
+
+
 def _forget_compilations() -> None:
+    if hasattr(_compiler_config(), "cache_key_tag"):
+        _compiler_config().cache_key_tag = uuid.uuid4().hex
     torch._dynamo.reset()
     counters.clear()
     # Older releases keep this cache across a reset, and a hit skips a meta kernel and its bugs.

@@ -4,6 +4,8 @@ import os
 import subprocess
 from typing import Any
 
+SCALAR = "none (scalar code)"
+
 
 def picked_isa() -> str:
     try:
@@ -11,10 +13,10 @@ def picked_isa() -> str:
     except ImportError:
         from torch._inductor.codecache import pick_vec_isa
     isa = pick_vec_isa()
-    return str(isa) if isa else "none (scalar code)"
+    return str(isa) if isa else SCALAR
 
 
-def shorten_probes() -> None:
+def shorten_probes(proven: bool) -> None:
     """Spares Inductor most of the half minute that it takes to choose an instruction set.
 
     For each extension that the processor has, it builds a library and loads it in a new Python.
@@ -28,7 +30,6 @@ def shorten_probes() -> None:
         build_and_load = VecISA.check_build
     except (ImportError, AttributeError):
         return
-    proven = False
 
     def check_build(isa: Any, code: str) -> bool:
         nonlocal proven

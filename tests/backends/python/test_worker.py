@@ -21,7 +21,7 @@ def aot_eager():
 def run(bridge, aot_eager):
     def run(notation, backend=aot_eager):
         case = bridge.ask(notation=notation)
-        return backend.run(case["program"], case["python"], lambda stage: None)
+        return backend.run(case, lambda stage: None)
 
     return run
 

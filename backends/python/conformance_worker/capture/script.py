@@ -1,0 +1,127 @@
+"""Loads and runs the user's script as `python script.py` would, and says where it is."""
+
+import ast
+import os
+import random
+import re
+import sys
+import threading
+import traceback
+import types
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from conformance_worker.protocol import UsageError
+
+
+@dataclass(frozen=True)
+class Ending:
+    """Why a script stopped before its end."""
+
+    cause: str
+    # The script's own lines that were running, outermost first.
+    lines: tuple[int, ...]
+    error: BaseException | None = None
+
+
+class Script:
+    def __init__(self, path: str) -> None:
+        self.name = path
+        self.path = os.path.abspath(path)
+        self.notes: list[str] = []
+        try:
+            with open(self.path, "rb") as file:
+                self._tree = ast.parse(file.read(), self.path)
+            compile(self._tree, self.path, "exec", dont_inherit=True)
+        except SyntaxError as error:
+            raise UsageError(f"{self.place(error.lineno)}: {error.msg}") from None
+        except (OSError, ValueError, RecursionError, MemoryError) as error:
+            raise UsageError(f"{self.name}: {error or 'it is nested too deeply'}") from None
+
+    def place(self, line: int | None) -> str:
+        return f"{self.name}:{line}" if line else self.name
+
+    def here(self) -> str:
+        """The innermost line of the script that is running."""
+        lines = self._lines(traceback.extract_stack())
+        return self.place(lines[-1] if lines else None)
+
+    def describe(self, ending: Ending) -> str:
+        return f"{self.place(ending.lines[-1] if ending.lines else None)}: {ending.cause}"
+
+    def watch(self, seconds: float, on_hang: Callable[[Ending], None]) -> None:
+        """Calls `on_hang` from another thread if this one still runs after that long."""
+        thread = threading.get_ident()
+
+        def report() -> None:
+            lines = self._lines(traceback.extract_stack(sys._current_frames()[thread]))
+            on_hang(Ending(f"still running after {seconds:g} s", lines))
+
+        timer = threading.Timer(seconds, report)
+        timer.daemon = True
+        timer.start()
+
+    def run(self) -> Ending | None:
+        import torch
+
+        if not torch.cuda.is_available():
+            self._move_to_cpu()
+        # A script that sets no seed must still give one program.
+        torch.manual_seed(0)
+        random.seed(0)
+        if "numpy" in sys.modules:
+            sys.modules["numpy"].random.seed(0)
+        module = sys.modules["__main__"] = types.ModuleType("__main__")
+        module.__file__ = self.path
+        sys.argv = [self.path]
+        sys.path.insert(0, os.path.dirname(self.path))
+        try:
+            exec(compile(self._tree, self.path, "exec", dont_inherit=True), vars(module))
+        except BaseException as error:
+            if not isinstance(error, SystemExit) or error.code:
+                return self.ending(error)
+        return None
+
+    def ending(self, error: BaseException) -> Ending:
+        cause = f"{type(error).__name__}: {error}".strip().splitlines()[0][:160]
+        return Ending(cause, self._lines(traceback.extract_tb(error.__traceback__)), error)
+
+    def _lines(self, frames: traceback.StackSummary) -> tuple[int, ...]:
+        return tuple(f.lineno for f in frames if f.filename == self.path and f.lineno)
+
+    def _move_to_cpu(self) -> None:
+        mover = _CudaToCpu()
+        self._tree = ast.fix_missing_locations(mover.visit(self._tree))
+        if mover.first_line:
+            place = self.place(mover.first_line)
+            self.notes.append(f"{place}: there is no GPU here, so the script runs on the CPU")
+
+
+class _CudaToCpu(ast.NodeTransformer):
+    """Rewrites the text, because Dynamo would trace any hook that did this at run time."""
+
+    _CHORES = re.compile(r"torch\.cuda\.(synchronize|empty_cache|set_device|init)")
+
+    def __init__(self) -> None:
+        self.first_line = 0
+
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        if isinstance(node.value, str) and re.fullmatch(r"cuda(:\d+)?", node.value):
+            return self._replace(node, ast.Constant("cpu"))
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if not isinstance(node.func, ast.Attribute):
+            return node
+        if node.func.attr == "cuda":
+            return self._replace(
+                node, ast.Call(ast.Attribute(node.func.value, "cpu", ast.Load()), [], [])
+            )
+        if self._CHORES.fullmatch(ast.unparse(node.func)):
+            return self._replace(node, ast.Constant(None))
+        return node
+
+    def _replace(self, old: ast.expr, new: ast.expr) -> ast.AST:
+        self.first_line = self.first_line or old.lineno
+        return ast.copy_location(new, old)

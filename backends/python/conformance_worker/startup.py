@@ -1,0 +1,25 @@
+"""Imports the PyTorch under test."""
+
+import os
+import sys
+
+from conformance_worker.protocol import UnavailableError
+
+# PyTorch reads these on import.
+_SETTINGS = {
+    # A campaign runs one worker per core.
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "TORCHINDUCTOR_COMPILE_THREADS": "1",
+    "TORCH_DYNAMO_AUTOMATIC_DYNAMIC_LOCAL_PGO": "0",
+}
+
+
+def import_torch() -> None:
+    os.environ.update(_SETTINGS)
+    try:
+        import torch
+    except ImportError as error:
+        raise UnavailableError(f"{sys.executable} cannot import torch: {error}") from error
+    if not hasattr(torch, "compile"):
+        raise UnavailableError(f"PyTorch {torch.__version__} has no torch.compile")

@@ -1,0 +1,1 @@
+"""XLA as a back end: the embedded compiler traces, and jaxlib runs its graphs as StableHLO."""

@@ -1,0 +1,57 @@
+"""./dev bench [NAME...]: measures the figures of docs/measurements.md, all of them by default."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BIN = "build/release/bin"
+
+# Each has its rough time on two cores, and its commands.
+BENCHMARKS = {
+    "generator": (1, [f"{BIN}/generator-bench", "./conformance gen --cases 20000 --seed 1 --stats"]),
+    "throughput": (5, ["python bench/campaigns/throughput.py"]),
+    "judge": (
+        10,
+        [
+            f"{BIN}/oracle-bench alarms 100000 11",
+            f"{BIN}/oracle-bench error 20000 11",
+            f"{BIN}/oracle-bench literals 20000 11",
+        ],
+    ),
+    "faults": (10, ["python bench/faults/plant.py"]),
+    "compiler": (
+        6,
+        [
+            "python bench/compiler/run.py",
+            "python bench/compiler/run.py --threads 2",
+            "python bench/compiler/run.py --scaling",
+        ],
+    ),
+    "soak": (60, ["python bench/campaigns/soak.py"]),
+    "suite": (15, ["./conformance run --suite complex --backend inductor"]),
+    "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),
+    "scripts": (10, ["python bench/campaigns/known_bugs.py"]),
+    "reduction": (3, ["python bench/campaigns/reduction.py"]),
+    "guidance": (20, ["python bench/campaigns/guidance.py"]),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", choices=BENCHMARKS, metavar="NAME")
+    parser.add_argument("--list", action="store_true", help="name the benchmarks and stop")
+    options = parser.parse_args()
+    for name in options.names or BENCHMARKS:
+        minutes, commands = BENCHMARKS[name]
+        print(f"## {name}: about {minutes} min", flush=True)
+        for command in commands:
+            print(f"$ {command}", flush=True)
+            # Status 1 is a finding or a missed target, which is a result.
+            if not options.list and subprocess.call(command.split(), cwd=ROOT) not in (0, 1):
+                sys.exit(f"{name} could not be measured")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+#include "campaign/replay.h"
+
+#include "campaign/cause.h"
+#include "campaign/script.h"
+#include "program/files.h"
+
+namespace conformance {
+namespace {
+
+constexpr int attempts = 3;
+
+TestResult test_once(Tester& tester, const Target& target, const Finding& finding) {
+  if (!finding.script) return tester.test(finding.program, target);
+  const auto script = tester.scratch().unique_path("script") / "repro.py";
+  write_file(script, *finding.script);
+  const Capture eager = capture_script(script, tester.setup(), tester.scratch());
+  return {run_script(script, eager.failing_line, target, tester.setup(), tester.scratch())};
+}
+
+std::string release_of(const Environment& environment, const Target& target) {
+  for (const char* package : {"torch", "jaxlib"}) {
+    if (environment.contains(package)) return package + (" " + environment.at(package));
+  }
+  return target.backend.launch == Launch::Shell ? "exec" : target.backend.name;
+}
+
+}  // namespace
+
+Replay replay(Tester& tester, const Target& target, const Finding& finding) {
+  Replay replay{release_of(tester.environment(target), target)};
+  int passes = 0;
+  int failures = 0;
+  bool same = false;
+  // A hang and a script are too slow to repeat.
+  const bool slow = finding.script || finding.judgement.verdict == Verdict::Timeout;
+  for (int attempt = 0; attempt < (slow ? 1 : attempts); ++attempt) {
+    const TestResult result = test_once(tester, target, finding);
+    if (failures == 0) replay.result = result;
+    passes += result.judgement.verdict == Verdict::Pass ? 1 : 0;
+    failures += is_failure(result.judgement.verdict) ? 1 : 0;
+    same |= same_failure(finding.judgement, result.judgement);
+  }
+  if (failures > 0) {
+    replay.recurrence = passes > 0 ? Recurrence::Flaky
+                        : same     ? Recurrence::Fails
+                                   : Recurrence::FailsOtherwise;
+  } else if (passes > 0) {
+    replay.recurrence = Recurrence::Passes;
+  }
+  return replay;
+}
+
+Status status_after(Status before, Recurrence recurrence) {
+  switch (recurrence) {
+    case Recurrence::Fails:
+    case Recurrence::FailsOtherwise:
+      if (before == Status::Fixed) return Status::Regressed;
+      return before == Status::Flaky ? Status::SeenAgain : before;
+    case Recurrence::Flaky: return Status::Flaky;
+    case Recurrence::Passes: return Status::Fixed;
+    case Recurrence::Unjudged: break;
+  }
+  return before;
+}
+
+}  // namespace conformance

@@ -1,0 +1,170 @@
+#include "campaign/replay.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "campaign/finding_folder.h"
+#include "campaign/folder.h"
+#include "campaign/jobs.h"
+#include "cli/progress.h"
+#include "cli/setup_flags.h"
+#include "cli/summary.h"
+#include "program/json/layout.h"
+
+namespace conformance {
+namespace {
+
+/// A finding, and what it did on each installation that bears on it.
+struct Row {
+  Finding finding;
+  Target target;
+  std::vector<Replay> replays;
+
+  bool fails_anywhere() const {
+    return std::ranges::any_of(replays, still_fails, &Replay::recurrence);
+  }
+};
+
+std::string table(const std::vector<Row>& rows) {
+  std::vector<std::string> releases;
+  for (const Row& row : rows) {
+    for (const Replay& replay : row.replays) {
+      if (std::ranges::count(releases, replay.release) == 0) releases.push_back(replay.release);
+    }
+  }
+  std::string text = fmt::format("{:8}{:12}", "id", "status");
+  for (const std::string& release : releases) text += fmt::format("{:16} ", release);
+  text += "title\n";
+  for (const auto& [finding, target, replays] : rows) {
+    text += fmt::format("{:8}{:12}", finding.id, name_of(finding.status));
+    for (const std::string& release : releases) {
+      const auto replay = std::ranges::find(replays, release, &Replay::release);
+      text += fmt::format("{:{}} ", replay == replays.end() ? "" : name_of(replay->recurrence),
+                          std::max<std::size_t>(16, release.size()));
+    }
+    text += printable(finding.title) + '\n';
+  }
+  return text;
+}
+
+class ReplayFindings : public Command {
+ public:
+  std::string_view name() const override { return "replay"; }
+  std::string_view purpose() const override { return "Retest a campaign's findings"; }
+
+  void declare(Arguments& arguments) override {
+    arguments.positional("DIR", "A campaign folder. Its exec: commands and scripts are executed",
+                         folder_);
+    arguments.repeated("--python PATH",
+                       "An installation to test; the last one given decides a finding's status",
+                       pythons_);
+    arguments.list("--backend A[,B...]", "Only the findings of these back ends", backends_);
+    arguments.repeated("--option [BACKEND:]KEY=VALUE", "Override a finding's own options",
+                       options_);
+    flags_.declare_known(arguments);
+    flags_.declare_limits(arguments);
+    flags_.declare_jobs(arguments);
+    arguments.flag("--json", "Print the summary as JSON", json_);
+  }
+
+  ExitStatus run() override {
+    Setup setup = flags_.resolve();
+    std::vector<std::filesystem::path> pythons;
+    for (const std::string& python : pythons_) pythons.push_back(resolve_python(python));
+    if (pythons.empty()) pythons.push_back(setup.python);
+    expect_campaign(folder_);
+    Store store(folder_);
+    std::vector<Row> rows = chosen_rows(store);
+    for (const auto& python : pythons) {
+      setup.python = python;
+      replay_all(setup, rows, /*python_only=*/&python != &pythons.back());
+    }
+    Summary summary{.counts = tally_.counts(), .folder = folder_};
+    for (Row& row : rows) {
+      record(store, row, setup.known);
+      if (row.fails_anywhere()) summary.harvest.findings.push_back(row.finding);
+    }
+    write_index(store, setup.known);
+    print(summary, rows);
+    return rows.empty() ? ExitStatus::Clean : summary.status();
+  }
+
+ private:
+  std::vector<Row> chosen_rows(const Store& store) const {
+    std::vector<Finding> findings = store.findings();
+    for (const std::string& name : backends_) find_backend(name);
+    std::erase_if(findings, [&](const Finding& finding) {
+      return !backends_.empty() && std::ranges::count(backends_, finding.backend) == 0;
+    });
+    std::vector<std::string> names(findings.size());
+    std::ranges::transform(findings, names.begin(), &Finding::backend);
+    std::vector<Row> rows;
+    for (const Target& target :
+         names.empty() ? std::vector<Target>{} : resolve_targets(names, options_)) {
+      for (const Finding& finding : findings) {
+        if (finding.backend != target.backend.name) continue;
+        rows.push_back({finding, target});
+        rows.back().target.options.insert(finding.options.begin(), finding.options.end());
+      }
+    }
+    return rows;
+  }
+
+  void replay_all(const Setup& setup, std::vector<Row>& rows, bool python_only) {
+    Progress progress(tally_);
+    std::atomic<std::size_t> claimed = 0;
+    const auto job = [&](Tester& tester) {
+      for (std::size_t next = 0; (next = claimed++) < rows.size();) {
+        Row& row = rows[next];
+        if (python_only && row.target.backend.launch != Launch::Python) continue;
+        row.replays.push_back(replay(tester, row.target, row.finding));
+        tally_.add(row.replays.back().result, row.finding.id);
+        tally_.add_case();
+      }
+    };
+    run_jobs(setup, std::min<std::size_t>(setup.jobs, rows.size()), job, [&] { progress.tick(); });
+  }
+
+  static void record(Store& store, Row& row, const KnownBugs& known) {
+    Finding& finding = row.finding;
+    for (const Replay& replay : row.replays) {
+      finding.releases[replay.release] = name_of(replay.recurrence);
+      store.record_replay(finding.id, replay.release, finding.releases[replay.release]);
+    }
+    // An interrupted replay may not have reached the installation that decides.
+    if (!row.replays.empty() && !stop_requested()) {
+      finding.status = status_after(finding.status, row.replays.back().recurrence);
+      store.set_status(finding.id, finding.status);
+    }
+    finding.known = known.label(finding);
+    refresh_report(finding_folder(store.folder(), finding), finding);
+  }
+
+  void print(const Summary& summary, const std::vector<Row>& rows) const {
+    if (!json_) {
+      fmt::print("{}{} of {} still failing.\n", rows.empty() ? "" : table(rows) + '\n',
+                 summary.harvest.findings.size(), counted(rows.size(), "finding"));
+      return;
+    }
+    Json json = summary.json();
+    json["replayed"] = Json::array();
+    for (const Row& row : rows) json["replayed"].push_back(summary.json(row.finding));
+    fmt::print("{}", json_document(json));
+  }
+
+  SetupFlags flags_;
+  std::string folder_;
+  std::vector<std::string> pythons_;
+  std::vector<std::string> backends_;
+  std::vector<std::string> options_;
+  bool json_ = false;
+  Tally tally_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> replay_command() { return std::make_unique<ReplayFindings>(); }
+
+}  // namespace conformance

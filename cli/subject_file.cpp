@@ -1,0 +1,30 @@
+#include "cli/subject_file.h"
+
+#include <fmt/format.h>
+
+#include "cli/progress.h"
+#include "program/files.h"
+#include "program/json/case.h"
+
+namespace conformance {
+
+void SubjectFile::declare(Arguments& arguments) {
+  arguments.positional(
+      "FILE", "A JSON case, or a .py script that uses torch.compile. A script is executed", file_);
+  arguments.option("--save FILE", "Also write the program as a JSON case", save_);
+}
+
+Subject SubjectFile::load(const Setup& setup) const {
+  Subject subject(file_, setup);
+  for (const std::string& note : subject.notes()) fmt::print(stderr, "note: {}\n", printable(note));
+  if (!save_.empty()) write_file(save_, print_case(subject.program()));
+  return subject;
+}
+
+void SubjectFile::explain(const Finding& finding) {
+  fmt::print(
+      stderr, "note: the script fails on {}, but {}, so it cannot be reduced\n", finding.backend,
+      finding.program.steps.empty() ? "it could not be captured" : "its captured program does not");
+}
+
+}  // namespace conformance

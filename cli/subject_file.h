@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "campaign/subject.h"
+#include "cli/arguments.h"
+
+namespace conformance {
+
+/// The FILE of `check` and `reduce`. Notes go to standard error.
+class SubjectFile {
+ public:
+  void declare(Arguments& arguments);
+  Subject load(const Setup& setup) const;
+
+  /// Says why a finding is a whole script.
+  static void explain(const Finding& finding);
+
+ private:
+  std::string file_;
+  std::string save_;
+};
+
+}  // namespace conformance

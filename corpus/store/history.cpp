@@ -1,0 +1,77 @@
+// The part of Store that remembers runs and replays.
+
+#include <cmath>
+
+#include "corpus/store/database.h"
+#include "corpus/store/store.h"
+
+namespace conformance {
+
+void Store::record_progress(const Sample& sample, const PassCounts& passes) {
+  Database& database = *database_;
+  database.transact([&] {
+    const auto began = now() - static_cast<std::int64_t>(sample.seconds);
+    database.execute("INSERT OR IGNORE INTO runs VALUES(?, ?)", run_, began);
+    database.execute("REPLACE INTO samples VALUES(?, ?, ?, ?)", run_,
+                     std::round(sample.seconds * 100) / 100, sample.cases, sample.findings);
+    SQLite::Statement replace = database.query("REPLACE INTO passes VALUES(?, ?, ?, ?, ?)");
+    for (const auto& [cell, count] : passes) {
+      Database::bind(replace, run_, cell.backend, cell.op, std::string(name_of(cell.dtype)), count);
+      replace.exec();
+    }
+  });
+}
+
+History Store::history() const {
+  return database_->transact([&] {
+    History history;
+    SQLite::Statement samples = database_->query(R"(
+        SELECT id, began, seconds, cases, findings FROM runs JOIN samples ON run = id
+        ORDER BY began, id, seconds)");
+    for (std::string run; samples.executeStep(); run = samples.getColumn(0).getString()) {
+      if (run != samples.getColumn(0).getString()) {
+        history.runs.push_back({samples.getColumn(1).getInt64()});
+      }
+      history.runs.back().samples.push_back({samples.getColumn(2).getDouble(),
+                                             samples.getColumn(3).getInt64(),
+                                             samples.getColumn(4).getInt64()});
+    }
+    SQLite::Statement passes = database_->query(
+        "SELECT backend, op, dtype, sum(count) FROM passes GROUP BY backend, op, dtype");
+    while (passes.executeStep()) {
+      const Cell cell{passes.getColumn(0), passes.getColumn(1),
+                      database_->enumerator<DType>(passes.getColumn(2))};
+      history.passes[cell] = passes.getColumn(3).getInt64();
+    }
+    return history;
+  });
+}
+
+void Store::record_replay(const std::string& id, const std::string& release,
+                          const std::string& result) {
+  database_->transact([&] {
+    database_->execute("REPLACE INTO replays VALUES(?, ?, ?, ?)", id, release, result, now());
+  });
+}
+
+void Store::set_status(const std::string& id, Status status) {
+  database_->transact([&] { change_status(id, status); });
+}
+
+void Store::change_status(const std::string& id, Status status) {
+  database_->execute("UPDATE findings SET status = ?, status_run = ?, status_time = ? WHERE id = ?",
+                     std::string(name_of(status)), run_, now(), id);
+}
+
+void Store::note_recurrence(const std::string& id, std::int64_t time) {
+  const auto status =
+      database_->text("SELECT status FROM findings WHERE id = ? AND status_run != ?", id, run_);
+  if (status == name_of(Status::New) || status == name_of(Status::Regressed)) {
+    change_status(id, Status::SeenAgain);
+  } else if (status == name_of(Status::Fixed) &&
+             time >= database_->integer("SELECT status_time FROM findings WHERE id = ?", id)) {
+    change_status(id, Status::Regressed);
+  }
+}
+
+}  // namespace conformance

@@ -1,0 +1,110 @@
+// The part of Store that takes in another folder. Every count belongs to a run, whose id is random,
+// so taking in the same rows again changes nothing.
+
+#include "corpus/store/database.h"
+#include "corpus/store/record.h"
+#include "corpus/store/store.h"
+
+namespace conformance {
+namespace {
+
+/// Returns how many rows changed. `leading` fills the first parameters, and each row the rest.
+int copy_rows(SQLite::Statement rows, SQLite::Statement insert,
+              const std::vector<std::string>& leading = {}) {
+  int changed = 0;
+  while (rows.executeStep()) {
+    insert.reset();
+    int index = 0;
+    for (const std::string& value : leading) insert.bind(++index, value);
+    for (int column = 0; column < rows.getColumnCount(); ++column) {
+      // The columns' affinity turns the text back into numbers.
+      const SQLite::Column value = rows.getColumn(column);
+      value.isNull() ? insert.bind(++index) : insert.bind(++index, value.getString());
+    }
+    changed += insert.exec();
+  }
+  return changed;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> Store::merge(const Store& other) {
+  Database& database = *database_;
+  Database& source = *other.database_;
+  const std::vector<Finding> findings = other.findings();
+  return database.transact([&] {
+    std::map<std::string, std::string> ids;
+    for (const Finding& finding : findings) ids[finding.id] = merge_finding(source, finding);
+    merge_cases(source);
+    copy_rows(source.query("SELECT * FROM runs"),
+              database.query("INSERT OR IGNORE INTO runs VALUES(?, ?)"));
+    copy_rows(source.query("SELECT * FROM samples"),
+              database.query("INSERT OR IGNORE INTO samples VALUES(?, ?, ?, ?)"));
+    copy_rows(source.query("SELECT * FROM passes"),
+              database.query("INSERT OR IGNORE INTO passes VALUES(?, ?, ?, ?, ?)"));
+    return ids;
+  });
+}
+
+std::string Store::merge_finding(Database& source, Finding finding) {
+  Database& database = *database_;
+  const std::string theirs = finding.id;
+  std::optional<std::string> ours;
+  SQLite::Statement causes = source.query("SELECT cause FROM causes WHERE finding = ?", theirs);
+  while (!ours && causes.executeStep()) {
+    ours = database.text("SELECT finding FROM causes WHERE cause = ?",
+                         causes.getColumn(0).getString());
+  }
+  if (ours) {
+    finding.id = *ours;
+    const Finding kept =
+        parse_record(*database.text("SELECT record FROM findings WHERE id = ?", *ours));
+    if (operator_count(finding.program) < operator_count(kept.program)) {
+      database.execute("UPDATE findings SET record = ? WHERE id = ?", print_record(finding), *ours);
+    }
+  } else {
+    while (database.integer("SELECT 1 FROM findings WHERE id = ?", finding.id)) finding.id += '0';
+    insert_finding(finding);
+    change_status(finding.id, finding.status);
+  }
+  copy_rows(source.query("SELECT cause FROM causes WHERE finding = ?", theirs),
+            database.query("INSERT OR IGNORE INTO causes(finding, cause) VALUES(?, ?)"),
+            {finding.id});
+  const int sightings = copy_rows(
+      source.query("SELECT target, run, hits, time FROM sightings WHERE finding = ?", theirs),
+      database.query("INSERT OR IGNORE INTO sightings VALUES(?, ?, ?, ?, ?)"), {finding.id});
+  if (sightings > 0) note_recurrence(finding.id, finding.last_seen);
+  copy_rows(source.query("SELECT release, result, time FROM replays WHERE finding = ?", theirs),
+            database.query(R"(
+                INSERT INTO replays VALUES(?, ?, ?, ?) ON CONFLICT DO UPDATE
+                SET result = excluded.result, time = excluded.time WHERE excluded.time > time)"),
+            {finding.id});
+  return finding.id;
+}
+
+void Store::merge_cases(Database& source) {
+  Database& database = *database_;
+  for (SQLite::Statement streams = source.query("SELECT * FROM streams"); streams.executeStep();) {
+    const std::string stream = streams.getColumn(0);
+    const std::int64_t next = streams.getColumn(1).getInt64();
+    if (next <= database.integer("SELECT next_case FROM streams WHERE stream = ?", stream))
+      continue;
+    database.execute("REPLACE INTO streams VALUES(?, ?)", stream, next);
+    database.execute("DELETE FROM unfinished WHERE stream = ?", stream);
+    copy_rows(source.query("SELECT * FROM unfinished WHERE stream = ?", stream),
+              database.query("INSERT INTO unfinished VALUES(?, ?, ?)"));
+  }
+  for (SQLite::Statement keys = source.query("SELECT key FROM suspects WHERE finding IS NULL");
+       keys.executeStep();) {
+    const std::string key = keys.getColumn(0);
+    if (database.execute("INSERT OR IGNORE INTO adopted VALUES(?)", key) == 0) continue;
+    copy_rows(
+        source.query(
+            "SELECT key, target, cause, hits, operators, record FROM suspects WHERE key = ?", key),
+        database.query(R"(
+            INSERT OR IGNORE INTO suspects(key, target, cause, hits, operators, record)
+            VALUES(?, ?, ?, ?, ?, ?))"));
+  }
+}
+
+}  // namespace conformance

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "corpus/finding.h"
+#include "corpus/history.h"
+
+namespace conformance::html {
+
+/// A campaign as one file that needs no network. `accuracy` has an SVG for each back end.
+std::string page(std::vector<Finding> findings, const History& history,
+                 const std::map<std::string, std::string>& accuracy);
+
+}  // namespace conformance::html

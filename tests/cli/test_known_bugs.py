@@ -1,0 +1,31 @@
+"""Scripts that restate public torch.compile bugs. bench/campaigns/known_bugs.py tries other releases."""
+
+import csv
+from pathlib import Path
+
+SCRIPTS = Path(__file__).with_name("known_bugs")
+
+# Words of the judge's own account, for each kind of mismatch in the table.
+SYMPTOMS = {
+    "value": "is wrong in",
+    "gradient": "the gradient of",
+    "dtype": "dtype",
+    "alias": "views",
+    "lost error": "eager raises",
+}
+
+
+def test_each_script_passes_on_cpu_and_gets_its_verdict_on_inductor(cli):
+    with (SCRIPTS / "verdicts.csv").open() as file:
+        table = {row["script"]: row["2.14.1"] for row in csv.DictReader(file)}
+    assert set(table) == {path.stem for path in SCRIPTS.glob("*.py")}
+    for name in table:
+        summary = cli.json("check", SCRIPTS / f"{name}.py", "--save", f"cases/{name}.json")
+        assert summary["verdicts"] == {"pass": 1}, name
+
+    Path("expected.txt").write_text("".join(f"{n}\n" for n in table if table[n] != "pass"))
+    flags = ("--backend", "inductor", "--expect", "expected.txt", "--jobs", 1)
+    for result in cli.json("run", "--suite", "cases", *flags)["results"]:
+        verdict, _, kind = table[result["name"]].rstrip(")").partition(" (")
+        assert result["verdict"] == verdict, result
+        assert SYMPTOMS.get(kind, "") in result["detail"], result

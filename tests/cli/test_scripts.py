@@ -1,0 +1,176 @@
+"""`check` and `reduce` on Python scripts."""
+
+import json
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+
+def write(source, name="script.py"):
+    Path(name).write_text("import torch\n" + textwrap.dedent(source))
+    return name
+
+
+def capture(cli, source):
+    """The program, which the embedded compiler must pass, and the notes."""
+    done = cli("check", write(source), "--save", "case.json")
+    assert done.stdout == "cpu: pass\n"
+    return json.loads(Path("case.json").read_text()), done.stderr
+
+
+def operators(program):
+    return [[statement["op"] for statement in f["body"]] for f in program["functions"]]
+
+
+def test_a_module_keeps_its_operators_literals_state_and_options(cli):
+    program, _ = capture(
+        cli,
+        """
+        torch._inductor.config.cpp.simdlen = 1
+        shift = torch.ones(4)
+
+        class Layer(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.linear = torch.nn.Linear(4, 4)
+                self.register_buffer("calls", torch.zeros(()))
+
+            def forward(self, pair, *, scale):
+                self.calls += 1
+                y = torch.nn.functional.gelu(self.linear(pair["x"]) + shift, approximate="tanh")
+                y = (2 / y.view(2, 6)[:, 1:4].double()) * scale
+                return {"z": torch.hann_window(3) * y * (0.5 - 2j)}
+
+        layer = torch.compile(Layer(), dynamic=True, options={"fallback_random": True})
+        layer({"x": torch.randn(3, 4)}, scale=1.5)["z"].abs().sum().backward()
+        """,
+    )
+    assert operators(program) == [
+        [
+            *("add_", "linear", "add", "gelu", "view", "slice", "to", "div", "mul"),
+            *("aten.hann_window", "mul", "mul"),
+        ]
+    ]
+    body = program["functions"][0]["body"]
+    assert (body[7]["args"][0], body[7]["spelling"], body[8]["args"][1]) == (2, "operator", "scale")
+    assert body[-1]["args"][1] == {"complex": [0.5, -2.0]}
+    assert {state["name"]: state["kind"] for state in program["state"]} == {
+        "calls": "buffer",
+        "linear_weight": "parameter",
+        "linear_bias": "parameter",
+        "shift": "global",
+    }
+    switches = {"cpp.simdlen": "1", "torch._inductor.config.fallback_random": "true"}
+    assert program["options"] == {"dynamic": True, "switches": switches}
+    assert "backward" in program["steps"][-1]
+
+
+def test_what_happens_between_calls_becomes_steps(cli):
+    program, notes = capture(
+        cli,
+        """
+        bias = torch.ones(1, device="cuda")
+
+        @torch.compile
+        def fn(a, b):
+            return (a * b).reshape(a.shape[0], 1) + bias
+
+        x = torch.randn(6, dtype=torch.complex64).cuda()
+        fn(x[::2], x[1::2].conj())
+        bias = torch.zeros(1)
+        x.mul_(2)
+        with torch.no_grad():
+            fn(x, x)
+        try:
+            fn(x, x[:4])
+        except RuntimeError:
+            pass
+        """,
+    )
+    kinds = [next(iter(step)) for step in program["steps"]]
+    assert kinds == ["call", "mutate", "set_grad_mode", "set_state", "call", "set_grad_mode", "call"]
+    first, second, third = (step for step in program["steps"] if "call" in step)
+    assert (first["call"], first["args"][2:], second["args"][2:]) == (second["call"], [3], [6])
+    assert third["raises"]
+    a, b = program["tensors"][:2]
+    assert (a["storage"], b["strides"], b["offset"], b["conj"]) == (b["storage"], [2], 1, True)
+    assert "script.py:3: there is no GPU here" in notes
+
+
+def test_a_cotangent_is_only_what_comes_from_outside(cli):
+    program, _ = capture(
+        cli,
+        """
+        def fn(x):
+            y = x.exp()
+            return y, y * 3
+        x = torch.zeros(2, requires_grad=True)
+        y, z = torch.compile(fn)(x)
+        torch.autograd.grad([y, z], x, [torch.tensor([1.0, 2.0]), torch.tensor([5.0, 7.0])])
+        """,
+    )
+    storage_of = {tensor["name"]: tensor["storage"] for tensor in program["tensors"]}
+    values = {storage["name"]: storage["values"] for storage in program["storages"]}
+    cotangents = [values[storage_of[name]] for name in program["steps"][1]["cotangents"]]
+    assert cotangents == [[1, 2], [5, 7]]
+
+
+def test_a_script_saved_on_windows_gives_the_same_program(cli):
+    source = "import torch\n# café\ntorch.compile(torch.sin)(torch.randn(3))\n"
+    Path("plain.py").write_text(source)
+    Path("my scrípt.PY").write_bytes(b"\xef\xbb\xbf" + source.replace("\n", "\r\n").encode())
+    cli("check", "plain.py", "--save", "plain.json")
+    cli("check", "my scrípt.PY", "--save", "windows.json")
+    assert Path("windows.json").read_text() == Path("plain.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("def broken(:\n", "script.py:2: invalid syntax"),
+        ("print(torch.ones(1))\n", "script.py never calls torch.compile"),
+        ("import nonesuch\n", "script.py:2: ModuleNotFoundError"),
+        ("x = 1\nwhile x: pass\n", "script.py:3: still running after 1 s"),
+        ("x = torch.eye(2).to_sparse()\ntorch.compile(abs)(x)\n", "script.py:3: a program holds"),
+        ("torch.compile(abs)(torch.empty(1 << 28))\n", "script.py:2: the tensors exceed the limit"),
+    ],
+)
+def test_a_script_that_gives_no_program_is_status_2_with_its_line(cli, source, words):
+    assert words in cli("check", write(source), "--timeout", "1s", status=2).stderr
+
+
+def test_a_failure_that_capture_loses_is_still_reported(cli):
+    script = write(
+        """
+        def fn(x):
+            return x + torch.compiler.is_compiling()
+        assert torch.compile(fn)(torch.zeros(())) == 0
+        """
+    )
+    done = cli("reduce", script, "--backend", "dynamo:eager", "--json", status=1)
+    assert "its captured program does not" in done.stderr
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert (finding["verdict"], "line 5" in finding["title"]) == ("mismatch", True)
+    assert Path(finding["dir"], "repro.py").read_text() == Path(script).read_text()
+
+
+def test_the_users_own_test_drives_a_reduction(cli, case):
+    Path("is it.sh").write_text('#!/bin/sh\ngrep -q cos "$1" && grep -q "cos(" repro.py\n')
+    Path("is it.sh").chmod(0o755)
+    (finding,) = cli.json("reduce", case, "--test", "./is it.sh", status=1)["findings"]
+    assert operators(json.loads(Path(finding["dir"], "case.json").read_text())) == [["cos"]]
+    assert "must exit with 0" in cli("reduce", case, "--test", "grep tan *.json", status=2).stderr
+
+
+def test_the_example_worker_is_right_until_its_bug_is_on(cli, case):
+    worker = f"exec:'{sys.executable}' '{Path(__file__).parents[2] / 'examples/worker.py'}'"
+    flags = ("--backend", worker, "--profile", "core", "--ops", "add,mul,sin,exp", "--seed", 1)
+    assert cli.json("fuzz", *flags, "--cases", 150)["verdicts"]["pass"] >= 1
+    assert cli.json("check", case, "--backend", worker)["verdicts"] == {"pass": 1}
+    summary = cli.json("reduce", case, "--backend", worker, "--option", "fast_sin=true", status=1)
+    (finding,) = summary["findings"]
+    assert finding["title"] == "sin(float32): wrong values"
+    assert subprocess.run([sys.executable, Path(finding["dir"], "repro.py")]).returncode == 1

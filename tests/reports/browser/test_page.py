@@ -1,0 +1,103 @@
+"""index.html in Firefox."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
+
+HOSTILE = '</pre><img src=x onerror="document.title=1"><script>document.title=1</script>'
+
+WORKER = f"""
+import json, sys
+for line in sys.stdin:
+    raised = {{"type": "KeyError", "message": {HOSTILE!r}, "trace": {HOSTILE!r}}}
+    print(json.dumps({{"ready": True, "compiled": [{{"raised": raised}}]}}), flush=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("campaign")
+    (folder / "worker.py").write_text(WORKER)
+    bugs = [{"label": "owner/project#7", "title": "*KeyError*"}]
+    known = {"format": "conformance-known-bugs", "version": 1, "bugs": bugs}
+    (folder / "known.json").write_text(json.dumps(known))
+    fuzz = ["fuzz", "--profile", "core", "--ops", "exp", "--dtypes", "float32", "--seed", "1"]
+    for command in (
+        [*fuzz, "--cases", "2", "--backend", f"exec:{sys.executable} worker.py"],
+        [*fuzz, "--cases", "3", "--option", "plant=inexact_exp"],
+        [*fuzz, "--cases", "3"],
+        ["run", "--suite", "accuracy", "--filter", "sqrt/complex64"],
+        ["report", "conformance-out", "--known", "known.json"],
+    ):
+        assert subprocess.run(["conformance", *command], cwd=folder).returncode in (0, 1)
+    return folder / "conformance-out"
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    programs = Path(sys.executable).parent
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    options.binary_location = str(programs / "FirefoxApp/firefox")
+    libraries = {"LD_LIBRARY_PATH": str(programs.parent / "lib"), "PATH": str(programs)}
+    service = webdriver.FirefoxService(str(programs / "geckodriver"), env=libraries)
+    with webdriver.Firefox(options, service) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(firefox, folder):
+    firefox.get("about:blank")
+    firefox.get((folder / "index.html").as_uri())
+    return firefox
+
+
+def find(page, selector):
+    return page.find_element(By.CSS_SELECTOR, selector)
+
+
+def shown(page):
+    badges = page.find_elements(By.CSS_SELECTOR, ".finding .status")
+    return [badge.text for badge in badges if badge.is_displayed()]
+
+
+def test_new_findings_come_first_and_search_and_filters_narrow_them(page):
+    assert shown(page) == ["new", "known"]
+    find(page, "[name=text]").send_keys("keyerror EXP")
+    assert shown(page) == ["known"]
+    find(page, "[name=unknown]").click()
+    assert (shown(page), find(page, "output").text) == ([], "0 of 2")
+    page.execute_script("document.forms[0].reset()")
+    Select(find(page, "[name=verdict]")).select_by_value("mismatch")
+    assert shown(page) == ["new"]
+
+
+def test_a_compilers_text_stays_text(page):
+    find(page, "[data-known] summary").click()
+    assert HOSTILE in find(page, "[data-known]").text
+    assert page.title == "conformance: 2 findings, 1 new"
+    assert page.find_elements(By.CSS_SELECTOR, ".finding img") == []
+    assert find(page, "[data-known] dd a").get_attribute("href").endswith("owner/project/issues/7")
+
+
+def test_the_matrix_leads_to_a_finding_with_its_graph_and_wrong_values(page):
+    find(page, "#matrix summary").click()
+    find(page, "#matrix td.wrong a").click()
+    assert find(page, ".finding[open] .graph .op").text == "exp"
+    assert find(page, ".finding[open] .graph .wrong").text == "output 0"
+    assert float(find(page, ".finding[open] td.wrong").text) > 0
+    assert "def fn" in find(page, ".finding[open] .code").text
+
+
+def test_charts_and_maps_are_drawn_with_nothing_fetched(page):
+    assert len(page.find_elements(By.CSS_SELECTOR, "#progress .chart")) == 2
+    widths = page.execute_script("return [...document.images].map(image => image.naturalWidth)")
+    assert len(widths) == 2
+    assert min(widths) > 0
+    assert page.execute_script("return performance.getEntriesByType('resource').length") == 0
