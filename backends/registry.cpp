@@ -17,19 +17,24 @@ namespace {
 constexpr std::array<std::string_view, 2> variant_option_names{"error", "round_literals"};
 constexpr std::array<std::string_view, 2> xla_option_names{"fallback", "min_cut"};
 
-BackendSpec embedded(std::string name, std::string command) {
+BackendSpec embedded(std::string name, std::span<const std::string_view> option_names,
+                     double time_limit) {
   // The first stage is the plan, which is no graph.
   constexpr auto stages = enum_names(compiler::Stage{});
+  const bool optional = name == "cuda";
   return {.name = std::move(name),
-          .command = std::move(command),
-          .option_names = compiler::option_names,
+          .command = "conformance-cpu",
+          .option_names = option_names,
           .stages = {stages.begin() + 1, stages.end()},
-          .time_limit = 20};
+          .time_limit = time_limit,
+          .optional = optional};
 }
 
 std::vector<BackendSpec> named_backends() {
   return {
-      embedded("cpu", "conformance-cpu"),
+      embedded("cpu", compiler::option_names, 20),
+      embedded("cuda", compiler::cuda_option_names, 120),
+      embedded("cuda-sim", compiler::cuda_option_names, 120),
       {"inductor", Launch::Python, "", python::option_names, {"aot_eager", "dynamo:eager"}},
       {"aot_eager", Launch::Python, "", python::option_names, {"dynamo:eager"}},
       {.name = "xla",

@@ -9,7 +9,7 @@ namespace conformance {
 
 /// How a back end's worker is started.
 enum class Launch {
-  /// A program that is installed with the product.
+  /// A program that is installed with the product. It is given the back end's name.
   Native,
   /// The torch.compile worker, on the Python under test.
   Python,

@@ -10,7 +10,10 @@ BIN = "build/release/bin"
 
 # Each has its rough time on two cores, and its commands.
 BENCHMARKS = {
-    "generator": (1, [f"{BIN}/generator-bench", "./conformance gen --cases 20000 --seed 1 --stats"]),
+    "generator": (
+        1,
+        [f"{BIN}/generator-bench", "./conformance gen --cases 20000 --seed 1 --stats"],
+    ),
     "throughput": (5, ["python bench/campaigns/throughput.py"]),
     "judge": (
         10,

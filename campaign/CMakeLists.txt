@@ -1,8 +1,8 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS process)
 
 conformance_library(campaign SOURCES *.cpp workers/*.cpp
-  PUBLIC backends corpus exact generators reducers reports store Threads::Threads
-  PRIVATE Boost::process)
+  PUBLIC backends bundle corpus exact generators reducers reports store Threads::Threads
+  PRIVATE Boost::process ${CMAKE_DL_LIBS})
 target_compile_definitions(campaign PRIVATE CONFORMANCE_PYTHON="${CONFORMANCE_PYTHON}")
 
 conformance_executable(conformance-reference SOURCES reference/*.cpp

@@ -44,6 +44,13 @@ bool shows(const Ending& ending, const Target& target, const Finding& finding) {
 
 }  // namespace
 
+std::string fresh_id(const Store& store, const std::string& cause) {
+  const std::string digest = digest_of(cause);
+  std::string id = digest.substr(0, id_length);
+  while (store.has_finding(id)) id += digest.at(id.size());
+  return id;
+}
+
 fs::path finding_folder(const fs::path& campaign, const Finding& finding) {
   return campaign / "findings" / finding.id;
 }

@@ -3,9 +3,12 @@
 #include <filesystem>
 
 #include "campaign/tester.h"
-#include "corpus/finding.h"
+#include "corpus/store/store.h"
 
 namespace conformance {
+
+/// The start of the cause's digest, long enough that no finding in the store has it.
+std::string fresh_id(const Store& store, const std::string& cause);
 
 std::filesystem::path finding_folder(const std::filesystem::path& campaign, const Finding& finding);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "campaign/bundling.h"
 #include "campaign/finding_folder.h"
 #include "program/error.h"
 #include "program/files.h"
@@ -30,7 +31,7 @@ void copy_missing(const fs::path& from, const fs::path& to) {
 }  // namespace
 
 void expect_campaign(const fs::path& folder) {
-  if (fs::exists(folder / "campaign.db")) return;
+  if (fs::exists(folder / "campaign.db") || !device_results(folder).empty()) return;
   throw UserError(fmt::format("{} is not a campaign folder: {}", folder.string(),
                               fs::exists(folder) ? "it has no campaign.db" : "it does not exist"));
 }
@@ -44,7 +45,9 @@ fs::path write_index(const Store& store, const KnownBugs& known) {
 }
 
 void merge_folder(Store& store, const fs::path& source, const KnownBugs& known) {
-  const std::map<std::string, std::string> ids = store.merge(Store(source));
+  Store other(source);
+  absorb_device_results(other);
+  const std::map<std::string, std::string> ids = store.merge(other);
   for (Finding& finding : store.findings()) {
     finding.known = known.label(finding);
     const fs::path folder = finding_folder(store.folder(), finding);

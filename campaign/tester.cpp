@@ -154,6 +154,21 @@ std::variant<Outcome, Judgement> Tester::execute(const Program& program, const T
   return read_reply(std::get<JsonNode>(reply), target);
 }
 
+Judgement Tester::judge(const Program& program, const Outcome& outcome) {
+  Json request = request_about(program);
+  request["outcome"] = to_json(outcome);
+  const auto reply = ask_reference(request);
+  return reply ? read_judgement(*reply) : reference_died();
+}
+
+std::optional<Expectation> Tester::expect(const Program& program) {
+  Json request = request_about(program);
+  request["expect"] = true;
+  const auto reply = ask_reference(request);
+  if (!reply) return std::nullopt;
+  return read_expectation(*reply);
+}
+
 TestResult Tester::test_alone(const Program& program, const Target& target, bool with_lines) {
   with_lines = with_lines && target.backend.launch == Launch::Python;
   const auto answer =
@@ -163,10 +178,7 @@ TestResult Tester::test_alone(const Program& program, const Target& target, bool
   const auto& reply = std::get<JsonNode>(answer);
   if (const auto error = reply.find("error")) throw UserError(error->string());
   const Outcome outcome = read_reply(reply, target);
-  Json request = request_about(program);
-  request["outcome"] = to_json(outcome);
-  const auto judgement = ask_reference(request);
-  return {.judgement = judgement ? read_judgement(*judgement) : reference_died(),
+  return {.judgement = judge(program, outcome),
           .fallbacks = outcome.fallbacks,
           .lines = reply.map("lines", &JsonNode::string)};
 }

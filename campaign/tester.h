@@ -10,6 +10,7 @@
 #include "campaign/target.h"
 #include "campaign/workers/worker.h"
 #include "corpus/finding.h"
+#include "program/expectation.h"
 #include "program/trace.h"
 
 namespace conformance {
@@ -63,6 +64,8 @@ class Tester {
   std::optional<Trace> trace(const Program& program);
   /// What the back end answers; or, if its worker ends instead, the judgement of that.
   std::variant<Outcome, Judgement> execute(const Program& program, const Target& target);
+  Judgement judge(const Program& program, const Outcome& outcome);
+  std::optional<Expectation> expect(const Program& program);
   /// Executes and judges.
   TestResult test(const Program& program, const Target& target, bool with_lines = false);
   /// One result for each of the setup's targets.

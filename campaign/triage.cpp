@@ -43,7 +43,7 @@ void Triage::adopt(const Target& target, Finding finding) {
   const std::string identity = identities().at(&target - setup_.targets.data());
   const std::string cause = cause_of(finding);
   const std::scoped_lock lock(mutex_);
-  finding.id = store_.finding_with_cause(cause).value_or(fresh_id(cause));
+  finding.id = store_.finding_with_cause(cause).value_or(fresh_id(store_, cause));
   finding.known = setup_.known.label(finding);
   write_finding(finding_folder(store_.folder(), finding), finding);
   store_.add_finding(identity, cause, finding);
@@ -130,13 +130,6 @@ bool Triage::has_findings() const {
                              [&](const Finding& finding) { return !setup_.known.label(finding); });
 }
 
-std::string Triage::fresh_id(const std::string& cause) const {
-  const std::string digest = digest_of(cause);
-  std::string id = digest.substr(0, id_length);
-  while (store_.has_finding(id)) id += digest.at(id.size());
-  return id;
-}
-
 Harvest Triage::harvest() {
   Harvest harvest{findings(), store_.backlog(identities()), unconfirmed_};
   for (Finding& finding : harvest.findings) {
@@ -165,7 +158,7 @@ void Triage::publish(Tester& tester, const Target& target, Suspect& suspect,
   if (merge_duplicate(suspect, causes)) return;
   Finding finding = suspect.draft;
   const bool is_new = finding.id.empty();
-  if (is_new) finding.id = fresh_id(causes.front());
+  if (is_new) finding.id = fresh_id(store_, causes.front());
   describe_finding(tester, finding);
   finding.own_reproducer = tester.ask_for_reproducer(finding, target);
   const std::optional<std::string> refutation = refute(tester, target, finding);
@@ -184,7 +177,7 @@ void Triage::publish(Tester& tester, const Target& target, Suspect& suspect,
   }
   // Another job may have published the same cause while the reproducer ran.
   if (merge_duplicate(suspect, causes)) return;
-  if (is_new) finding.id = fresh_id(causes.front());
+  if (is_new) finding.id = fresh_id(store_, causes.front());
   finding.known = setup_.known.label(finding);
   write_finding(finding_folder(store_.folder(), finding), finding);
   suspect.draft = std::move(finding);

@@ -64,7 +64,6 @@ class Triage {
  private:
   std::vector<std::string> identities() const;
   bool has_findings() const;
-  std::string fresh_id(const std::string& cause) const;
   bool merge_duplicate(const Suspect& suspect, const std::vector<std::string>& causes);
   void publish(Tester& tester, const Target& target, Suspect& suspect,
                const std::vector<std::string>& causes, bool reduce_further);

@@ -35,6 +35,7 @@ std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> merge_command();
 std::unique_ptr<Command> gen_command();
+std::unique_ptr<Command> bundle_command();
 std::unique_ptr<Command> compile_command();
 std::unique_ptr<Command> ops_command();
 std::unique_ptr<Command> doctor_command();

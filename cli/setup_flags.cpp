@@ -16,9 +16,10 @@ SetupFlags::SetupFlags() {
 }
 
 void SetupFlags::declare_targets(Arguments& arguments) {
-  backends_ = {"cpu"};
+  has_targets_ = true;
   arguments.list("--backend A[,B...]",
-                 "cpu (the default), inductor, aot_eager, xla, variant, dynamo:NAME, "
+                 "cpu (the default, with cuda where there is a GPU), cuda, cuda-sim, inductor, "
+                 "aot_eager, xla, variant, dynamo:NAME, "
                  "dynamo:MODULE:FUNCTION or exec:COMMAND",
                  backends_);
   arguments.option("--python PATH", "The Python whose PyTorch is under test", python_);
@@ -66,7 +67,8 @@ void SetupFlags::declare_jobs(Arguments& arguments) {
 
 Setup SetupFlags::resolve() const {
   Setup setup = setup_;
-  setup.targets = resolve_targets(backends_, options_);
+  setup.targets =
+      resolve_targets(has_targets_ && backends_.empty() ? default_backends() : backends_, options_);
   if (!python_.empty()) setup.python = resolve_python(python_);
   if (!known_.empty() && known_ != "none") setup.known.load(known_);
   for (const std::string& file : also_known_) setup.known.load(file);

@@ -27,6 +27,7 @@ class SetupFlags {
 
  private:
   Setup setup_;
+  bool has_targets_ = false;
   std::vector<std::string> backends_;
   std::vector<std::string> options_;
   std::string python_;

@@ -53,7 +53,8 @@ def run(program: Json) -> Json:
         return {"compiled": [], "unsupported": reason}
     data = {storage["name"]: bytes.fromhex(storage["bytes"]) for storage in program["storages"]}
     tensors = {
-        t["name"]: np.ndarray(t["sizes"], t["dtype"], data[t["storage"]]) for t in program["tensors"]
+        t["name"]: np.ndarray(t["sizes"], t["dtype"], data[t["storage"]])
+        for t in program["tensors"]
     }
     records = []
     for step in program["steps"]:

@@ -65,6 +65,8 @@ struct Outcome {
   bool single_precision = false;
   /// The back end takes subnormal numbers for zeros, by design.
   bool flushes_subnormals = false;
+  /// The worker can run nothing more, as after a fault on a GPU, and is to be replaced.
+  bool spoils_worker = false;
 
   friend bool operator==(const Outcome&, const Outcome&) = default;
 };

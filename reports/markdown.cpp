@@ -117,8 +117,9 @@ std::string_view symptom(const Judgement& judgement) {
 }
 
 std::string summary(const Finding& finding) {
-  std::string text =
-      fmt::format("The {} back end {}.", escaped(finding.backend), symptom(finding.judgement));
+  std::string text = fmt::format("The {} back end{} {}.", escaped(finding.backend),
+                                 finding.backend == "cuda-sim" ? ", on a simulated GPU," : "",
+                                 symptom(finding.judgement));
   if (finding.first_failing_layer) {
     text +=
         fmt::format(" The first layer that fails is {}.", escaped(*finding.first_failing_layer));

@@ -193,14 +193,16 @@ class TorchScript {
   }
 
   std::ptrdiff_t calls() const {
-    return std::ranges::count_if(program_.steps, [](const Step& step) { return step.as<Call>() != nullptr; });
+    return std::ranges::count_if(program_.steps,
+                                 [](const Step& step) { return step.as<Call>() != nullptr; });
   }
 
   /// No graph may come from an earlier run. One from an earlier call may be the bug.
   std::string fresh_graph_cache() {
     const std::string environment = script_.import("os") + ".environ";
     if (calls() == 1) return environment + R"(["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0")";
-    return fmt::format(R"({}["TORCH_COMPILE_CACHE_KEY_TAG"] = {}.uuid4().hex)", environment, script_.import("uuid"));
+    return fmt::format(R"({}["TORCH_COMPILE_CACHE_KEY_TAG"] = {}.uuid4().hex)", environment,
+                       script_.import("uuid"));
   }
 
   Lines configuration() const {
@@ -211,6 +213,10 @@ class TorchScript {
     }
     for (const auto& [name, value] : settings(finding_)) {
       const python::Option* option = find_named(python::options, name);
+      if (name == "device") {
+        lines.push_back(fmt::format("torch.set_default_device({})", python_string(value)));
+        continue;
+      }
       if (option ? option->config.empty() : !python::is_full_name(name)) continue;
       const std::string path = option ? fmt::format("{}.{}", option->config, name) : name;
       const std::size_t dot = path.rfind('.');

@@ -4,9 +4,10 @@ conformance_library(compiler_stablehlo SOURCES stablehlo/*.cpp PUBLIC compiler_i
 add_subdirectory(loops)
 add_subdirectory(runtime)
 add_subdirectory(cpu)
+add_subdirectory(cuda)
 
 conformance_library(compiler SOURCES *.cpp frontend/*.cpp lowerings/*.cpp passes/*.cpp
-  PUBLIC compiler_cpu compiler_ir)
+  PUBLIC compiler_cpu compiler_cuda compiler_ir)
 
 # The worker, unlike the compiler, has libtorch: it supplies the eager fallback.
 conformance_library(compiler_worker SOURCES worker/*.cpp EXCLUDE worker/main.cpp

@@ -101,11 +101,11 @@ struct CompiledFunction::Cache {
   }
 };
 
-CompiledFunction::CompiledFunction(Function function, Options options)
-    : cache_(std::make_shared<Cache>()) {
-  cache_->source.arguments = free_variables(function);
-  cache_->source.function = std::move(function);
-  cache_->source.options = std::move(options);
+CompiledFunction::CompiledFunction(Function function, Options options) {
+  std::vector<std::string> arguments = free_variables(function);
+  cache_ = std::make_shared<Cache>(frontend::Source{.function = std::move(function),
+                                                    .arguments = std::move(arguments),
+                                                    .options = std::move(options)});
 }
 
 int CompiledFunction::compilations() const { return cache_->compilations; }
@@ -118,7 +118,8 @@ CallResult CompiledFunction::operator()(const Bindings& bindings, bool grad_enab
 
   CallResult result{.fallbacks = static_cast<int>(frame.eager_backwards.size())};
   for (const frontend::Slot slot : variant->outputs) result.outputs.push_back(frame.slots[slot]);
-  for (const auto& [argument, slot] : variant->resized) result.resized[addresses[argument]] = frame.array(slot);
+  for (const auto& [argument, slot] : variant->resized)
+    result.resized[addresses[argument]] = frame.array(slot);
   frontend::keep_for_backward(*variant, frame);
   result.backward = [cache = cache_, variant, frame = std::move(frame),
                      addresses](const std::vector<const Array*>& cotangents) {

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "program/execution.h"
+
 namespace conformance::compiler {
 
 /// The compiled program raises, as it would in eager PyTorch.
@@ -12,6 +14,14 @@ struct ProgramError : std::runtime_error {
 /// The program needs something that the compiler lacks, such as a fallback.
 struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+/// Thrown by an executable whose compiler or device has failed. It ends the program, even at a step
+/// that is marked to raise.
+struct TargetFailure {
+  Failure failure;
+  /// The process can run nothing more.
+  bool is_lasting = false;
 };
 
 }  // namespace conformance::compiler

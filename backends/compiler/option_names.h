@@ -10,4 +10,9 @@ inline constexpr std::array<std::string_view, 14> option_names{
     "fallback", "narrow",    "plant", "simplify", "min_cut", "verify",       "interpret",
     "fuse",     "vectorize", "reuse", "optimize", "threads", "instructions", "sanitize"};
 
+/// The same for its back ends `cuda` and `cuda-sim`.
+inline constexpr auto cuda_option_names = std::to_array<std::string_view>(
+    {"fallback", "narrow", "plant", "simplify", "min_cut", "verify", "interpret", "fuse", "reuse",
+     "split_from", "kernel_fault", "nvrtc"});
+
 }  // namespace conformance::compiler

@@ -14,6 +14,17 @@
 namespace conformance::compiler {
 
 struct Fault;
+struct Options;
+
+using Printer = std::function<void(std::string_view text)>;
+
+/// Takes a graph whose complex arithmetic has been lowered to something that runs. It prints the
+/// stage `Options::emit`, if that is one of its own.
+using CodeGenerator =
+    std::function<std::unique_ptr<Executable>(const Graph&, const Options&, const Printer&)>;
+
+std::unique_ptr<Executable> generate_for_cpu(const Graph& graph, const Options& options,
+                                             const Printer& print);
 
 struct Options {
   /// Whether sizes are symbolic and scalar arguments are run-time values. Unset, each becomes so
@@ -36,7 +47,8 @@ struct Options {
   const Fault* fault = nullptr;
   /// One of `stages()`, whose text goes to `print`, or empty.
   std::string emit;
-  std::function<void(std::string_view text)> print;
+  Printer print;
+  CodeGenerator code_generator = generate_for_cpu;
   CpuOptions cpu;
 };
 

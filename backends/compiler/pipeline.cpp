@@ -32,7 +32,7 @@ constexpr Pass passes[] = {
 std::vector<std::string_view> stages() {
   constexpr auto names = enum_names(Stage{});
   std::vector<std::string_view> all(names.begin(), names.end());
-  all.insert(all.end(), cpu_stages().begin(), cpu_stages().end());
+  all.insert(all.end(), cpu_stages.begin(), cpu_stages.end());
   return all;
 }
 
@@ -50,12 +50,7 @@ std::unique_ptr<Executable> compile_graph(Graph graph, Phase phase, const Option
     if (options.interpret == stage) return interpreted(std::move(graph));
   }
   if (options.verify) verify_lowered(graph);
-
-  CpuOptions cpu = options.cpu;
-  cpu.verify = options.verify;
-  cpu.emit = options.emit;
-  cpu.print = print;
-  return compile_for_cpu(graph, cpu);
+  return options.code_generator(graph, options, print);
 }
 
 }  // namespace conformance::compiler

@@ -11,12 +11,14 @@ namespace conformance::python {
 struct Option {
   std::string_view name;
   /// The module that has `name` as an attribute, or empty for an argument of torch.compile.
+  /// `device` is PyTorch's default device.
   std::string_view config;
 };
 
 inline constexpr auto options = std::to_array<Option>({
     {"dynamic", ""},
     {"fullgraph", ""},
+    {"device", "torch"},
     {"capture_dynamic_output_shape_ops", "torch._dynamo.config"},
     {"capture_scalar_outputs", "torch._dynamo.config"},
     {"specialize_float", "torch._dynamo.config"},

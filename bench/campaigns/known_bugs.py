@@ -20,6 +20,8 @@ for release in sys.argv[1:] or [key for key in rows[0] if key != "script"]:
         (verdict,) = summary["verdicts"]
         wrong += verdict != row[release].split()[0]
         titles = "".join(finding["title"] for finding in summary["findings"])
-        print(f"{release} {row['script']}: {verdict}, expected {row[release]}. {titles}", flush=True)
+        print(
+            f"{release} {row['script']}: {verdict}, expected {row[release]}. {titles}", flush=True
+        )
 print(f"{wrong} wrong verdicts")
 sys.exit(wrong > 0)

@@ -37,4 +37,6 @@ for size in (20, 100, 500, 2500):
         test = f"echo >>'{folder}/attempts'; {check}; test $? = 1"
         summary = summary_of("reduce", "module.py", "--test", test, folder=folder)
         attempts = Path(folder, "attempts").stat().st_size
-    print(f"{size} operators: {summary['findings'][0]['ops']} after {attempts} attempts", flush=True)
+    print(
+        f"{size} operators: {summary['findings'][0]['ops']} after {attempts} attempts", flush=True
+    )

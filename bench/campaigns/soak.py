@@ -19,7 +19,9 @@ def workers(parent: int) -> list[str]:
         with contextlib.suppress(OSError):
             for child in children.read_text().split():
                 lines = Path(f"/proc/{child}/status").read_text().splitlines()
-                status = {name: value.strip() for name, _, value in (x.partition(":") for x in lines)}
+                status = {
+                    name: value.strip() for name, _, value in (x.partition(":") for x in lines)
+                }
                 if status["Name"] == "conformance-cpu":
                     found.append(f"worker {child} has {status['VmRSS']}")
     return found

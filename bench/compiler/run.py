@@ -10,14 +10,19 @@ import argparse
 import ctypes
 import fnmatch
 import statistics
+import sys
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
-import embedded
 import torch
 import torch._inductor.cpu_vec_isa
 from torch import Tensor
+
+sys.path.append(str(Path(__file__).parents[2] / "bundle/workloads"))
+
+import embedded
 from workloads import WORKLOADS, Workload, chain
 
 RUNS = 15

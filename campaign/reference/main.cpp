@@ -7,6 +7,7 @@
 #include "campaign/reference/settings.h"
 #include "generators/choices.h"
 #include "oracles/eager_evaluator.h"
+#include "oracles/expectation.h"
 #include "oracles/judge.h"
 #include "oracles/reference.h"
 #include "program/error.h"
@@ -41,6 +42,7 @@ Json answer(Generator& generator, const JsonNode& request) {
     return generate_from(generator, boost::algorithm::unhex(choices->string()));
   }
   const Program program = read_program(request["program"]);
+  if (request.flag("expect")) return to_json(expectation_of(program));
   const auto outcome = request.find("outcome");
   return outcome ? to_json(judge(program, read_outcome(*outcome)))
                  : to_json(trace_reference(program));

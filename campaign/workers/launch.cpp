@@ -71,10 +71,10 @@ CommandLine worker_command(const Target& target, const Setup& setup) {
   switch (target.backend.launch) {
     case Launch::Native:
       if (target.is_sanitized()) return sanitized(command + "-sanitized", {});
-      return confined(installed_program(command), {});
+      return confined(installed_program(command), {target.backend.name});
     case Launch::Jax:
       return python_command(jax_python(setup),
-                            {"-m", "conformance_worker.xla", installed_program(command), "--xla"});
+                            {"-m", "conformance_worker.xla", installed_program(command), "xla"});
     case Launch::Python: return python_command(setup.python, {"-m", "conformance_worker"});
     case Launch::Shell: return confined("/bin/sh", {"-c", "exec " + command});
   }

@@ -66,7 +66,7 @@ std::variant<JsonNode, Death> Worker::exchange(std::string request, const Limits
         stage = reply.text("stage");
         continue;
       }
-      process_ = std::move(process);
+      if (!reply.flag("spoils_worker")) process_ = std::move(process);
       return reply;
     } catch (const UserError& error) {
       throw EnvironmentError(fmt::format("{} broke the worker protocol: {}; it wrote {:?}", name_,

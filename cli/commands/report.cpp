@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "campaign/bundling.h"
 #include "campaign/folder.h"
 #include "cli/command.h"
 #include "cli/setup_flags.h"
@@ -20,7 +21,9 @@ class Report : public Command {
   ExitStatus run() override {
     const Setup setup = flags_.resolve();
     expect_campaign(folder_);
-    fmt::print("Open {}.\n", write_index(Store(folder_), setup.known).string());
+    Store store(folder_);
+    absorb_device_results(store);
+    fmt::print("Open {}.\n", write_index(store, setup.known).string());
     return ExitStatus::Clean;
   }
 

@@ -22,6 +22,19 @@ void Store::record_progress(const Sample& sample, const PassCounts& passes) {
   });
 }
 
+void Store::record_import(const std::string& run, const Sample& sample) {
+  database_->transact([&] {
+    database_->execute("INSERT INTO runs VALUES(?, ?)", run, now());
+    database_->execute("INSERT INTO samples VALUES(?, ?, ?, ?)", run, sample.seconds, sample.cases,
+                       sample.findings);
+  });
+}
+
+bool Store::has_run(const std::string& run) const {
+  return database_->transact(
+      [&] { return database_->integer("SELECT 1 FROM runs WHERE id = ?", run).has_value(); });
+}
+
 History Store::history() const {
   return database_->transact([&] {
     History history;

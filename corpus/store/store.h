@@ -76,6 +76,9 @@ class Store {
 
   /// `passes` counts from the start of this run.
   void record_progress(const Sample& sample, const PassCounts& passes);
+  /// A run that took place elsewhere.
+  void record_import(const std::string& run, const Sample& sample);
+  bool has_run(const std::string& run) const;
   History history() const;
   void record_replay(const std::string& id, const std::string& release, const std::string& result);
   void set_status(const std::string& id, Status status);

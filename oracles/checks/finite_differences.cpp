@@ -95,7 +95,8 @@ DenseTensor ordinary_values(DenseTensor values, std::mt19937_64& random) {
   return values;
 }
 
-/// The statement's out-of-place form on fresh leaves, and its backward. It is empty if eager refuses.
+/// The statement's out-of-place form on fresh leaves, and its backward. It is empty if eager
+/// refuses.
 Program isolate(Statement statement, const TracedCall& values) {
   if (statement.op.ends_with('_')) {
     statement.op.pop_back();
@@ -111,7 +112,9 @@ Program isolate(Statement statement, const TracedCall& values) {
     const TracedValue& value = values.at(name);
     function.parameters.push_back(name);
     call.arguments.push_back(value.scalar ? literal(value.values.data.get(0)) : variable(name));
-    if (!value.scalar) add_tensor(program, name, ordinary_values(value.values, random)).requires_grad = value.requires_grad;
+    if (!value.scalar)
+      add_tensor(program, name, ordinary_values(value.values, random)).requires_grad =
+          value.requires_grad;
   }
   program.functions = {function};
   program.steps = {{call}};
@@ -120,7 +123,8 @@ Program isolate(Statement statement, const TracedCall& values) {
   Backward backward{call.name};
   for (const std::string& name : function.returns) {
     const DenseTensor& result = trace.calls.at(call.name).at(name).values;
-    backward.cotangents.emplace_back(add_tensor(program, "_grad_" + name, ordinary_values(result, random)).name);
+    backward.cotangents.emplace_back(
+        add_tensor(program, "_grad_" + name, ordinary_values(result, random)).name);
   }
   program.steps.push_back({backward});
   return program;

@@ -137,8 +137,11 @@ void widen_for_cancellation(const KernelCall& call, Scales& scales) {
 /// Eager's backward conjugates a complex literal, which makes a 0-dim tensor of it. Beside a 0-dim
 /// gradient of single precision it then computes in double, by accident.
 bool has_promoted_literal(const KernelCall& call) {
-  const auto has = [&](DType dtype) { return std::ranges::count(call.operands, dtype, &Operand::dtype) > 0; };
-  return call.in_backward && call.results[0].eager.sizes.empty() && has(DType::Complex128) && has(DType::Complex64);
+  const auto has = [&](DType dtype) {
+    return std::ranges::count(call.operands, dtype, &Operand::dtype) > 0;
+  };
+  return call.in_backward && call.results[0].eager.sizes.empty() && has(DType::Complex128) &&
+         has(DType::Complex64);
 }
 
 }  // namespace

@@ -95,6 +95,7 @@ Json to_json(const Outcome& outcome) {
   if (outcome.fallbacks > 0) json["fallbacks"] = outcome.fallbacks;
   if (outcome.single_precision) json["single_precision"] = true;
   if (outcome.flushes_subnormals) json["flushes_subnormals"] = true;
+  if (outcome.spoils_worker) json["spoils_worker"] = true;
   return json;
 }
 
@@ -105,6 +106,7 @@ Outcome read_outcome(const JsonNode& node) {
   if (const auto count = node.find("fallbacks")) outcome.fallbacks = count->integer();
   outcome.single_precision = node.flag("single_precision");
   outcome.flushes_subnormals = node.flag("flushes_subnormals");
+  outcome.spoils_worker = node.flag("spoils_worker");
   return outcome;
 }
 
@@ -153,6 +155,30 @@ Trace read_trace(const JsonNode& node) {
   if (const auto step = node.find("failed_step")) trace.failed_step = step->integer();
   if (const auto failure = node.find("failure")) trace.failure = read_failure(*failure);
   return trace;
+}
+
+Json to_json(const Expectation& expectation) {
+  Json steps = to_json(Outcome{expectation.eager})["compiled"];
+  for (std::size_t step = 0; step < steps.size(); ++step) {
+    for (std::size_t index = 0; const std::vector<float>& radii : expectation.radii[step]) {
+      write_elements(steps[step]["observations"][index++]["radii"],
+                     {DType::Float32, std::as_bytes(std::span(radii))}, DataStyle::Packed);
+    }
+  }
+  return {{"steps", steps}};
+}
+
+Expectation read_expectation(const JsonNode& node) {
+  const auto read_radii = [](const JsonNode& observation) {
+    const Elements elements = read_elements(observation["radii"]);
+    std::vector<float> radii(elements.size());
+    for (std::size_t index = 0; index < radii.size(); ++index)
+      radii[index] = elements.get(index).to_double();
+    return radii;
+  };
+  return {node.map("steps", read_step_record), node.map("steps", [&](const JsonNode& step) {
+            return step.map("observations", read_radii);
+          })};
 }
 
 Json to_json(const std::vector<Use>& uses) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "program/execution.h"
+#include "program/expectation.h"
 #include "program/json/node.h"
 #include "program/judgement.h"
 #include "program/trace.h"
@@ -16,6 +17,9 @@ Judgement read_judgement(const JsonNode& node);
 
 Json to_json(const Trace& trace);
 Trace read_trace(const JsonNode& node);
+
+Json to_json(const Expectation& expectation);
+Expectation read_expectation(const JsonNode& node);
 
 Json to_json(const std::vector<Use>& uses);
 Use read_use(const JsonNode& node);

@@ -41,10 +41,9 @@ std::string charts(const std::vector<Run>& runs) {
     for (const Sample& sample : run.samples) {
       const double minutes = (before.seconds + sample.seconds) / 60;
       // A rate over a moment says nothing.
-      if (sample.seconds - last.seconds >= 1 || last.seconds == 0) {
-        const double span = std::max(sample.seconds - last.seconds, 0.01);
+      const double span = sample.seconds - last.seconds;
+      if (span >= 1 || (last.seconds == 0 && span > 0))
         throughput.push_back({minutes, (sample.cases - last.cases) / span});
-      }
       findings.push_back({minutes, static_cast<double>(before.findings + sample.findings)});
       last = sample;
     }

@@ -18,7 +18,9 @@ FILES = {"case.json", "original.json", "report.md", "repro.py"}
 
 def start(*arguments, **options):
     command = ["conformance", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    return subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
+    )
 
 
 def wait_until(condition):
@@ -70,7 +72,9 @@ def test_kill_9_loses_no_finding_and_leaves_none_half_written(cli):
         campaign.kill()
     assert_findings_are_whole("conformance-out")
     (folder,) = Path().glob("conformance-out/findings/*")
-    assert [f["id"] for f in cli.json(*command, "--cases", 1, status=1)["findings"]] == [folder.name]
+    assert [f["id"] for f in cli.json(*command, "--cases", 1, status=1)["findings"]] == [
+        folder.name
+    ]
 
 
 def test_no_process_or_temporary_file_outlives_a_killed_campaign(cli, case):

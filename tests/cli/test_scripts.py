@@ -91,7 +91,15 @@ def test_what_happens_between_calls_becomes_steps(cli):
         """,
     )
     kinds = [next(iter(step)) for step in program["steps"]]
-    assert kinds == ["call", "mutate", "set_grad_mode", "set_state", "call", "set_grad_mode", "call"]
+    assert kinds == [
+        "call",
+        "mutate",
+        "set_grad_mode",
+        "set_state",
+        "call",
+        "set_grad_mode",
+        "call",
+    ]
     first, second, third = (step for step in program["steps"] if "call" in step)
     assert (first["call"], first["args"][2:], second["args"][2:]) == (second["call"], [3], [6])
     assert third["raises"]

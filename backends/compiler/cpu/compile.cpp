@@ -1,7 +1,6 @@
 #include "backends/compiler/cpu/compile.h"
 
 #include <algorithm>
-#include <array>
 #include <mutex>
 
 #include <fmt/format.h>
@@ -21,8 +20,6 @@ namespace {
 
 using cpu::Effort;
 using cpu::Machine;
-
-constexpr std::array<std::string_view, 3> stages{"loops", "llvm", "assembly"};
 
 /// A plan's kernels as LLVM functions.
 struct Translation {
@@ -120,8 +117,6 @@ class TieredExecutable final : public Executable {
 
 }  // namespace
 
-std::span<const std::string_view> cpu_stages() { return stages; }
-
 std::string cpu_description() {
   return fmt::format("LLVM {}, {}", LLVM_VERSION_STRING, name_of(cpu::host_instruction_set()));
 }
@@ -138,7 +133,6 @@ std::unique_ptr<Executable> compile_for_cpu(const Graph& graph, const CpuOptions
 
   loops::Plan plan = loops::schedule(graph, {options.fuse, options.vectorize, options.reuse});
   if (options.verify) loops::verify(plan);
-  if (options.rewrite_loops) options.rewrite_loops(plan);
   if (options.emit == "loops") options.print(loops::format_as(plan));
 
   // What is printed for symbolic sizes is the code for large ones.

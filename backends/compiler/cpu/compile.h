@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -13,10 +14,6 @@
 #include "backends/compiler/runtime/executable.h"
 
 namespace conformance::compiler {
-
-namespace loops {
-struct Plan;
-}
 
 struct CpuOptions {
   /// Without it every operation is a kernel of its own.
@@ -34,14 +31,12 @@ struct CpuOptions {
   std::int64_t optimize_from = 1 << 14;
   /// A kernel that touches this much memory stores past the cache. The host's, unless set.
   std::optional<std::int64_t> cache_bytes;
-  /// One of `cpu_stages()`, whose text goes to `print`, or empty.
+  /// One of `cpu_stages`, whose text goes to `print`, or empty.
   std::string emit;
   std::function<void(std::string_view text)> print;
-  /// Edits the finished loops, to plant a fault.
-  std::function<void(loops::Plan& plan)> rewrite_loops;
 };
 
-std::span<const std::string_view> cpu_stages();
+inline constexpr std::array<std::string_view, 3> cpu_stages{"loops", "llvm", "assembly"};
 
 /// As in "LLVM 22.1.0, avx2".
 std::string cpu_description();

@@ -54,12 +54,15 @@ std::vector<LeafGradient> differentiate(const Tape& tape, Builder& builder,
     gradients.propagate(eager.first_node);
     // Zeros would come back as NaN from an infinite slope, so a result that no gradient has reached
     // gets none. If that is all of them the backward still runs, for the errors that it may raise.
-    const bool flows = std::ranges::any_of(eager.results, [&](Value result) { return result && gradients.of(result); });
+    const bool flows = std::ranges::any_of(
+        eager.results, [&](Value result) { return result && gradients.of(result); });
     Values incoming;
     for (std::size_t index = 0; index < eager.results.size(); ++index) {
       const std::optional<HistoryId>& history = eager.result_histories[index];
       const Value result = eager.results[index];
-      incoming.push_back(!history || !reached[*history] ? Value() : flows ? gradients.of(result) : like(result, 0));
+      incoming.push_back(!history || !reached[*history] ? Value()
+                         : flows                        ? gradients.of(result)
+                                                        : like(result, 0));
     }
     const Values outgoing = cross(eager, incoming);
     for (std::size_t index = 0; index < outgoing.size(); ++index) {

@@ -20,8 +20,8 @@ void trace_statement(TraceState& state, const Statement& statement);
 /// new values require a gradient.
 void check_writable(const TraceState& state, Tensor target, bool recorded);
 
-/// Gives a tensor other sizes on the same storage, as `out=` does, and returns the tensor that takes
-/// its place in the variables.
+/// Gives a tensor other sizes on the same storage, as `out=` does, and returns the tensor that
+/// takes its place in the variables.
 Tensor resize(TraceState& state, Tensor target, Sizes sizes, Sizes strides);
 
 /// Writes to a tensor. With a history, that is where the new values came from.

@@ -42,8 +42,8 @@ Value resized(Primitive primitive, const Values& operands, Sizes sizes, Attribut
 
 Value Builder::add(Node node) {
   const auto width = [](const Node& of) { return conformance::size_of(real_dtype(of.type.dtype)); };
-  if (keeps_roundings_apart && node.primitive == Primitive::Convert && is_inexact(node.type.dtype) &&
-      width(node) < width(nodes_[node.operands[0]])) {
+  if (keeps_roundings_apart && node.primitive == Primitive::Convert &&
+      is_inexact(node.type.dtype) && width(node) < width(nodes_[node.operands[0]])) {
     nodes_.push_back(std::move(node));
     return {*this, size() - 1};
   }

@@ -15,8 +15,6 @@ constexpr std::int64_t largest_fused_product = 16 * 16 * 16;
 constexpr std::int64_t longest_fused_transform = 16;
 /// A longer float32 sum is accumulated in float64.
 constexpr std::int64_t longest_single_sum = 4096;
-/// Smaller folds gain nothing from being cut up.
-constexpr std::int64_t smallest_shared_fold = 1 << 16;
 
 struct Parts {
   Value real;
@@ -39,49 +37,8 @@ Value from_parts(Value value) {
   return make_complex(real, imag);
 }
 
-Size folded_count(Value value, const Axes& axes) {
-  Size count = 1;
-  for (const int axis : axes) count = count * value.sizes()[axis];
-  return count;
-}
-
-/// Summing down the columns of a matrix would stride through memory. Partial sums let the kernel
-/// go along the rows, and so fuse with others that do.
-bool suits_partial_sums(Value value, const Axes& axes) {
-  int last = value.rank() - 1;
-  while (value.sizes()[last] == 1) --last;
-  if (std::ranges::count(axes, last) > 0 || is_at_most(value.sizes()[last], 15)) return false;
-  // The partial sums have to be small beside the matrix, or else small outright.
-  const Size count = product(value.sizes());
-  const Size rows = folded_count(value, axes);
-  if (rows.is_constant()) {
-    return rows.constant() >= 8 * max_tasks && !is_at_most(count, smallest_shared_fold);
-  }
-  return is_at_most(count.divided_by(rows).value_or(count), smallest_shared_fold);
-}
-
-Value partial_sums(Value value, const Axes& axes) {
-  Type type = value.type();
-  for (const int axis : axes) type.sizes[axis] = 1;
-  type.sizes[axes.front()] = max_tasks;
-  Builder& builder = value.builder();
-  return builder.add(Primitive::Reduce, type, {value, builder.constant(type, 0)},
-                     Fold{Combiner::Sum, axes});
-}
-
-/// A large fold to one element has no grid to share among threads, so it gets one.
-Value fold_in_pieces(Combiner combiner, Value value, const Axes& axes) {
-  const Size count = folded_count(value, axes);
-  const std::optional<Size> piece = count.divided_by(max_tasks);
-  if (!piece || count != product(value.sizes()) || is_at_most(count, smallest_shared_fold)) {
-    return reduce(combiner, value, axes);
-  }
-  const Value pieces = reduce(combiner, reshape(value, {max_tasks, *piece}), {1});
-  return reshape(reduce(combiner, pieces, {0}), Sizes(value.rank(), 1));
-}
-
 Value expand_fold(Primitive primitive, Combiner combiner, Value value, const Axes& axes) {
-  const Size count = folded_count(value, axes);
+  const Size count = folded_count(value.sizes(), axes);
   if (count == 1) return value;
   const bool is_sum = combiner == Combiner::Sum;
   const DType dtype = value.dtype();
@@ -89,10 +46,7 @@ Value expand_fold(Primitive primitive, Combiner combiner, Value value, const Axe
     value = convert(value, DType::Float64);
   }
   if (primitive == Primitive::Scan) return convert(scan(combiner, value, axes.front()), dtype);
-  if (is_sum && suits_partial_sums(value, axes)) {
-    return convert(reduce(combiner, partial_sums(value, axes), {axes.front()}), dtype);
-  }
-  return convert(fold_in_pieces(combiner, value, axes), dtype);
+  return convert(reduce(combiner, value, axes), dtype);
 }
 
 Value sum(Value value, int axis) {
@@ -168,7 +122,7 @@ Value expand_node(Builder& builder, const Node& node, const Values& operands) {
     case Primitive::Reduce:
     case Primitive::Scan: {
       const Fold& fold = node.get<Fold>();
-      if (folded_count(operands[0], fold.axes) == 1) return operands[fold.component];
+      if (folded_count(operands[0].sizes(), fold.axes) == 1) return operands[fold.component];
       if (operands.size() > 1) break;
       return expand_fold(node.primitive, fold.combiner, operands[0], fold.axes);
     }

@@ -12,7 +12,7 @@
 #include <span>
 #include <utility>
 
-#include "backends/compiler/loops/expand.h"
+#include "backends/compiler/loops/cut_folds.h"
 #include "backends/compiler/loops/ledger.h"
 #include "backends/compiler/loops/reindex.h"
 #include "backends/compiler/loops/sizes.h"

@@ -1,5 +1,6 @@
 #include "backends/compiler/loops/schedule.h"
 
+#include "backends/compiler/loops/cut_folds.h"
 #include "backends/compiler/loops/expand.h"
 #include "backends/compiler/loops/fuse.h"
 #include "backends/compiler/loops/lower.h"
@@ -8,7 +9,7 @@
 namespace conformance::compiler::loops {
 
 Plan schedule(const Graph& graph, const ScheduleOptions& options) {
-  const Graph expanded = expand(graph);
+  const Graph expanded = options.tasks ? cut_folds(expand(graph)) : expand(graph);
   const Fusion fusion = fuse(expanded, options.fuse);
 
   Plan plan{.buffers = fusion.buffers};

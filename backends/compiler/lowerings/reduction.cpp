@@ -123,8 +123,10 @@ Value norm_of(Value x, double order, const Reduction& reduction) {
   if (std::isinf(order)) {
     const Value norm = reduce(order > 0 ? Combiner::Max : Combiner::Min, abs(x), axes);
     // Unlike `amax`, a norm gives the gradient to a NaN alone.
-    const Value wins = convert(equal(abs(x), reduction.spread(norm)) | is_nan(abs(x)), norm.dtype());
-    return surrogate(norm, sum_over(abs(x) * detach(wins / reduction.spread(sum_over(wins, axes))), axes));
+    const Value wins =
+        convert(equal(abs(x), reduction.spread(norm)) | is_nan(abs(x)), norm.dtype());
+    return surrogate(
+        norm, sum_over(abs(x) * detach(wins / reduction.spread(sum_over(wins, axes))), axes));
   }
   if (order == 2) return root_of(sum_over(squared_modulus(x), axes));
   const Value size = abs(x);

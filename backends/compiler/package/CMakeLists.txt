@@ -1,7 +1,7 @@
 # `cmake --install BUILD --component compiler --prefix DIR` installs the compiler as a CMake package.
 include(CMakePackageConfigHelpers)
 
-set(libraries compiler compiler_cpu compiler_runtime compiler_loops compiler_ir program)
+set(libraries compiler compiler_cpu compiler_cuda compiler_runtime compiler_loops compiler_ir program)
 set_property(TARGET ${libraries} PROPERTY INTERFACE_INCLUDE_DIRECTORIES
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/conformance>)
 set_property(TARGET compiler APPEND PROPERTY INTERFACE_COMPILE_FEATURES cxx_std_20)

@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "backends/backend.h"
+#include "backends/compiler/cuda/faults.h"
 #include "backends/compiler/faults.h"
 #include "backends/compiler/option_names.h"
-#include "backends/compiler/worker/eager_fallback.h"
+#include "backends/compiler/worker/backends.h"
 #include "backends/compiler/worker/program_runner.h"
 #include "backends/compiler/worker/xla.h"
 #include "program/error.h"
@@ -17,36 +17,11 @@ namespace conformance::compiler {
 namespace {
 
 constexpr std::string_view usage =
-    R"(usage: conformance-cpu                                   serve as the back end `cpu`
-       conformance-cpu --xla                             trace for the back end `xla`
+    R"(usage: conformance-cpu [BACKEND]                         serve as cpu, cuda, cuda-sim or xla
        conformance-cpu --emit STAGE FILE [KEY=VALUE...]  print one stage of compiling a case
        conformance-cpu --stages                          list the stages
-       conformance-cpu --faults                          list the values of plant=)";
-
-/// The user's switches override the program's.
-Options options_for(const Switches& program, const Switches& user) {
-  return apply_switches(apply_switches({.fallback = run_on_libtorch}, program), user);
-}
-
-class CpuBackend : public Backend {
- public:
-  CpuBackend(Switches switches, bool for_xla) : switches_(std::move(switches)), for_xla_(for_xla) {
-    // A bad value is the user's error, and is reported before any case runs.
-    options_for({}, switches_);
-  }
-
-  Environment environment() const override { return {{"code generator", cpu_description()}}; }
-
-  Outcome run(const Program& program) override {
-    Options options = options_for(for_xla_ ? Switches{} : program.options.switches, switches_);
-    if (for_xla_) run_on_peer(options);
-    return run_program(program, options);
-  }
-
- private:
-  Switches switches_;
-  bool for_xla_;
-};
+       conformance-cpu --faults                          list the values of plant=
+       conformance-cpu --kernel-faults                   list the values of kernel_fault=)";
 
 Switches parse_switches(std::span<const std::string> arguments) {
   Switches switches;
@@ -64,7 +39,7 @@ Switches parse_switches(std::span<const std::string> arguments) {
 
 std::vector<std::string_view> printable_stages() {
   std::vector<std::string_view> names = stages();
-  names.emplace_back("stablehlo");
+  names.insert(names.end(), {"cuda", "stablehlo"});
   return names;
 }
 
@@ -74,7 +49,8 @@ int emit(const std::string& stage, const std::string& file, const Switches& swit
                                 fmt::join(printable_stages(), ", ")));
   }
   const Program program = load_case(file);
-  Options options = options_for(program.options.switches, switches);
+  Options options =
+      EmbeddedBackend(stage == "cuda" ? "cuda-sim" : "cpu", switches).options_for(program);
   options.emit = stage;
   options.print = [](std::string_view text) { fmt::print("{}", text); };
   if (stage == "stablehlo") print_stablehlo(options);
@@ -91,9 +67,9 @@ int emit(const std::string& stage, const std::string& file, const Switches& swit
 }
 
 int run(const std::vector<std::string>& arguments) {
-  if (arguments.empty() || arguments == std::vector<std::string>{"--xla"}) {
+  if (arguments.empty() || (arguments.size() == 1 && !arguments[0].starts_with('-'))) {
     return serve_backend([&](const Switches& switches) {
-      return std::make_unique<CpuBackend>(switches, !arguments.empty());
+      return std::make_unique<EmbeddedBackend>(arguments.empty() ? "cpu" : arguments[0], switches);
     });
   }
   if (arguments[0] == "--emit" && arguments.size() >= 3) {
@@ -103,6 +79,9 @@ int run(const std::vector<std::string>& arguments) {
     fmt::print("{}\n", fmt::join(printable_stages(), "\n"));
   } else if (arguments == std::vector<std::string>{"--faults"}) {
     for (const Fault& fault : faults()) fmt::print("{:24}{}\n", fault.name, fault.description);
+  } else if (arguments == std::vector<std::string>{"--kernel-faults"}) {
+    for (const auto& fault : cuda::kernel_faults())
+      fmt::print("{:24}{}\n", fault.name, fault.description);
   } else {
     throw UserError(std::string(usage));
   }
@@ -118,5 +97,8 @@ int main(int argc, char** argv) {
   } catch (const conformance::UserError& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 2;
+  } catch (const conformance::EnvironmentError& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 3;
   }
 }

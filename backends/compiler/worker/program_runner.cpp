@@ -47,7 +47,10 @@ class Runner {
       } catch (const Unsupported& error) {
         return {.unsupported = error.what()};
       } catch (const TargetFailure& error) {
-        if (step.raises) return {.unsupported = "the target fails where eager raises too"};
+        outcome_.spoils_worker = error.is_lasting;
+        if (step.raises)
+          return {.unsupported = "the target fails where eager raises too",
+                  .spoils_worker = error.is_lasting};
         record.raised = error.failure;
       } catch (const ProgramError& error) {
         record.raised = {"RuntimeError", error.what()};
@@ -131,7 +134,7 @@ class Runner {
 
   Observations perform(const Mutate& mutate) {
     // It is the caller's doing, so no option of the compiler's may bear on it.
-    CompiledFunction copy(copy_function());
+    CompiledFunction copy(copy_function(), {.code_generator = options_.code_generator});
     copy({{"target", &tensors_.at(mutate.tensor)}, {"source", &tensors_.at(mutate.source)}}, false);
     return {};
   }

@@ -82,9 +82,9 @@ class PeerExecutable : public Executable {
   Graph graph_;
 };
 
-class Printer : public Executable {
+class ModulePrinter : public Executable {
  public:
-  Printer(Graph graph, std::function<void(std::string_view)> print)
+  ModulePrinter(Graph graph, std::function<void(std::string_view)> print)
       : graph_(std::move(graph)), print_(std::move(print)) {}
 
   void run(std::span<const void* const> inputs, std::span<void* const> outputs,
@@ -106,7 +106,7 @@ void run_on_peer(Options& options) {
 
 void print_stablehlo(Options& options) {
   options.external = [print = options.print, first = std::make_shared<bool>(true)](Graph graph) {
-    return std::make_unique<Printer>(std::move(graph), [=](std::string_view module) {
+    return std::make_unique<ModulePrinter>(std::move(graph), [=](std::string_view module) {
       // MLIR's tools split a file into modules at this line.
       if (!std::exchange(*first, false)) print("\n// -----\n\n");
       print(module);

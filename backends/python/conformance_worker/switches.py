@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import torch
 
-from conformance_worker.protocol import UsageError
+from conformance_worker.protocol import UnavailableError, UsageError
 
 Value = bool | int | float | str
 
@@ -34,6 +34,14 @@ def _share(text: str) -> float:
     return value
 
 
+def _device(text: str) -> str:
+    if text not in ("cpu", "cuda"):
+        raise ValueError("cpu or cuda")
+    if text == "cuda" and not torch.cuda.is_available():
+        raise UnavailableError(f"PyTorch {torch.__version__} has no GPU here")
+    return text
+
+
 def _anything(text: str) -> Value:
     for parse in (_flag, int, float):
         with contextlib.suppress(ValueError):
@@ -57,6 +65,7 @@ CONFIGS = (_DYNAMO, _AUTOGRAD, _INDUCTOR)
 SWITCHES = {
     "dynamic": Switch("", _flag),
     "fullgraph": Switch("", _flag),
+    "device": Switch("torch", _device),
     "capture_dynamic_output_shape_ops": Switch(_DYNAMO, _flag),
     "capture_scalar_outputs": Switch(_DYNAMO, _flag),
     "specialize_float": Switch(_DYNAMO, _flag),
@@ -106,11 +115,11 @@ def parse_options(options: Mapping[str, str]) -> dict[str, Value]:
 
 
 def parse_switches(switches: Mapping[str, str]) -> dict[str, Value]:
-    """A program's switches, less those meant for other back ends and releases."""
+    """A program's switches, less those meant for other back ends and releases, and the device."""
     return {
         name: parse_value(name, text)
         for name, text in switches.items()
-        if _switch(name) and _exists(name)
+        if _switch(name) and _exists(name) and name != "device"
     }
 
 
@@ -130,7 +139,7 @@ def configured(values: Mapping[str, Value]) -> Iterator[None]:
     """Sets PyTorch's configuration, and restores it afterwards."""
     with contextlib.ExitStack() as restore:
         for name, value in values.items():
-            if _config(name):
+            if _config(name) and name != "device":
                 owner, attribute = _locate(name)
                 restore.callback(setattr, owner, attribute, getattr(owner, attribute))
                 setattr(owner, attribute, value)

@@ -88,7 +88,7 @@ def describe(tensor: torch.Tensor) -> Json:
     if tensor.dtype not in DTYPE_NAMES:
         raise TypeError(f"a result has the dtype {tensor.dtype}, which programs cannot hold")
     # A copy resolves the conj and neg bits, and gives a ZeroTensor memory.
-    dense = torch.empty(tensor.shape, dtype=tensor.dtype).copy_(tensor.detach())
+    dense = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor.detach())
     size = dense.numel() * dense.element_size()
     return {
         "dtype": DTYPE_NAMES[tensor.dtype],
@@ -101,10 +101,10 @@ def describe(tensor: torch.Tensor) -> Json:
 def _load(storage: Json) -> torch.Tensor:
     data = bytes.fromhex(storage["bytes"])
     dtype = getattr(torch, storage["dtype"])
-    flat = torch.empty(len(data) // size_of(dtype), dtype=dtype)
+    flat = torch.empty(len(data) // size_of(dtype), dtype=dtype, device="cpu")
     if data:
         ctypes.memmove(flat.data_ptr(), data, len(data))
-    return flat
+    return flat.to(torch.empty(0).device)
 
 
 def size_of(dtype: torch.dtype) -> int:

@@ -31,6 +31,8 @@ class TorchCompile:
         self._options = switches.parse_options(options)
         self._coverage: Coverage | None = None
         torch.set_num_threads(1)
+        if self._options.get("device") == "cuda":
+            torch.set_default_device("cuda")
         torch._dynamo.config.suppress_errors = False
         torch._dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
         _skip_guard_timing()
@@ -48,7 +50,9 @@ class TorchCompile:
 
     def environment(self) -> dict[str, str]:
         environment = {"torch": str(torch.__version__), "python": platform.python_version()}
-        if self._backend == "inductor":
+        if self._options.get("device") == "cuda":
+            environment["device"] = torch.cuda.get_device_name()
+        elif self._backend == "inductor":
             with switches.configured(self._options):
                 environment["vector ISA"] = vector_isa.picked_isa()
         return environment

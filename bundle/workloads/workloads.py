@@ -1,4 +1,4 @@
-"""What the compiler's benchmark runs."""
+"""What the compiler's benchmarks run, on a CPU and from a bundle."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Workload:
 
 
 def rope(x: Tensor, frequencies: Tensor) -> Tensor:
-    pairs = torch.view_as_complex(x.reshape((4, 16, 512, -1, 2)))
+    pairs = torch.view_as_complex(x.reshape((-1, 16, 512, 64, 2)))
     return torch.view_as_real(pairs * frequencies).flatten(-2)
 
 

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <list>
+#include <utility>
+
+#include <cuda.h>
+#include <fmt/format.h>
+
+#include "backends/compiler/cuda/device.h"
+#include "backends/compiler/cuda/driver/nvrtc.h"
+#include "backends/compiler/cuda/shared_library.h"
+#include "backends/compiler/errors.h"
+#include "program/error.h"
+
+namespace conformance::compiler::cuda {
+namespace {
+
+constexpr std::size_t cached_modules = 256;
+
+struct Driver {
+  SharedLibrary library{"the NVIDIA driver", {"libcuda.so.1"}};
+  CONFORMANCE_IMPORT(cuInit);
+  CONFORMANCE_IMPORT(cuGetErrorName);
+  CONFORMANCE_IMPORT(cuDriverGetVersion);
+  CONFORMANCE_IMPORT(cuDeviceGet);
+  CONFORMANCE_IMPORT(cuDeviceGetName);
+  CONFORMANCE_IMPORT(cuDeviceGetAttribute);
+  CONFORMANCE_IMPORT(cuDevicePrimaryCtxRetain);
+  CONFORMANCE_IMPORT(cuCtxSetCurrent);
+  CONFORMANCE_IMPORT(cuStreamCreate);
+  CONFORMANCE_IMPORT(cuStreamSynchronize);
+  CONFORMANCE_IMPORT(cuModuleLoadData);
+  CONFORMANCE_IMPORT(cuModuleUnload);
+  CONFORMANCE_IMPORT(cuModuleGetFunction);
+  CONFORMANCE_IMPORT(cuLaunchKernel);
+  CONFORMANCE_IMPORT(cuMemAlloc);
+  CONFORMANCE_IMPORT(cuMemFree);
+  CONFORMANCE_IMPORT(cuMemcpyHtoDAsync);
+  CONFORMANCE_IMPORT(cuMemcpyDtoHAsync);
+  CONFORMANCE_IMPORT(cuMemcpyDtoDAsync);
+
+  std::string name_of(CUresult result) const {
+    const char* name = nullptr;
+    return cuGetErrorName(result, &name) == CUDA_SUCCESS ? name : "an unknown error";
+  }
+
+  /// After a fault a context answers every call with it, so the process is of no further use.
+  void check(CUresult result) const {
+    if (result != CUDA_SUCCESS)
+      throw TargetFailure{{"DeviceFault", name_of(result)}, /*is_lasting=*/true};
+  }
+};
+
+const Driver& driver() {
+  static const Driver* const loaded = new Driver;
+  return *loaded;
+}
+
+class GpuModule final : public Module {
+ public:
+  GpuModule(const Source& source, const std::string& architecture, CUstream stream)
+      : stream_(stream) {
+    driver().check(
+        driver().cuModuleLoadData(&module_, compile_to_cubin(source.text, architecture).data()));
+    for (const std::string& name : source.kernels) {
+      driver().check(driver().cuModuleGetFunction(&functions_[name], module_, name.c_str()));
+    }
+  }
+  GpuModule(const GpuModule&) = delete;
+  ~GpuModule() override {
+    driver().cuStreamSynchronize(stream_);
+    driver().cuModuleUnload(module_);
+  }
+
+  void launch(const Launch& launch) override {
+    std::vector<void*> arguments;
+    for (const std::int64_t& argument : launch.arguments)
+      arguments.push_back(const_cast<std::int64_t*>(&argument));
+    driver().check(driver().cuLaunchKernel(functions_.at(launch.kernel), launch.blocks,
+                                           launch.splits, 1, launch.threads, 1, 1, 0, stream_,
+                                           arguments.data(), nullptr));
+  }
+
+ private:
+  CUstream stream_;
+  CUmodule module_ = nullptr;
+  std::map<std::string, CUfunction> functions_;
+};
+
+class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
+ public:
+  Gpu() {
+    const auto expect = [&](CUresult result) {
+      if (result != CUDA_SUCCESS)
+        throw EnvironmentError("no GPU can be used: the driver says " + api_.name_of(result));
+    };
+    expect(api_.cuInit(0));
+    expect(api_.cuDeviceGet(&device_, 0));
+    CUcontext context = nullptr;
+    expect(api_.cuDevicePrimaryCtxRetain(&context, device_));
+    expect(api_.cuCtxSetCurrent(context));
+    expect(api_.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
+    int major = 0;
+    int minor = 0;
+    expect(
+        api_.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device_));
+    expect(
+        api_.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device_));
+    architecture_ = fmt::format("sm_{}{}", major, minor);
+  }
+
+  std::map<std::string, std::string> environment() const override {
+    std::array<char, 256> name{};
+    int version = 0;
+    api_.cuDeviceGetName(name.data(), name.size(), device_);
+    api_.cuDriverGetVersion(&version);
+    return {{"device", fmt::format("{} ({})", name.data(), architecture_)},
+            {"CUDA driver", fmt::format("{}.{}", version / 1000, version % 1000 / 10)},
+            {"NVRTC", nvrtc_version()}};
+  }
+
+  std::shared_ptr<Module> load(const Source& source) override {
+    const auto found = std::ranges::find(modules_, source.text, &CachedModule::first);
+    if (found != modules_.end()) {
+      modules_.splice(modules_.begin(), modules_, found);
+    } else {
+      modules_.emplace_front(source.text,
+                             std::make_shared<GpuModule>(source, architecture_, stream_));
+      if (modules_.size() > cached_modules) modules_.pop_back();
+    }
+    return modules_.front().second;
+  }
+
+  /// There is one stream, so memory can be handed out again as soon as it is released.
+  Memory allocate(std::size_t bytes) override {
+    const std::size_t size = size_class(bytes);
+    Address address = 0;
+    if (const auto spare = pool_.find(size); spare != pool_.end()) {
+      address = pool_.extract(spare).mapped();
+    } else {
+      address = allocate_afresh(size);
+    }
+    return {new Address(address), [self = shared_from_this(), size](const Address* memory) {
+              self->pool_.emplace(size, *memory);
+              delete memory;
+            }};
+  }
+
+  void upload(Address to, const void* from, std::size_t bytes) override {
+    if (bytes > 0) api_.check(api_.cuMemcpyHtoDAsync(to, from, bytes, stream_));
+  }
+  void download(void* to, Address from, std::size_t bytes) override {
+    if (bytes > 0) api_.check(api_.cuMemcpyDtoHAsync(to, from, bytes, stream_));
+    wait();
+  }
+  void copy(Address to, Address from, std::size_t bytes) override {
+    api_.check(api_.cuMemcpyDtoDAsync(to, from, bytes, stream_));
+  }
+  void wait() override { api_.check(api_.cuStreamSynchronize(stream_)); }
+
+ private:
+  using CachedModule = std::pair<std::string, std::shared_ptr<Module>>;
+
+  /// Eight classes for each power of two, which wastes an eighth at most.
+  static std::size_t size_class(std::size_t bytes) {
+    const std::size_t step = std::max<std::size_t>(std::bit_floor(bytes) / 8, 512);
+    return std::max((bytes + step - 1) / step * step, step);
+  }
+
+  Address allocate_afresh(std::size_t size) {
+    CUdeviceptr address = 0;
+    CUresult result = api_.cuMemAlloc(&address, size);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+      wait();
+      for (const auto& [spare_size, spare] : std::exchange(pool_, {})) api_.cuMemFree(spare);
+      result = api_.cuMemAlloc(&address, size);
+    }
+    api_.check(result);
+    return static_cast<Address>(address);
+  }
+
+  const Driver& api_ = driver();
+  CUdevice device_ = 0;
+  CUstream stream_ = nullptr;
+  std::string architecture_;
+  /// The last used first.
+  std::list<CachedModule> modules_;
+  std::multimap<std::size_t, Address> pool_;
+};
+
+}  // namespace
+
+std::shared_ptr<Device> open_gpu() { return std::make_shared<Gpu>(); }
+
+}  // namespace conformance::compiler::cuda

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace conformance::compiler::cuda {
+
+/// As in "13.0". Throws EnvironmentError if NVRTC is missing.
+std::string nvrtc_version();
+
+/// The cubin for an architecture such as "sm_90". Throws TargetFailure if the text is refused, and
+/// EnvironmentError if the architecture is.
+std::string compile_to_cubin(const std::string& text, const std::string& architecture);
+
+}  // namespace conformance::compiler::cuda

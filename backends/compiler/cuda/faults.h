@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace conformance::compiler::cuda {
+
+/// A deliberate bug in the kernels' text, of a kind that the simulator must see.
+struct KernelFault {
+  std::string_view name;
+  std::string_view description;
+  std::string_view right;
+  std::string_view wrong;
+};
+
+std::span<const KernelFault> kernel_faults();
+
+void plant(std::string_view fault, std::string& text);
+
+}  // namespace conformance::compiler::cuda

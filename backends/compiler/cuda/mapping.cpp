@@ -1,0 +1,122 @@
+#include "backends/compiler/cuda/mapping.h"
+
+#include <algorithm>
+
+#include "backends/compiler/loops/sizes.h"
+
+namespace conformance::compiler::cuda {
+namespace {
+
+using loops::Kernel;
+using loops::Statement;
+
+constexpr int widest_access = 16;
+/// About as many as a large GPU runs at once.
+constexpr std::int64_t threads_to_fill = 1 << 18;
+constexpr std::int64_t most_splits = 1024;
+/// A recalled row lives in the registers of its team.
+constexpr std::int64_t most_recalled_per_thread = 32;
+
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+Size points_of(const Kernel& kernel) {
+  return product({kernel.extents.begin(), kernel.extents.begin() + kernel.grid_rank});
+}
+
+Size row_of(const Kernel& kernel) {
+  return product({kernel.extents.begin() + kernel.grid_rank, kernel.extents.end()});
+}
+
+template <typename Operation>
+int count_of(const Kernel& kernel) {
+  int count = 0;
+  for (const loops::Section& section : kernel.sections) {
+    for (const Statement& statement : section.statements) {
+      count += std::holds_alternative<Operation>(statement.operation) ? 1 : 0;
+    }
+  }
+  return count;
+}
+
+int team_for(const Kernel& kernel) {
+  const double row = loops::estimate(row_of(kernel));
+  const bool recalls_much = count_of<loops::Recall>(kernel) > 0 && row > most_recalled_per_thread;
+  // Where neighbouring points are neighbours in memory, a thread for each is what coalesces.
+  const bool by_columns = kernel.lanes == loops::Lanes::Grid && !kernel.ordered;
+  if (row < warp_size / 2 || (by_columns && !recalls_much)) return 1;
+  if (kernel.ordered && loops::estimate(points_of(kernel)) >= threads_to_fill) return 1;
+  return row <= warp_size * most_recalled_per_thread ? warp_size : block_size;
+}
+
+int width_for(const Kernel& kernel, int team) {
+  const bool has_loops = kernel.rank() > kernel.grid_rank;
+  if (kernel.rank() == 0 || kernel.ordered || (has_loops && team == 1)) return 1;
+  std::size_t widest = 0;
+  for (const loops::Section& section : kernel.sections) {
+    for (const Statement& statement : section.statements) {
+      if (section.is_loop != has_loops || !is_contiguous(statement)) continue;
+      const auto& registers = statement.results.empty() ? statement.operands : statement.results;
+      widest = std::max(widest, registers.size() * size_of(kernel.registers[registers[0]]));
+    }
+  }
+  int width = widest == 0 ? 1 : std::min<int>(widest_access / widest, 8);
+  while (width > 1 && (loops::is_at_most(kernel.extents.back(), width - 1) ||
+                       (has_loops && loops::is_at_most(row_of(kernel), team * width / 2)))) {
+    width /= 2;
+  }
+  return width;
+}
+
+}  // namespace
+
+bool is_contiguous(const Statement& access) {
+  const auto* store = std::get_if<loops::Store>(&access.operation);
+  if (store ? store->add : !std::holds_alternative<loops::Load>(access.operation)) return false;
+  const loops::Affine& offset = *access.affine();
+  return offset.terms.empty() && !offset.strides.empty() &&
+         offset.strides.back() == std::ssize(access.results) + std::ssize(access.operands);
+}
+
+Mapping map_kernel(const Kernel& kernel, std::int64_t largest_buffer, std::int64_t split_from) {
+  Mapping mapping{.team = team_for(kernel), .buffers = loops::buffers_of(kernel)};
+  std::ranges::sort(mapping.buffers);
+  mapping.buffers.erase(std::ranges::unique(mapping.buffers).begin(), mapping.buffers.end());
+  mapping.width = width_for(kernel, mapping.team);
+  mapping.loops = std::ranges::count(kernel.sections, true, &loops::Section::is_loop);
+  mapping.folds = count_of<loops::Accumulate>(kernel);
+
+  const Size points = points_of(kernel);
+  const bool is_full =
+      points.is_constant() && points.constant() * mapping.team >= threads_to_fill / 2;
+  mapping.may_split = mapping.loops > 0 && !kernel.ordered &&
+                      count_of<loops::Recall>(kernel) == 0 && !is_full &&
+                      !loops::is_at_most(row_of(kernel), (2 * mapping.team * split_from) - 1);
+  // Half the range leaves room for a step past the end.
+  constexpr std::int64_t narrow_limit = 1 << 30;
+  mapping.wide_indices = largest_buffer < 0 || largest_buffer > narrow_limit ||
+                         !loops::is_at_most(points * mapping.team, narrow_limit) ||
+                         !loops::is_at_most(row_of(kernel), narrow_limit);
+  return mapping;
+}
+
+Launch shape_launch(const Kernel& kernel, const Mapping& mapping,
+                    std::span<const std::int64_t> symbols, std::int64_t split_from) {
+  std::vector<std::int64_t> extents = evaluate(kernel.extents, symbols);
+  if (!extents.empty()) extents.back() = divide_up(extents.back(), mapping.width);
+  std::int64_t threads = mapping.team;
+  for (int axis = 0; axis < kernel.grid_rank; ++axis) threads *= extents[axis];
+  Launch launch{.blocks = divide_up(threads, block_size),
+                .threads = static_cast<int>(
+                    std::min<std::int64_t>(divide_up(threads, warp_size) * warp_size, block_size)),
+                .races = kernel.collides};
+  if (mapping.may_split && threads > 0) {
+    const std::int64_t worthwhile = row_of(kernel).evaluate(symbols) / (mapping.team * split_from);
+    launch.splits =
+        std::clamp<std::int64_t>(std::min(threads_to_fill / threads, worthwhile), 1, most_splits);
+  }
+  return launch;
+}
+
+}  // namespace conformance::compiler::cuda

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backends/compiler/cuda/compile.h"
+#include "backends/compiler/options.h"
+
+namespace conformance::compiler {
+
+/// For `Options::code_generator`: graphs run on the device. Of `settings`, what `Options` has too
+/// is taken from there.
+CodeGenerator generator_for(std::shared_ptr<cuda::Device> device, cuda::Options settings = {});
+
+}  // namespace conformance::compiler

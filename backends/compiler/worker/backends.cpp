@@ -1,0 +1,89 @@
+#include "backends/compiler/worker/backends.h"
+
+#include <algorithm>
+#include <charconv>
+#include <ranges>
+
+#include <boost/algorithm/string/split.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "backends/compiler/cuda/faults.h"
+#include "backends/compiler/cuda_generator.h"
+#include "backends/compiler/worker/eager_fallback.h"
+#include "backends/compiler/worker/program_runner.h"
+#include "backends/compiler/worker/xla.h"
+#include "program/error.h"
+
+namespace conformance::compiler {
+namespace {
+
+cuda::Options cuda_settings(const Switches& switches) {
+  cuda::Options settings;
+  if (const auto given = switches.find("split_from"); given != switches.end()) {
+    const std::string& text = given->second;
+    const auto [end, error] =
+        std::from_chars(text.data(), text.data() + text.size(), settings.split_from);
+    if (error != std::errc{} || *end != '\0' || settings.split_from < 1 ||
+        settings.split_from > 1 << 30) {
+      throw UserError(
+          fmt::format("option split_from takes a whole number above 0, not '{}'", text));
+    }
+  }
+  if (const auto given = switches.find("kernel_fault");
+      given != switches.end() && given->second != "none") {
+    const auto names = cuda::kernel_faults() | std::views::transform(&cuda::KernelFault::name);
+    settings.fault = given->second;
+    if (std::ranges::count(names, settings.fault) == 0) {
+      throw UserError(fmt::format("option kernel_fault takes one of {}, not '{}'",
+                                  fmt::join(names, ", "), settings.fault));
+    }
+  }
+  return settings;
+}
+
+}  // namespace
+
+EmbeddedBackend::EmbeddedBackend(std::string_view name, Switches switches)
+    : switches_(std::move(switches)), base_{.fallback = run_on_libtorch} {
+  // A bad value is the user's error, and is reported before any case runs.
+  options_for({});
+  if (name == "cpu") {
+    environment_ = {{"code generator", cpu_description()}};
+  } else if (name == "xla") {
+    run_on_peer(base_);
+  } else if (name == "cuda" || name == "cuda-sim") {
+    open_device(name == "cuda-sim");
+  } else {
+    throw UserError(fmt::format("the embedded compiler has no back end '{}'", name));
+  }
+}
+
+void EmbeddedBackend::open_device(bool simulated) {
+  const cuda::Options settings = cuda_settings(switches_);
+  std::vector<std::string> architectures;
+  if (switches_.contains("nvrtc")) {
+    boost::split(architectures, switches_.at("nvrtc"), [](char letter) { return letter == ','; });
+  }
+  const std::shared_ptr<cuda::Device> device =
+      simulated ? cuda::open_simulator(architectures) : cuda::open_gpu();
+  environment_ = device->environment();
+  base_.code_generator = generator_for(device, settings);
+  // A toolchain that cannot build a trivial kernel is broken, and no finding.
+  try {
+    device->load({"extern \"C\" __global__ void kernel(int* place) { *place = 1; }\n", {"kernel"}});
+  } catch (const TargetFailure& error) {
+    throw EnvironmentError("a trivial kernel fails: " + error.failure.message + "\n" +
+                           error.failure.trace);
+  }
+}
+
+Options EmbeddedBackend::options_for(const Program& program) const {
+  return apply_switches(apply_switches(base_, program.options.switches), switches_);
+}
+
+Outcome EmbeddedBackend::run(const Program& program) {
+  return run_program(program, options_for(program));
+}
+
+}  // namespace conformance::compiler

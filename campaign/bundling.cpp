@@ -1,0 +1,122 @@
+#include "campaign/bundling.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "bundle/compare.h"
+#include "bundle/format.h"
+#include "campaign/cause.h"
+#include "campaign/finding_folder.h"
+#include "campaign/shrink.h"
+#include "campaign/workers/launch.h"
+#include "program/edits.h"
+#include "program/error.h"
+#include "program/files.h"
+#include "program/json/layout.h"
+
+namespace conformance {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The workloads are written in Python, which the device's machine may lack.
+std::string workload_cases(Scratch& scratch) {
+  Process process({default_python(), {"-B", installed_data("workloads/cases.py")}}, scratch);
+  auto answer = process.receive(overhead_limits({}), {});
+  if (const auto* ending = std::get_if<Ending>(&answer))
+    throw EnvironmentError("cannot list the workloads:\n" + ending->log);
+  return std::get<std::string>(std::move(answer));
+}
+
+void absorb(Store& store, Tester& tester, const bundle::Results& results) {
+  const std::string target =
+      json_line(Json::array({results.backend, Switches{}, results.environment}));
+  std::int64_t new_findings = 0;
+  for (const auto& [name, judgement, program, outcome] : results.cases) {
+    if (!program) continue;
+    Finding finding{.backend = results.backend,
+                    .environment = results.environment,
+                    .program = *program,
+                    .judgement = outcome ? tester.judge(*program, *outcome) : judgement,
+                    .original = *program,
+                    .source = name};
+    if (!is_failure(finding.judgement.verdict)) continue;
+    describe_finding(tester, finding);
+    const std::string cause = cause_of(finding);
+    const std::optional<std::string> earlier = store.finding_with_cause(cause);
+    finding.id = earlier.value_or(fresh_id(store, cause));
+    if (!earlier) write_finding(finding_folder(store.folder(), finding), finding);
+    store.add_finding(target, cause, finding);
+    new_findings += earlier ? 0 : 1;
+  }
+  store.record_import(results.run, {.cases = std::ssize(results.cases), .findings = new_findings});
+}
+
+}  // namespace
+
+std::optional<std::string> bundle_line(Tester& tester, const std::string& name, Program program) {
+  std::optional<Trace> trace = tester.trace(program);
+  while (trace && fit_cotangents(program, *trace)) trace = tester.trace(program);
+  if (!trace || trace->failed_step) return std::nullopt;
+  const auto answer = tester.execute(program, {find_backend("cpu"), {{"fallback", "false"}}});
+  const auto* outcome = std::get_if<Outcome>(&answer);
+  if (!outcome || outcome->unsupported) return std::nullopt;
+  const std::optional<Expectation> expected = tester.expect(program);
+  if (!expected || bundle::compare(*expected, *outcome).verdict != Verdict::Pass)
+    return std::nullopt;
+  return bundle::print_line(bundle::Case{name, std::move(program), *expected});
+}
+
+std::uintmax_t write_bundle(const fs::path& folder, const std::vector<std::string>& lines,
+                            Scratch& scratch) {
+  std::map<fs::path, std::string> files = {
+      {"run", read_file(installed_program("conformance-runner"))},
+      {"workloads/cases.json", workload_cases(scratch)},
+      {bundle::cases_file, bundle::cases_header()}};
+  for (const fs::path name : {"workloads/workloads.py", "workloads/peers.py"})
+    files[name] = read_file(installed_data(name.string()));
+  std::uintmax_t total = 0;
+  for (const auto& [name, contents] : files) total += contents.size();
+  for (const std::string& line : lines) {
+    total += line.size();
+    if (total > max_bundle_bytes) {
+      throw UserError(
+          fmt::format("a bundle holds {} MB, which is {} of these {} cases; ask for fewer",
+                      max_bundle_bytes / 1'000'000, &line - lines.data(), lines.size()));
+    }
+    files[bundle::cases_file] += line;
+  }
+  for (const auto& [name, contents] : files) write_file(folder / name, contents);
+  fs::permissions(folder / "run",
+                  fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                  fs::perm_options::add);
+  return total;
+}
+
+std::vector<fs::path> device_results(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code absent;
+  // The folder may be the bundle itself.
+  for (const fs::path& place : {folder, folder / "results"}) {
+    for (const fs::path& file : fs::directory_iterator(place, absent)) {
+      if (file.string().ends_with(bundle::results_file)) files.push_back(file);
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+void absorb_device_results(Store& store) {
+  for (const fs::path& file : device_results(store.folder())) {
+    const bundle::Results results = bundle::load_results(file);
+    if (store.has_run(results.run)) continue;
+    const Setup setup;
+    Scratch scratch;
+    Tester tester(setup, scratch);
+    absorb(store, tester, results);
+  }
+}
+
+}  // namespace conformance

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "campaign/tester.h"
+#include "corpus/store/store.h"
+
+namespace conformance {
+
+inline constexpr std::uintmax_t max_bundle_bytes = 40'000'000;
+
+/// The line of a bundle for this program. There is none unless `cpu` passes it with no fallback.
+std::optional<std::string> bundle_line(Tester& tester, const std::string& name, Program program);
+
+/// Writes the runner, the workloads and the cases, and returns their size. Throws UserError if that
+/// would be past the limit.
+std::uintmax_t write_bundle(const std::filesystem::path& folder,
+                            const std::vector<std::string>& lines, Scratch& scratch);
+
+/// The files of results that a bundle's runner has left in the folder.
+std::vector<std::filesystem::path> device_results(const std::filesystem::path& folder);
+
+/// Makes findings of the failures in the store's own folder of device results, once. They are
+/// judged again in full, but not reduced, as that needs the device.
+void absorb_device_results(Store& store);
+
+}  // namespace conformance

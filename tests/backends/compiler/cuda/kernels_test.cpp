@@ -1,0 +1,204 @@
+#include <cstdlib>
+#include <random>
+
+#include <fmt/ranges.h>
+#include <gmock/gmock.h>
+
+#include "backends/compiler/cuda/compile.h"
+#include "backends/compiler/errors.h"
+#include "backends/compiler/ir/arithmetic.h"
+#include "program/error.h"
+#include "tests/backends/compiler/cpu/random_graph.h"
+
+namespace conformance::compiler::testing {
+namespace {
+
+using enum DType;
+using ::testing::HasSubstr;
+
+/// Small whole numbers, whose sums are exact in any order.
+Example example_of(const Builder& builder, std::vector<std::int64_t> symbols = {}) {
+  Example example{builder.finish(), {}, std::move(symbols)};
+  std::minstd_rand random;
+  for (const auto& [type, strides] : example.graph.inputs) {
+    Elements& data =
+        example.inputs.emplace_back(type.dtype, span_of(type.sizes, strides, example.symbols));
+    for (std::int64_t index = 0; index < data.size(); ++index) {
+      data.set(index, std::complex<double>(random() % 5, random() % 3));
+    }
+  }
+  return example;
+}
+
+/// A long sum and a maximum that depends on it, a sum down columns, and scans by blocks and warps.
+Example folds() {
+  Builder builder;
+  const Value x = builder.input({Float32, {2, 1201}});
+  const Value total = broadcast(reduce(Combiner::Sum, x, {1}), x.sizes());
+  builder.output(reduce(Combiner::Max, builder.add(Primitive::Sub, x.type(), {x, total}), {1}));
+  builder.output(reduce(Combiner::Sum, builder.input({Int16, {90, 9}}), {0}));
+  builder.output(scan(Combiner::Sum, builder.input({Int64, {1100}}), 0));
+  builder.output(scan(Combiner::Max, builder.input({Float64, {3, 45}}), 1));
+  return example_of(builder);
+}
+
+Example scatters() {
+  Builder builder;
+  const Value indices = builder.input({Int64, {40}});
+  for (const DType dtype : {Int8, Int16, Int32, Int64, Float32, Float64}) {
+    builder.output(
+        scatter_add(builder.input({dtype, {5}}), indices, builder.input({dtype, {40}}), 0));
+  }
+  return example_of(builder);
+}
+
+class Kernels : public ::testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    try {
+      device = GetParam() == std::string("gpu") ? cuda::open_gpu() : cuda::open_simulator();
+    } catch (const EnvironmentError& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  Results execute(const Example& example, cuda::Options options = {}) {
+    options.verify = true;
+    options.emit = "cuda";
+    options.print = [&](std::string_view all) {
+      text = all.substr(std::min(all.find("extern \"C\""), all.size()));
+    };
+    try {
+      return run(*cuda::compile(example.graph, options, device), example);
+    } catch (const TargetFailure& error) {
+      ADD_FAILURE() << error.failure.message << '\n' << error.failure.trace << '\n' << text;
+      return {};
+    }
+  }
+
+  void expect_right(const Example& example, const cuda::Options& options = {}) {
+    EXPECT_TRUE(execute(example, options) == interpret(example))
+        << fmt::format("{}\n{}", example.graph, text);
+  }
+
+  std::shared_ptr<cuda::Device> device;
+  std::string text;
+};
+
+TEST_P(Kernels, MatchTheReferenceOnRandomGraphs) {
+  const char* scale = std::getenv("CONFORMANCE_TEST_SCALE");
+  for (int seed = 0; seed < 24 * (scale ? std::stoi(scale) : 1) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    expect_right(random_example(seed, seed % 3 == 0), {.split_from = seed % 2 == 0 ? 1 : 32});
+  }
+}
+
+TEST_P(Kernels, FoldAndScanWholeAndSplitAmongBlocks) {
+  expect_right(folds());
+  EXPECT_THAT(text, HasSubstr("fold_team<256, Sum>"));
+  expect_right(folds(), {.split_from = 1});
+  EXPECT_THAT(text, HasSubstr("partials"));
+}
+
+TEST_P(Kernels, AddAtomicallyInEveryWidth) { expect_right(scatters()); }
+
+TEST_P(Kernels, MoveSixteenBytesAtOnceAndWidenIndicesOnlyWhereNeeded) {
+  for (const Size& length : {Size(1003), Size::symbol(0)}) {
+    Builder builder;
+    const Value z = builder.input({Complex64, {length}});
+    builder.output(make_complex(imag(z), real(z)));
+    expect_right(example_of(builder, {1003}));
+    EXPECT_THAT(text, HasSubstr("Pack<float, 4>"));
+    EXPECT_THAT(text,
+                HasSubstr(length.is_constant() ? "typedef int index" : "typedef int64 index"));
+  }
+}
+
+TEST_P(Kernels, RoundTo16BitsAndBackAsTheReferenceDoes) {
+  Builder builder;
+  const Value x = builder.input({Float32, {2000}});
+  for (const DType dtype : {Float16, BFloat16}) builder.output(convert(convert(x, dtype), Float64));
+  Example example = example_of(builder);
+  std::mt19937 random;
+  for (std::int64_t index = 0; index < 2000; ++index) {
+    // Twelve bits of significand make every other value a tie.
+    const double size = std::ldexp(random() % 4096, static_cast<int>(random() % 48) - 38);
+    example.inputs[0].set(index, index == 0       ? NAN
+                                 : index == 1     ? INFINITY
+                                 : index % 2 == 0 ? size
+                                                  : -size);
+  }
+  expect_right(example);
+}
+
+TEST_P(Kernels, MultiplyAndSortAcrossTilesAndRuns) {
+  Builder builder;
+  builder.output(matmul(builder.input({Complex64, {2, 70, 19}}, {70 * 19, 1, 70}),
+                        builder.input({Complex64, {2, 19, 66}})));
+  const Value keys = builder.input({Float32, {3, 37}});
+  for (const Direction direction : {Direction::Forward, Direction::Backward}) {
+    builder.output(builder.add(Primitive::Argsort, {Int64, keys.sizes()}, {keys}, direction));
+  }
+  Example example = example_of(builder);
+  example.inputs[2].set(5, NAN);
+  expect_right(example);
+  EXPECT_THAT(text, HasSubstr("matmul("));
+}
+
+TEST_P(Kernels, TransformEveryKindOfLength) {
+  Builder builder;
+  for (const std::int64_t length : {17, 32, 60, 98}) {
+    builder.output(fft(builder.input({Complex128, {2, length}}),
+                       length % 4 == 0 ? Direction::Forward : Direction::Backward));
+  }
+  const Example example = example_of(builder);
+  const Results results = execute(example);
+  const Results expected = interpret(example);
+  ASSERT_EQ(results.size(), expected.size());
+  for (std::size_t output = 0; output < expected.size(); ++output) {
+    for (std::size_t index = 0; index < expected[output].size(); ++index) {
+      ASSERT_LT(
+          std::abs(results[output][index].to_complex() - expected[output][index].to_complex()),
+          1e-11);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Kernels, ::testing::Values("simulator", "gpu"),
+                         [](const auto& info) { return info.param; });
+
+std::string fault_in(const Example& example, const std::string& planted) {
+  try {
+    const Results results =
+        run(*cuda::compile(example.graph, {.fault = planted}, cuda::open_simulator()), example);
+    return results == interpret(example) ? "nothing" : "wrong values";
+  } catch (const TargetFailure& error) {
+    return error.failure.message;
+  }
+}
+
+TEST(Simulator, SeesEachPlantedFault) {
+  Builder builder;
+  builder.output(slice(builder.input({Float32, {13}}), {0, 1}, 12));
+  const Example shifted = example_of(builder);
+  EXPECT_THAT(fault_in(shifted, "one_thread_too_many"),
+              HasSubstr("out-of-bounds access to global"));
+  EXPECT_THAT(fault_in(shifted, "misaligned_pack"), HasSubstr("misaligned access of 16 bytes"));
+  EXPECT_THAT(fault_in(folds(), "shared_overrun"), HasSubstr("out-of-bounds access to a shared"));
+  EXPECT_THAT(fault_in(folds(), "missing_barrier"), HasSubstr("order of the threads"));
+  EXPECT_THAT(fault_in(folds(), "divergent_barrier"), HasSubstr("divergent barrier"));
+  EXPECT_THAT(fault_in(folds(), "divergent_shuffle"), HasSubstr("divergent shuffle"));
+  EXPECT_EQ(fault_in(scatters(), "lost_atomic"), "wrong values");
+}
+
+TEST(Nvrtc, TakesTheSameTextAndRefusesWhatIsWrong) {
+  const auto device = cuda::open_simulator({"sm_80", "sm_90"});
+  for (const Example& example : {folds(), scatters()}) {
+    EXPECT_NO_THROW(cuda::compile(example.graph, {.split_from = 1}, device));
+  }
+  EXPECT_THROW(device->load({"__global__ void kernel() { hooks->barrier(0); }"}), TargetFailure);
+  EXPECT_THROW(cuda::open_simulator({"sm_1"})->load({""}), EnvironmentError);
+}
+
+}  // namespace
+}  // namespace conformance::compiler::testing
