@@ -35,7 +35,8 @@ def fuzz(fault: str, seed: int, cases: int, folder: str) -> Any:
 
 def search(fault: str, seed: int, limit: float) -> int:
     """Prints the fault's row, and returns its number of findings."""
-    cases, seconds, findings = 0, 0.0, []
+    cases, seconds = 0, 0.0
+    findings: list[Any] = []
     with tempfile.TemporaryDirectory() as folder:
         while seconds < limit and not findings:
             summary = fuzz(fault, seed, min(max(cases, 25), 800), folder)

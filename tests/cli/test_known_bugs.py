@@ -1,4 +1,4 @@
-"""Scripts that restate public torch.compile bugs. bench/campaigns/known_bugs.py tries other releases."""
+"""Scripts that restate public torch.compile bugs. `./dev bench scripts` tries other releases."""
 
 import csv
 from pathlib import Path

@@ -108,6 +108,30 @@ def test_what_happens_between_calls_becomes_steps(cli):
     assert "script.py:3: there is no GPU here" in notes
 
 
+def test_a_training_loop_keeps_whole_layers_and_their_hidden_writes(cli):
+    program, _ = capture(
+        cli,
+        """
+        layers = torch.nn.Sequential(torch.nn.Linear(3, 3), torch.nn.BatchNorm1d(3))
+        optimizer = torch.optim.SGD(layers.parameters(), 0.1)
+
+        @torch.compile
+        def loss(x, labels):
+            y = torch.einsum("ij,kj->ik", layers(x.relu_()), x)
+            with torch.autocast("cpu", torch.bfloat16):
+                return torch.nn.functional.cross_entropy(y @ y, labels)
+
+        for training in (True, True, False):
+            layers.train(training)
+            loss(torch.randn(4, 3, requires_grad=True) * 2, torch.arange(4)).backward()
+            optimizer.step()
+        """,
+    )
+    first = operators(program)[0]
+    assert first[:6] == ["clone", "relu_", "linear", "add_", "aten.batch_norm", "einsum"]
+    assert "to" in first
+
+
 def test_a_cotangent_is_only_what_comes_from_outside(cli):
     program, _ = capture(
         cli,

@@ -30,11 +30,13 @@ class ToolchainCache:
         return os.path.exists(self._proof)
 
     def restore(self) -> None:
+        headers = _headers()
         with contextlib.suppress(OSError):
             os.utime(self._folder)
-            for header in self._folder.glob("*.gch") if (headers := _headers()) else []:
+            if headers is not None:
                 headers.mkdir(parents=True, exist_ok=True)
-                (headers / header.name).symlink_to(header)
+                for header in self._folder.glob("*.gch"):
+                    (headers / header.name).symlink_to(header)
 
     def save(self, is_vectorized: bool) -> None:
         """After a compile has succeeded, so that the header is whole."""

@@ -145,7 +145,7 @@ def _skip_guard_timing() -> None:
 
 
 def _graph_caches(enabled: bool) -> dict[str, switches.Value]:
-    """A later call can get a wrong graph from them. A graph of an earlier case would hide a compile.
+    """A later call can get a wrong graph from them, but an earlier case's would hide a compile.
 
     Compiled C++ is always cached, as its key is its whole text.
     """

@@ -57,6 +57,17 @@ class Trace:
         ]
         return body, map_leaves(self.returns, change)
 
+    def work_on_copy(self, parameter: str, copy: str) -> None:
+        def rename(leaf: Any) -> Any:
+            return Variable((copy,)) if parameter in getattr(leaf, "names", ()) else leaf
+
+        for statement in self.body:
+            statement.args, statement.kwargs = map_leaves(
+                [statement.args, statement.kwargs], rename
+            )
+        self.returns = map_leaves(self.returns, rename)
+        self.body.insert(0, Statement("clone", [Variable((parameter,))], {}, "method", [copy]))
+
     def leaves(self) -> list[Any]:
         found: list[Any] = []
         self.map_leaves(found.append)

@@ -97,6 +97,7 @@ class Recorder:
         outputs += [leaf for leaf in leaves_of(result) if isinstance(leaf, int | float | complex)]
         outputs = [output for output in outputs if tracer.variable(output)]
         trace.returns = [variable for output in outputs if (variable := tracer.variable(output))]
+        tracer.copy_written_arguments()
         if raised:
             # Otherwise a compiler may drop the failing statement as dead code.
             self._return_last_result(trace)

@@ -71,7 +71,8 @@ class Speller:
 
     def spell(self, call: Call) -> Statement | None:
         """None if the call is a query, or if no one statement does what it does."""
-        if call.is_operator and (statement := _operator_statement(call)):
+        plain = call.is_operator and not torch.is_autocast_cpu_enabled()
+        if plain and (statement := _operator_statement(call)):
             return statement
         if not (self._row(call.name) or _aten(call.name) or call.name in _CASTS):
             return None
@@ -102,7 +103,7 @@ class Speller:
             elif row["module"]:
                 yield Statement(op, args, kwargs, "function")
             yield Statement(op, args, kwargs, "aten")
-        elif _aten(name) and not call.is_aten:
+        elif _aten(name) and not call.is_aten and call.function.__name__ != "__get__":
             yield Statement(f"aten.{name}", args, kwargs, "aten")
         if name in _CASTS and isinstance(result, torch.Tensor):
             copy = {"copy": True} if name == "_to_copy" and result.dtype == args[0].dtype else {}

@@ -1,7 +1,9 @@
 """Records the statements of one call of a compiled function, while it runs eagerly."""
 
 import dis
+import inspect
 import sys
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -27,6 +29,7 @@ _READS_DATA = {
     *("__bool__", "__int__", "__float__", "__complex__", "__index__", "__array__", "__contains__"),
     *("tolist", "numpy", "equal", "allclose", "is_nonzero"),
 }
+_OVERRIDE_TESTS = [f"has_torch_function{kind}" for kind in ("", "_unary", "_variadic")]
 _OPERATOR_OPCODES = ("BINARY_", "INPLACE_", "UNARY_", "COMPARE_")
 
 # Arithmetic on one of these gives a plain number, but passing it on keeps its identity.
@@ -59,9 +62,13 @@ class Tracer(TorchFunctionMode):  # type: ignore[misc]
         self._variables: dict[int, tuple[object, Variable]] = {}
         self._computed: set[int] = set()
         self._result_count = 0
+        self._opened: list[Any] = []
+        self._histories: dict[str, tuple[torch.Tensor, int]] = {}
 
     def add_tensor(self, name: str, tensor: torch.Tensor, argument: str) -> None:
         self.trace.arguments[name] = argument
+        if not tensor.is_leaf:
+            self._histories[name] = (tensor, tensor._version)
         earlier = self._variables.get(id(tensor), (None, Variable(())))[1]
         self._variables[id(tensor)] = (tensor, Variable((*earlier.names, name)))
 
@@ -94,8 +101,32 @@ class Tracer(TorchFunctionMode):  # type: ignore[misc]
             return self._give_up(call, str(error))
         if statement is not None:
             return self._run(call, statement)
+        if inspect.isfunction(function) and function not in self._opened:
+            return self._open(call)
         with _Descent(self._run_aten):
             return call()
+
+    def _open(self, call: Call) -> Any:
+        """Traces the body of one of PyTorch's Python functions, which would hand itself back."""
+        function = call.function
+        scope = function.__globals__ | dict.fromkeys(_OVERRIDE_TESTS, lambda *_: False)
+        body = types.FunctionType(
+            function.__code__, scope, None, function.__defaults__, function.__closure__
+        )
+        body.__kwdefaults__ = function.__kwdefaults__
+        self._opened.append(function)
+        try:
+            with self:
+                return body(*call.args, **call.kwargs)
+        finally:
+            self._opened.pop()
+
+    def copy_written_arguments(self) -> None:
+        """An argument with a history becomes a leaf, and a leaf cannot be written to."""
+        for name, (tensor, version) in self._histories.items():
+            if tensor._version != version:
+                self.trace.work_on_copy(name, self._names.local(f"{name}_copy"))
+                self._note(f"{name} has a history and is written to, so the program copies it")
 
     def _check(self, call: Call) -> None:
         if call.name in _AUTOGRAD_CONTROL or call.kwargs.get("requires_grad"):
