@@ -45,7 +45,7 @@ int team_for(const Kernel& kernel) {
   const bool recalls_much = count_of<loops::Recall>(kernel) > 0 && row > most_recalled_per_thread;
   // Where neighbouring points are neighbours in memory, a thread for each is what coalesces.
   const bool by_columns = kernel.lanes == loops::Lanes::Grid && !kernel.ordered;
-  if (row < warp_size / 2 || (by_columns && !recalls_much)) return 1;
+  if (2 * row < warp_size || (by_columns && !recalls_much)) return 1;
   if (kernel.ordered && loops::estimate(points_of(kernel)) >= threads_to_fill) return 1;
   return row <= warp_size * most_recalled_per_thread ? warp_size : block_size;
 }

@@ -29,5 +29,7 @@ class SharedLibrary {
 /// A member that holds the library's function of that name. CUDA's headers make some names macros
 /// for versioned ones, which the extra step expands.
 #define CONFORMANCE_QUOTE(name) #name
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared.
 #define CONFORMANCE_IMPORT(name) \
   decltype(&::name) name = library.find<decltype(&::name)>(CONFORMANCE_QUOTE(name))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <ranges>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -168,8 +169,8 @@ class Exporter {
           combine);
     }
     Value reduced = result;
-    for (auto axis = fold.axes.rbegin(); axis != fold.axes.rend(); ++axis) {
-      reduced.sizes.erase(reduced.sizes.begin() + *axis);
+    for (const int axis : std::views::reverse(fold.axes)) {
+      reduced.sizes.erase(reduced.sizes.begin() + axis);
     }
     const std::string axes = "dimensions = " + array_of({fold.axes.begin(), fold.axes.end()});
     return writer_.reshape(writer_.emit("reduce", operands, {reduced}, axes, combine),

@@ -311,7 +311,7 @@ TEST(Compile, PrintsEveryStageAndRejectsBadOptions) {
   Builder builder;
   builder.output(sin(builder.input({DType::Float32, {32}})));
   const Graph graph = builder.finish();
-  for (const std::string_view stage : cpu_stages()) {
+  for (const std::string_view stage : cpu_stages) {
     std::string text;
     compile_for_cpu(graph, {.emit = std::string(stage), .print = [&](auto more) { text += more; }});
     EXPECT_NE(text.find("sin"), std::string::npos) << stage;
