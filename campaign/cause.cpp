@@ -55,9 +55,12 @@ void add_input_traits(const Program& program, std::set<std::string>& traits) {
   std::set<std::string> storages;
   for (const Tensor* input : input_tensors(program)) {
     if (input->requires_grad) traits.insert("requires grad");
-    if (input->conj) traits.insert("conj bit");
-    if (input->neg) traits.insert("neg bit");
     if (!storages.insert(input->storage).second) traits.insert("shared storage");
+  }
+  // A cotangent's bits count too.
+  for (const Tensor& tensor : program.tensors) {
+    if (tensor.conj) traits.insert("conj bit");
+    if (tensor.neg) traits.insert("neg bit");
   }
 }
 

@@ -40,6 +40,7 @@ Edit use_float32, use_usual_widths, use_other_width;                      // dty
 Edit shrink_to_one, keep_first_halves, keep_last_halves, drop_unit_axes;  // shapes.cpp
 Edit drop_keywords, use_real_literals, use_plain_literals;                // literals.cpp
 Edit use_counting_data, round_data;                                       // data.cpp
+Edit use_plain_operator;                                                  // operators.cpp
 Edit use_plain_spellings;                                                 // spellings.cpp
 
 /// Removes the chosen statements. Their results become inputs, with the values that they had, and

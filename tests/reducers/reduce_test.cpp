@@ -53,6 +53,25 @@ Program chain(int length) {
   return single_call({{"v0", vector_of(DType::Float32, {1, 2, 3})}}, body, {last});
 }
 
+TEST(Reduce, BlamesABitAndNotWhicheverOperatorReadsIt) {
+  for (const std::string op : {"atan2", "maximum"}) {
+    const DenseTensor values = vector_of(DType::Float32, {1, 2});
+    Program program = single_call({{"x", values}, {"y", values}},
+                                  {{{"z"}, op, {variable("x"), variable("y")}}}, {"z"});
+    program.tensors[1].neg = true;
+    const Program original = program;
+    const auto reads_bit = [](const Program& it) {
+      return std::ranges::any_of(it.tensors, &Tensor::neg);
+    };
+    reduce_checked(program, Depth::Structure, reads_bit);
+    EXPECT_TRUE(has_operator(program, "neg"));
+    program = original;
+    reduce_checked(program, Depth::Structure,
+                   [&](const Program& it) { return reads_bit(it) && has_operator(it, op); });
+    EXPECT_TRUE(has_operator(program, op));
+  }
+}
+
 TEST(Reduce, FindsOneStatementAmongHundredsInFewAttempts) {
   Program program = chain(256);
   const int attempts = reduce_checked(program, Depth::Structure,
