@@ -10,6 +10,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-sign-compare)
 
 include(cmake/dependencies.cmake)
+include(cmake/precompiled.cmake)
 include(cmake/targets.cmake)
 enable_testing()
 

@@ -47,6 +47,8 @@ activate() {
   export PATH=$environment/bin:$PATH
   export CONFORMANCE_ENVIRONMENT=$environment
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  # Without these ccache refuses every file that uses a precompiled header.
+  export CCACHE_SLOPPINESS=pch_defines,time_macros
 }
 
 # build PRESET [TARGET...]: configures when needed, then builds. Call `activate` first.

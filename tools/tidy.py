@@ -9,21 +9,12 @@ to include, and of the configuration.
 import hashlib
 import json
 import os
-import re
-import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-
-# Parsing these is half of the time that a file takes.
-COMMON_HEADERS = (
-    *("algorithm", "chrono", "complex", "deque", "filesystem", "fstream", "functional", "map"),
-    *("memory", "mutex", "numeric", "optional", "random", "ranges", "set", "span", "sstream"),
-    *("unordered_map", "variant", "vector", "fmt/format.h", "fmt/ranges.h"),
-)
 
 
 def included_files(build: Path) -> dict[Path, list[Path]]:
@@ -38,18 +29,11 @@ def included_files(build: Path) -> dict[Path, list[Path]]:
 
 
 def write_database(build: Path) -> Path:
-    """Each source once, though some are built twice, and with the common headers precompiled."""
+    """Each source once, though some are built twice."""
     folder = build / "tidy"
     folder.mkdir(exist_ok=True)
-    header, precompiled = folder / "common.h", folder / "common.pch"
-    header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS))
-    flags = ["-std=c++20", "-DFMT_SHARED", "-fpch-instantiate-templates", "-c", "-xc++-header"]
-    subprocess.check_call(["clang++", *flags, header, "-o", precompiled])
     entries = json.loads((build / "compile_commands.json").read_text())
     entries.sort(key=lambda entry: "-fsanitize" in entry["command"], reverse=True)
-    for entry in entries:
-        command = re.sub(r" -(O\d|fopenmp\S*)", "", entry["command"])
-        entry["command"] = f"{command} -include-pch {shlex.quote(str(precompiled))}"
     last = {entry["file"]: entry for entry in entries}
     (folder / "compile_commands.json").write_text(json.dumps(list(last.values())))
     return folder

@@ -8,7 +8,7 @@ function(instrumented_objects name folder)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/${folder}/)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(${name} OBJECT ${sources})
-  target_compile_options(${name} PRIVATE -O0 -gline-tables-only ${sanitizers}
+  conformance_compile(${sources} OPTIONS -O0 -gline-tables-only ${sanitizers}
     -fsanitize-coverage=inline-8bit-counters,pc-table)
   target_link_libraries(${name} PUBLIC program)
   target_link_options(${name} PUBLIC ${sanitizers})
