@@ -87,7 +87,10 @@ class Signal {
 template <Direction Way>
 Tensor lower_fft(Call& call) {
   Signal signal(call);
-  return signal.result(signal.transform(signal.values(signal.points(signal.length()), false), Way));
+  const Value sums = signal.transform(signal.values(signal.points(signal.length()), false), Way);
+  // Eager's inverse of a real signal is its forward transform with the conj bit set.
+  const bool is_lazy = Way == Direction::Backward && !is_complex(call.tensor("self").dtype());
+  return is_lazy ? conjugated(signal.result(conj(sums))) : signal.result(sums);
 }
 
 Tensor lower_rfft(Call& call) {
