@@ -86,7 +86,10 @@ void log_in_base(Number& result, Number& z) {
 void log1p(Number& result, Number& z) {
   Number sum(cancellation_bits);
   mpc_add_ui(sum.get(), z.get(), 1, nearest);
-  mpc_log(result.get(), sum.get(), nearest);
+  // Near 1, mpc_log can round its argument to the precision of its result.
+  Number logarithm(cancellation_bits);
+  mpc_log(logarithm.get(), sum.get(), nearest);
+  mpc_set(result.get(), logarithm.get(), nearest);
 }
 
 void expm1(Number& result, Number& z) {

@@ -113,11 +113,12 @@ def test_the_embedded_compiler_passes_the_suite(cli, suite):
 
 
 def test_accuracy_measures_eager_too_and_draws_the_plane(cli):
-    summary = cli.json("run", "--suite", "accuracy", "--filter", "sqrt/*", "--out", "out")
-    assert [row["backend"] for row in summary["accuracy"]] == ["cpu", "eager"] * 2
-    assert 0 < summary["accuracy"][0]["worst_ulps"] <= 4
+    summary = cli.json("run", "--suite", "accuracy", "--out", "out")
+    assert summary["verdicts"] == {"pass": 50}
+    assert [row["backend"] for row in summary["accuracy"]] == ["cpu", "eager"] * 50
+    assert all(0 < row["worst_ulps"] <= 4 for row in summary["accuracy"][::2])
     for backend in ("cpu", "eager"):
-        assert len(ElementTree.parse(f"out/accuracy/{backend}.svg").findall("{*}g")) == 2
+        assert len(ElementTree.parse(f"out/accuracy/{backend}.svg").findall("{*}g")) == 50
 
 
 def test_the_launcher_says_how_to_get_an_installer(tmp_path):

@@ -33,6 +33,14 @@ TEST(Ulps, CutsZerosAndInfinitiesMustBeRight) {
   EXPECT_EQ(error_of("reciprocal", {0, 0}, {1, 1}), std::nullopt);
 }
 
+TEST(Exact, Log1pAndExpm1OfATinyNumberAreThatNumber) {
+  for (const Complex z : {Complex(-1e-155, -4e-308), {3e-300, 1e-200}, {1e-40, 5e-324}}) {
+    for (const std::string_view function : {"log1p", "expm1"}) {
+      EXPECT_EQ(Complex(exact_value(function, z)), z) << function;
+    }
+  }
+}
+
 /// The C library is a second opinion on MPC and on our reading of Annex G, over the whole plane.
 TEST(Ulps, TheCLibraryPasses) {
   const std::pair<std::string_view, Complex (*)(const Complex&)> functions[] = {
