@@ -25,6 +25,8 @@ std::string normalise(std::string message) {
        "DTYPE"},
       {std::regex(R"([-+]?(\d+\.?\d*(e[-+]?\d+)?|\binf|\bnan)j?)"), "N"},
       {std::regex(R"([\[(](s?N+,? ?)*[\])])"), "[]"},
+      // A clause for each axis or argument that is wrong.
+      {std::regex(R"(([^;]{8,})(; \1)+)"), "$1"},
   };
   message.resize(std::min({message.size(), message.find('\n'), 4 * max_message_length}));
   for (const auto& [pattern, replacement] : rules) {

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "program/files.h"
+#include "program/json/results.h"
 #include "tests/support/programs.h"
 
 namespace conformance {
@@ -40,6 +42,21 @@ TEST(Cause, ErrorsOfTwoCausesAreNot) {
       {{"KeyError", "torch.complex64"}, {"AssertionError", "torch.complex64"}},
   };
   for (const auto& [left, right] : pairs) EXPECT_FALSE(same_failure(crash(left), crash(right)));
+}
+
+/// torch.compile raised these errors. Their causes are model-labelled.
+TEST(Cause, SavedErrorsAreGroupedByTheirCauses) {
+  const std::vector<JsonNode> errors = JsonNode::parse(read_file(SAVED_ERRORS)).items();
+  ASSERT_FALSE(errors.empty());
+  for (const JsonNode& left : errors) {
+    for (const JsonNode& right : errors) {
+      EXPECT_EQ(
+          same_failure(crash(read_failure(left["failure"])), crash(read_failure(right["failure"]))),
+          left.text("cause") == right.text("cause"))
+          << left["failure"].text("message") << '\n'
+          << right["failure"].text("message");
+    }
+  }
 }
 
 TEST(Cause, AWrongValueMayOnlyMoveUpstream) {
