@@ -7,6 +7,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = "build/release/bin"
+SUITES = ("complex", "scalars", "backward", "mutation", "dynamic", "regressions", "accuracy")
+SIMULATOR = "--backend cuda-sim --option nvrtc=sm_80,sm_90"
 
 # Each has its rough time on two cores, and its commands.
 BENCHMARKS = {
@@ -32,6 +34,14 @@ BENCHMARKS = {
             "python bench/compiler/run.py --scaling",
         ],
     ),
+    "simulator": (
+        20,
+        [
+            *(f"./conformance run --suite {suite} {SIMULATOR}" for suite in SUITES),
+            f"./conformance fuzz --cases 5000 --seed 1 --out build/simulator {SIMULATOR}",
+        ],
+    ),
+    "accuracy": (1, ["./conformance run --suite accuracy --backend cpu,xla --out build/accuracy"]),
     "soak": (60, ["python bench/campaigns/soak.py"]),
     "suite": (15, ["./conformance run --suite complex --backend inductor"]),
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),

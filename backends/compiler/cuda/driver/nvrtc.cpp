@@ -1,6 +1,5 @@
 #include "backends/compiler/cuda/driver/nvrtc.h"
 
-#include <array>
 #include <cstdlib>
 
 #include <fmt/format.h>
@@ -62,14 +61,16 @@ std::string nvrtc_version() {
   return fmt::format("{}.{}", major, minor);
 }
 
-std::string compile_to_cubin(const std::string& text, const std::string& architecture) {
+std::string compile_to_cubin(const std::string& text, const std::string& architecture,
+                             const std::vector<std::string>& more_options) {
   const Nvrtc& api = nvrtc();
   nvrtcProgram program = nullptr;
   api.nvrtcCreateProgram(&program, text.c_str(), "kernels.cu", 0, nullptr, nullptr);
   const std::string target = "--gpu-architecture=" + architecture;
   // Only `fma` is fused, as on the CPU: a backward recomputes values and compares them with saved
   // ones.
-  const std::array options{target.c_str(), "--std=c++17", "--fmad=false", "--disable-warnings"};
+  std::vector options{target.c_str(), "--std=c++17", "--fmad=false", "--disable-warnings"};
+  for (const std::string& option : more_options) options.push_back(option.c_str());
   const nvrtcResult result = api.nvrtcCompileProgram(program, options.size(), options.data());
   std::string output = result == NVRTC_SUCCESS
                            ? read(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN)

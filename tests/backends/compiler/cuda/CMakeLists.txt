@@ -1,2 +1,2 @@
-conformance_test(compiler-cuda LINK compiler_cpu compiler_cuda)
+conformance_test(compiler-cuda LINK compiler_worker corpus oracles)
 target_sources(compiler-cuda-test PRIVATE ../cpu/random_graph.cpp ../cpu/reference.cpp)
