@@ -26,6 +26,11 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
   if (call.name == "signbit" || (call.name == "copysign" && operand.parameter == "other")) {
     return [](double value) { return std::isnan(value); };
   }
+  // Eager's fused attention turns a row of NaN scores into zeros, if it is shorter than a vector.
+  if (call.name == "_scaled_dot_product_flash_attention_for_cpu" && operand.parameter != "value") {
+    if (operand.parameter == "attn_mask") return [](double value) { return std::isnan(value); };
+    return [](double value) { return !std::isfinite(value); };
+  }
   return nullptr;
 }
 

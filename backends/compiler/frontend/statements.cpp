@@ -130,13 +130,17 @@ class Application {
     require(category_of(result.dtype()) <= category_of(target.dtype()),
             "result type {} cannot be cast to {}", result.dtype(), target.dtype());
     if (!lowering_.writes_overlaps) check_overlap(target, call_.operands());
+    const Value values = convert(result.value(), target.dtype());
+    if (lowering_.saves == no_gradient) {
+      // Autograd does not see this write, so even a leaf takes it, and the old history stays.
+      target.assign(detach(values), false);
+      return target;
+    }
     const std::optional<HistoryId> history =
         is_inexact(target.dtype()) ? record(target) : std::nullopt;
-    require(in_place_ || !state_.grad_enabled ||
-                (!history && !(target.requires_grad() && lowering_.saves != no_gradient)),
+    require(in_place_ || !state_.grad_enabled || (!history && !target.requires_grad()),
             "out= does not support automatic differentiation");
     check_writable(state_, target, history.has_value());
-    const Value values = convert(result.value(), target.dtype());
     write(state_, target, history ? values : detach(values), history);
     return target;
   }
