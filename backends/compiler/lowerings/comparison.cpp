@@ -113,12 +113,15 @@ Tensor lower_clamp(Call& call) {
   const auto [x, low, high] = std::array{in[0], in[1], in[2]};
   const Value value = minimum(maximum(x, low), high);
   if (!is_inexact(in.dtype())) return in.result(value);
-  const auto share = [&](Value test) { return detach(convert(test, x.dtype())); };
-  const Value low_tie = share(equal(x, low) & (low < high)) * 0.5;
-  const Value high_tie = share(equal(x, high) & (low < high)) * 0.5;
-  return in.result(surrogate(value, (x * (share(~((x < low) | (x > high))) - low_tie - high_tie)) +
-                                        (low * (share((x < low) & (low <= high)) + low_tie)) +
-                                        (high * (share((x > high) | (high < low)) + high_tie))));
+  const Value low_tie = equal(x, low) & (low < high);
+  const Value high_tie = equal(x, high) & (low < high);
+  // A product with zero would let a gradient that is not finite through.
+  const auto share = [](Value operand, Value wins, Value ties) {
+    return select(ties, operand * 0.5, select(wins, operand, 0));
+  };
+  return in.result(surrogate(value, share(x, ~((x < low) | (x > high)), low_tie | high_tie) +
+                                        share(low, (x < low) & (low <= high), low_tie) +
+                                        share(high, (x > high) | (high < low), high_tie)));
 }
 
 Tensor lower_where(Call& call) {

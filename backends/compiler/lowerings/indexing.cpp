@@ -9,14 +9,18 @@
 namespace conformance::compiler::frontend {
 namespace {
 
+Value as_indices(Value given) {
+  require(given.dtype() == DType::Int64 || given.dtype() == DType::Int32, "indices cannot be {}",
+          given.dtype());
+  return convert(given, DType::Int64);
+}
+
 bool is_empty(const Sizes& sizes) { return product(sizes) == 0; }
 
 /// Indices that primitives can follow. Any that is out of range raises, and is replaced meanwhile.
 Value checked_indices(const Call& call, Value given, const Size& size, bool wraps) {
-  require(given.dtype() == DType::Int64 || given.dtype() == DType::Int32, "indices cannot be {}",
-          given.dtype());
+  Value indices = as_indices(given);
   require(size != 0 || is_empty(given.sizes()), "an index is out of range for size 0");
-  Value indices = convert(given, DType::Int64);
   const Value end = call.builder().size_of(indices.sizes(), size);
   if (wraps) indices = select(indices < 0, indices + end, indices);
   const Value outside = (indices < 0) | (indices >= end);
@@ -78,14 +82,16 @@ Tensor lower_scatter(Call& call) {
 }
 
 /// A vector of indices into one axis of `values`, repeated along the others.
-Value indices_along(const Call& call, Value values, int axis) {
+Value indices_along(const Call& call, Value values, int axis, bool checks_range = true) {
   const Tensor index = call.tensor("index");
   require(index.rank() <= 1, "its index must be a vector");
   Sizes sizes = values.sizes();
   Sizes upright(sizes.size(), 1);
   upright[axis] = sizes[axis] = product(index.sizes());
-  return broadcast(
-      reshape(checked_indices(call, index.value(), values.sizes()[axis], false), upright), sizes);
+  const Value indices = checks_range
+                            ? checked_indices(call, index.value(), values.sizes()[axis], false)
+                            : as_indices(index.value());
+  return broadcast(reshape(indices, upright), sizes);
 }
 
 Tensor lower_index_select(Call& call) {
@@ -103,9 +109,9 @@ Tensor lower_index_add(Call& call) {
   const Tensor source = call.tensor("source");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
   const Value base = at_least_1d(self.value());
-  if (self.layout().is_empty() && source.layout().is_empty())
-    return call.scope().make(self.value());
-  const Value indices = indices_along(call, base, axis);
+  // With no slices to add to, eager checks all but the range of the indices.
+  const bool is_idle = self.layout().is_empty() && self.rank() > 1;
+  const Value indices = indices_along(call, base, axis, !is_idle);
   Value added = at_least_1d(source.value());
   require(source.dtype() == self.dtype() && source.rank() == self.rank() &&
               call.guards().unify(added.sizes(), indices.sizes()),
@@ -114,6 +120,7 @@ Tensor lower_index_add(Call& call) {
     require_fit(call.number("alpha"), self.dtype());
     added = added * filled(added.type(), call.number("alpha"));
   }
+  if (is_idle) return call.scope().make(self.value());
   return call.scope().make(reshape(scatter_add(base, indices, added, axis), self.sizes()));
 }
 
