@@ -24,6 +24,9 @@ Objection check_finite_differences(const Evidence& evidence);
 /// Objects, with `inconclusive`, to a pass that rests on too few judged elements.
 Objection check_coverage(const Evidence& evidence);
 
+/// `check_gradients`, with eager taken on trust.
+Objection compare_gradients(const Evidence& evidence);
+
 /// Whether finite differences refute eager's gradient. Often they cannot tell.
 bool eager_gradient_is_wrong(const Evidence& evidence);
 
@@ -31,6 +34,10 @@ bool eager_gradient_is_wrong(const Evidence& evidence);
 /// right after the call. That is right whatever has changed since; eager may by now raise, or use a
 /// changed tensor without noticing.
 bool gives_timely_gradient(const Evidence& evidence, std::size_t step);
+
+/// Whether the compiler gives, at this backward step, the gradient that eager has when operators
+/// read copies. Some save an operand where no version check sees the call's later writes.
+bool gives_gradient_of_unwritten_data(const Evidence& evidence, std::size_t step);
 
 /// Whether finite differences refute eager's formula for any one statement that this backward step
 /// goes through. It holds where the whole call cannot be measured.

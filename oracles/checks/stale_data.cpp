@@ -1,27 +1,73 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "oracles/checks/checks.h"
 #include "oracles/reference.h"
 
 namespace conformance::checks {
+namespace {
+
+/// The program up to the call that `backward` differentiates, and then that step.
+Program with_prompt_backward(Program program, const Backward& backward) {
+  const auto call = std::ranges::find_if(program.steps, [&](const Step& earlier) {
+    return earlier.as<Call>() && earlier.as<Call>()->name == backward.call;
+  });
+  program.steps.erase(call + 1, program.steps.end());
+  program.steps.push_back({backward});
+  return program;
+}
+
+/// Whether `compiled` has the gradients of the program's last step.
+bool has_gradients_of(const Program& program, const StepRecord& compiled) {
+  const Execution eager = run_reference(program);
+  if (eager.back().raised) return false;
+  Execution claimed = eager;
+  claimed.back() = compiled;
+  envelope::Envelope envelope(program);
+  const Evidence evidence{program, eager, claimed, envelope, pair_observations(eager, claimed)};
+  return !compare_gradients(evidence);
+}
+
+/// Makes a statement read copies of its tensors.
+void copy_operands(Block& body, std::size_t position, const TracedCall& values) {
+  Block copies;
+  for_each_leaf(body[position], [&](Argument& argument) {
+    auto* operand = argument.as<Variable>();
+    if (!operand || !values.contains(operand->name) || values.at(operand->name).scalar) return;
+    const std::string name = fmt::format("_copy_{}_{}", position, copies.size());
+    copies.push_back({{name}, "clone", {argument}});
+    operand->name = name;
+  });
+  body.insert(body.begin() + position, copies.begin(), copies.end());
+}
+
+}  // namespace
 
 bool gives_timely_gradient(const Evidence& evidence, std::size_t step) {
   const auto* backward = evidence.program.steps[step].as<Backward>();
   if (!backward) return false;
-  Program timely = evidence.program;
-  const auto call = std::ranges::find_if(timely.steps, [&](const Step& earlier) {
-    return earlier.as<Call>() && earlier.as<Call>()->name == backward->call;
-  });
-  timely.steps.erase(call + 1, timely.steps.end());
-  if (timely.steps.size() == step) return false;
-  timely.steps.push_back({*backward});
+  const Program timely = with_prompt_backward(evidence.program, *backward);
+  return timely.steps.size() <= step && has_gradients_of(timely, evidence.compiled[step]);
+}
 
-  const Execution eager = run_reference(timely);
-  if (eager.back().raised) return false;
-  Execution compiled = eager;
-  compiled.back() = evidence.compiled[step];
-  envelope::Envelope envelope(timely);
-  return !check_gradients({timely, eager, compiled, envelope, pair_observations(eager, compiled)});
+bool gives_gradient_of_unwritten_data(const Evidence& evidence, std::size_t step) {
+  const Backward& backward = *evidence.program.steps[step].as<Backward>();
+  Program program = with_prompt_backward(evidence.program, backward);
+  const std::size_t call = program.steps.size() - 2;
+  Block& body = find_named(program.functions, program.call(backward.call).function)->body;
+  if (std::ranges::none_of(body, mutates)) return false;
+
+  const TracedCall values = trace_reference(program).calls.at(backward.call);
+  for (std::size_t position = body.size(); position-- > 0;) {
+    if (mutates(body[position])) continue;
+    const Block before = body;
+    copy_operands(body, position, values);
+    // A view must go on sharing its memory, wherever that shows.
+    const Execution eager = run_reference(program);
+    if (eager.size() <= call || eager[call] != evidence.eager[call]) body = before;
+  }
+  return has_gradients_of(program, evidence.compiled[step]);
 }
 
 }  // namespace conformance::checks

@@ -135,8 +135,12 @@ Objection check_values(const Evidence& evidence) {
   return check_role(evidence, Role::Output, Check::Value);
 }
 
+Objection compare_gradients(const Evidence& evidence) {
+  return check_role(evidence, Role::Gradient, Check::Gradient);
+}
+
 Objection check_gradients(const Evidence& evidence) {
-  Objection objection = check_role(evidence, Role::Gradient, Check::Gradient);
+  Objection objection = compare_gradients(evidence);
   if (!objection) return std::nullopt;
   const auto in_doubt = [&](const char* reason) {
     return Judgement{Verdict::Inconclusive, objection->detail + reason, objection->step};
@@ -148,6 +152,9 @@ Objection check_gradients(const Evidence& evidence) {
   if (eager_gradient_is_wrong(evidence) ||
       (!evidence.shares_formulas && has_wrong_formula(evidence.program, *objection->step))) {
     return in_doubt(", but finite differences refute eager");
+  }
+  if (gives_gradient_of_unwritten_data(evidence, *objection->step)) {
+    return in_doubt(", but eager has used data that the call went on to overwrite");
   }
   return objection;
 }

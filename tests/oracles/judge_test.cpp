@@ -317,6 +317,21 @@ TEST(Judge, ExpectsAnErrorForAnInputChangedBeforeBackward) {
   EXPECT_EQ(judge(program, {{{.raised = Failure{"RuntimeError"}}}}).verdict, Verdict::Pass);
 }
 
+TEST(Judge, DoubtsAGradientFromDataThatTheCallOverwroteThroughAnAlias) {
+  Program program = single_call({{"x", vector_of(Float32, {1.0}), true},
+                                 input("w", Float32, {2.0}),
+                                 input("a", Float32, {2.0})},
+                                {{{"y"}, "kron", {x, w}}, {{}, "mul_", {a, literal(3)}}}, {"y"});
+  find_named(program.tensors, "a")->storage = program.tensor("w").storage;
+  add_backward(program, {vector_of(Float32, {1.0})});
+  const auto claim = [&](double gradient) {
+    return judge_edited(
+        program, [&](Execution& run) { run[1].observations.at(0).values.data.set(0, gradient); });
+  };
+  EXPECT_EQ(claim(2).verdict, Verdict::Inconclusive);
+  EXPECT_EQ(claim(3).verdict, Verdict::Mismatch);
+}
+
 TEST(Judge, DoubtsAGradientFromDataThatEagerDidNotSeeChange) {
   // kron saves its operands through a view with a version counter of its own.
   Program program =
