@@ -31,6 +31,10 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
     if (operand.parameter == "attn_mask") return [](double value) { return std::isnan(value); };
     return [](double value) { return !std::isfinite(value); };
   }
+  // A product's factor may scale its terms or their sum.
+  if (operand.parameter == "alpha" && (call.name.ends_with("mm") || call.name == "addmv")) {
+    return [](double value) { return !std::isfinite(value); };
+  }
   return nullptr;
 }
 

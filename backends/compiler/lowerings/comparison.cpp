@@ -119,9 +119,10 @@ Tensor lower_clamp(Call& call) {
   const auto share = [](Value operand, Value wins, Value ties) {
     return select(ties, operand * 0.5, select(wins, operand, 0));
   };
-  return in.result(surrogate(value, share(x, ~((x < low) | (x > high)), low_tie | high_tie) +
-                                        share(low, (x < low) & (low <= high), low_tie) +
-                                        share(high, (x > high) | (high < low), high_tie)));
+  return in.result(
+      surrogate(value, share(x, ~((x < low) | (x > high)), low_tie | high_tie) +
+                           share(low, (x < low) & (low <= high), low_tie) +
+                           share(high, ((x > high) & (low <= high)) | (high < low), high_tie)));
 }
 
 Tensor lower_where(Call& call) {

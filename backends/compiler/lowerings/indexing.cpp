@@ -109,18 +109,18 @@ Tensor lower_index_add(Call& call) {
   const Tensor source = call.tensor("source");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
   const Value base = at_least_1d(self.value());
-  // With no slices to add to, eager checks all but the range of the indices.
-  const bool is_idle = self.layout().is_empty() && self.rank() > 1;
+  // With no slices to add, eager checks neither the range of the indices nor `alpha`.
+  const bool is_idle = self.rank() > 1 && (self.layout().is_empty() || source.layout().is_empty());
   const Value indices = indices_along(call, base, axis, !is_idle);
   Value added = at_least_1d(source.value());
   require(source.dtype() == self.dtype() && source.rank() == self.rank() &&
               call.guards().unify(added.sizes(), indices.sizes()),
           "its source must be {}", Type{self.dtype(), indices.sizes()});
+  if (is_idle) return call.scope().make(self.value());
   if (call.has("alpha")) {
     require_fit(call.number("alpha"), self.dtype());
     added = added * filled(added.type(), call.number("alpha"));
   }
-  if (is_idle) return call.scope().make(self.value());
   return call.scope().make(reshape(scatter_add(base, indices, added, axis), self.sizes()));
 }
 

@@ -135,11 +135,13 @@ Tensor lower_conv1d(Call& call) {
 bool is_fused_attention(const Call& call) {
   Guards& guards = call.guards();
   const Sizes& sizes = call.tensor("query").sizes();
+  const int rank = call.tensor("query").rank();
+  if (rank != 3 && rank != 4) return false;
   if (call.has("attn_mask") && call.tensor("attn_mask").requires_grad()) return false;
   return std::ranges::all_of(std::array{"query", "key", "value"}, [&](const char* name) {
     const Layout& layout = call.tensor(name).layout();
-    return layout.rank() == 4 && guards.equal(layout.strides.back(), 1) &&
-           guards.equal(without_axes(layout.sizes, {2}), without_axes(sizes, {2}));
+    return layout.rank() == rank && guards.equal(layout.strides.back(), 1) &&
+           guards.equal(without_axes(layout.sizes, {rank - 2}), without_axes(sizes, {rank - 2}));
   });
 }
 

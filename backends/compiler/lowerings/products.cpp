@@ -79,9 +79,18 @@ Tensor lower_bmm(Call& call) {
 Tensor lower_matmul(Call& call) {
   const Tensor left = call.tensor("self");
   const Tensor right = call.tensor("other");
-  const Tensor result = product_of(call, left, right);
+  const Value value =
+      convert(matrix_product(call.guards(), left.value(), right.value()), left.dtype());
   save_factors(call, left, right);
-  return result;
+  // Here eager computes the transpose, and copies it back only if that is not contiguous.
+  const int last = value.rank() - 1;
+  if (left.rank() == 2 && right.rank() > 2 && left.requires_grad() &&
+      (value.sizes()[last] == 1 || value.sizes()[last - 1] == 1)) {
+    Sizes strides = row_major_strides(transpose(value, last - 1, last).sizes());
+    std::swap(strides[last - 1], strides[last]);
+    return call.scope().make(value, strides);
+  }
+  return call.scope().make(value);
 }
 
 Tensor lower_outer(Call& call) {

@@ -33,6 +33,7 @@ Value transpose_product(Value y, Value h) {
 Value transpose_running_product(Value y, Value h) {
   const Value x = y.operand(0);
   const int axis = y.node().get<Fold>().axes[0];
+  if (x.sizes()[axis] == 1) return h;
   const Value zero = equal(x, 0);
   const Value zeros = scan(Combiner::Sum, convert(zero, DType::Int64), axis);
   const Value first = zero & equal(zeros, 1);
