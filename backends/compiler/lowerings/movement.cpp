@@ -168,9 +168,8 @@ Tensor lower_pad(Call& call) {
   Layout cropped = self.layout();
   cropped.sizes = value.sizes();
   if (only_crops) return call.scope().make(value, preserved_strides(guards, cropped));
-  const bool keeps_format = is_constant || (mode != "circular" && axes + 2 == self.rank());
   const MemoryFormat format =
-      keeps_format ? suggested_format(guards, self.layout()) : MemoryFormat::Contiguous;
+      mode != "circular" ? suggested_format(guards, self.layout()) : MemoryFormat::Contiguous;
   return call.scope().make(value, format_strides(value.sizes(), format));
 }
 

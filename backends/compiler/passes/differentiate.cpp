@@ -17,16 +17,23 @@ Value suffix_sums(Value value, int axis) {
   return flip(scan(Combiner::Sum, flip(value, axis), axis), axis);
 }
 
-/// `h` times the product of the other elements. A zero cannot be divided out.
+/// `h` times the product of the other elements. A zero, an infinity or a NaN cannot be divided out.
 Value transpose_product(Value y, Value h) {
   const Value x = y.operand(0);
   const Axes& axes = y.node().get<Fold>().axes;
+  const auto no_other = [&](Value test) {
+    const Value count = convert(test, DType::Int64);
+    return equal(sum_over(count, axes), count);
+  };
+  const auto product_of = [&](Value factors) {
+    return broadcast(reduce(Combiner::Product, factors, axes), x.sizes());
+  };
   const Value zero = equal(x, 0);
-  const Value count = convert(zero, DType::Int64);
   const Value nonzero = select(zero, 1, x);
-  const Value whole = broadcast(reduce(Combiner::Product, nonzero, axes), x.sizes());
-  return select(equal(sum_over(count, axes), count), broadcast(h, x.sizes()) * (whole / nonzero),
-                0);
+  const Value wild = ~is_finite(x);
+  const Value others = select(wild & no_other(wild), product_of(select(wild, 1, nonzero)),
+                              product_of(nonzero) / nonzero);
+  return select(no_other(zero), broadcast(h, x.sizes()) * others, 0);
 }
 
 /// Past the first zero no element matters, and that zero acts as a one on its own gradient.
