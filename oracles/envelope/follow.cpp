@@ -122,6 +122,7 @@ bool apply_rules(KernelCall& call, Noise* noise) {
   }
   if (working && !follow_inexact(call, *working, noise)) return false;
   propagate_taint(call);
+  taint_wrapped_products(call);
   if (noise && call.traits.arithmetic == Arithmetic::Ranking) taint_ties(call, noise->random());
   if (noise) taint_where_eager_strays(call);
   return true;

@@ -211,6 +211,19 @@ void taint_ties(KernelCall& call, std::mt19937_64& random) {
   }
 }
 
+void taint_wrapped_products(KernelCall& call) {
+  if (!call.in_backward || call.name != "mul" || !call.traits.elementwise()) return;
+  Ensemble& result = call.results.front();
+  if (!is_integer(result.dtype())) return;
+  for (std::size_t index = 0; index < result.size(); ++index) {
+    double product = 1;
+    for (const Operand& operand : call.operands) {
+      product *= operand.eager.data.get(operand.positions[index]).to_double();
+    }
+    if (!is_in_range_of(result.dtype(), product)) result.tainted[index] = 1;
+  }
+}
+
 void taint_unstable_results(KernelCall& call) {
   const bool finite_only = needs_finite_values(call);
   for (Ensemble& result : call.results) {

@@ -19,6 +19,9 @@ void taint_close_calls(KernelCall& call, DType working);
 /// Taints the indices that a `Ranking` kernel gives for tied values.
 void taint_ties(KernelCall& call, std::mt19937_64& random);
 
+/// Taints products of integers that wrap in a backward formula, where they stand for real numbers.
+void taint_wrapped_products(KernelCall& call);
+
 /// Taints inexact results that overflow, or on which the runs part ways.
 void taint_unstable_results(KernelCall& call);
 

@@ -353,6 +353,19 @@ TEST(Judge, DoubtsAGradientFromDataThatEagerDidNotSeeChange) {
   EXPECT_EQ(claim(3).verdict, Verdict::Mismatch);
 }
 
+TEST(Judge, DoubtsAGradientInWhichEagerWrapsAnInteger) {
+  const auto verdict = [](int factor, double gradient) {
+    Program program =
+        single_call({{"x", vector_of(Float32, {1.0}), true}, input("w", UInt8, {115})},
+                    {{{"y"}, "addcmul", {w, x, w}, {{"value", literal(factor)}}}}, {"y"});
+    add_backward(program, {vector_of(Float32, {1.0})});
+    const auto edit = [&](Execution& run) { run[1].observations[0].values.data.set(0, gradient); };
+    return judge_edited(program, edit).verdict;
+  };
+  EXPECT_EQ(verdict(128, 115 * 128), Verdict::Pass);
+  EXPECT_EQ(verdict(2, 231), Verdict::Mismatch);
+}
+
 TEST(Judge, ForgivesAGradientThatCancelsOnlyInEager) {
   Program program = single_call({{"x", vector_of(Float64, {3.0}), true}},
                                 {{{"a"}, "full_like", {x, literal(1.4)}, {{"dtype", {Float32}}}},
