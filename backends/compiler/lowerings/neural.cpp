@@ -121,8 +121,12 @@ Tensor lower_conv1d(Call& call) {
   }
 
   // Eager convolves a contiguous input in two dimensions, in the weights' memory format.
-  if (!is_complex(input.dtype()) && is_contiguous(guards, input.layout()))
-    call.also_saved = {input};
+  // Complex operands have their conj bits resolved first, and go in as strided real parts.
+  const bool reads_in_place = is_complex(input.dtype())
+                                  ? product(input.sizes()) == 1 && !input.layout().conj
+                                  : is_contiguous(guards, input.layout());
+  if (reads_in_place) call.also_saved.push_back(input);
+  if (!weight.layout().conj) call.also_saved.push_back(weight);
   Axes order = all_axes(input.rank());
   std::ranges::reverse(order);
   if (suggested_format(guards, unsqueezed(weight, 2).layout()) == MemoryFormat::ChannelsLast) {
@@ -194,7 +198,7 @@ constexpr Lowering table[] = {
     {"softmax", "self dim dtype", lower_softmax<softmax>, "result"},
     {"log_softmax", "self dim dtype", lower_softmax<log_softmax>, "result"},
     {"layer_norm", "input normalized_shape weight bias eps", lower_layer_norm, "input weight bias"},
-    {"conv1d", "input weight bias stride padding dilation groups", lower_conv1d, "weight"},
+    {"conv1d", "input weight bias stride padding dilation groups", lower_conv1d},
     {"scaled_dot_product_attention", "query key value attn_mask dropout_p is_causal * scale",
      lower_attention},
 };
