@@ -120,7 +120,7 @@ Tensor lower_conv1d(Call& call) {
     y = y + spread(reshape(widened(bias.value()), {filters, 1}), y);
   }
 
-  // Eager convolves a contiguous input in two dimensions, in the weights' memory format.
+  // Eager convolves a contiguous input in two dimensions, with channels last if an operand is.
   // Complex operands have their conj bits resolved first, and go in as strided real parts.
   const bool reads_in_place = is_complex(input.dtype())
                                   ? product(input.sizes()) == 1 && !input.layout().conj
@@ -129,7 +129,11 @@ Tensor lower_conv1d(Call& call) {
   if (!weight.layout().conj) call.also_saved.push_back(weight);
   Axes order = all_axes(input.rank());
   std::ranges::reverse(order);
-  if (suggested_format(guards, unsqueezed(weight, 2).layout()) == MemoryFormat::ChannelsLast) {
+  const auto is_channels_last = [&](Tensor operand) {
+    const Tensor batched = operand.rank() == 3 ? operand : unsqueezed(operand, 0);
+    return suggested_format(guards, unsqueezed(batched, 2).layout()) == MemoryFormat::ChannelsLast;
+  };
+  if (is_channels_last(weight) || (reads_in_place && is_channels_last(input))) {
     std::swap(order[0], order[1]);
   }
   return call.scope().make(convert(y, input.dtype()), packed_strides(sizes, order));
