@@ -35,7 +35,7 @@ BENCHMARKS = {
         ],
     ),
     "simulator": (
-        20,
+        50,
         [
             *(f"./conformance run --suite {suite} {SIMULATOR}" for suite in SUITES),
             f"./conformance fuzz --cases 5000 --seed 1 --out build/simulator {SIMULATOR}",
