@@ -79,18 +79,16 @@ Tensor lower_bmm(Call& call) {
 Tensor lower_matmul(Call& call) {
   const Tensor left = call.tensor("self");
   const Tensor right = call.tensor("other");
-  const Value value =
-      convert(matrix_product(call.guards(), left.value(), right.value()), left.dtype());
+  const Tensor result = product_of(call, left, right);
   save_factors(call, left, right);
+  if (left.rank() != 2 || right.rank() <= 2 || !left.requires_grad()) return result;
   // Here eager computes the transpose, and copies it back only if that is not contiguous.
-  const int last = value.rank() - 1;
-  if (left.rank() == 2 && right.rank() > 2 && left.requires_grad() &&
-      (value.sizes()[last] == 1 || value.sizes()[last - 1] == 1)) {
-    Sizes strides = row_major_strides(transpose(value, last - 1, last).sizes());
-    std::swap(strides[last - 1], strides[last]);
-    return call.scope().make(value, strides);
-  }
-  return call.scope().make(value);
+  const Sizes& sizes = result.sizes();
+  Axes order = all_axes(result.rank());
+  std::ranges::reverse(order);
+  std::swap(order[0], order[1]);
+  if (sizes[order[0]] != 1 && sizes[order[1]] != 1) return result;
+  return call.scope().make(result.value(), packed_strides(sizes, order));
 }
 
 Tensor lower_outer(Call& call) {
