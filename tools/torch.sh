@@ -4,11 +4,11 @@ set -euo pipefail
 # shellcheck source=tools/environment.sh
 source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
 
-if [[ ! $* =~ ^(([0-9]+)\.([0-9]+)(\.[0-9]+)?)( --pypi)?$ ]]; then
+if (($# > 2)) || [[ ${2---pypi} != --pypi || ! ${1-} =~ ^([0-9]+)\.([0-9]+)(\.[0-9]+)?$ ]]; then
   say "usage: ./dev torch VERSION [--pypi], with a release such as 2.12.1"
   exit 2
 fi
-version=$1 major=$((10#${BASH_REMATCH[2]})) minor=$((10#${BASH_REMATCH[3]})) only_pypi=${2:-}
+version=$1 major=$((10#${BASH_REMATCH[1]})) minor=$((10#${BASH_REMATCH[2]})) only_pypi=${2:-}
 if ((major < 2)); then
   say "PyTorch $version has no torch.compile, which came with 2.0.0."
   exit 2
