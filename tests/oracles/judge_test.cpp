@@ -353,7 +353,7 @@ TEST(Judge, DoubtsAGradientFromDataThatEagerDidNotSeeChange) {
   EXPECT_EQ(claim(3).verdict, Verdict::Mismatch);
 }
 
-TEST(Judge, DoubtsAGradientInWhichEagerWrapsAnInteger) {
+TEST(Judge, ForgivesAGradientInWhichEagerWrapsAnInteger) {
   const auto verdict = [](int factor, double gradient) {
     Program program =
         single_call({{"x", vector_of(Float32, {1.0}), true}, input("w", UInt8, {115})},

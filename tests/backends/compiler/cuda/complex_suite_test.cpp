@@ -52,7 +52,10 @@ TEST(Nvrtc, TakesEveryKernelOfTheComplexSuite) {
   };
   for (SuiteCase& test : load_suite("complex")) {
     fit_cotangents(test.program, trace_reference(test.program));
-    run_program(test.program, options);
+    const Execution run = run_program(test.program, options).compiled;
+    for (std::size_t step = 0; step < run.size(); ++step) {
+      EXPECT_EQ(run[step].raised.has_value(), test.program.steps[step].raises) << test.name;
+    }
   }
   ASSERT_GT(collector->kernels.size(), 500);
 
