@@ -7,7 +7,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = "build/release/bin"
-SUITES = ("complex", "scalars", "backward", "mutation", "dynamic", "regressions", "accuracy")
+SUITES = (
+    "complex",
+    "scalars",
+    "backward",
+    "mutation",
+    "dynamic",
+    "frontend",
+    "regressions",
+    "accuracy",
+)
 SIMULATOR = "--backend cuda-sim --option nvrtc=sm_80,sm_90"
 
 # Each has its rough time on two cores, and its commands.
@@ -43,6 +52,11 @@ BENCHMARKS = {
     ),
     "accuracy": (1, ["./conformance run --suite accuracy --backend cpu,xla --out build/accuracy"]),
     "soak": (60, ["python bench/campaigns/soak.py"]),
+    "frontend": (
+        10,
+        ["./conformance fuzz --profile frontend --cases 50000 --seed 1 --out build/frontend"],
+    ),
+    "dynamo": (30, ["python bench/campaigns/dynamo_coverage.py"]),
     "suite": (15, ["./conformance run --suite complex --backend inductor"]),
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),
     "scripts": (10, ["python bench/campaigns/known_bugs.py"]),

@@ -8,6 +8,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "program/flow/construct.h"
 #include "program/overloaded.h"
 
 namespace conformance {
@@ -105,6 +106,7 @@ std::set<std::string> circumstances_of(const Program& program) {
   std::set<std::string> traits;
   add_input_traits(program, traits);
   add_step_traits(program, traits);
+  for (const Function& function : program.functions) traits.merge(constructs_in(function));
   if (program.options.dynamic.value_or(false)) traits.insert("dynamic");
   for (const auto& [name, value] : program.options.switches) traits.insert(name);
   return traits;
@@ -113,7 +115,8 @@ std::set<std::string> circumstances_of(const Program& program) {
 std::set<std::string> traits_of(const Program& program) {
   std::set<std::string> traits = circumstances_of(program);
   for (const Function& function : program.functions) {
-    for (const Statement& statement : function.body) traits.insert(statement.op + "()");
+    for (const Statement* statement : operators_in(function.body))
+      traits.insert(statement->op + "()");
   }
   for (const Tensor* input : input_tensors(program)) {
     if (input->dtype != DType::Float32) traits.emplace(dtype_class(input->dtype));

@@ -22,7 +22,8 @@ ReductionTest test_of(Tester& tester, const Target& target, Finding& draft,
     }
     return same;
   };
-  return {[&](const Program& program) { return tester.trace(program); }, still_fails};
+  return {[&](const Program& program) { return tester.trace(program); }, still_fails,
+          !error_signature(draft.judgement)};
 }
 
 /// Returns whether the cheaper layer fails, and gave a program that fails on the target too.
@@ -54,7 +55,7 @@ std::optional<std::string> first_failing_stage(Tester& tester, const Target& tar
 
 bool uses_operator(const Program& program, const std::string& op) {
   return std::ranges::any_of(program.functions, [&](const Function& function) {
-    return std::ranges::count(function.body, op, &Statement::op) > 0;
+    return std::ranges::count(statements_in(function.body), op, &Statement::op) > 0;
   });
 }
 

@@ -53,9 +53,9 @@ void add_suite_file(const fs::path& path, std::vector<SuiteCase>& cases) {
 /// A case file stands in the matrix under its last operator and its first input's dtype.
 void add_case_file(const fs::path& path, std::vector<SuiteCase>& cases) {
   Program program = load_case(path);
-  const Block& body = program.functions.front().body;
+  const std::vector<Statement*> body = operators_in(program.functions.front().body);
   const std::vector<const Tensor*> inputs = input_tensors(program);
-  cases.push_back({path.stem(), body.empty() ? "(none)" : body.back().op,
+  cases.push_back({path.stem(), body.empty() ? "(none)" : body.back()->op,
                    inputs.empty() ? DType::Float32 : inputs.front()->dtype, std::move(program)});
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <deque>
-#include <set>
+#include <functional>
+#include <list>
+#include <optional>
 #include <string>
 
 #include "generators/frame.h"
@@ -30,32 +31,51 @@ class Body {
   struct Checkpoint {
     /// One flag for each local.
     std::vector<bool> pending;
-    std::size_t statements, inputs, parameters, state, tensors;
+    std::size_t statements, inputs, parameters, state, tensors, names;
   };
 
   Body(Sketch& sketch, const Style& style, Evaluator& evaluator);
 
   const Style& style() const { return style_; }
-  const Sketch& sketch() const { return sketch_; }
+  Sketch& sketch() const { return sketch_; }
   const Block& statements() const { return function_.body; }
-  /// In the order of their definitions. A local keeps its address until it is rolled back.
-  const std::deque<Local>& locals() const { return locals_; }
+  /// In the order of their definitions. A local keeps its address until it is rolled back or its
+  /// block ends.
+  const std::list<Local>& locals() const { return locals_; }
   const Local& local(const Argument& variable) const;
 
   /// A new parameter or piece of state.
   const Local& add_input(const Recipe& recipe);
-  const Local& add_input(const Scalar& scalar);
+  const Local& add_input(const Scalar& scalar, bool as_state = false);
 
-  bool views_input(const Local& local) const { return frame_.views_input(*local.value); }
+  bool views_input(const Local& local) const { return frame_->views_input(*local.value); }
   /// Whether a write to it is defined, and unlikely to spoil a backward.
   bool is_writable(const Local& local) const;
 
   /// Runs a statement that writes nothing, without keeping it.
-  Trial preview(const Statement& statement) { return frame_.run(statement); }
+  Trial preview(const Statement& statement) { return frame_->run(statement); }
   /// Runs the statement and, if that succeeds, names its results and keeps it.
   bool append(Statement statement);
   /// Ends the function with a statement that raises, and that would have had one result.
   void append_raising(Statement statement);
+
+  /// Constructs are drafted on values that have the right types, but may come from a path that the
+  /// call does not take. `replay` then runs the function in earnest.
+  std::string new_name(std::string_view stem);
+  Modes& modes() { return frame_->modes(); }
+  /// Runs and keeps a construct whose results are named. Those that are tensors or numbers become
+  /// locals.
+  bool append_construct(Statement statement);
+  /// Keeps a statement without running it.
+  void append_unseen(Statement statement) { function_.body.push_back(std::move(statement)); }
+  /// A local for a name that will be bound to something like `value`.
+  const Local& assume(const std::string& name, EagerValue value);
+  const Local& assume(const std::string& name, const Scalar& value);
+  void set_pending(const Local& local, bool pending);
+  /// Takes away the statements that `fill` appends, and unless `exports` the locals that it makes.
+  Block enclose(const std::function<void()>& fill, bool exports = false);
+  /// If it fails, nothing may be done but to roll back and replay.
+  bool replay();
 
   /// Rolling back undoes new inputs, and statements that wrote nothing.
   Checkpoint checkpoint() const;
@@ -66,18 +86,17 @@ class Body {
 
  private:
   std::string unused_name(std::initializer_list<const char*> names) const;
-  const Local& declare(Input input, EagerValue value);
-  std::string next_result_name() const;
+  const Local& declare(Input input);
+  EagerValue create(const Argument& input);
   void note_effects(const Statement& statement, const std::vector<EagerValue>& results);
 
   Sketch& sketch_;
   const Style& style_;
   Evaluator& evaluator_;
   Function& function_;
-  Frame frame_;
-  std::deque<Local> locals_;
-  /// Storages that a backward may read.
-  std::set<std::size_t> saved_;
+  std::optional<Frame> frame_;
+  std::list<Local> locals_;
+  std::size_t names_ = 0;
 };
 
 }  // namespace conformance

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "program/error.h"
+#include "program/flow/construct.h"
 
 namespace conformance {
 namespace {
 
 /// Dynamo leaves some `out=` calls to eager.
-bool may_break_graph(const Statement& statement) {
-  return find_operator(statement.op)->has(Trait::BreaksGraph) || statement.keyword("out");
+bool may_break_graph(const Statement* statement) {
+  return find_operator(statement->op)->has(Trait::BreaksGraph) || statement->keyword("out");
 }
 
 template <typename Action>
@@ -27,7 +28,7 @@ bool applies(Relevance relevance, const Sketch& sketch) {
       // Such switches take the state to be constant.
       return sketch.inference && !program.state.empty() && count_steps<SetState>(program) == 0 &&
              count_steps<Mutate>(program) == 0 &&
-             std::ranges::none_of(program.functions.front().body, mutates);
+             !has_side_effects(program, program.functions.front());
   }
   throw InternalError("not a kind of program");
 }
@@ -41,8 +42,12 @@ CompileOptions draw_compile_options(const Sketch& sketch, const Style& style) {
     // With one call, sizes are static anyway.
     options.dynamic = count_steps<Call>(sketch.program) == 1 || choices.chance(0.8);
   }
-  options.fullgraph = style.happens(Chance::Fullgraph) && !sketch.raises &&
-                      std::ranges::none_of(sketch.program.functions.front().body, may_break_graph);
+  const Program& program = sketch.program;
+  const auto raises = [](const Step& step) { return step.raises && step.as<Call>(); };
+  options.fullgraph =
+      style.happens(Chance::Fullgraph) && !sketch.breaks_graph &&
+      std::ranges::none_of(program.steps, raises) &&
+      std::ranges::none_of(operators_in(program.functions.front().body), may_break_graph);
   for (const SwitchRule& rule : style.switches()) {
     if (applies(rule.relevance, sketch) && choices.chance(rule.chance)) {
       options.switches[rule.name] = choices.pick(rule.values);

@@ -250,6 +250,13 @@ Argument Draft::number(Category ceiling) {
   return as_variable ? Argument(body_.add_input(value)) : literal(value);
 }
 
+Argument Draft::factor() {
+  if (intent_.fault != Fault::None || !happens(Chance::TensorNumber)) {
+    return number(category_of(dtype()));
+  }
+  return body_.add_input(Recipe{.dtype = dtype()});
+}
+
 std::int64_t Draft::axis(std::int64_t rank) {
   return choices().below(std::max<std::int64_t>(rank, 1));
 }

@@ -63,6 +63,8 @@ class Draft {
   /// A literal or a scalar variable: one that can stand for an operand, and one of at most a kind.
   Argument number();
   Argument number(Category ceiling);
+  /// Likewise for a parameter that is declared a number, where Python also takes a 0-dim tensor.
+  Argument factor();
 
   bool is_number(const Argument& argument) const {
     return argument.as<Scalar>() || body_.local(argument)->scalar;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "generators/hazards.h"
+#include "program/flow/construct.h"
 
 namespace conformance {
 namespace {
@@ -18,27 +19,33 @@ bool is_all_checked(const Function& function) {
   const auto base_of = [&](const std::string& name) {
     return bases.contains(name) ? bases.at(name) : name;
   };
-  for (const Statement& statement : function.body) {
-    const Operator* op = find_operator(statement.op);
+  std::set<std::string> live(function.returns.begin(), function.returns.end());
+  for (const Statement* statement : statements_in(function.body)) {
+    const std::vector<std::string> read = operands(*statement);
+    // What a construct reads is taken to matter.
+    if (!statement->is_operator()) {
+      live.insert(read.begin(), read.end());
+      continue;
+    }
+    const Operator* op = find_operator(statement->op);
     const bool views = op && (op->group == Group::View || op->group == Group::Conversion ||
                               op->family == Family::Einsum);
-    for (const std::string& result : statement.results) {
+    for (const std::string& result : statement->results) {
       computed.insert(result);
-      if (views) bases[result] = base_of(operands(statement).front());
+      if (views) bases[result] = base_of(read.front());
     }
   }
 
-  std::set<std::string> live(function.returns.begin(), function.returns.end());
   const auto is_live = [&](const std::string& name) { return live.contains(name); };
   const auto write_shows = [&](const std::string& target) {
     return !computed.contains(base_of(target)) ||
            std::ranges::any_of(
                live, [&](const std::string& name) { return base_of(name) == base_of(target); });
   };
-  for (const Statement& statement : function.body | std::views::reverse) {
-    const std::vector<std::string> read = operands(statement);
-    const std::vector<std::string> written = written_variables(statement);
-    if (std::ranges::none_of(statement.results, is_live) &&
+  for (const Statement* statement : operators_in(function.body) | std::views::reverse) {
+    const std::vector<std::string> read = operands(*statement);
+    const std::vector<std::string> written = written_variables(*statement);
+    if (std::ranges::none_of(statement->results, is_live) &&
         std::ranges::none_of(written, write_shows)) {
       return false;
     }
@@ -101,9 +108,10 @@ EnumSet<Feature> features_of(const Program& program, const Trace& trace) {
     }
   }
   for (const Function& function : program.functions) {
-    for (const Statement& statement : function.body) {
-      note(Feature::Mutation, mutates(statement));
-      for (const Scalar& number : arithmetic_literals(statement)) {
+    note(Feature::ControlFlow, !is_straight_line(function));
+    for (const Statement* statement : operators_in(function.body)) {
+      note(Feature::Mutation, mutates(*statement));
+      for (const Scalar& number : arithmetic_literals(*statement)) {
         features |= Feature::ScalarLiteral;
         note(Feature::ComplexLiteral, number.category() == Category::Complex);
       }

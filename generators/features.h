@@ -27,6 +27,7 @@ enum class Feature {
   RepeatedCalls,
   ExpectedError,
   CompileOptions,
+  ControlFlow,
 };
 
 constexpr auto enum_names(Feature /*tag*/) {
@@ -37,7 +38,7 @@ constexpr auto enum_names(Feature /*tag*/) {
                     "mutation",        "overlapping_inputs",
                     "unusual_layout",  "special_values",
                     "repeated_calls",  "expected_error",
-                    "compile_options"};
+                    "compile_options", "control_flow"};
 }
 
 /// Read from the program and its eager run alone, not from what the generator meant to make.

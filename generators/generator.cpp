@@ -2,12 +2,14 @@
 
 #include "generators/compile_options.h"
 #include "generators/endings.h"
+#include "generators/flow/constructs.h"
 #include "generators/patterns.h"
 #include "generators/statements.h"
 #include "generators/steps.h"
 #include "generators/swarm.h"
 #include "program/edits.h"
 #include "program/error.h"
+#include "program/python/idioms.h"
 
 namespace conformance {
 namespace {
@@ -15,16 +17,29 @@ namespace {
 constexpr int attempts_per_program = 200;
 constexpr int attempts_per_statement = 8;
 
-/// Returns whether there is any statement.
+void choose_idioms(Function& function, const Style& style) {
+  for (Statement* statement : statements_in(function.body)) {
+    if (!style.happens(Chance::Idiom, statement->blocks.empty() ? 1 : 2)) continue;
+    const std::vector<Idiom> idioms = idioms_of(*statement);
+    if (!idioms.empty()) statement->idiom = style.choices().pick(idioms);
+  }
+}
+
+/// Returns whether there is any operator.
 bool add_function(Sketch& sketch, const Style& style, Evaluator& evaluator) {
   Body body(sketch, style, evaluator);
   const bool invalid = style.happens(Chance::Invalid);
   // What comes before an error is never judged, so there is little of it.
   const int length = invalid ? style.statement_count() / 4 : style.statement_count();
-  for (int attempts = attempts_per_statement * length;
-       attempts > 0 && std::ssize(body.statements()) < length; --attempts) {
-    const bool has_room = length - std::ssize(body.statements()) >= 3;
-    if (has_room && style.happens(Chance::Pattern)) {
+  // A construct counts as one statement, whatever leads up to it.
+  int extra = 0;
+  const auto room = [&] { return length + extra - static_cast<int>(body.statements().size()); };
+  for (int attempts = attempts_per_statement * length; attempts > 0 && room() > 0; --attempts) {
+    if (style.happens(Chance::ControlFlow)) {
+      const int before = room();
+      if (!add_construct(body)) return false;
+      extra += std::max(before - room() - 1, 0);
+    } else if (room() >= 3 && style.happens(Chance::Pattern)) {
       add_pattern(body);
     } else {
       add_random_statement(body);
@@ -35,8 +50,9 @@ bool add_function(Sketch& sketch, const Style& style, Evaluator& evaluator) {
   } else {
     add_endings(body);
   }
-  if (body.statements().empty()) return false;
+  if (operator_count(sketch.program) == 0) return false;
   body.finish();
+  choose_idioms(sketch.program.functions.front(), style);
   return true;
 }
 

@@ -133,7 +133,7 @@ bool writes_are_defined(const Statement& statement, const Operator& op, const Ea
 }  // namespace
 
 std::vector<std::string> written_variables(const Statement& statement) {
-  if (!mutates(statement)) return {};
+  if (!statement.is_operator() || !mutates(statement)) return {};
   const Argument* out = statement.keyword("out");
   return operands({.arguments = {out ? *out : statement.arguments.front()}});
 }

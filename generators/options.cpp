@@ -34,9 +34,8 @@ Argument::List draw_axes(Draft& draft, std::int64_t rank) {
 Argument draw_option(Draft& draft, const Option& option, std::int64_t rank) {
   using Kind = Option::Kind;
   Choices& choices = draft.choices();
-  const Category category = category_of(draft.dtype());
   switch (option.kind) {
-    case Kind::Factor: return draft.number(category);
+    case Kind::Factor: return draft.factor();
     case Kind::Real: return draft.number(Category::Floating);
     case Kind::Scale: return literal(choices.pick({0.1, 0.25, 0.5, 1.0, 1.5, 2.0}));
     case Kind::Epsilon: return literal(choices.pick({1e-6, 1e-5, 1e-3, 0.1}));

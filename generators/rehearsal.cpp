@@ -38,22 +38,28 @@ EagerValue Rehearsal::resolve(const Argument& argument) {
 
 Trial Rehearsal::perform(const Call& call) {
   const Function& function = sketch_.program.function(call.function);
-  Frame frame(evaluator_, forbidden_, sketch_.special);
+  Frame frame(evaluator_, forbidden_, sketch_.special, {.grad = grad_enabled_});
   for (const auto& [name, value] : state_) frame.define_input(name, resolve(value));
   for (std::size_t index = 0; index < call.arguments.size(); ++index) {
     frame.define_input(function.parameters[index], resolve(call.arguments[index]));
   }
+  Trial trial = Evaluation{};
   for (const Statement& statement : function.body) {
-    Trial trial = frame.run(statement);
-    // Only the last statement is ever meant to raise.
-    if (!succeeded(trial)) return &statement == &function.body.back() ? trial : std::nullopt;
-    for (std::size_t index = 0; index < statement.results.size(); ++index) {
-      frame.define(statement.results[index], std::move(trial->results[index]));
-    }
+    trial = frame.perform(statement);
+    if (succeeded(trial)) continue;
+    // Of the operators, only the last is ever meant to raise.
+    const bool is_meant = &statement == &function.body.back() && sketch_.raises;
+    if (!trial || !(is_meant || frame.raised_on_purpose())) return std::nullopt;
+    break;
   }
+  grad_enabled_ = frame.modes().grad;
+  for (auto& [name, value] : state_) {
+    if (value.as<Scalar>()) value = literal(frame.value_of(name).values.data.get(0));
+  }
+  if (trial->error) return trial;
   std::vector<EagerValue>& outputs = outputs_[call.name];
-  for (const std::string& name : function.returns) outputs.push_back(frame.scope().at(name));
-  return Evaluation{};
+  for (const std::string& name : function.returns) outputs.push_back(frame.value_of(name));
+  return trial;
 }
 
 Trial Rehearsal::perform(const Backward& backward) {
@@ -72,11 +78,9 @@ Trial Rehearsal::perform(const Backward& backward) {
 Trial Rehearsal::perform(const Mutate& mutate) {
   tensor(mutate.tensor);
   tensor(mutate.source);
-  evaluator_.set_grad_enabled(false);
-  Evaluation evaluation = evaluator_.run(
-      {.op = "copy_", .arguments = {variable(mutate.tensor), variable(mutate.source)}}, tensors_);
-  evaluator_.set_grad_enabled(grad_enabled_);
-  return evaluation;
+  return evaluator_.run(
+      {.op = "copy_", .arguments = {variable(mutate.tensor), variable(mutate.source)}}, tensors_,
+      {.grad = false});
 }
 
 Trial Rehearsal::perform(const SetState& set) {
@@ -85,7 +89,7 @@ Trial Rehearsal::perform(const SetState& set) {
 }
 
 Trial Rehearsal::perform(const SetGradMode& set) {
-  evaluator_.set_grad_enabled(grad_enabled_ = set.enabled);
+  grad_enabled_ = set.enabled;
   return Evaluation{};
 }
 

@@ -31,6 +31,8 @@ struct Sketch {
   bool special = false;
   /// Whether the last statement raises, on purpose.
   bool raises = false;
+  /// Whether control flow depends on a tensor's data, or asks for a break.
+  bool breaks_graph = false;
   bool has_complex_value = false;
 };
 

@@ -18,8 +18,9 @@ const Local* latest_pending(const Body& body) {
 /// Mostly one that can carry on from the latest result, so that programs hang together.
 const Operator& draw_operator(const Body& body, bool from_input) {
   const Style& style = body.style();
-  if (!body.statements().empty() && style.happens(Chance::SameOperator)) {
-    return *find_operator(style.choices().pick(body.statements()).op);
+  if (style.happens(Chance::SameOperator)) {
+    const std::vector<const Statement*> earlier = operators_in(body.statements());
+    if (!earlier.empty()) return *find_operator(style.choices().pick(earlier)->op);
   }
   const Local* latest = from_input ? nullptr : latest_pending(body);
   const DType dtype = latest ? (*latest)->dtype() : style.main_dtype();
@@ -51,6 +52,14 @@ bool can_overwrite(const Body& body, const Argument& targets,
                             });
 }
 
+/// A small tensor that `out=` will have to resize.
+bool add_misfit(Body& body, DType dtype) {
+  return body.style().limits().allows(*find_operator("zeros")) &&
+         body.append({.op = "zeros",
+                      .arguments = {integer_list({body.style().choices().pick({0, 0, 1, 7})})},
+                      .keywords = {{"dtype", {dtype}}}});
+}
+
 /// Turns the statement into its in-place or `out=` form, if one is wanted and its result fits. A
 /// write cannot be undone, so the plain form is tried first. Returns whether that worked.
 bool choose_form(Body& body, Draft& draft, Statement& statement) {
@@ -63,7 +72,10 @@ bool choose_form(Body& body, Draft& draft, Statement& statement) {
   if (in_place && can_overwrite(body, statement.arguments.front(), plain->results)) {
     statement.op += '_';
   } else if (out && !plain->results.front().requires_grad) {
-    statement.keywords.push_back({"out", draft.destination(plain->results.front())});
+    const EagerValue& result = plain->results.front();
+    const bool resizes = draft.happens(Chance::ResizedOut) && add_misfit(body, result.dtype());
+    statement.keywords.push_back(
+        {"out", resizes ? body.locals().back() : draft.destination(result)});
   }
   return true;
 }

@@ -4,6 +4,7 @@
 
 #include "generators/rehearsal.h"
 #include "program/edits.h"
+#include "program/flow/construct.h"
 
 namespace conformance {
 namespace {
@@ -45,16 +46,23 @@ class Caller {
     if (!overlaps && !add_call(!defers)) return false;
 
     const bool resizes = style_.happens(Chance::Resize);
-    for (int call = 1; call < calls && !program_.steps.back().raises; ++call) {
+    for (int call = 1; call < calls && can_go_on(); ++call) {
       for (int tries = 0; tries < attempts_per_call; ++tries) {
         const bool last = tries + 1 == attempts_per_call;
         if (attempt([&] { return change_inputs(resizes && !last) && add_call(true); })) break;
       }
     }
-    return !defers || (!program_.steps.back().raises && add_backward("out"));
+    return !defers || (std::ranges::none_of(program_.steps, &Step::raises) && add_backward("out"));
   }
 
  private:
+  /// Nothing is judged after a call that raises in the midst of its side effects.
+  bool can_go_on() const {
+    const Step& last = program_.steps.back();
+    return !last.raises ||
+           (last.as<Call>() && !has_side_effects(program_, program_.functions.front()));
+  }
+
   /// Undoes `change` if it returns false.
   bool attempt(const auto& change) {
     Sketch before = sketch_;
@@ -82,7 +90,10 @@ class Caller {
 
   bool add_call(bool with_backward) {
     const Call call = next_call();
-    return add({call}) && (!with_backward || add_backward(call.name));
+    const Trial trial = rehearsal_.perform(Step{call});
+    if (!trial) return false;
+    program_.steps.push_back({call, trial->error.has_value()});
+    return trial->error || !with_backward || add_backward(call.name);
   }
 
   /// Every output that has a gradient gets a cotangent. A compiler traces the backward of them all,
@@ -187,10 +198,12 @@ class Caller {
 
   bool change_inputs(bool resizes) {
     const auto [from, to] = resizes ? draw_resize() : std::pair<std::int64_t, std::int64_t>{};
+    // What the function has set must mostly be left for the next call to read.
+    const std::set<std::string> set_inside = rebound_in(program_.functions.front().body);
     for (Input& input : sketch_.inputs) {
       if (input.recipe) {
         if (!change_tensor(input, from, to)) return false;
-      } else if (choices_.chance(0.9)) {
+      } else if (choices_.chance(set_inside.contains(input.name) ? 0.2 : 0.9)) {
         bind(input, literal(draw_literal(style_, input.value.as<Scalar>()->category())));
       }
     }

@@ -14,10 +14,7 @@ class EagerEvaluator final : public Evaluator {
   void reset() override {
     values_.clear();
     leaves_.clear();
-    grad_enabled_ = true;
   }
-
-  void set_grad_enabled(bool enabled) override { grad_enabled_ = enabled; }
 
   std::size_t allocate(const Elements& data) override {
     values_.emplace_back(bridge::make_storage(data));
@@ -34,8 +31,9 @@ class EagerEvaluator final : public Evaluator {
 
   void refresh(EagerValue& value) override { value = copy_of(value.handle); }
 
-  Evaluation run(const Statement& statement, const EagerScope& scope) override {
+  Evaluation run(const Statement& statement, const EagerScope& scope, const Modes& modes) override {
     return attempt([&] {
+      const bridge::ModeGuard guard(modes);
       return bridge::run_statement(
           statement, [&](const std::string& name) { return values_.at(scope.at(name).handle); });
     });
@@ -55,8 +53,6 @@ class EagerEvaluator final : public Evaluator {
 
  private:
   Evaluation attempt(const auto& compute) {
-    // The grad mode belongs to the thread, which the reference shares.
-    const c10::AutoGradMode grad_mode(grad_enabled_);
     Evaluation evaluation;
     try {
       for (auto& result : compute()) evaluation.results.push_back(keep(std::move(result)));
@@ -94,7 +90,6 @@ class EagerEvaluator final : public Evaluator {
 
   std::vector<bridge::Value> values_;
   std::vector<at::Tensor> leaves_;
-  bool grad_enabled_ = true;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "oracles/checks/checks.h"
 #include "oracles/reference.h"
+#include "program/flow/construct.h"
 
 namespace conformance {
 namespace {
@@ -27,7 +28,7 @@ std::string summary(const Failure& failure) {
 Objection find_invalid_step(const Program& program, const Execution& reference) {
   for (std::size_t step = 0; step < reference.size(); ++step) {
     const std::optional<Failure>& raised = reference[step].raised;
-    if (raised.has_value() == program.steps[step].raises) continue;
+    if (is_as_marked(program.steps[step], raised)) continue;
     return Judgement{.verdict = Verdict::Invalid,
                      .detail = raised ? "eager raises " + summary(*raised)
                                       : "eager raises nothing at a step that is marked to raise",
@@ -48,10 +49,10 @@ bool raises_in_backward(const Program& program, const Step& step) {
 /// How much of its writing a call has done when it raises is up to the compiler.
 bool leaves_memory_undefined(const Program& program, const Step& step) {
   const auto* call = step.as<Call>();
-  return call && step.raises && std::ranges::any_of(program.function(call->function).body, mutates);
+  return call && step.raises && has_side_effects(program, program.function(call->function));
 }
 
-Judgement examine(const Program& program, const Execution& reference, const Execution& candidate,
+Judgement compare(const Program& program, const Execution& reference, const Execution& candidate,
                   envelope::Envelope& envelope, bool shares_formulas) {
   std::size_t comparable = 0;
   while (comparable < program.steps.size()) {
@@ -82,6 +83,18 @@ Judgement examine(const Program& program, const Execution& reference, const Exec
     if (Objection objection = check(evidence)) return *objection;
   }
   return {};
+}
+
+/// Past a branch that rounding may decide, nothing at all can be said: not even a dtype.
+Judgement examine(const Program& program, const Execution& reference, const Execution& candidate,
+                  envelope::Envelope& envelope, bool shares_formulas) {
+  Judgement judgement = compare(program, reference, candidate, envelope, shares_formulas);
+  if (std::ranges::all_of(program.functions, is_straight_line)) return judgement;
+  const std::size_t last = judgement.step.value_or(program.steps.size() - 1);
+  // A failure stands only once the widest bounds have been tried.
+  while (!envelope.forks(last) && is_failure(judgement.verdict) && envelope.widen()) continue;
+  if (!envelope.forks(last)) return judgement;
+  return {Verdict::Inconclusive, "a branch on data lies within rounding of its threshold", last};
 }
 
 }  // namespace

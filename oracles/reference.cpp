@@ -1,6 +1,7 @@
 #include "oracles/reference.h"
 
 #include "oracles/torch/interpreter.h"
+#include "program/flow/errors.h"
 
 namespace conformance {
 namespace {
@@ -37,6 +38,10 @@ Execution run_reference(const Program& program) {
   return bridge::Interpreter(program).run_program();
 }
 
+bool is_as_marked(const Step& step, const std::optional<Failure>& raised) {
+  return raised ? step.raises && raised->type != FormatLimit::type : !step.raises;
+}
+
 Trace trace_reference(const Program& program) {
   Trace trace;
   Tracer tracer(program, trace);
@@ -44,7 +49,7 @@ Trace trace_reference(const Program& program) {
     const Step& step = program.steps[index];
     const std::optional<Failure> raised = tracer.run_step(step).raised;
     tracer.finish_call();
-    if (raised.has_value() == step.raises) continue;
+    if (is_as_marked(step, raised)) continue;
     if (!trace.failed_step) {
       trace.failed_step = index;
       trace.failure = raised;

@@ -9,6 +9,9 @@ namespace conformance {
 /// Runs the program's steps on eager libtorch.
 Execution run_reference(const Program& program);
 
+/// Whether eager raised just if the step is marked to, and kept within the format.
+bool is_as_marked(const Step& step, const std::optional<Failure>& raised);
+
 /// Runs the program likewise and keeps every variable of every call. The run goes on after a
 /// backward that fails, so the calls' values are there to fit new cotangents to.
 Trace trace_reference(const Program& program);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -73,6 +74,21 @@ constexpr DType complex_dtype(DType dtype) {
     case DType::Float64: return DType::Complex128;
     default: return DType::Complex64;
   }
+}
+
+/// The dtype in which a Python number of this kind is exact.
+constexpr DType widest_dtype(Category kind) {
+  constexpr std::array widest{DType::Bool, DType::Int64, DType::Float64, DType::Complex128};
+  return widest.at(static_cast<std::size_t>(kind));
+}
+
+/// `torch.promote_types`.
+constexpr DType promote_types(DType left, DType right) {
+  if (left > right) std::swap(left, right);
+  if (left == DType::UInt8 && right == DType::Int8) return DType::Int16;
+  if (left == DType::Float16 && right == DType::BFloat16) return DType::Float32;
+  if (!is_complex(right) || !is_inexact(left)) return right;
+  return complex_dtype(promote_types(real_dtype(left), real_dtype(right)));
 }
 
 /// Bytes per element.

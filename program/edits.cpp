@@ -70,21 +70,24 @@ std::string fresh_name(const Program& program, const std::string& stem) {
 }
 
 bool is_used(const Function& function, const std::string& name) {
-  return std::ranges::count(function.returns, name) > 0 ||
-         std::ranges::any_of(function.body, [&](const Statement& statement) {
-           return std::ranges::count(operands(statement), name) > 0;
-         });
+  return std::ranges::count(function.returns, name) > 0 || count_reads(function.body, name) > 0;
 }
 
-void replace_uses(Function& function, const std::string& name, const Argument& replacement) {
+void replace_uses(std::span<Statement> statements, const std::string& name,
+                  const Argument& replacement) {
   const Argument old = variable(name);
-  for (Statement& statement : function.body) {
+  for (Statement& statement : statements) {
     for_each_leaf(statement, [&](Argument& argument) {
       if (argument == old) argument = replacement;
     });
+    for (Block& inner : statement.blocks) replace_uses(inner, name, replacement);
   }
+}
+
+void replace_uses(Function& function, const std::string& name, const Argument& replacement) {
+  replace_uses(function.body, name, replacement);
   if (const auto* other = replacement.as<Variable>()) {
-    std::ranges::replace(function.returns, old.as<Variable>()->name, other->name);
+    std::ranges::replace(function.returns, std::string(name), other->name);
   }
 }
 
@@ -124,7 +127,9 @@ bool fit_cotangents(Program& program, const Trace& trace) {
       if (variables == trace.calls.end()) continue;
       for (std::size_t index = 0; index < function.returns.size(); ++index) {
         std::optional<std::string>& cotangent = backward->cotangents[index];
-        const auto traced = variables->second.find(function.returns[index]);
+        auto traced = variables->second.find(as_returned(function.returns[index]));
+        if (traced == variables->second.end())
+          traced = variables->second.find(function.returns[index]);
         if (!cotangent || traced == variables->second.end()) continue;
         const DenseTensor& output = traced->second.values;
         const Tensor& given = program.tensor(*cotangent);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "program/program.h"
@@ -16,6 +17,8 @@ bool is_used(const Function& function, const std::string& name);
 /// Makes the statements that read `name` read `replacement`, and, if that is a variable, the
 /// function return it instead.
 void replace_uses(Function& function, const std::string& name, const Argument& replacement);
+void replace_uses(std::span<Statement> statements, const std::string& name,
+                  const Argument& replacement);
 
 /// The steps that call `function`, and those that differentiate such a call.
 std::vector<Call*> calls_of(Program& program, const Function& function);

@@ -23,6 +23,8 @@ class EnumSet {
   constexpr EnumSet operator&(EnumSet other) const { return of_bits(bits_ & other.bits_); }
   constexpr EnumSet operator-(EnumSet other) const { return of_bits(bits_ & ~other.bits_); }
 
+  constexpr bool operator==(const EnumSet&) const = default;
+
  private:
   static constexpr EnumSet of_bits(std::uint32_t bits) {
     EnumSet set;

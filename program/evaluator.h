@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "program/statement.h"
+#include "program/flow/machine.h"
 #include "program/tensor.h"
 
 namespace conformance {
@@ -45,9 +45,8 @@ class Evaluator {
  public:
   virtual ~Evaluator() = default;
 
-  /// Forgets every value and storage, and enables gradients.
+  /// Forgets every value and storage.
   virtual void reset() = 0;
-  virtual void set_grad_enabled(bool enabled) = 0;
 
   /// Copies `data` to new memory, and returns a handle by which tensors can view it.
   virtual std::size_t allocate(const Elements& data) = 0;
@@ -58,7 +57,8 @@ class Evaluator {
   virtual void refresh(EagerValue& value) = 0;
 
   /// Returns every result, however many the statement names.
-  virtual Evaluation run(const Statement& statement, const EagerScope& scope) = 0;
+  virtual Evaluation run(const Statement& statement, const EagerScope& scope,
+                         const Modes& modes) = 0;
 
   /// The gradients that exist of `outputs`, weighted by `cotangents`, with respect to every created
   /// tensor that requires one. Both hold handles.

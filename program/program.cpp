@@ -71,7 +71,7 @@ std::vector<const Tensor*> input_tensors(const Program& program) {
 
 std::size_t operator_count(const Program& program) {
   std::size_t count = 0;
-  for (const Function& function : program.functions) count += function.body.size();
+  for (const Function& function : program.functions) count += operators_in(function.body).size();
   return count;
 }
 

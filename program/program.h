@@ -13,7 +13,7 @@
 
 namespace conformance {
 
-/// Code to compile. Its body sees its parameters and the program's state, and assigns each name
+/// Code to compile. Its body sees its parameters and the program's state, and defines each name
 /// once. It returns a flat list of variables.
 struct Function {
   std::string name;
@@ -24,12 +24,17 @@ struct Function {
   friend bool operator==(const Function&, const Function&) = default;
 };
 
-enum class StateKind { Global, Parameter, Buffer };
+enum class StateKind { Global, Parameter, Buffer, Attribute };
 
-constexpr auto enum_names(StateKind /*tag*/) { return std::array{"global", "parameter", "buffer"}; }
+constexpr auto enum_names(StateKind /*tag*/) {
+  return std::array{"global", "parameter", "buffer", "attribute"};
+}
 
-/// A name that functions read without being passed it. It is bound to a tensor, or, if it is a
-/// global, to a tensor or a scalar.
+constexpr bool can_hold_number(StateKind kind) {
+  return kind == StateKind::Global || kind == StateKind::Attribute;
+}
+
+/// A name that functions read without being passed it. It is bound to a tensor or a scalar.
 struct State {
   std::string name;
   StateKind kind = StateKind::Global;
@@ -148,6 +153,7 @@ DenseTensor initial_values(const Program& program, const Tensor& tensor);
 /// The tensors that compiled code can reach, as arguments or state, in the program's order.
 std::vector<const Tensor*> input_tensors(const Program& program);
 
+/// The statements that call a PyTorch operator, in all functions.
 std::size_t operator_count(const Program& program);
 
 }  // namespace conformance

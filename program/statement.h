@@ -66,34 +66,78 @@ constexpr auto enum_names(Spelling /*tag*/) {
   return std::array{"function", "method", "operator", "aten"};
 }
 
+/// A roundabout way for Python to write a statement, which changes nothing of its meaning. It is a
+/// wish too.
+enum class Idiom {
+  Plain,
+  Comprehension,
+  Generator,
+  Lambda,
+  Closure,
+  Star,
+  Unpacking,
+  Match,
+  Decorator,
+  Module,
+};
+
+constexpr auto enum_names(Idiom /*tag*/) {
+  return std::array{"plain", "comprehension", "generator", "lambda",    "closure",
+                    "star",  "unpacking",     "match",     "decorator", "module"};
+}
+
+struct Statement;
+using Block = std::vector<Statement>;
+
 /// `results = op(*arguments, **keywords)`, with the meaning that it has in eager PyTorch.
 ///
 /// `op` is a catalogue name (`mul`, `fft.fft`), its in-place form (`mul_`), or a plain ATen call
 /// (`aten.mul.Tensor`). The arguments choose the overload, as in Python. An operator that returns
 /// a list or a tuple has one result per element. A statement may leave all its results unnamed.
+///
+/// An `op` such as `py.if` is a construct of Python's own, from flow/construct.h.
 struct Statement {
   std::vector<std::string> results;
   std::string op;
   std::vector<Argument> arguments;
   std::vector<Keyword> keywords;
   Spelling spelling = Spelling::Function;
+  Idiom idiom = Idiom::Plain;
+  std::vector<Block> blocks;
 
+  bool is_operator() const { return !op.starts_with("py."); }
   /// The keyword argument called `name`, or null.
   const Argument* keyword(std::string_view name) const;
 
   friend bool operator==(const Statement&, const Statement&) = default;
 };
 
-using Block = std::vector<Statement>;
+/// The statements of a block and of those within it, in the order of the text.
+std::vector<Statement*> statements_in(Block& block);
+std::vector<const Statement*> statements_in(const Block& block);
+/// Those of them that call a PyTorch operator.
+std::vector<Statement*> operators_in(Block& block);
+std::vector<const Statement*> operators_in(const Block& block);
 
-/// Visits every argument that is not a list, in order, descending into lists and keywords.
+/// Visits each block within `block`, and then that one. A visit may change its block.
+void for_each_block(Block& block, const std::function<void(Block&)>& visit);
+
+/// Visits every argument that is not a list, in order, descending into lists and keywords but not
+/// into blocks.
 void for_each_leaf(Statement& statement, const std::function<void(Argument&)>& visit);
 void for_each_leaf(const Statement& statement, const std::function<void(const Argument&)>& visit);
 
 /// The variables that the statement reads, in order, with repeats.
 std::vector<std::string> operands(const Statement& statement);
 
-/// Whether the statement writes to an operand: an in-place form, or one with `out=`.
+/// An operator's name without what marks a plain ATen call: `split` for `aten.split.Tensor`.
+std::string_view base_name(std::string_view op);
+
+/// How often the block, or one within it, reads the variable.
+std::size_t count_reads(const Block& block, std::string_view name);
+
+/// Whether the statement, or one within it, writes to a tensor: an in-place form, or one with
+/// `out=`.
 bool mutates(const Statement& statement);
 
 }  // namespace conformance

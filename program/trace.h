@@ -9,8 +9,8 @@
 
 namespace conformance {
 
-/// A variable's value in eager, at the moment that it was defined. `requires_grad` alone is as at
-/// the end of the call, since a later in-place operator can turn it on.
+/// A variable's value in eager, at the moment that it was first defined. `requires_grad` alone is
+/// as at the end of the call, since a later in-place operator can turn it on.
 struct TracedValue {
   DenseTensor values;
   Shape strides;
@@ -21,6 +21,9 @@ struct TracedValue {
 };
 
 using TracedCall = std::map<std::string, TracedValue>;
+
+/// Where a `TracedCall` has what was returned for a variable, if the function binds that anew.
+inline std::string as_returned(const std::string& variable) { return "returned " + variable; }
 
 /// The inside of an eager run, for code that edits programs and has no tensor library.
 struct Trace {

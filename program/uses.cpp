@@ -93,8 +93,8 @@ std::vector<Use> uses_of(const Program& program, const Trace& trace) {
     if (!call || !trace.calls.contains(call->name) || !functions.insert(call->function).second) {
       continue;
     }
-    for (const Statement& statement : program.function(call->function).body) {
-      uses.push_back(use_of(statement, trace.calls.at(call->name)));
+    for (const Statement* statement : operators_in(program.function(call->function).body)) {
+      uses.push_back(use_of(*statement, trace.calls.at(call->name)));
     }
   }
   return uses;

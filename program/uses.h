@@ -24,7 +24,7 @@ struct Use {
 
 Use use_of(const Statement& statement, const TracedCall& values);
 
-/// Of each function's statements, at its first call.
+/// Of each function's operators, at its first call.
 std::vector<Use> uses_of(const Program& program, const Trace& trace);
 
 }  // namespace conformance

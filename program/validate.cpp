@@ -1,63 +1,16 @@
 #include "program/validate.h"
 
 #include <algorithm>
-#include <cctype>
-#include <set>
 
 #include <fmt/format.h>
 
-#include "program/catalogue.h"
-#include "program/error.h"
 #include "program/overloaded.h"
+#include "program/validate_function.h"
 
 namespace conformance {
 namespace {
 
-using Names = std::set<std::string_view>;
-
-/// Where in the program a rule is being checked.
-struct Place {
-  std::string text;
-
-  template <typename... Arguments>
-  void require(bool holds, fmt::format_string<Arguments...> cause, Arguments&&... arguments) const {
-    if (holds) return;
-    throw UserError(text + ": " + fmt::format(cause, std::forward<Arguments>(arguments)...));
-  }
-};
-
-bool is_word(std::string_view text) {
-  const auto allowed = [](unsigned char letter) { return std::isalnum(letter) || letter == '_'; };
-  return !text.empty() && !std::isdigit(static_cast<unsigned char>(text.front())) &&
-         std::ranges::all_of(text, allowed);
-}
-
-/// Names are printed into Python source, where these cannot be assigned or must keep their meaning.
-bool is_reserved(std::string_view name) {
-  static const Names reserved = {
-      "False",   "None",     "True",     "and",    "as",   "assert",  "async",  "await",
-      "break",   "class",    "continue", "def",    "del",  "elif",    "else",   "except",
-      "finally", "for",      "from",     "global", "if",   "import",  "in",     "is",
-      "lambda",  "nonlocal", "not",      "or",     "pass", "raise",   "return", "try",
-      "while",   "with",     "yield",    "torch",  "self", "complex", "float"};
-  return reserved.contains(name);
-}
-
-void declare(Names& names, const std::string& name, const Place& place) {
-  place.require(is_word(name) && !is_reserved(name), "'{}' cannot be used as a name", name);
-  place.require(names.insert(name).second, "the name '{}' is already taken", name);
-}
-
-void check_operator(std::string_view op, const Place& place) {
-  if (!op.starts_with("aten.")) {
-    place.require(find_operator(op) != nullptr, "unknown operator '{}'", op);
-    return;
-  }
-  const std::string_view call = op.substr(op.find('.') + 1);
-  const std::size_t dot = call.find('.');
-  place.require(is_word(call.substr(0, dot)) && (dot == call.npos || is_word(call.substr(dot + 1))),
-                "'{}' is not of the form aten.NAME or aten.NAME.OVERLOAD", op);
-}
+using namespace validation;
 
 void check_tensor(const Program& program, const Tensor& tensor, const Place& place) {
   const Storage* storage = find_named(program.storages, tensor.storage);
@@ -86,30 +39,6 @@ void check_tensor(const Program& program, const Tensor& tensor, const Place& pla
                 "a tensor of {} cannot require a gradient", tensor.dtype);
 }
 
-void check_function(const Program& program, const Function& function) {
-  const Place place{fmt::format("function '{}'", function.name)};
-  Names scope;
-  for (const State& state : program.state) scope.insert(state.name);
-  for (const std::string& parameter : function.parameters) declare(scope, parameter, place);
-  for (std::size_t index = 0; index < function.body.size(); ++index) {
-    const Statement& statement = function.body[index];
-    const Place here{fmt::format("{}, statement {}", place.text, index)};
-    check_operator(statement.op, here);
-    for (const std::string& name : operands(statement)) {
-      here.require(scope.contains(name), "'{}' is not defined here", name);
-    }
-    Names keywords;
-    for (const Keyword& keyword : statement.keywords) {
-      here.require(is_word(keyword.name) && keywords.insert(keyword.name).second,
-                   "bad or repeated keyword '{}'", keyword.name);
-    }
-    for (const std::string& result : statement.results) declare(scope, result, here);
-  }
-  for (const std::string& name : function.returns) {
-    place.require(scope.contains(name), "it returns '{}', which is not defined", name);
-  }
-}
-
 void check_tensor_name(const Program& program, const std::string& name, const Place& place) {
   place.require(find_named(program.tensors, name) != nullptr, "there is no tensor '{}'", name);
 }
@@ -125,8 +54,8 @@ void check_value(const Program& program, const Argument& value, const Place& pla
 void check_binding(const Program& program, StateKind kind, const Argument& value,
                    const Place& place) {
   check_value(program, value, place);
-  place.require(kind == StateKind::Global || value.as<Variable>() != nullptr,
-                "a {} must be a tensor", kind);
+  place.require(can_hold_number(kind) || value.as<Variable>() != nullptr, "a {} must be a tensor",
+                kind);
 }
 
 void check_steps(const Program& program, Names& names) {

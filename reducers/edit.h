@@ -31,17 +31,18 @@ class Sites {
 /// program before the edit.
 using Edit = void(Program& program, const Trace& trace, Sites& sites);
 
-Edit drop_steps, drop_cotangents, drop_requires_grad;                     // steps.cpp
-Edit cut_statements, bypass_statements, drop_outputs;                     // statements.cpp
-Edit drop_options;                                                        // options.cpp
-Edit pass_state_as_arguments, inline_scalar_arguments;                    // parameters.cpp
-Edit clear_bits, separate_storages, make_contiguous, trim_storages;       // layouts.cpp
-Edit use_float32, use_usual_widths, use_other_width;                      // dtypes.cpp
-Edit shrink_to_one, keep_first_halves, keep_last_halves, drop_unit_axes;  // shapes.cpp
-Edit drop_keywords, use_real_literals, use_plain_literals;                // literals.cpp
-Edit use_counting_data, round_data;                                       // data.cpp
-Edit use_plain_operator;                                                  // operators.cpp
-Edit use_plain_spellings;                                                 // spellings.cpp
+Edit drop_steps, drop_cotangents, drop_requires_grad;                      // steps.cpp
+Edit cut_statements, bypass_statements, drop_outputs;                      // statements.cpp
+Edit unwrap_blocks, inline_helpers, forward_rebindings, open_collections;  // control_flow.cpp
+Edit drop_options;                                                         // options.cpp
+Edit pass_state_as_arguments, inline_scalar_arguments;                     // parameters.cpp
+Edit clear_bits, separate_storages, make_contiguous, trim_storages;        // layouts.cpp
+Edit use_float32, use_usual_widths, use_other_width;                       // dtypes.cpp
+Edit shrink_to_one, keep_first_halves, keep_last_halves, drop_unit_axes;   // shapes.cpp
+Edit drop_keywords, use_real_literals, use_plain_literals;                 // literals.cpp
+Edit use_counting_data, round_data;                                        // data.cpp
+Edit use_plain_operators;                                                  // operators.cpp
+Edit use_plain_spellings, drop_idioms;                                     // spellings.cpp
 
 /// Removes the chosen statements. Their results become inputs, with the values that they had, and
 /// their operands become outputs, so that the other statements compute what they did before.

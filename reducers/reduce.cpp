@@ -19,13 +19,17 @@ constexpr struct {
 } edits[] = {
     {drop_steps, Depth::Structure},
     {drop_options, Depth::Structure},
+    {drop_idioms, Depth::Structure},
     {cut_statements, Depth::Structure},
+    {unwrap_blocks, Depth::Structure},
+    {inline_helpers, Depth::Structure},
+    {forward_rebindings, Depth::Structure},
+    {open_collections, Depth::Structure},
     {drop_outputs, Depth::Structure},
     {bypass_statements, Depth::Structure},
     {drop_requires_grad, Depth::Structure},
     {clear_bits, Depth::Structure},
     {separate_storages, Depth::Structure},
-    {use_plain_operator, Depth::Structure},
     {use_float32, Depth::Structure},
     {pass_state_as_arguments, Depth::Detail},
     {inline_scalar_arguments, Depth::Detail},
@@ -124,6 +128,8 @@ void reduce(Program& program, Depth depth, const ReductionTest& test) {
     for (const auto& entry : edits) {
       if (entry.depth <= depth) progress |= search.apply(*entry.edit);
     }
+    // It has many sites, so it waits until there is little left to apply it to.
+    if (!progress && test.swaps_operators) progress = search.apply(use_plain_operators);
   }
 }
 

@@ -22,6 +22,8 @@ struct ReductionTest {
   std::function<std::optional<Trace>(const Program&)> trace;
   /// Whether the failure is still there. It sees only valid programs, and none twice.
   std::function<bool(const Program&)> still_fails;
+  /// Whether to try plainer operators, for a failure that only its program tells from others.
+  bool swaps_operators = true;
 };
 
 /// Shrinks `program` until no edit down to `depth` keeps the failure. `program` is at all times the

@@ -17,9 +17,6 @@
 namespace conformance {
 namespace {
 
-using script::append;
-using script::indented;
-using script::Lines;
 using script::Script;
 
 constexpr int hang_seconds = 60;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/flow/construct.h"
 #include "program/uses.h"
 
 namespace conformance {
@@ -34,11 +35,12 @@ bool is_repeat(const Program& program, const Call& call) {
   return false;
 }
 
-std::string subject(const Function& function, const TracedCall& values) {
-  if (function.body.size() == 1) return use_of(function.body[0], values).signature;
+std::string operators_of(const Function& function, const TracedCall& values) {
+  const std::vector<const Statement*> operators = operators_in(function.body);
+  if (operators.size() == 1) return use_of(*operators[0], values).signature;
   std::vector<std::string> names;
-  for (const Statement& statement : function.body) {
-    if (std::ranges::count(names, statement.op) == 0) names.push_back(statement.op);
+  for (const Statement* statement : operators) {
+    if (std::ranges::count(names, statement->op) == 0) names.push_back(statement->op);
   }
   if (names.empty()) names.emplace_back("a function with no operators");
   if (names.size() > max_named_operators) {
@@ -53,6 +55,12 @@ std::string subject(const Function& function, const TracedCall& values) {
   }
   return fmt::format("{}{}{}", fmt::join(names, ", "), dtypes.empty() ? "" : " on ",
                      fmt::join(dtypes, ", "));
+}
+
+std::string subject(const Function& function, const TracedCall& values) {
+  const std::set<std::string> constructs = constructs_in(function);
+  return fmt::format("{}{}{}", operators_of(function, values), constructs.empty() ? "" : " with ",
+                     fmt::join(constructs, ", "));
 }
 
 /// The first line, cut between characters.

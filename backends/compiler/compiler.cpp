@@ -1,23 +1,21 @@
 #include "backends/compiler/compiler.h"
 
 #include <algorithm>
-#include <deque>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "backends/compiler/frontend/backward.h"
-#include "backends/compiler/frontend/tracer.h"
+#include "backends/compiler/frontend/variants.h"
 #include "program/error.h"
+#include "program/flow/construct.h"
+#include "program/validate_function.h"
 
 namespace conformance::compiler {
 namespace {
 
 using frontend::Frame;
 using frontend::Variant;
-
-/// Past this, compiling a variant drops the oldest.
-constexpr std::size_t max_variants = 8;
 
 /// The names that a function reads without defining them, in order of first use.
 std::vector<std::string> free_variables(const Function& function) {
@@ -28,9 +26,9 @@ std::vector<std::string> free_variables(const Function& function) {
       if (known.insert(name).second) names.push_back(name);
     }
   };
-  for (const Statement& statement : function.body) {
-    use(operands(statement));
-    known.insert(statement.results.begin(), statement.results.end());
+  for (const Statement* statement : statements_in(function.body)) {
+    use(operands(*statement));
+    known.insert(statement->results.begin(), statement->results.end());
   }
   use(function.returns);
   return names;
@@ -85,38 +83,34 @@ Frame enter(const std::vector<std::string>& names, const Bindings& bindings,
 
 struct CompiledFunction::Cache {
   frontend::Source source;
-  /// The newest first.
-  std::deque<std::shared_ptr<Variant>> variants;
-  int compilations = 0;
-
-  /// Leaves `frame` as it is at the end of the call.
-  std::shared_ptr<Variant> run(Frame& frame) {
-    for (const std::shared_ptr<Variant>& variant : variants) {
-      if (frontend::replay(variant->plan, frame)) return variant;
-    }
-    variants.push_front(frontend::trace(source, frame));
-    ++compilations;
-    if (variants.size() > max_variants) variants.pop_back();
-    return variants.front();
-  }
+  frontend::Variants variants;
 };
 
 CompiledFunction::CompiledFunction(Function function, Options options) {
   std::vector<std::string> arguments = free_variables(function);
+  // Whatever the function reads and does not define is taken for state.
+  Program context;
+  for (const std::string& name : arguments) {
+    if (std::ranges::count(function.parameters, name) == 0) context.state.push_back({name});
+  }
+  if (!is_straight_line(function)) validation::check_function(context, function);
   cache_ = std::make_shared<Cache>(frontend::Source{.function = std::move(function),
                                                     .arguments = std::move(arguments),
                                                     .options = std::move(options)});
 }
 
-int CompiledFunction::compilations() const { return cache_->compilations; }
+int CompiledFunction::compilations() const { return cache_->variants.compilations(); }
 
 CallResult CompiledFunction::operator()(const Bindings& bindings, bool grad_enabled) {
   std::vector<const Array*> addresses;
   Frame frame = enter(cache_->source.arguments, bindings, addresses);
   frame.grad_enabled = grad_enabled;
-  const std::shared_ptr<Variant> variant = cache_->run(frame);
+  const std::shared_ptr<Variant> variant = cache_->variants.run(cache_->source, frame);
 
-  CallResult result{.fallbacks = static_cast<int>(frame.eager_backwards.size())};
+  CallResult result{.grad_enabled = variant->leaves_grad_enabled.value_or(grad_enabled),
+                    .fallbacks = static_cast<int>(frame.eager_backwards.size()) +
+                                 (variant->is_interpreted ? 1 : 0)};
+  for (const auto& [name, slot] : variant->state) result.state[name] = frame.number(slot);
   for (const frontend::Slot slot : variant->outputs) result.outputs.push_back(frame.slots[slot]);
   for (const auto& [argument, slot] : variant->resized)
     result.resized[addresses[argument]] = frame.array(slot);

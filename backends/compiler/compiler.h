@@ -30,7 +30,10 @@ struct CallResult {
   std::function<InputGradients(const std::vector<const Array*>& cotangents)> backward;
   /// The arguments that an `out=` has resized, as they are now.
   std::map<const Array*, Array> resized;
-  /// The statements that went to the fallback.
+  /// The state that the function has set, and the grad mode that it leaves.
+  std::map<std::string, Scalar> state;
+  bool grad_enabled = true;
+  /// The statements that went to the fallback, and one more if the call was interpreted.
   int fallbacks = 0;
 };
 
@@ -44,7 +47,7 @@ class CompiledFunction {
   /// and UserError for a missing or malformed argument.
   CallResult operator()(const Bindings& bindings, bool grad_enabled = true);
 
-  /// How many variants of the forward have been compiled.
+  /// How many variants of the forward have been compiled, continuations included.
   int compilations() const;
 
  private:

@@ -16,6 +16,11 @@ struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// `fullgraph` forbids what the program needs. The message names the statement and the reason.
+struct NotOneGraph : Unsupported {
+  using Unsupported::Unsupported;
+};
+
 /// Thrown by an executable whose compiler or device has failed. It ends the program, even at a step
 /// that is marked to raise.
 struct TargetFailure {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,11 +30,14 @@ struct EagerResults {
   /// aliases an operand, or another result, shares its `Memory`.
   std::vector<Datum> values;
   EagerBackward backward;
+  /// By position, the results that are not merely views of an operand but that very tensor.
+  std::map<std::size_t, std::size_t> returned_operands;
 };
 
 /// Runs a statement that the compiler has no lowering for. It throws ProgramError where the
-/// statement raises, and may be asked to run one statement more than once.
-using Fallback =
-    std::function<EagerResults(const Statement& statement, const std::vector<EagerOperand>&)>;
+/// statement raises, and may be asked to run one statement more than once. `autocast` is the
+/// narrow dtype, if the statement is in an autocast block.
+using Fallback = std::function<EagerResults(
+    const Statement& statement, const std::vector<EagerOperand>&, std::optional<DType> autocast)>;
 
 }  // namespace conformance::compiler

@@ -216,6 +216,17 @@ constexpr Fault all_faults[] = {
     {"lost_error", "division by zero and bad indices do not raise", PlanFault{ActionKind::Check}},
     {"lost_version_check", "a tensor can be mutated before the backward that needs it",
      PlanFault{ActionKind::CheckVersion}},
+    {"stale_branch", "a branch goes the way that it first went", PlanFault{ActionKind::Branch}},
+    {"stale_grad_mode", "the grad mode is taken to be what it first was",
+     PlanFault{ActionKind::GuardGradMode}},
+    {"ignored_no_grad", "operators are recorded whatever the grad mode",
+     ModeFault{[](Modes& modes, bool) { modes.grad = true; }}},
+    {"resume_with_grad", "code after a break forgets that gradients are off",
+     ModeFault{[](Modes& modes, bool has_resumed) { modes.grad |= has_resumed; }}},
+    {"resume_detached", "no gradient flows across a break",
+     ResumeFault{[](frontend::Tensor carried) { return carried.detached(); }}},
+    {"lost_state", "a function's change of a global or an attribute is lost",
+     EffectFault{[](frontend::Variant& variant) { variant.state.clear(); }}},
 };
 
 }  // namespace
@@ -234,6 +245,18 @@ void plant(const Fault& fault, frontend::Action& action) {
   if (change != nullptr && change->omitted == action.kind) {
     action.run = [](frontend::Frame&) { return true; };
   }
+}
+
+void plant(const Fault& fault, Modes& modes, bool has_resumed) {
+  if (const auto* change = std::get_if<ModeFault>(&fault.change)) change->rule(modes, has_resumed);
+}
+
+void plant(const Fault& fault, frontend::Tensor& carried) {
+  if (const auto* change = std::get_if<ResumeFault>(&fault.change)) carried = change->rule(carried);
+}
+
+void plant(const Fault& fault, frontend::Variant& variant) {
+  if (const auto* change = std::get_if<EffectFault>(&fault.change)) change->rule(variant);
 }
 
 }  // namespace conformance::compiler

@@ -5,9 +5,10 @@
 #include <string_view>
 #include <variant>
 
-#include "backends/compiler/frontend/plan.h"
+#include "backends/compiler/frontend/tape.h"
 #include "backends/compiler/ir/builder.h"
 #include "backends/compiler/pipeline.h"
+#include "program/flow/machine.h"
 
 namespace conformance::compiler {
 
@@ -24,16 +25,34 @@ struct PlanFault {
   frontend::ActionKind omitted = frontend::ActionKind::WriteBack;
 };
 
+/// Changes the modes that a statement is traced in. `has_resumed` once the graph has been broken.
+struct ModeFault {
+  void (*rule)(Modes& modes, bool has_resumed) = nullptr;
+};
+
+/// Changes a tensor that is carried across a break.
+struct ResumeFault {
+  frontend::Tensor (*rule)(frontend::Tensor carried) = nullptr;
+};
+
+/// Changes what a traced call does besides its plan.
+struct EffectFault {
+  void (*rule)(frontend::Variant& variant) = nullptr;
+};
+
 /// A realistic bug that can be switched on, to measure how soon the fuzzer finds it.
 struct Fault {
   std::string_view name;
   std::string_view description;
-  std::variant<GraphFault, PlanFault> change;
+  std::variant<GraphFault, PlanFault, ModeFault, ResumeFault, EffectFault> change;
 };
 
 std::span<const Fault> faults();
 
 void plant(const Fault& fault, Stage stage, Phase phase, Graph& graph);
 void plant(const Fault& fault, frontend::Action& action);
+void plant(const Fault& fault, Modes& modes, bool has_resumed);
+void plant(const Fault& fault, frontend::Tensor& carried);
+void plant(const Fault& fault, frontend::Variant& variant);
 
 }  // namespace conformance::compiler

@@ -6,13 +6,14 @@
 namespace conformance::compiler {
 
 /// The keys of `--option` that the embedded compiler knows.
-inline constexpr std::array<std::string_view, 14> option_names{
-    "fallback", "narrow",    "plant", "simplify", "min_cut", "verify",       "interpret",
-    "fuse",     "vectorize", "reuse", "optimize", "threads", "instructions", "sanitize"};
+inline constexpr auto option_names = std::to_array<std::string_view>(
+    {"fallback", "narrow", "plant", "simplify", "min_cut", "verify", "interpret", "fuse",
+     "vectorize", "reuse", "optimize", "threads", "instructions", "sanitize", "fullgraph",
+     "recompile_limit"});
 
 /// The same for its back ends `cuda` and `cuda-sim`.
 inline constexpr auto cuda_option_names = std::to_array<std::string_view>(
     {"fallback", "narrow", "plant", "simplify", "min_cut", "verify", "interpret", "fuse", "reuse",
-     "split_from", "kernel_fault", "nvrtc"});
+     "split_from", "kernel_fault", "nvrtc", "fullgraph", "recompile_limit"});
 
 }  // namespace conformance::compiler

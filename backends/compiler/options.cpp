@@ -23,13 +23,13 @@ bool parse_flag(const Switch& given) {
   return given.second == "true";
 }
 
-int parse_threads(const Switch& given) {
-  constexpr int max_threads = 1024;
+int parse_count(const Switch& given) {
+  constexpr int max_count = 1024;
   int count = 0;
   const char* end = given.second.data() + given.second.size();
   if (std::from_chars(given.second.data(), end, count).ptr != end || count < 1 ||
-      count > max_threads) {
-    reject(given, fmt::format("a number from 1 to {}", max_threads));
+      count > max_count) {
+    reject(given, fmt::format("a number from 1 to {}", max_count));
   }
   return count;
 }
@@ -45,9 +45,9 @@ const Fault* parse_fault(const Switch& given) {
 
 Stage parse_graph_stage(const Switch& given) {
   const std::optional<Stage> stage = parse_enum<Stage>(given.second);
-  if (stage && stage != Stage::Plan) return *stage;
+  if (stage && stage > Stage::Plan) return *stage;
   constexpr auto names = enum_names(Stage{});
-  reject(given, fmt::format("one of {}", fmt::join(names.begin() + 1, names.end(), ", ")));
+  reject(given, fmt::format("one of {}", fmt::join(names.begin() + 2, names.end(), ", ")));
 }
 
 cpu::InstructionSet parse_instructions(const Switch& given) {
@@ -59,10 +59,11 @@ cpu::InstructionSet parse_instructions(const Switch& given) {
 
 Options apply_switches(Options options, const Switches& switches) {
   const std::map<std::string_view, bool*> flags = {
-      {"narrow", &options.narrow},   {"simplify", &options.simplify},
-      {"min_cut", &options.min_cut}, {"verify", &options.verify},
-      {"fuse", &options.cpu.fuse},   {"vectorize", &options.cpu.vectorize},
-      {"reuse", &options.cpu.reuse}, {"optimize", &options.cpu.optimize}};
+      {"fullgraph", &options.fullgraph},     {"narrow", &options.narrow},
+      {"simplify", &options.simplify},       {"min_cut", &options.min_cut},
+      {"verify", &options.verify},           {"fuse", &options.cpu.fuse},
+      {"vectorize", &options.cpu.vectorize}, {"reuse", &options.cpu.reuse},
+      {"optimize", &options.cpu.optimize}};
   for (const Switch& given : switches) {
     const std::string& key = given.first;
     if (key == "optimize" && given.second == "always") {
@@ -75,7 +76,8 @@ Options apply_switches(Options options, const Switches& switches) {
     if (key == "sanitize") parse_flag(given);
     if (key == "interpret") options.interpret = parse_graph_stage(given);
     if (key == "plant") options.fault = parse_fault(given);
-    if (key == "threads") options.cpu.threads = parse_threads(given);
+    if (key == "recompile_limit") options.recompile_limit = parse_count(given);
+    if (key == "threads") options.cpu.threads = parse_count(given);
     if (key == "instructions") options.cpu.instructions = parse_instructions(given);
   }
   return options;

@@ -30,6 +30,11 @@ struct Options {
   /// Whether sizes are symbolic and scalar arguments are run-time values. Unset, each becomes so
   /// once it has changed.
   std::optional<bool> dynamic;
+  /// Throws NotOneGraph at a branch on data, a result whose size or value only running tells, an
+  /// explicit break, and a call past `recompile_limit`.
+  bool fullgraph = false;
+  /// How often the forward is compiled. Further calls that no variant fits are interpreted.
+  int recompile_limit = 64;
   /// Without one, a statement that has no lowering throws Unsupported.
   Fallback fallback;
   /// Computes in single precision what the program has in double.

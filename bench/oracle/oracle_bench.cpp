@@ -35,7 +35,9 @@ std::vector<std::string_view> single_precision_operators(const Program& program)
   std::vector<std::string_view> names;
   const Trace trace = trace_reference(program);
   for (const auto& [call, values] : trace.calls) {
-    for (const Statement& statement : program.function(program.call(call).function).body) {
+    const Block& body = program.function(program.call(call).function).body;
+    for (const Statement* each : operators_in(body)) {
+      const Statement& statement = *each;
       const Operator* row = find_operator(statement.op);
       if (!row || statement.results.empty() || !values.contains(statement.results[0])) continue;
       const DType dtype = values.at(statement.results[0]).values.dtype();

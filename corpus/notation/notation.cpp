@@ -41,7 +41,7 @@ class ProgramBuilder {
   explicit ProgramBuilder(std::uint64_t seed) : data_(program_, seed) {}
 
   void add(const Line& line) {
-    if (line.indented) {
+    if (line.indent > 0) {
       if (!function_) throw UserError("unexpected indent");
       return function_->add(line);
     }
@@ -69,7 +69,7 @@ class ProgramBuilder {
 
  private:
   void close_function() {
-    if (function_) program_.functions.push_back(function_->function());
+    if (function_) program_.functions.push_back(function_->finish());
     function_.reset();
   }
 

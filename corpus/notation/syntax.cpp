@@ -26,8 +26,16 @@ constexpr std::string_view symbols[] = {"...", "**=", "//=", "**", "//", "==", "
 
 /// Python's binary operators, from the loosest to the tightest, `**` aside.
 const std::vector<std::vector<std::string_view>> precedence = {
-    {"==", "!=", "<", "<=", ">", ">="}, {"|"}, {"^"}, {"&"}, {"+", "-"},
-    {"*", "/", "//", "%", "@"}};
+    {"or"}, {"and"},    {"==", "!=", "<", "<=", ">", ">="}, {"|"}, {"^"},
+    {"&"},  {"+", "-"}, {"*", "/", "//", "%", "@"}};
+
+constexpr std::size_t comparison_level = 2;
+
+/// The keywords that start a line: with a colon at its end, and without.
+constexpr std::string_view headers[] = {"def",  "if",  "else",   "for",    "while",
+                                        "with", "try", "except", "finally"};
+constexpr std::string_view commands[] = {"return",   "raise", "assert", "break",
+                                         "continue", "pass",  "global", "nonlocal"};
 
 [[noreturn]] void fail(int line, const std::string& cause) {
   throw UserError(fmt::format("line {}: {}", line, cause));
@@ -61,7 +69,7 @@ std::size_t token_length(std::string_view text) {
 
 struct TokenLine {
   int number = 0;
-  bool indented = false;
+  std::size_t indent = 0;
   std::vector<std::string_view> tokens;
 };
 
@@ -80,7 +88,7 @@ std::vector<TokenLine> tokenize(std::string_view text) {
     } else {
       const std::string_view token = text.substr(at, token_length(text.substr(at)));
       if (token.empty()) fail(number, fmt::format("unexpected {:?}", text.substr(at, 1)));
-      if (starts_line) lines.push_back({number, at > 0 && text[at - 1] != '\n'});
+      if (starts_line) lines.push_back({number, at - (text.rfind('\n', at) + 1)});
       starts_line = false;
       depth += (token == "(" || token == "[") - (token == ")" || token == "]");
       if (depth > max_nesting) fail(number, fmt::format("nested deeper than {}", max_nesting));
@@ -137,12 +145,12 @@ class Parser {
   explicit Parser(const TokenLine& source) : source_(source) {}
 
   Line line() {
-    Line line{source_.number, source_.indented};
-    if (peek() == "def" || peek() == "return") line.symbol = take();
-    line.values = sequence("", &Parser::expression);
-    if (line.symbol == "def") {
-      expect(":");
-    } else if (line.symbol.empty() && peek().ends_with('=')) {
+    Line line{source_.number, source_.indent};
+    const bool is_header = std::ranges::count(headers, peek()) > 0;
+    if (is_header || std::ranges::count(commands, peek()) > 0) line.symbol = take();
+    if (line.symbol == "for") line.targets = sequence("in", &Parser::expression);
+    line.values = sequence(is_header ? ":" : "", &Parser::expression);
+    if (line.symbol.empty() && peek().ends_with('=')) {
       line.symbol = take();
       line.targets = std::exchange(line.values, sequence("", &Parser::expression));
     }
@@ -187,6 +195,7 @@ class Parser {
 
   Expression operation(std::size_t level) {
     if (level == precedence.size()) return factor();
+    if (level == comparison_level && accept("not")) return unary("not", operation(level));
     Expression left = operation(level + 1);
     while (std::ranges::count(precedence[level], peek()) > 0) {
       const std::string_view symbol = take();
@@ -222,10 +231,10 @@ class Parser {
   }
 
   Expression argument() {
-    if (peek(1) != "=") return expression();
+    if (peek(1) != "=" && peek(1) != ":") return expression();
     std::string keyword = name();
-    take();
-    return {Kind::Keyword, std::move(keyword), {expression()}};
+    const Kind kind = take() == "=" ? Kind::Keyword : Kind::Annotation;
+    return {kind, std::move(keyword), {expression()}};
   }
 
   Expression index() {
@@ -249,7 +258,8 @@ class Parser {
     if (accept("[")) return {Kind::List, "", sequence("]", &Parser::expression)};
     if (accept("(")) {
       std::vector<Expression> items = sequence(")", &Parser::expression);
-      return items.size() == 1 ? std::move(items[0]) : Expression{Kind::List, "", std::move(items)};
+      return items.size() == 1 ? std::move(items[0])
+                               : Expression{Kind::List, "(", std::move(items)};
     }
     if (accept("...")) return {Kind::Name, "..."};
     if (peek() == "True" || peek() == "False") return number(take() == "True");

@@ -10,16 +10,17 @@ namespace conformance::notation {
 
 struct Expression {
   enum class Kind {
-    Name,       ///< `text`; also `None` and `...`
-    Number,     ///< `number`
-    String,     ///< `text`
-    List,       ///< `[parts...]`
-    Attribute,  ///< `parts[0].text`
-    Call,       ///< `parts[0](parts[1]...)`
-    Keyword,    ///< `text=parts[0]`, in a call
-    Subscript,  ///< `parts[0][parts[1]...]`
-    Slice,      ///< `parts[0]:parts[1]:parts[2]`, with `None` for what is left out
-    Operator,   ///< `text parts[0]` or `parts[0] text parts[1]`
+    Name,        ///< `text`; also `None` and `...`
+    Number,      ///< `number`
+    String,      ///< `text`
+    List,        ///< `[parts...]`, or `(parts...)` if `text` is "("
+    Attribute,   ///< `parts[0].text`
+    Call,        ///< `parts[0](parts[1]...)`
+    Keyword,     ///< `text=parts[0]`, in a call
+    Annotation,  ///< `text: parts[0]`, in a `def`
+    Subscript,   ///< `parts[0][parts[1]...]`
+    Slice,       ///< `parts[0]:parts[1]:parts[2]`, with `None` for what is left out
+    Operator,    ///< `text parts[0]` or `parts[0] text parts[1]`
   };
 
   Kind kind = Kind::Name;
@@ -31,10 +32,10 @@ struct Expression {
 };
 
 /// One logical line: `targets symbol values`, where the symbol is `=`, `+=` or the like; or
-/// `symbol values`, where it is `def`, `return` or empty.
+/// `symbol values`, where it is a keyword or empty. `for` has targets too.
 struct Line {
   int number = 0;
-  bool indented = false;
+  std::size_t indent = 0;
   std::vector<Expression> targets;
   std::string symbol;
   std::vector<Expression> values;

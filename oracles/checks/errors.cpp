@@ -1,31 +1,34 @@
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
 
 #include "oracles/checks/checks.h"
 #include "oracles/reference.h"
+#include "program/edits.h"
 
 namespace conformance::checks {
 namespace {
 
-/// Drops the statements that neither write to an operand nor feed one that is kept or a result.
+/// Drops the operators that write to no operand and whose results nothing reads.
 void drop_dead_statements(Function& function) {
-  std::set<std::string> live(function.returns.begin(), function.returns.end());
-  for (std::size_t index = function.body.size(); index-- > 0;) {
-    const Statement& statement = function.body[index];
-    const auto is_live = [&](const std::string& name) { return live.contains(name); };
-    if (mutates(statement) || std::ranges::any_of(statement.results, is_live)) {
-      for (std::string& name : operands(statement)) live.insert(std::move(name));
-    } else {
-      function.body.erase(function.body.begin() + index);
+  const auto is_live = [&](const std::string& name) { return is_used(function, name); };
+  for_each_block(function.body, [&](Block& block) {
+    for (std::size_t index = block.size(); index-- > 0;) {
+      const Statement& statement = block[index];
+      if (statement.is_operator() && !mutates(statement) &&
+          std::ranges::none_of(statement.results, is_live)) {
+        block.erase(block.begin() + index);
+      }
     }
-  }
+  });
 }
 
 /// A compiler may drop dead code, and the errors that it would raise.
 bool raises_in_live_code(Program program, std::size_t step) {
-  for (Function& function : program.functions) drop_dead_statements(function);
+  for (std::size_t before = 0; before != operator_count(program);) {
+    before = operator_count(program);
+    for (Function& function : program.functions) drop_dead_statements(function);
+  }
   const Execution execution = run_reference(program);
   return step < execution.size() && execution[step].raised;
 }

@@ -7,6 +7,7 @@
 #include "oracles/checks/checks.h"
 #include "oracles/envelope/slope.h"
 #include "oracles/reference.h"
+#include "program/flow/construct.h"
 
 namespace conformance::checks {
 namespace {
@@ -34,8 +35,10 @@ std::optional<std::size_t> call_to_measure(const Evidence& evidence) {
       program.steps[step + 1].raises) {
     return std::nullopt;
   }
-  const bool writes =
-      std::ranges::any_of(program.function(first->as<Call>()->function).body, mutates);
+  const Function& function = program.function(first->as<Call>()->function);
+  // A mode can hide work from autograd, and a branch can make a step in the function.
+  if (!is_straight_line(function)) return std::nullopt;
+  const bool writes = std::ranges::any_of(function.body, mutates);
   const auto alone = [&](const Tensor& tensor) { return is_alone(program, tensor); };
   if (writes && !std::ranges::all_of(program.tensors, alone)) return std::nullopt;
   return step;
@@ -140,8 +143,9 @@ bool eager_gradient_is_wrong(const Evidence& evidence) {
 bool has_wrong_formula(const Program& program, std::size_t backward) {
   const Call& call = program.call(program.steps.at(backward).as<Backward>()->call);
   const Trace trace = trace_reference(program);
-  return std::ranges::any_of(program.function(call.function).body, [&](const Statement& statement) {
-    const Program alone = isolate(statement, trace.calls.at(call.name));
+  const Block& body = program.function(call.function).body;
+  return std::ranges::any_of(operators_in(body), [&](const Statement* statement) {
+    const Program alone = isolate(*statement, trace.calls.at(call.name));
     return !alone.steps.empty() && slopes_disagree(alone, 0);
   });
 }

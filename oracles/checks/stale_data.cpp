@@ -29,13 +29,13 @@ bool has_gradients_of(const Program& program, const StepRecord& compiled) {
   return !compare_gradients(evidence);
 }
 
-/// Makes a statement read copies of its tensors.
-void copy_operands(Block& body, std::size_t position, const TracedCall& values) {
+/// Makes a statement read copies of its tensors, which `count` numbers.
+void copy_operands(Block& body, std::size_t position, const TracedCall& values, int& count) {
   Block copies;
   for_each_leaf(body[position], [&](Argument& argument) {
     auto* operand = argument.as<Variable>();
     if (!operand || !values.contains(operand->name) || values.at(operand->name).scalar) return;
-    const std::string name = fmt::format("_copy_{}_{}", position, copies.size());
+    const std::string name = fmt::format("_copy_{}", count++);
     copies.push_back({{name}, "clone", {argument}});
     operand->name = name;
   });
@@ -59,14 +59,17 @@ bool gives_gradient_of_unwritten_data(const Evidence& evidence, std::size_t step
   if (std::ranges::none_of(body, mutates)) return false;
 
   const TracedCall values = trace_reference(program).calls.at(backward.call);
-  for (std::size_t position = body.size(); position-- > 0;) {
-    if (mutates(body[position])) continue;
-    const Block before = body;
-    copy_operands(body, position, values);
-    // A view must go on sharing its memory, wherever that shows.
-    const Execution eager = run_reference(program);
-    if (eager.size() <= call || eager[call] != evidence.eager[call]) body = before;
-  }
+  int copies = 0;
+  for_each_block(body, [&](Block& block) {
+    for (std::size_t position = block.size(); position-- > 0;) {
+      if (!block[position].is_operator() || mutates(block[position])) continue;
+      const Block before = block;
+      copy_operands(block, position, values, copies);
+      // A view must go on sharing its memory, wherever that shows.
+      const Execution eager = run_reference(program);
+      if (eager.size() <= call || eager[call] != evidence.eager[call]) block = before;
+    }
+  });
   return has_gradients_of(program, evidence.compiled[step]);
 }
 

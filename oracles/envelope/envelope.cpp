@@ -24,14 +24,22 @@ class ShadowedInterpreter : public bridge::Interpreter {
   }
 
   bool fragile() const { return shadow_.fragile(); }
+  bool forks() const { return forks_; }
 
  private:
+  void on_calculation(Calculation calculation, std::span<const Scalar> operands) override {
+    shadow_.follow_calculation(calculation, operands);
+  }
+
+  void on_choice() override { forks_ |= shadow_.derailed(); }
+
   void on_observation(const bridge::Value& value) override {
     observed_.push_back(shadow_.read(value));
   }
 
   Shadow shadow_;
   std::vector<Ensemble> observed_;
+  bool forks_ = false;
 };
 
 void merge(std::vector<Bound>& bounds, const Ensemble& values) {
@@ -58,6 +66,8 @@ const std::vector<Bound>& Envelope::bounds(std::size_t step, std::size_t observa
 
 bool Envelope::fragile(std::size_t step) { return of_step(step).fragile; }
 
+bool Envelope::forks(std::size_t step) { return of_step(step).forks; }
+
 bool Envelope::widen() {
   if (rounds_ == max_rounds) return false;
   Noise noise(rounds_++, widest_);
@@ -66,6 +76,7 @@ bool Envelope::widen() {
   for (std::size_t step = 0; step < steps_.size(); ++step) {
     const std::vector<Ensemble> observed = interpreter.observe_step(program_.steps[step]);
     steps_[step].fragile |= interpreter.fragile();
+    steps_[step].forks |= interpreter.forks();
     steps_[step].observations.resize(observed.size());
     for (std::size_t index = 0; index < observed.size(); ++index) {
       merge(steps_[step].observations[index], observed[index]);

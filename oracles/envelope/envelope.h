@@ -29,6 +29,9 @@ class Envelope {
   /// Whether a shape, or an error's presence, may differ by this step with no one at fault.
   bool fragile(std::size_t step);
 
+  /// Whether control flow may take another path by this step, with no one at fault.
+  bool forks(std::size_t step);
+
   /// Adds a round of runs, which can only loosen the bounds. False once there have been enough.
   bool widen();
 
@@ -36,6 +39,7 @@ class Envelope {
   struct StepBounds {
     std::vector<std::vector<Bound>> observations;
     bool fragile = false;
+    bool forks = false;
   };
 
   const StepBounds& of_step(std::size_t step);

@@ -10,11 +10,6 @@ bool holds(DType working, DType dtype) {
   return real_dtype(dtype) == working || size_of(real_dtype(dtype)) < size_of(working);
 }
 
-Number rounded(DType working, Number value) {
-  if (working == DType::Float32) return std::complex<float>(value);
-  return {round_to(working, value.real()).to_double(), round_to(working, value.imag()).to_double()};
-}
-
 }  // namespace
 
 bool Noise::coin() { return random_() & 1; }

@@ -48,4 +48,9 @@ Precision precision_of(DType dtype) {
   }
 }
 
+Number rounded(DType working, Number value) {
+  if (working == DType::Float32) return std::complex<float>(value);
+  return {round_to(working, value.real()).to_double(), round_to(working, value.imag()).to_double()};
+}
+
 }  // namespace conformance::envelope

@@ -53,4 +53,7 @@ inline double tolerance(Number clean, double spread, const Precision& precision)
   return 4 * spread + precision.eps * magnitude(clean) + precision.tiny;
 }
 
+/// Both parts as the real dtype `working` holds them.
+Number rounded(DType working, Number value);
+
 }  // namespace conformance::envelope

@@ -1,5 +1,6 @@
 #include "oracles/envelope/shadow.h"
 
+#include "oracles/envelope/calculations.h"
 #include "oracles/envelope/follow.h"
 #include "oracles/torch/interpreter.h"
 #include "oracles/torch/tensors.h"
@@ -43,6 +44,8 @@ Ensemble Shadow::read(const c10::IValue& value) {
 }
 
 void Shadow::intercept(const bridge::Kernel& kernel, Stack& stack) {
+  // Under `inference_mode` there is no autograd to take composite operators apart.
+  if (c10::InferenceMode::is_enabled() && kernel.is_composite()) return kernel.run_open(stack);
   const KernelTraits traits = traits_of(kernel, stack);
   if (derailed_ || traits.arithmetic == Arithmetic::View) return kernel.run(stack);
   if (traits.arithmetic == Arithmetic::Open) return kernel.run_open(stack);
@@ -83,6 +86,18 @@ void Shadow::follow_kernel(const bridge::Kernel& kernel, const KernelTraits& tra
   }
 }
 
+void Shadow::follow_calculation(Calculation calculation, std::span<const Scalar> operands) {
+  if (derailed_ || escapes_.empty()) return;
+  std::vector<Ensemble> values;
+  for (const Scalar& operand : operands) values.push_back(read(bridge::to_torch(operand)));
+  if (std::ranges::all_of(values, [](const Ensemble& value) { return value.spread(0) == 0; })) {
+    return;
+  }
+  Ensemble result = calculate_runs(calculation, values);
+  if (result.any_tainted()) return derail();
+  if (result.spread(0) > 0) escapes_.push_back(std::move(result));
+}
+
 void Shadow::note_escape(const KernelCall& call) {
   for (const Operand& operand : call.operands) {
     if (operand.any_tainted()) return derail();
@@ -98,13 +113,20 @@ void Shadow::note_escape(const KernelCall& call) {
 void Shadow::recognise_escapes(Ensemble& values) const {
   if (values.runs.empty()) return;
   for (const Ensemble& escape : escapes_) {
-    const Number known = escape.eager.data.get(0).to_complex();
+    const Number exact = escape.eager.data.get(0).to_complex();
+    // An operator may have rounded it, to its own dtype or to the one that it works in.
+    const std::array forms = {exact, rounded(DType::Float32, exact),
+                              rounded(real_dtype(values.dtype()), exact)};
     for (std::size_t index = 0; index < values.size(); ++index) {
       const Number value = values.clean()[index];
-      if ((value != known && value != std::conj(known)) || values.spread(index) != 0) continue;
+      const bool is_same = std::ranges::count(forms, value) > 0;
+      if ((!is_same && std::ranges::count(forms, std::conj(value)) == 0) ||
+          values.spread(index) != 0) {
+        continue;
+      }
       for (std::size_t run = 0; run < run_count; ++run) {
         const Number escaped = escape.runs[run].front();
-        values.runs[run][index] = value == known ? escaped : std::conj(escaped);
+        values.runs[run][index] = is_same ? escaped : std::conj(escaped);
         if (!is_complex(values.dtype())) values.runs[run][index].imag(0);
       }
     }

@@ -6,6 +6,7 @@
 #include "oracles/envelope/memory.h"
 #include "oracles/envelope/noise.h"
 #include "oracles/torch/interceptor.h"
+#include "program/flow/calculation.h"
 
 namespace conformance::envelope {
 
@@ -23,6 +24,12 @@ class Shadow : public bridge::Interceptor {
 
   /// Whether an error or a shape so far may have hung on rounding or on undefined behaviour.
   bool fragile() const { return fragile_; }
+  /// Whether other implementations may have gone another way altogether, so that nothing more can
+  /// be judged.
+  bool derailed() const { return derailed_; }
+
+  /// Carries the spread of numbers that came from tensors through Python's arithmetic.
+  void follow_calculation(Calculation calculation, std::span<const Scalar> operands);
 
  private:
   void intercept(const bridge::Kernel& kernel, Stack& stack) override;
@@ -37,7 +44,6 @@ class Shadow : public bridge::Interceptor {
   std::vector<Ensemble> escapes_;
   bool in_backward_ = false;
   bool fragile_ = false;
-  /// Other implementations may have gone another way altogether, so nothing more can be judged.
   bool derailed_ = false;
 };
 

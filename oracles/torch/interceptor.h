@@ -18,6 +18,11 @@ class Kernel {
   const c10::FunctionSchema& schema() const { return handle_.schema(); }
   /// Without the namespace, the overload, or an in-place form's underscore.
   std::string_view name() const;
+  /// Whether it is written in terms of other operators, and has no kernel of its own.
+  bool is_composite() const {
+    return handle_.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd) &&
+           !handle_.hasKernelForDispatchKey(c10::DispatchKey::CPU);
+  }
 
   /// Replaces the arguments on `stack` with the results.
   void run(std::vector<c10::IValue>& stack) const { handle_.callBoxed(stack); }

@@ -7,16 +7,92 @@
 #include <torch/csrc/autograd/autograd.h>
 
 #include "oracles/torch/tensors.h"
+#include "program/flow/errors.h"
+#include "program/flow/walker.h"
 #include "program/overloaded.h"
+#include "program/trace.h"
 
 namespace conformance::bridge {
 
 DenseTensor values_of(const Value& value) {
   if (value.isTensor()) return read_values(value.toTensor());
-  constexpr std::array widest = {DType::Bool, DType::Int64, DType::Float64, DType::Complex128};
   const Scalar number = from_torch(value.toScalar());
-  return {{}, Elements(widest[static_cast<std::size_t>(number.category())], std::vector{number})};
+  return {{}, Elements(widest_dtype(number.category()), std::vector{number})};
 }
+
+/// The variables of one call.
+class Interpreter::CallMachine final : public Machine {
+ public:
+  CallMachine(Interpreter& interpreter, const Call& call) : owner_(interpreter), call_(call) {}
+
+  void define_input(const std::string& name, Value value) {
+    owner_.on_definition(call_, name, variables_[name] = std::move(value));
+  }
+
+  Value value(const Argument& argument) const {
+    const auto* read = argument.as<Variable>();
+    return read ? variables_.at(read->name) : to_torch(*argument.as<Scalar>());
+  }
+
+ private:
+  void operate(const Statement& statement, const Modes& modes) override {
+    const ModeGuard guard(modes);
+    std::vector<Value> results =
+        owner_.execute(statement, [&](const std::string& name) { return variables_.at(name); });
+    for (std::size_t index = 0; index < statement.results.size(); ++index) {
+      variables_[statement.results[index]] = std::move(results[index]);
+    }
+  }
+
+  Scalar evaluate(Calculation calculation, std::span<const Argument> arguments) {
+    std::vector<Scalar> operands;
+    for (const Argument& argument : arguments) {
+      operands.push_back(from_torch(value(argument).toScalar()));
+    }
+    owner_.on_calculation(calculation, operands);
+    return calculate(calculation, operands);
+  }
+
+  void compute(const Statement& statement) override {
+    variables_[statement.results[0]] =
+        to_torch(evaluate(calculation_of(statement), statement.arguments));
+  }
+
+  void measure(const std::string& result, const std::string& name,
+               std::optional<std::int64_t> axis) override {
+    const at::Tensor& tensor = variables_.at(name).toTensor();
+    variables_[result] = axis ? tensor.size(*axis) : tensor.numel();
+  }
+
+  std::optional<TensorKind> kind_of(const std::string& name) override {
+    const Value& held = variables_.at(name);
+    if (!held.isTensor()) return std::nullopt;
+    return TensorKind{from_torch(held.toTensor().scalar_type()), held.toTensor().dim()};
+  }
+
+  Scalar number(const std::string& name) override {
+    owner_.on_choice();
+    return from_torch(variables_.at(name).toScalar());
+  }
+
+  bool truth(const std::string& name, const Statement& /*asker*/) override {
+    const Value& held = variables_.at(name);
+    // The comparison is a kernel, which shows a watcher how close the choice was.
+    const bool answer = held.isTensor()
+                            ? held.toTensor().detach().ne(0).is_nonzero()
+                            : evaluate(Calculation::Bool, std::array{variable(name)}).to_bool();
+    owner_.on_choice();
+    return answer;
+  }
+
+  void on_definition(const std::string& name, const Argument& argument) override {
+    owner_.on_definition(call_, name, value(argument));
+  }
+
+  Interpreter& owner_;
+  const Call& call_;
+  std::unordered_map<std::string, Value> variables_;
+};
 
 Interpreter::Interpreter(const Program& program) : program_(program) {
   // Random operators are never judged, but they must not make a verdict vary from run to run.
@@ -43,6 +119,10 @@ StepRecord Interpreter::run_step(const Step& step) {
                           [&](const SetState& set) { state_[set.state] = resolve(set.value); },
                           [](const SetGradMode& set) { c10::GradMode::set_enabled(set.enabled); }},
                step.action);
+  } catch (const PythonError& error) {
+    record.raised = {error.type, error.what()};
+  } catch (const FormatLimit& error) {
+    record.raised = {std::string(FormatLimit::type), error.what()};
   } catch (const std::exception& error) {
     record.raised = describe(error);
   }
@@ -60,26 +140,39 @@ Execution Interpreter::run_program() {
 
 std::vector<Observation> Interpreter::call(const Call& call) {
   const Function& function = program_.function(call.function);
-  std::unordered_map<std::string_view, Value> scope;
-  const auto define = [&](const std::string& name, Value value) {
-    on_definition(call, name, value);
-    scope[name] = std::move(value);
-  };
-  for (const auto& [name, value] : state_) define(name, value);
+  CallMachine machine(*this, call);
+  for (const auto& [name, value] : state_) machine.define_input(name, value);
   for (std::size_t index = 0; index < function.parameters.size(); ++index) {
-    define(function.parameters[index], resolve(call.arguments[index]));
+    machine.define_input(function.parameters[index], resolve(call.arguments[index]));
   }
-  const Lookup lookup = [&](const std::string& name) { return scope.at(name); };
-  for (const Statement& statement : function.body) {
-    std::vector<Value> results = execute(statement, lookup);
-    for (std::size_t index = 0; index < statement.results.size(); ++index) {
-      define(statement.results[index], std::move(results[index]));
+  Walker walker(machine, {.grad = c10::GradMode::is_enabled()});
+  const auto lookup = [&](const std::string& name) { return machine.value(walker.value_of(name)); };
+  const auto keep_effects = [&] {
+    c10::GradMode::set_enabled(walker.modes().grad);
+    for (auto& [name, value] : state_) {
+      if (walker.value_of(name) == variable(name)) continue;
+      value = lookup(name);
+      if (value.isTensor()) throw FormatLimit("a function can set state only to a number");
     }
+  };
+  try {
+    walker.run(function.body);
+  } catch (const FormatLimit&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (walker.is_trying()) {
+      throw FormatLimit("an operator raises inside a `try`: " + describe(error).message);
+    }
+    keep_effects();
+    throw;
   }
+  keep_effects();
 
   std::vector<Observation> observations;
   std::vector<Value>& outputs = outputs_[call.name];
+  const std::set<std::string> rebound = rebound_in(function.body);
   for (const std::string& name : function.returns) {
+    if (rebound.contains(name)) on_definition(call, as_returned(name), lookup(name));
     observations.push_back(observe(Role::Output, std::to_string(outputs.size()), lookup(name)));
     outputs.push_back(lookup(name));
   }

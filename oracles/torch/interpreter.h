@@ -8,6 +8,7 @@
 
 #include "oracles/torch/statements.h"
 #include "program/execution.h"
+#include "program/flow/calculation.h"
 #include "program/program.h"
 
 namespace conformance::bridge {
@@ -32,7 +33,11 @@ class Interpreter {
     return run_statement(statement, lookup);
   }
 
-  /// Called for each parameter, piece of state and result of a call, as it comes into scope.
+  /// Called after a calculation on numbers, and after a choice that a number or a tensor made.
+  virtual void on_calculation(Calculation /*calculation*/, std::span<const Scalar> /*operands*/) {}
+  virtual void on_choice() {}
+
+  /// Called for each tensor and number that a call names, when it is first defined.
   virtual void on_definition(const Call& /*call*/, const std::string& /*variable*/,
                              const Value& /*value*/) {}
 
@@ -40,6 +45,8 @@ class Interpreter {
   virtual void on_observation(const Value& /*value*/) {}
 
  private:
+  class CallMachine;
+
   std::vector<Observation> call(const Call& call);
   std::vector<Observation> backward(const Backward& backward);
   Value resolve(const Argument& argument) const;

@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 
+#include <ATen/autocast_mode.h>
+
 #include "oracles/torch/overloads.h"
 #include "oracles/torch/tensors.h"
 #include "program/overloaded.h"
@@ -102,6 +104,20 @@ std::vector<Value> call(const Statement& statement, const Actuals& actuals) {
 }
 
 }  // namespace
+
+ModeGuard::ModeGuard(const Modes& modes)
+    : inference_(modes.inference ? std::optional(true) : std::nullopt),
+      grad_(modes.grad),
+      casts_(modes.autocast) {
+  if (!casts_) return;
+  at::autocast::set_autocast_cache_enabled(false);
+  at::autocast::set_autocast_dtype(at::kCPU, to_torch(*modes.autocast));
+  at::autocast::set_autocast_enabled(at::kCPU, true);
+}
+
+ModeGuard::~ModeGuard() {
+  if (casts_) at::autocast::set_autocast_enabled(at::kCPU, false);
+}
 
 std::vector<Value> run_statement(const Statement& statement, const Lookup& lookup) {
   prepare_libtorch();

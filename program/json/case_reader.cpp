@@ -50,7 +50,7 @@ State read_state(const JsonNode& node) {
 }
 
 Statement read_statement(const JsonNode& node) {
-  node.allow_keys({"results", "op", "args", "kwargs", "spelling"});
+  node.allow_keys({"results", "op", "args", "kwargs", "spelling", "idiom", "blocks"});
   Statement statement{.results = node.map("results", &JsonNode::string),
                       .op = node["op"].string(),
                       .arguments = node.map("args", read_argument)};
@@ -62,6 +62,9 @@ Statement read_statement(const JsonNode& node) {
   if (const auto spelling = node.find("spelling")) {
     statement.spelling = spelling->enumerator<Spelling>();
   }
+  if (const auto idiom = node.find("idiom")) statement.idiom = idiom->enumerator<Idiom>();
+  statement.blocks =
+      node.map("blocks", [](const JsonNode& block) { return block.map(read_statement); });
   return statement;
 }
 

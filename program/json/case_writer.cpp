@@ -7,6 +7,8 @@
 namespace conformance {
 namespace {
 
+Json block_to_json(const Block& block);
+
 Json statement_to_json(const Statement& statement) {
   Json json = {{"results", statement.results},
                {"op", statement.op},
@@ -15,6 +17,14 @@ Json statement_to_json(const Statement& statement) {
     json["kwargs"][keyword.name] = to_json(keyword.value);
   }
   if (statement.spelling != Spelling::Function) json["spelling"] = name_of(statement.spelling);
+  if (statement.idiom != Idiom::Plain) json["idiom"] = name_of(statement.idiom);
+  for (const Block& block : statement.blocks) json["blocks"].push_back(block_to_json(block));
+  return json;
+}
+
+Json block_to_json(const Block& block) {
+  Json json = Json::array();
+  for (const Statement& statement : block) json.push_back(statement_to_json(statement));
   return json;
 }
 
@@ -74,11 +84,9 @@ Json to_json(const Program& program, DataStyle style) {
         {{"name", state.name}, {"kind", name_of(state.kind)}, {"initial", to_json(state.initial)}});
   }
   for (const Function& function : program.functions) {
-    Json body = Json::array();
-    for (const Statement& statement : function.body) body.push_back(statement_to_json(statement));
     json["functions"].push_back({{"name", function.name},
                                  {"parameters", function.parameters},
-                                 {"body", std::move(body)},
+                                 {"body", block_to_json(function.body)},
                                  {"returns", function.returns}});
   }
   for (const Step& step : program.steps) json["steps"].push_back(step_to_json(step));

@@ -5,41 +5,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "program/python/statements.h"
+#include "program/python/blocks.h"
 
 namespace conformance {
 namespace {
 
-constexpr std::string_view indent = "    ";
+std::string text_of(const Lines& lines) { return fmt::format("{}\n", fmt::join(lines, "\n")); }
 
-std::vector<std::string> body_lines(const Program& program, const Function& function) {
-  const PythonScope scope = python_scope(program, function);
-  std::vector<std::string> returns;
-  returns.reserve(function.returns.size());
-  for (const std::string& name : function.returns) returns.push_back(scope.expression(name));
-  const std::string returned = fmt::format("{}", fmt::join(returns, ", "));
-
-  std::vector<std::string> lines;
-  for (const Statement& statement : function.body) {
-    const auto [targets, code] = python_statement(statement, scope);
-    if (&statement == &function.body.back() && returns.size() == 1 && targets == returned) {
-      lines.push_back("return " + code);
-      return lines;
-    }
-    lines.push_back(targets.empty() ? code : targets + " = " + code);
-  }
-  if (!returns.empty()) lines.push_back("return " + returned);
-  if (lines.empty()) lines.emplace_back("pass");
-  return lines;
-}
-
-std::string definition(std::string_view name, std::vector<std::string> parameters,
-                       const std::vector<std::string>& body, bool is_method) {
-  const std::string_view margin = is_method ? indent : "";
+std::string definition(std::string_view name, std::vector<std::string> parameters, Lines body,
+                       bool is_method) {
   if (is_method) parameters.insert(parameters.begin(), "self");
-  std::string text = fmt::format("{}def {}({}):\n", margin, name, fmt::join(parameters, ", "));
-  for (const std::string& line : body) text += fmt::format("{}{}{}\n", margin, indent, line);
-  return text;
+  Lines lines = {fmt::format("def {}({}):", name, fmt::join(parameters, ", "))};
+  append(lines, indented(std::move(body)));
+  return text_of(is_method ? indented(lines) : lines);
 }
 
 std::string constructor(const Program& program) {
@@ -48,7 +26,7 @@ std::string constructor(const Program& program) {
   for (const State& state : program.state) {
     if (state.kind == StateKind::Global) continue;
     parameters.push_back(state.name);
-    body.push_back(state.kind == StateKind::Parameter
+    body.push_back(state.kind != StateKind::Buffer
                        ? fmt::format("self.{0} = {0}", state.name)
                        : fmt::format(R"(self.register_buffer("{0}", {0}))", state.name));
   }
@@ -64,13 +42,16 @@ bool needs_module(const Program& program) {
 
 std::string python_definitions(const Program& program) {
   const bool in_module = needs_module(program);
+  ModuleScope module(program);
   std::vector<std::string> definitions;
   if (in_module) definitions.push_back("class Model(torch.nn.Module):\n" + constructor(program));
   for (const Function& function : program.functions) {
-    definitions.push_back(
-        definition(function.name, function.parameters, body_lines(program, function), in_module));
+    definitions.push_back(definition(function.name, function.parameters,
+                                     python_body(program, function, module), in_module));
   }
-  return fmt::format("{}", fmt::join(definitions, in_module ? "\n" : "\n\n"));
+  std::string preamble;
+  for (const Lines& lines : module.preamble) preamble += text_of(lines) + "\n\n";
+  return fmt::format("{}{}", preamble, fmt::join(definitions, in_module ? "\n" : "\n\n"));
 }
 
 std::string python_source(const Program& program) {

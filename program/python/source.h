@@ -8,9 +8,9 @@ namespace conformance {
 
 /// The program's code as a Python module, without its data or its steps.
 ///
-/// Functions are module-level functions, or, when the program has parameters or buffers, methods
-/// of a `torch.nn.Module` called `Model`, whose constructor takes those in the program's order.
-/// Global state is read from the module's globals, which whoever runs the module must set.
+/// Functions are module-level functions, or, when the program has other state than globals,
+/// methods of a `torch.nn.Module` called `Model`, whose constructor takes those in the program's
+/// order. Global state is read from the module's globals, which whoever runs the module must set.
 std::string python_source(const Program& program);
 
 /// The same without its import.

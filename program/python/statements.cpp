@@ -8,20 +8,12 @@
 #include <fmt/ranges.h>
 
 #include "program/catalogue.h"
-#include "program/overloaded.h"
 #include "program/python/literals.h"
 
 namespace conformance {
 namespace {
 
 using Text = std::optional<std::string>;
-
-/// `aten.split.Tensor` and `split` both give `split`.
-std::string_view base_name(std::string_view op) {
-  if (!op.starts_with("aten.")) return op;
-  op.remove_prefix(op.find('.') + 1);
-  return op.substr(0, op.find('.'));
-}
 
 /// Whether the operator returns a list, which must be unpacked even when it has one element.
 bool returns_list(const Statement& statement) {
@@ -81,35 +73,10 @@ class Speller {
   }
 
  private:
-  std::string print(const Argument& argument) const {
-    return std::visit(
-        Overloaded{[](None) { return std::string("None"); },
-                   [&](const Variable& read) { return scope_.expression(read.name); },
-                   [](const Scalar& value) { return python_number(value); },
-                   [](DType dtype) { return python_dtype(dtype); },
-                   [](MemoryFormat format) { return fmt::format("torch.{}", format); },
-                   [](const std::string& text) { return python_string(text); },
-                   [&](const Argument::List& list) {
-                     return fmt::format("[{}]", fmt::join(print_all(list), ", "));
-                   }},
-        argument.value);
-  }
-
-  std::vector<std::string> print_all(std::span<const Argument> arguments) const {
-    std::vector<std::string> items;
-    for (const Argument& argument : arguments) items.push_back(print(argument));
-    return items;
-  }
+  std::string print(const Argument& argument) const { return scope_.expression(argument); }
 
   std::string call(std::string_view callee, std::span<const Argument> arguments) const {
-    std::vector<std::string> items = print_all(arguments);
-    for (const Keyword& keyword : statement_.keywords) {
-      // The `from` of uniform_ and random_ is a Python keyword.
-      items.push_back(keyword.name == "from"
-                          ? fmt::format(R"(**{{"from": {}}})", print(keyword.value))
-                          : fmt::format("{}={}", keyword.name, print(keyword.value)));
-    }
-    return fmt::format("{}({})", callee, fmt::join(items, ", "));
+    return scope_.call(callee, arguments, statement_);
   }
 
   bool is_tensor(const Argument& argument) const {
@@ -132,6 +99,12 @@ class Speller {
       const auto is_integer = [](const Argument& item) { return integer(item).has_value(); };
       return std::ranges::none_of(arguments_, is_integer) &&
              std::ranges::none_of(statement_.keywords, is_integer, &Keyword::value);
+    }
+    // Only the binding takes a tensor for a number.
+    for (const Option& option : row_->options()) {
+      const bool is_last = option.presence == Option::Presence::Positional && arguments_.size() > 1;
+      const Argument* given = is_last ? &arguments_.back() : statement_.keyword(option.name);
+      if (option.kind == Option::Kind::Factor && given && is_tensor(*given)) return false;
     }
     // On numbers alone, torch.ops.aten picks TorchScript's arithmetic, which gives a number.
     return row_->symbol.empty() ||
@@ -250,38 +223,6 @@ std::string spell(const Statement& statement, const PythonScope& scope) {
 }
 
 }  // namespace
-
-std::string PythonScope::expression(const std::string& name) const {
-  const auto found = expressions.find(name);
-  return found == expressions.end() ? name : found->second;
-}
-
-PythonScope python_scope(const Program& program, const Function& function) {
-  PythonScope scope;
-  const auto bind = [&](const std::string& name, const Argument& value) {
-    if (value.as<Scalar>()) scope.scalars.insert(name);
-  };
-  for (const State& state : program.state) {
-    scope.state.insert(state.name);
-    if (state.kind != StateKind::Global) scope.expressions[state.name] = "self." + state.name;
-    bind(state.name, state.initial);
-  }
-  for (const Step& step : program.steps) {
-    if (const auto* set = step.as<SetState>()) bind(set->state, set->value);
-    if (const auto* call = step.as<Call>(); call && call->function == function.name) {
-      for (std::size_t index = 0; index < call->arguments.size(); ++index) {
-        bind(function.parameters.at(index), call->arguments[index]);
-      }
-    }
-  }
-  for (const Statement& statement : function.body) {
-    const std::string_view name = base_name(statement.op);
-    if (name == "item" || name == "_local_scalar_dense") {
-      scope.scalars.insert(statement.results.begin(), statement.results.end());
-    }
-  }
-  return scope;
-}
 
 PythonStatement python_statement(const Statement& statement, const PythonScope& scope) {
   const std::vector<std::string>& results = statement.results;

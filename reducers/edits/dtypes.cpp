@@ -9,8 +9,8 @@ namespace {
 
 void for_each_dtype_argument(Program& program, const std::function<void(DType&)>& visit) {
   for (Function& function : program.functions) {
-    for (Statement& statement : function.body) {
-      for_each_leaf(statement, [&](Argument& argument) {
+    for (Statement* statement : operators_in(function.body)) {
+      for_each_leaf(*statement, [&](Argument& argument) {
         if (auto* dtype = argument.as<DType>()) visit(*dtype);
       });
     }

@@ -5,8 +5,8 @@ namespace {
 
 void simplify_literals(Program& program, Sites& sites, Scalar (*simpler)(const Scalar&)) {
   for (Function& function : program.functions) {
-    for (Statement& statement : function.body) {
-      for_each_leaf(statement, [&](Argument& argument) {
+    for (Statement* statement : statements_in(function.body)) {
+      for_each_leaf(*statement, [&](Argument& argument) {
         auto* value = argument.as<Scalar>();
         if (value && simpler(*value) != *value && sites.take()) *value = simpler(*value);
       });
@@ -18,8 +18,8 @@ void simplify_literals(Program& program, Sites& sites, Scalar (*simpler)(const S
 
 void drop_keywords(Program& program, const Trace& /*trace*/, Sites& sites) {
   for (Function& function : program.functions) {
-    for (Statement& statement : function.body) {
-      std::erase_if(statement.keywords, [&](const Keyword&) { return sites.take(); });
+    for (Statement* statement : statements_in(function.body)) {
+      std::erase_if(statement->keywords, [&](const Keyword&) { return sites.take(); });
     }
   }
 }

@@ -1,21 +1,78 @@
 #include <algorithm>
+#include <utility>
 
+#include "program/catalogue.h"
 #include "reducers/edit.h"
 
 namespace conformance {
+namespace {
 
-/// A compiler that ignores a conj or neg bit does so for almost any operator. Putting one and the
-/// same in the place of all makes those failures one finding.
-void use_plain_operator(Program& program, const Trace& /*trace*/, Sites& sites) {
-  const auto has_bit = [](const Tensor& tensor) { return tensor.conj || tensor.neg; };
-  if (operator_count(program) != 1 || std::ranges::none_of(program.tensors, has_bit)) return;
-  for (Function& function : program.functions) {
-    if (function.body.empty() || function.body[0].op == "neg" || function.body[0].results.empty()) {
-      continue;
+struct Plain {
+  std::string_view op;
+  bool is_binary = false;
+};
+
+/// From the plainest. Nearly every other operator is compiled to some of these.
+constexpr Plain plain_operators[] = {{"neg"}, {"add", true}, {"mul", true}, {"div", true},
+                                     {"sum"}, {"abs"},       {"exp"}};
+
+/// The statement's variables and inexact literals, which leaves out axes and sizes.
+Argument::List inputs_of(const Statement& statement) {
+  const Operator* row = find_operator(statement.op);
+  const bool is_arithmetic = row != nullptr && row->group == Group::Arithmetic;
+  Argument::List inputs;
+  for_each_leaf(statement, [&](const Argument& argument) {
+    const auto* number = argument.as<Scalar>();
+    if (argument.as<Variable>() ||
+        (number && (is_arithmetic || number->category() >= Category::Floating))) {
+      inputs.push_back(argument);
     }
-    const Statement statement = function.body[0];
-    for (const std::string& operand : operands(statement)) {
-      if (sites.take()) function.body[0] = {{statement.results[0]}, "neg", {variable(operand)}};
+  });
+  // A write's target comes first.
+  if (const Argument* out = statement.keyword("out")) {
+    std::ranges::stable_partition(inputs, [&](const Argument& input) { return input == *out; });
+  }
+  return inputs;
+}
+
+/// Statements on the same operands that are plainer than this one.
+Block plainer_than(const Statement& statement) {
+  const Argument::List inputs = inputs_of(statement);
+  const auto first = std::ranges::find_if(
+      inputs, [](const Argument& input) { return input.as<Variable>() != nullptr; });
+  const bool writes = mutates(statement);
+  if (first == inputs.end() || (statement.results.empty() && !writes)) return {};
+  const Argument& second = first == inputs.begin() ? inputs.back() : inputs.front();
+
+  Block plainer;
+  for (const auto& [name, is_binary] : plain_operators) {
+    Statement plain{.op = std::string(name) + (writes ? "_" : ""), .arguments = {*first}};
+    if (plain.op == statement.op) break;
+    if (find_operator(plain.op) == nullptr) continue;
+    if (!statement.results.empty()) plain.results = {statement.results[0]};
+    if (is_binary) plain.arguments.push_back(second);
+    plain.idiom = statement.idiom;
+    plainer.push_back(plain);
+    if (name == "neg" && !writes && second != *first && second.as<Variable>()) {
+      plainer.emplace_back(plain).arguments = {second};
+    }
+  }
+  return plainer;
+}
+
+}  // namespace
+
+/// A fault in a guard, in a layout or in a basic operation shows through almost any operator.
+/// Putting the same few in the place of all makes those failures one finding.
+void use_plain_operators(Program& program, const Trace& /*trace*/, Sites& sites) {
+  constexpr std::size_t max_operators = 3;
+  if (operator_count(program) > max_operators) return;
+  for (Function& function : program.functions) {
+    for (Statement* statement : operators_in(function.body)) {
+      bool is_replaced = false;
+      for (Statement& plain : plainer_than(*statement)) {
+        if (sites.take() && !std::exchange(is_replaced, true)) *statement = std::move(plain);
+      }
     }
   }
 }

@@ -15,8 +15,8 @@ struct Window {
 /// Visits the integers in list arguments, which is where statements spell sizes.
 void for_each_listed_integer(Program& program, const std::function<void(Scalar&)>& visit) {
   for (Function& function : program.functions) {
-    for (Statement& statement : function.body) {
-      for (Argument& argument : statement.arguments) {
+    for (Statement* statement : operators_in(function.body)) {
+      for (Argument& argument : statement->arguments) {
         auto* list = argument.as<Argument::List>();
         if (!list) continue;
         for (Argument& item : *list) {

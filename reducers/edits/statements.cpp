@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "program/edits.h"
+#include "program/flow/construct.h"
 #include "reducers/edit.h"
 
 namespace conformance {
@@ -69,15 +70,27 @@ void remove_outputs(Program& program, Function& function,
 
 bool defines(const Block& block, const std::string& name) {
   return std::ranges::any_of(block, [&](const Statement& statement) {
-    return std::ranges::count(statement.results, name) > 0;
+    return std::ranges::count(exports(statement), name) > 0;
   });
+}
+
+/// Moves the chosen statements to `removed`, asking about each in the order of the text.
+void sift(Block& block, const std::function<bool(const Statement&)>& chosen, Block& removed) {
+  Block kept;
+  for (Statement& statement : block) {
+    const bool goes = chosen(statement);
+    for (Block& inner : statement.blocks) sift(inner, chosen, removed);
+    (goes ? removed : kept).push_back(std::move(statement));
+  }
+  block = std::move(kept);
 }
 
 /// The operand that can best stand in for the statement's result: one of the same type if possible.
 std::optional<std::string> stand_in(const Statement& statement, const Trace& trace,
                                     const std::vector<Call*>& calls) {
   const std::vector<std::string> names = operands(statement);
-  if (statement.results.size() != 1 || names.empty()) return std::nullopt;
+  if (statement.results.size() != 1 || names.empty() || !statement.blocks.empty())
+    return std::nullopt;
   const TracedValue* result = traced(trace, calls, statement.results[0]);
   const auto same_type = std::ranges::find_if(names, [&](const std::string& name) {
     const TracedValue* operand = traced(trace, calls, name);
@@ -92,20 +105,18 @@ std::optional<std::string> stand_in(const Statement& statement, const Trace& tra
 void cut(Program& program, const Trace& trace,
          const std::function<bool(const Statement&)>& chosen) {
   for (Function& function : program.functions) {
-    Block kept;
     Block removed;
-    for (Statement& statement : function.body) {
-      (chosen(statement) ? removed : kept).push_back(std::move(statement));
-    }
-    function.body = std::move(kept);
+    sift(function.body, chosen, removed);
     remove_outputs(program, function,
                    [&](const std::string& name) { return defines(removed, name); });
-    for (const Statement& statement : removed) {
-      for (const std::string& name : statement.results) {
+    const std::vector<Call*> calls = calls_of(program, function);
+    for (const Statement* statement : statements_in(removed)) {
+      for (const std::string& name : statement->results) {
         if (is_used(function, name)) add_parameter(program, function, trace, name);
       }
-      for (const std::string& name : operands(statement)) {
-        if (defines(function.body, name) && std::ranges::count(function.returns, name) == 0) {
+      for (const std::string& name : operands(*statement)) {
+        if (defines(function.body, name) && traced(trace, calls, name) &&
+            std::ranges::count(function.returns, name) == 0) {
           add_output(program, function, name);
         }
       }
@@ -121,15 +132,17 @@ void cut_statements(Program& program, const Trace& trace, Sites& sites) {
 void bypass_statements(Program& program, const Trace& trace, Sites& sites) {
   for (Function& function : program.functions) {
     const std::vector<Call*> calls = calls_of(program, function);
-    for (auto statement = function.body.begin(); statement != function.body.end();) {
-      const std::optional<std::string> operand = stand_in(*statement, trace, calls);
-      if (operand && sites.take()) {
-        replace_uses(function, statement->results[0], variable(*operand));
-        statement = function.body.erase(statement);
-      } else {
-        ++statement;
+    for_each_block(function.body, [&](Block& block) {
+      for (auto statement = block.begin(); statement != block.end();) {
+        const std::optional<std::string> operand = stand_in(*statement, trace, calls);
+        if (operand && sites.take()) {
+          replace_uses(function, statement->results[0], variable(*operand));
+          statement = block.erase(statement);
+        } else {
+          ++statement;
+        }
       }
-    }
+    });
   }
 }
 

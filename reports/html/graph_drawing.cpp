@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/flow/construct.h"
 #include "program/python/literals.h"
 #include "reports/html/parts.h"
 #include "reports/markup.h"
@@ -102,14 +103,17 @@ std::string draw(const Finding& finding, const Function& function) {
                                           tensor.requires_grad ? " grad" : ""),
                               is_wrong ? "wrong" : "input", {});
   }
-  for (const Statement& statement : function.body) {
+  for (const Statement* each : statements_in(function.body)) {
+    const Statement& statement = *each;
     const std::vector<std::string> names = operands(statement);
     std::vector<std::size_t> sources(names.size());
     std::ranges::transform(names, sources.begin(),
                            [&](const auto& name) { return boxes.at(name); });
     const std::size_t box = drawing.add(statement_label(statement), "op", sources);
     for (const std::string& result : statement.results) boxes[result] = box;
-    if (statement.op.ends_with('_') && !names.empty()) boxes[names[0]] = box;
+    if ((statement.op.ends_with('_') || construct_of(statement) == Construct::Set) &&
+        !names.empty())
+      boxes[names[0]] = box;
   }
   for (std::size_t index = 0; index < function.returns.size(); ++index) {
     const bool is_wrong =

@@ -2,17 +2,6 @@
 
 namespace conformance::script {
 
-void append(Lines& lines, const Lines& more) {
-  lines.insert(lines.end(), more.begin(), more.end());
-}
-
-Lines indented(Lines lines) {
-  for (std::string& line : lines) {
-    if (!line.empty()) line.insert(0, "    ");
-  }
-  return lines;
-}
-
 Script::Script(const Program& program) {
   for (const Storage& storage : program.storages) taken_.insert(storage.name);
   for (const Tensor& tensor : program.tensors) taken_.insert(tensor.name);

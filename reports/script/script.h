@@ -5,16 +5,11 @@
 #include <vector>
 
 #include "program/program.h"
+#include "program/python/lines.h"
 
 namespace conformance::script {
 
-/// Lines of Python, without their line ends.
-using Lines = std::vector<std::string>;
-
 inline constexpr std::size_t line_width = 100;
-
-void append(Lines& lines, const Lines& more);
-Lines indented(Lines lines);
 
 /// What the parts of one script share: the names in use and the modules to import.
 class Script {

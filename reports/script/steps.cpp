@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/flow/construct.h"
 #include "program/overloaded.h"
 #include "program/python/literals.h"
 #include "program/python/source.h"
@@ -40,7 +41,8 @@ Lines StepPrinter::start() const {
     lines.push_back(fmt::format("{} = Model({})", script_.name("model"), fmt::join(members, ", ")));
   }
   if (std::ranges::any_of(program_.steps,
-                          [](const Step& step) { return step.as<SetGradMode>(); })) {
+                          [](const Step& step) { return step.as<SetGradMode>(); }) ||
+      std::ranges::any_of(program_.functions, sets_grad_mode)) {
     lines.emplace_back("torch.set_grad_enabled(True)");
   }
   return lines;
@@ -68,6 +70,7 @@ Lines StepPrinter::action(const Step& step) {
     switch (find_named(program_.state, set.state)->kind) {
       case StateKind::Global: return {fmt::format("{} = {}", set.state, value(set.value))};
       case StateKind::Parameter:
+      case StateKind::Attribute:
         return {fmt::format("{}.{} = {}", model, set.state, value(set.value))};
       case StateKind::Buffer:
         return {fmt::format(R"({}.register_buffer("{}", {}))", model, set.state, value(set.value))};

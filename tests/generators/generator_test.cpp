@@ -12,6 +12,7 @@
 #include "oracles/eager_evaluator.h"
 #include "oracles/reference.h"
 #include "program/files.h"
+#include "program/flow/construct.h"
 #include "program/json/case.h"
 #include "program/validate.h"
 
@@ -51,9 +52,26 @@ const Sample& default_sample() {
 std::vector<Statement> statements_of(const Sample& sample) {
   Block all;
   for (const Program& program : sample.programs) {
-    std::ranges::copy(program.functions.front().body, std::back_inserter(all));
+    for (const Statement* statement : operators_in(program.functions.front().body))
+      all.push_back(*statement);
   }
   return all;
+}
+
+TEST(Generator, TheFrontendProfileHasEveryConstructAndIdiom) {
+  std::set<std::string> ops;
+  std::set<Idiom> idioms;
+  for (const Program& program : sample({.profile = "frontend"}, 1200).programs) {
+    EXPECT_EQ(parse_case(print_case(program)), program);
+    for (const Statement* statement : statements_in(program.functions.front().body)) {
+      ops.insert(statement->op);
+      idioms.insert(statement->idiom);
+    }
+  }
+  for (const ConstructRow& row : constructs()) {
+    EXPECT_TRUE(ops.contains("py." + std::string(row.name))) << row.name;
+  }
+  EXPECT_EQ(idioms.size(), enum_names(Idiom{}).size());
 }
 
 TEST(Generator, ACaseDependsOnItsSeedAndIndexAlone) {

@@ -113,7 +113,7 @@ TEST(Frame, RefusesWhatIsUndefinedOrCannotBeJudged) {
   const auto evaluator = make_eager_evaluator();
   const auto runs = [&](const Statement& statement, bool special = false) {
     evaluator->reset();
-    Frame frame(*evaluator, {}, special);
+    Frame frame(*evaluator, {}, special, {});
     const auto define = [&](const std::string& name, std::size_t memory, const Tensor& view) {
       frame.define_input(name, evaluator->create(view, memory));
     };

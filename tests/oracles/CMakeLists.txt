@@ -1,1 +1,1 @@
-conformance_test(oracles LINK oracles)
+conformance_test(oracles LINK corpus oracles)

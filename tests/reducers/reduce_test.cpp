@@ -32,7 +32,7 @@ int reduce_checked(Program& program, Depth depth, const Predicate& fails) {
 }
 
 bool has_operator(const Program& program, const std::string& op) {
-  return std::ranges::count(program.functions[0].body, op, &Statement::op) > 0;
+  return std::ranges::count(statements_in(program.functions[0].body), op, &Statement::op) > 0;
 }
 
 bool has_backward(const Program& program) {
@@ -123,7 +123,7 @@ TEST(Reduce, KeepsWhatIsNeededAndSimplifiesTheRest) {
     return complex_literal && has_backward(it) && it.options.switches.contains("needed") &&
            is_complex(input_tensors(it).at(0)->dtype);
   });
-  const Block expected = {{{"b"}, "mul", {variable("a"), literal(std::complex(2.0, 1.0))}}};
+  const Block expected = {{{"b"}, "add", {variable("a"), literal(std::complex(2.0, 1.0))}}};
   EXPECT_EQ(program.functions[0].body, expected);
   EXPECT_EQ(program.options, (CompileOptions{.switches = {{"needed", "1"}}}));
   const Tensor& input = *input_tensors(program).at(0);
@@ -144,6 +144,23 @@ TEST(Reduce, AnInterruptedSearchLeavesAFailingProgram) {
   EXPECT_LT(operator_count(program), 64);
 }
 
+TEST(Reduce, StripsControlFlowThatAFailureDoesNotNeed) {
+  const auto evaluator = make_eager_evaluator();
+  Generator generator({.profile = "frontend"}, *evaluator);
+  constexpr int rounds = 40;
+  int stripped = 0;
+  for (int index = 0; index < rounds; ++index) {
+    Program program = generator.generate(5, index);
+    const std::vector<Statement*> body = operators_in(program.functions[0].body);
+    const std::string op = body[index % body.size()]->op;
+    reduce_checked(program, Depth::Structure,
+                   [&](const Program& it) { return has_operator(it, op); });
+    const Block& left = program.functions[0].body;
+    if (left.size() == 1 && left[0].is_operator() && left[0].idiom == Idiom::Plain) ++stripped;
+  }
+  EXPECT_GE(stripped, rounds * 9 / 10);
+}
+
 TEST(Reduce, IsolatesAnyStatementOfGeneratedPrograms) {
   const auto evaluator = make_eager_evaluator();
   Generator generator({}, *evaluator);
@@ -151,8 +168,8 @@ TEST(Reduce, IsolatesAnyStatementOfGeneratedPrograms) {
   int isolated = 0;
   for (int index = 0; index < rounds; ++index) {
     Program program = generator.generate(5, index);
-    const Block& body = program.functions[0].body;
-    const std::string op = body[index % body.size()].op;
+    const std::vector<Statement*> body = operators_in(program.functions[0].body);
+    const std::string op = body[index % body.size()]->op;
     reduce_checked(program, Depth::Detail, [&](const Program& it) { return has_operator(it, op); });
     if (operator_count(program) == 1 && program.steps.size() == 1) ++isolated;
   }

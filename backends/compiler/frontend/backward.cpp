@@ -115,7 +115,8 @@ class BackwardTracer {
  public:
   BackwardTracer(Source& source, Variant& variant, Frame& frame)
       : variant_(variant),
-        recording_(source.options, Phase::Backward, frame),
+        recording_(source.options, variant.is_interpreted ? nullptr : &source.graphs,
+                   Phase::Backward, frame),
         guards_(recording_, source.variation, lessons_),
         stager_(recording_, variant.builder, lessons_, variant.saved) {}
 

@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "backends/compiler/frontend/explain.h"
+
 namespace conformance::compiler::frontend {
 namespace {
 
@@ -38,13 +40,19 @@ struct Operand {
   bool written = false;
 };
 
-/// For each value, the first operand or value in the same memory, counting operands first.
-using Sharing = std::vector<std::size_t>;
+struct Sharing {
+  /// For each value, the first operand or value in the same memory, counting operands first.
+  std::vector<std::size_t> memories;
+  std::map<std::size_t, std::size_t> returned_operands;
+
+  friend bool operator==(const Sharing&, const Sharing&) = default;
+};
 
 /// Runs the fallback and appends the values that it gives.
 struct EagerAction {
   Fallback fallback;
   Statement statement;
+  std::optional<DType> autocast;
   std::vector<EagerOperand> operands;
   std::vector<Slot> slots;
   /// As it was when this was traced.
@@ -66,15 +74,15 @@ struct EagerAction {
     }
     EagerResults results;
     try {
-      results = fallback(statement, bound);
+      results = fallback(statement, bound, autocast);
     } catch (const ProgramError&) {
       // Only tracing knows which writes precede the statement, so a replay gives way to it.
       if (*expected) return false;
       throw;
     }
-    Sharing sharing;
+    Sharing sharing{.returned_operands = results.returned_operands};
     for (Datum& value : results.values) {
-      sharing.push_back(note(value));
+      sharing.memories.push_back(note(value));
       frame.slots.push_back(std::move(value));
     }
     frame.eager_backwards.push_back(std::move(results.backward));
@@ -94,7 +102,7 @@ class GraphBreak {
     }
   }
 
-  Tensors run() {
+  Tensors run(std::string_view reason) {
     const bool recorded = std::ranges::any_of(
         operands_, [&](const Operand& operand) { return is_tracked(operand.tensor); });
     for (const Operand& operand : operands_) {
@@ -106,14 +114,22 @@ class GraphBreak {
     eager_.first_node = scope_.stager.builder().size();
     if (recorded) history_ = state_.tape.add({});
     Slot slot = scope_.recording.next_slot();
-    scope_.recording.append(
-        {ActionKind::Eager, fmt::format("${}.. = {}", slot, statement_.op), action});
+    scope_.recording.append({ActionKind::Eager,
+                             fmt::format("{}, into ${}: {}", describe(statement_), slot, reason),
+                             action});
 
     for (const Operand& operand : operands_) known_.push_back(operand.tensor);
     Tensors results;
-    for (std::size_t index = 0; index < statement_.results.size(); ++index) {
-      const std::size_t first = action.expected->value().at(index);
-      results.push_back(take_result(slot++, first < known_.size() ? known_[first] : Tensor()));
+    const Sharing& sharing = action.expected->value();
+    for (std::size_t index = 0; index < statement_.results.size(); ++index, ++slot) {
+      const std::size_t first = sharing.memories.at(index);
+      if (sharing.returned_operands.contains(index) && !state_.modes.records() &&
+          !mutates(statement_)) {
+        note_value(slot, {});
+        results.push_back(known_[sharing.returned_operands.at(index)]);
+      } else {
+        results.push_back(take_result(slot, first < known_.size() ? known_[first] : Tensor()));
+      }
       known_.push_back(results.back());
     }
     for (const Operand& operand : operands_) {
@@ -125,7 +141,7 @@ class GraphBreak {
   }
 
  private:
-  bool is_tracked(Tensor tensor) const { return state_.grad_enabled && tensor.requires_grad(); }
+  bool is_tracked(Tensor tensor) const { return state_.modes.records() && tensor.requires_grad(); }
 
   void note_operand(Tensor tensor) {
     eager_.operands.push_back(is_tracked(tensor) ? tensor.value() : Value());
@@ -146,7 +162,7 @@ class GraphBreak {
     }
     const Slot first = scope_.stager.launch(requests);
 
-    EagerAction action{scope_.recording.options().fallback, statement_};
+    EagerAction action{scope_.recording.options().fallback, statement_, state_.modes.autocast};
     for (const auto& [name, tensor, written] : operands_) {
       action.operands.push_back({name, {}, written});
       if (tensor.is_number()) {
@@ -188,6 +204,10 @@ class GraphBreak {
       result->history = note_value(slot, result.value());
       return result;
     }
+    if (!state_.modes.records()) {
+      note_value(slot, {});
+      return neighbour.reinterpreted(layout);
+    }
     const Value value = scope_.stager.load(slot, layout);
     const std::optional<HistoryId> history = note_value(slot, value);
     const bool is_view = real_dtype(layout.dtype) == real_dtype(neighbour.dtype()) &&
@@ -226,8 +246,8 @@ class GraphBreak {
 
 }  // namespace
 
-Tensors break_graph(TraceState& state, const Statement& statement) {
-  return GraphBreak(state, statement).run();
+Tensors break_graph(TraceState& state, const Statement& statement, std::string_view reason) {
+  return GraphBreak(state, statement).run(reason);
 }
 
 }  // namespace conformance::compiler::frontend

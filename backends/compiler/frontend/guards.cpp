@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "backends/compiler/ir/builder.h"
+#include "program/python/literals.h"
 
 namespace conformance::compiler::frontend {
 namespace {
@@ -196,7 +197,7 @@ Number Guards::observe_number(Slot slot, bool always_varies) {
 }
 
 Scalar Guards::fix(const Number& number) {
-  test(number, "has its traced value",
+  test(number, "is " + python_number(number.value),
        [value = number.value](const Scalar& actual) { return actual == value; });
   return number.value;
 }

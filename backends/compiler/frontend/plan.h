@@ -51,6 +51,11 @@ enum class ActionKind {
   Guard,
   GuardAliasing,
   GuardNumber,
+  GuardGradMode,
+  /// A guard on the way that control flow goes. It leaves the frame as it is.
+  Branch,
+  /// Marks the end of a graph, and does nothing.
+  Break,
   Define,
   Launch,
   Eager,
@@ -60,8 +65,9 @@ enum class ActionKind {
 };
 
 constexpr auto enum_names(ActionKind /*tag*/) {
-  return std::array{"guard", "guard_aliasing", "guard_number",  "define",    "launch",
-                    "eager", "check",          "check_version", "write_back"};
+  return std::array{"guard",  "guard_aliasing", "guard_number",  "guard_grad_mode",
+                    "branch", "break",          "define",        "launch",
+                    "eager",  "check",          "check_version", "write_back"};
 }
 
 struct Action {
@@ -75,19 +81,40 @@ struct Action {
 /// So a plan can be abandoned at any guard, even one on the result of a graph break.
 using Plan = std::vector<Action>;
 
+/// Runs the plan from `start`, and returns the position of the action that fails, or its size.
+std::size_t advance(const Plan& plan, std::size_t start, Frame& frame);
+
 /// Runs the plan and returns true, or leaves `frame` as it was and returns false.
 bool replay(const Plan& plan, Frame& frame);
+
+/// The graphs that have been compiled for one function. Paths through it have graphs in common, and
+/// so do the iterations of a loop.
+class GraphCache {
+ public:
+  std::shared_ptr<const Executable> compile(Graph graph, Phase phase, const Options& options);
+
+ private:
+  struct Entry {
+    Graph graph;
+    Phase phase;
+    std::shared_ptr<const Executable> executable;
+  };
+
+  std::vector<Entry> entries_;
+};
 
 /// A plan in the making. Each action runs as it is added.
 class Recording {
  public:
-  Recording(const Options& options, Phase phase, Frame& frame)
-      : options_(options), phase_(phase), frame_(frame) {}
+  /// With no cache, graphs are interpreted.
+  Recording(const Options& options, GraphCache* graphs, Phase phase, Frame& frame)
+      : options_(options), graphs_(graphs), phase_(phase), frame_(frame) {}
 
   const Options& options() const { return options_; }
-  Phase phase() const { return phase_; }
   const Frame& frame() const { return frame_; }
   Slot next_slot() const { return static_cast<Slot>(frame_.slots.size()); }
+
+  std::shared_ptr<const Executable> compile(Graph graph) const;
 
   /// Returns what the action returned.
   bool append(Action action);
@@ -99,6 +126,7 @@ class Recording {
 
  private:
   const Options& options_;
+  GraphCache* graphs_;
   Phase phase_;
   Frame& frame_;
   Plan plan_;

@@ -42,11 +42,6 @@ Value apply_bits(Value value, const Layout& layout) {
   return layout.neg ? -conjugated : conjugated;
 }
 
-DType widest_dtype(Category kind) {
-  constexpr std::array widest{DType::Bool, DType::Int64, DType::Float64, DType::Complex128};
-  return widest.at(static_cast<std::size_t>(kind));
-}
-
 Value Stager::load(Slot slot, const Layout& layout) {
   const Value input = builder_.input(layout.type(), layout.strides);
   places_[input.id()] = {slot, layout.strides};
@@ -120,8 +115,7 @@ Slot Stager::launch_graph(const std::vector<Request>& requests) {
   const Slot first = recording_.next_slot();
   if (requests.empty()) return first;
   Launch launch;
-  launch.executable =
-      compile_graph(extract(requests, launch.inputs), recording_.phase(), recording_.options());
+  launch.executable = recording_.compile(extract(requests, launch.inputs));
   for (const auto& [value, strides] : requests) {
     const Slot slot = first + static_cast<Slot>(launch.outputs.size());
     launch.outputs.push_back({value.dtype(), value.sizes(), strides});

@@ -66,7 +66,4 @@ class Stager {
 /// Turns the values in memory into those that a tensor shows, and back.
 Value apply_bits(Value value, const Layout& layout);
 
-/// The dtype in which a Python number of this kind is exact.
-DType widest_dtype(Category kind);
-
 }  // namespace conformance::compiler::frontend

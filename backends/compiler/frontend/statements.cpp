@@ -4,20 +4,15 @@
 
 #include <fmt/format.h>
 
+#include "backends/compiler/frontend/autocast.h"
+#include "backends/compiler/frontend/explain.h"
 #include "backends/compiler/frontend/graph_break.h"
 #include "backends/compiler/ir/arithmetic.h"
 #include "backends/compiler/lowerings/lowering.h"
+#include "program/catalogue.h"
 
 namespace conformance::compiler::frontend {
 namespace {
-
-/// The name of the lowering for a catalogue name or a plain ATen call, with any `_` at its end.
-std::string_view operator_name(std::string_view op) {
-  constexpr std::string_view prefix = "aten.";
-  if (!op.starts_with(prefix)) return op;
-  op.remove_prefix(prefix.size());
-  return op.substr(0, op.find('.'));
-}
 
 /// PyTorch notices a partial overlap only between dense tensors.
 bool overlaps_in_part(Tensor target, Tensor operand) {
@@ -77,8 +72,11 @@ class Application {
       }
       return {store(target, results[0])};
     }
-    for (const Tensor result : results) {
-      if (!is_new(result)) continue;
+    for (Tensor& result : results) {
+      if (!is_new(result)) {
+        result = as_seen_by_autograd(state_, result, call_.operands());
+        continue;
+      }
       TensorState& base = *result->base;
       if (is_inexact(result.dtype())) base.history = record(result);
       if (!base.history) base.value = detach(base.value);
@@ -89,7 +87,7 @@ class Application {
  private:
   /// The node that eager autograd would add, if any.
   std::optional<HistoryId> record(Tensor result) {
-    if (!state_.grad_enabled || lowering_.saves == no_gradient) return std::nullopt;
+    if (!state_.modes.records() || lowering_.saves == no_gradient) return std::nullopt;
     History history;
     for (const Tensor operand : call_.operands()) {
       if (!operand.requires_grad()) continue;
@@ -138,7 +136,7 @@ class Application {
     }
     const std::optional<HistoryId> history =
         is_inexact(target.dtype()) ? record(target) : std::nullopt;
-    require(in_place_ || !state_.grad_enabled || (!history && !target.requires_grad()),
+    require(in_place_ || !state_.modes.records() || (!history && !target.requires_grad()),
             "out= does not support automatic differentiation");
     check_writable(state_, target, history.has_value());
     write(state_, target, history ? values : detach(values), history);
@@ -152,7 +150,7 @@ class Application {
 };
 
 Tensors lower(TraceState& state, const Statement& statement) {
-  std::string_view name = operator_name(statement.op);
+  std::string_view name = base_name(statement.op);
   const bool in_place = name.ends_with('_');
   if (in_place) name.remove_suffix(1);
   const Lowering* lowering = find_lowering(name);
@@ -160,10 +158,30 @@ Tensors lower(TraceState& state, const Statement& statement) {
   return Application(state, statement, *lowering, in_place).run();
 }
 
+/// The statement on operands that have been cast as autocast would have them.
+Statement with_casts(TraceState& state, Statement statement) {
+  const std::map<std::string, DType> casts =
+      autocast_operands(statement, state.variables, *state.modes.autocast);
+  for (const auto& [name, dtype] : casts) {
+    const Statement cast{.op = "to", .arguments = {variable(name), {dtype}}};
+    state.variables[name + "#cast"] = lower(state, cast).front();
+  }
+  for_each_leaf(statement, [&](Argument& argument) {
+    auto* read = argument.as<Variable>();
+    if (read != nullptr && casts.contains(read->name)) read->name += "#cast";
+  });
+  return statement;
+}
+
 }  // namespace
 
+Tensor as_seen_by_autograd(const TraceState& state, Tensor result, const Tensors& operands) {
+  if (state.modes.records() || std::ranges::count(operands, result) > 0) return result;
+  return result.detached();
+}
+
 void check_writable(const TraceState& state, Tensor target, bool recorded) {
-  if (!state.grad_enabled || !(recorded || target.requires_grad())) return;
+  if (!state.modes.records() || !(recorded || target.requires_grad())) return;
   require(!target->base->is_leaf, "a leaf that requires a gradient cannot be modified in place");
   require(!target->split_at, "one of several views from one call cannot be modified in place");
 }
@@ -183,7 +201,7 @@ Tensor resize(TraceState& state, Tensor target, Sizes sizes, Sizes strides) {
 
 void write(TraceState& state, Tensor target, Value values, std::optional<HistoryId> history) {
   TensorState& base = *target->base;
-  const bool recorded = history || (state.grad_enabled && base.history);
+  const bool recorded = history || (state.modes.records() && base.history);
   target.assign(values, recorded);
   if (!recorded) return;
   History joined;
@@ -196,13 +214,18 @@ void write(TraceState& state, Tensor target, Value values, std::optional<History
 void trace_statement(TraceState& state, const Statement& statement) {
   Tensors results;
   try {
-    results = lower(state, statement);
+    results =
+        state.modes.autocast ? lower(state, with_casts(state, statement)) : lower(state, statement);
   } catch (const NotLowered& reason) {
+    const Operator* row = find_operator(base_name(statement.op));
+    if (row != nullptr && row->has(Trait::BreaksGraph)) {
+      note_break(state.scope.recording, statement, "only running it tells what its result is like");
+    }
     if (!state.scope.recording.options().fallback) {
       throw Unsupported(
           fmt::format("{} needs the eager fallback: {}", statement.op, reason.what()));
     }
-    results = break_graph(state, statement);
+    results = break_graph(state, statement, reason.what());
   }
   if (statement.results.empty()) return;
   require(results.size() == statement.results.size(), "it has {} results, not {}", results.size(),

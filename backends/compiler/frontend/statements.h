@@ -2,6 +2,7 @@
 
 #include "backends/compiler/frontend/call.h"
 #include "backends/compiler/frontend/tape.h"
+#include "program/flow/machine.h"
 
 namespace conformance::compiler::frontend {
 
@@ -9,12 +10,17 @@ namespace conformance::compiler::frontend {
 struct TraceState {
   Scope& scope;
   Tape& tape;
-  bool grad_enabled = true;
+  /// Those of the statement at hand.
+  Modes modes;
   Variables variables;
 };
 
 /// Lowers the statement, or else breaks the graph at it, and defines its results.
 void trace_statement(TraceState& state, const Statement& statement);
+
+/// A view that is made while nothing is recorded passes no gradient to its base. An operator that
+/// returns one of its `operands` makes no view.
+Tensor as_seen_by_autograd(const TraceState& state, Tensor result, const Tensors& operands);
 
 /// Throws ProgramError if autograd would refuse a write to `target`. `recorded` says whether the
 /// new values require a gradient.

@@ -90,6 +90,15 @@ struct Variant {
   std::vector<Slot> outputs;
   /// For each argument that has been resized, where it is with its new sizes.
   std::map<Slot, Slot> resized;
+  /// Where the numbers are that the function sets state to.
+  std::map<std::string, Slot> state;
+  /// The grad mode after the call, if it is another than before.
+  std::optional<bool> leaves_grad_enabled;
+  /// It was traced past the limit, for one call, and its graphs run on the interpreter.
+  bool is_interpreted = false;
+  /// By the position of a branch in the plan: the variant that takes the other way there, and whose
+  /// plan is the same until then.
+  std::map<std::size_t, std::shared_ptr<Variant>> continuations;
   Tape tape;
   /// The forward values that the backward reads.
   Places saved;
@@ -103,6 +112,7 @@ struct Source {
   std::vector<std::string> arguments;
   Options options;
   Variation variation;
+  GraphCache graphs;
 };
 
 }  // namespace conformance::compiler::frontend

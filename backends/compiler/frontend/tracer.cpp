@@ -7,8 +7,11 @@
 #include <fmt/format.h>
 
 #include "backends/compiler/errors.h"
+#include "backends/compiler/faults.h"
 #include "backends/compiler/frontend/backward.h"
-#include "backends/compiler/frontend/statements.h"
+#include "backends/compiler/frontend/symbolic_machine.h"
+#include "program/flow/errors.h"
+#include "program/flow/walker.h"
 
 namespace conformance::compiler::frontend {
 namespace {
@@ -19,21 +22,25 @@ class Tracer {
   Tracer(Source& source, Frame& frame, Lessons& lessons, Variant& variant)
       : source_(source),
         variant_(variant),
-        recording_(source.options, Phase::Forward, frame),
+        recording_(source.options, variant.is_interpreted ? nullptr : &source.graphs,
+                   Phase::Forward, frame),
         guards_(recording_, source.variation, lessons),
         stager_(recording_, variant.builder, lessons),
         scope_(recording_, guards_, stager_),
-        state_{scope_, variant.tape, frame.grad_enabled} {}
+        state_{scope_, variant.tape},
+        machine_(state_),
+        walker_(machine_, {.grad = frame.grad_enabled}) {}
 
   void run() {
     bind_arguments();
-    for (const Statement& statement : source_.function.body) {
-      try {
-        trace_statement(state_, statement);
-      } catch (const ProgramError& error) {
-        write_back(stager_.launch(pending_writes()));
-        throw ProgramError(fmt::format("{}: {}", statement.op, error.what()));
-      }
+    try {
+      walker_.run(source_.function.body);
+    } catch (const ProgramError&) {
+      write_back(stager_.launch(pending_writes()));
+      throw;
+    } catch (const PythonError& error) {
+      write_back(stager_.launch(pending_writes()));
+      throw ProgramError(fmt::format("{}: {}", error.type, error.what()));
     }
     finish();
   }
@@ -41,8 +48,9 @@ class Tracer {
  private:
   void bind_arguments() {
     const std::vector<Aliasing> aliasing = recording_.frame().aliasing;
-    const bool grad_enabled = state_.grad_enabled;
-    recording_.append({ActionKind::Guard, grad_enabled ? "grad mode is on" : "grad mode is off",
+    const bool grad_enabled = recording_.frame().grad_enabled;
+    recording_.append({ActionKind::GuardGradMode,
+                       grad_enabled ? "grad mode is on" : "grad mode is off",
                        [=](Frame& frame) { return frame.grad_enabled == grad_enabled; }});
     recording_.append({ActionKind::GuardAliasing, "arguments overlap as they did",
                        [=](Frame& frame) { return frame.aliasing == aliasing; }});
@@ -114,8 +122,7 @@ class Tracer {
   void close_tape(const Tensors& outputs) {
     Tape& tape = state_.tape;
     for (const Tensor output : outputs) {
-      const bool differentiable =
-          output.requires_grad() && (state_.grad_enabled || output->is_leaf);
+      const bool differentiable = output.requires_grad();
       tape.outputs.push_back(differentiable ? TapedOutput{output.value(), output.history()}
                                             : TapedOutput{});
       if (differentiable && output->split_at) {
@@ -149,10 +156,28 @@ class Tracer {
     variant_.saved[node] = {kept, strides};
   }
 
+  void note_side_effects() {
+    if (walker_.modes().grad != recording_.frame().grad_enabled) {
+      variant_.leaves_grad_enabled = walker_.modes().grad;
+    }
+    for (const std::string& name : rebound_in(source_.function.body)) {
+      if (std::ranges::count(source_.arguments, name) == 0 ||
+          std::ranges::count(source_.function.parameters, name) > 0 ||
+          walker_.value_of(name) == variable(name)) {
+        continue;
+      }
+      const Tensor value = machine_.tensor(walker_.value_of(name));
+      if (!value.is_number()) throw FormatLimit("a function can set state only to a number");
+      variant_.state[name] = stager_.slot_of(*value->number);
+    }
+    if (source_.options.fault != nullptr) plant(*source_.options.fault, variant_);
+  }
+
   void finish() {
+    note_side_effects();
     Tensors outputs;
     for (const std::string& name : source_.function.returns) {
-      outputs.push_back(state_.variables.at(name));
+      outputs.push_back(machine_.tensor(walker_.value_of(name)));
     }
     close_tape(outputs);
 
@@ -205,22 +230,28 @@ class Tracer {
   Stager stager_;
   Scope scope_;
   TraceState state_;
+  SymbolicMachine machine_;
+  Walker walker_;
   Tensors arguments_;
 };
 
 }  // namespace
 
-std::shared_ptr<Variant> trace(Source& source, Frame& frame) {
+std::shared_ptr<Variant> trace(Source& source, Frame& frame, bool interpreted) {
   // Each retrace adds a lesson, of which there are only so many.
   Lessons lessons;
   while (true) {
     Frame attempt = frame;
     auto variant = std::make_shared<Variant>();
-    variant->builder.keeps_roundings_apart = frame.grad_enabled;
+    variant->is_interpreted = interpreted;
+    variant->builder.keeps_roundings_apart =
+        frame.grad_enabled || !is_straight_line(source.function);
     try {
       Tracer(source, attempt, lessons, *variant).run();
     } catch (const Retrace&) {
       continue;
+    } catch (const FormatLimit& limit) {
+      throw Unsupported(limit.what());
     }
     frame = std::move(attempt);
     return variant;

@@ -91,12 +91,16 @@ struct Node {
 struct Input {
   Type type;
   Sizes strides;
+
+  friend bool operator==(const Input&, const Input&) = default;
 };
 
 /// Memory that a graph fills. It overlaps neither itself, another output nor an input.
 struct Output {
   NodeId node = 0;
   Sizes strides;
+
+  friend bool operator==(const Output&, const Output&) = default;
 };
 
 /// A pure function of tensors. A node's operands come before it.
@@ -107,6 +111,8 @@ struct Graph {
 
   const Node& operator[](NodeId id) const { return nodes[id]; }
   NodeId size() const { return static_cast<NodeId>(nodes.size()); }
+
+  friend bool operator==(const Graph&, const Graph&) = default;
 };
 
 /// As in `float32[3, s0]`.

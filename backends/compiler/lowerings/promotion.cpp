@@ -43,14 +43,6 @@ bool fits_integer(const Scalar& value, DType dtype) {
 
 }  // namespace
 
-DType promote_types(DType left, DType right) {
-  if (left > right) std::swap(left, right);
-  if (left == DType::UInt8 && right == DType::Int8) return DType::Int16;
-  if (left == DType::Float16 && right == DType::BFloat16) return DType::Float32;
-  if (!is_complex(right) || !is_inexact(left)) return right;
-  return complex_dtype(promote_types(real_dtype(left), real_dtype(right)));
-}
-
 DType default_dtype(Category kind) {
   constexpr std::array dtypes{DType::Bool, DType::Int64, DType::Float32, DType::Complex64};
   return dtypes.at(static_cast<std::size_t>(kind));

@@ -5,8 +5,6 @@
 /// PyTorch's rules for the dtype of a result, and for the numbers that a dtype accepts.
 namespace conformance::compiler::frontend {
 
-DType promote_types(DType left, DType right);
-
 /// A 0-dim tensor counts only if it is of a higher category than those with axes, and a Python
 /// number only if it is higher than all.
 DType result_type(const Tensors& operands);

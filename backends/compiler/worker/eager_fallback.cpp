@@ -130,9 +130,10 @@ at::Tensor attach_leaf(const at::Tensor& tensor, bool written) {
 
 }  // namespace
 
-EagerResults run_on_libtorch(const Statement& statement,
-                             const std::vector<EagerOperand>& operands) {
+EagerResults run_on_libtorch(const Statement& statement, const std::vector<EagerOperand>& operands,
+                             std::optional<DType> autocast) {
   return in_libtorch([&] {
+    const bridge::ModeGuard modes({.autocast = autocast});
     Mirror mirror;
     Record record;
     std::map<std::string, bridge::Value> variables;
@@ -151,6 +152,10 @@ EagerResults run_on_libtorch(const Statement& statement,
 
     EagerResults results;
     for (const bridge::Value& value : returned) {
+      for (std::size_t index = 0; value.isTensor() && index < operands.size(); ++index) {
+        if (!value.toTensor().is_same(record.operands[index])) continue;
+        results.returned_operands[results.values.size()] = index;
+      }
       record.values.push_back(value.isTensor() ? value.toTensor() : at::Tensor());
       results.values.push_back(value.isTensor() ? Datum(mirror.from_torch(value.toTensor()))
                                                 : bridge::from_torch(value.toScalar()));

@@ -5,6 +5,7 @@
 namespace conformance::compiler {
 
 /// A `Fallback` on libtorch's eager kernels and autograd.
-EagerResults run_on_libtorch(const Statement& statement, const std::vector<EagerOperand>& operands);
+EagerResults run_on_libtorch(const Statement& statement, const std::vector<EagerOperand>& operands,
+                             std::optional<DType> autocast);
 
 }  // namespace conformance::compiler

@@ -8,8 +8,7 @@ namespace {
 using Observations = std::vector<Observation>;
 
 DenseTensor values_of(const Scalar& number) {
-  constexpr std::array widest{DType::Bool, DType::Int64, DType::Float64, DType::Complex128};
-  return {{}, {widest.at(static_cast<std::size_t>(number.category())), std::vector{number}}};
+  return {{}, {widest_dtype(number.category()), std::vector{number}}};
 }
 
 Function copy_function() {
@@ -21,6 +20,7 @@ class Runner {
  public:
   Runner(const Program& program, const Options& options) : program_(program), options_(options) {
     options_.dynamic = program.options.dynamic;
+    options_.fullgraph |= program.options.fullgraph;
     outcome_.single_precision = options.narrow;
     for (const Storage& storage : program.storages) {
       memories_[storage.name] = std::make_shared<Memory>(storage.data.bytes());
@@ -95,6 +95,8 @@ class Runner {
         functions_.try_emplace(function.name, function, options_).first->second;
     const CallResult& result = calls_[call.name] = compiled(bindings, grad_enabled_);
     outcome_.fallbacks += result.fallbacks;
+    grad_enabled_ = result.grad_enabled;
+    for (const auto& [name, value] : result.state) state_[name] = value;
     for (auto& [name, array] : tensors_) {
       if (result.resized.contains(&array)) array = result.resized.at(&array);
     }

@@ -1,4 +1,4 @@
-conformance_test(compiler LINK compiler_worker generators oracles)
+conformance_test(compiler LINK compiler_worker corpus generators oracles)
 
 add_test(NAME compiler-package COMMAND ${CMAKE_COMMAND}
   -DBUILD=${PROJECT_BINARY_DIR} -DEXAMPLE=${PROJECT_SOURCE_DIR}/backends/compiler/example

@@ -194,7 +194,10 @@ TEST(Options, EveryStageCanBePrinted) {
     compile({op("y", "sqrt", {"x"})}, {"y"},
             {.emit = std::string(stage), .print = [&](std::string_view more) { text += more; }})(
         {{"x", &x}});
-    EXPECT_THAT(text, HasSubstr(stage == "plan" ? "launch" : "sqrt")) << stage;
+    EXPECT_THAT(text, HasSubstr(stage == "explain" ? "1 graph"
+                                : stage == "plan"  ? "launch"
+                                                   : "sqrt"))
+        << stage;
   }
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <gtest/gtest.h>
+#include <malloc.h>
 
 #include "backends/compiler/option_names.h"
 #include "backends/compiler/worker/eager_fallback.h"
@@ -43,6 +44,8 @@ void expect_passes(const std::vector<Program>& programs, const Switches& switche
 
 TEST(Programs, AgreeWithEager) { expect_passes(generate("default", 1, 80), {}); }
 
+TEST(Programs, WithControlFlowAgreeWithEager) { expect_passes(generate("frontend", 1, 80), {}); }
+
 TEST(Programs, OfCoreOperatorsNeedNoFallback) {
   expect_passes(generate("core", 2, 30), {{"fallback", "false"}});
 }
@@ -74,6 +77,19 @@ TEST(Programs, AgreeWhenInterpretedAtAnyStage) {
   }
 }
 
+TEST(Programs, LeaveNothingOnTheHeap) {
+  const std::vector<Program> programs = generate("default", 8, 20);
+  const auto heap_after_rounds = [&](int rounds) {
+    while (rounds-- > 0) {
+      for (const Program& program : programs) run_program(program, {.fallback = run_on_libtorch});
+    }
+    return static_cast<std::int64_t>(mallinfo2().uordblks);
+  };
+  // The first rounds fill caches.
+  const std::int64_t warm = heap_after_rounds(3);
+  EXPECT_LT(heap_after_rounds(5) - warm, 32 * 1024);
+}
+
 TEST(Faults, AreCaughtAsWhatTheyAre) {
   const std::vector<Program> programs = generate("core", 5, 100);
   const auto is_caught = [&](const std::string& fault, Verdict verdict,
@@ -86,6 +102,16 @@ TEST(Faults, AreCaughtAsWhatTheyAre) {
   EXPECT_TRUE(is_caught("literal_real_part", Verdict::Mismatch, Check::Value));
   EXPECT_TRUE(is_caught("dropped_conjugate", Verdict::Mismatch, Check::Gradient));
   EXPECT_TRUE(is_caught("complex_literal_crash", Verdict::Crash, std::nullopt));
+}
+
+TEST(Faults, OfTheFrontEndAreCaught) {
+  const std::vector<Program> programs = generate("frontend", 5, 300);
+  for (const char* fault :
+       {"stale_branch", "stale_grad_mode", "ignored_no_grad", "resume_detached", "lost_state"}) {
+    EXPECT_TRUE(std::ranges::any_of(programs, [&](const Program& program) {
+      return is_failure(test(program, {{"plant", fault}, {"interpret", "primitives"}}).verdict);
+    })) << fault;
+  }
 }
 
 TEST(OptionNames, AreAllUnderstood) {

@@ -35,7 +35,8 @@ Json in_every_spelling(const std::string& suite) {
     std::set<std::string> sources;
     for (const Spelling spelling :
          {Spelling::Function, Spelling::Method, Spelling::Operator, Spelling::Aten}) {
-      for (Statement& statement : test.program.functions[0].body) statement.spelling = spelling;
+      for (Statement* statement : statements_in(test.program.functions[0].body))
+        statement->spelling = spelling;
       if (sources.insert(python_source(test.program)).second)
         cases.push_back(prepare(test.program));
     }
@@ -43,9 +44,9 @@ Json in_every_spelling(const std::string& suite) {
   return cases;
 }
 
-Json generated(std::uint64_t seed, std::int64_t count) {
+Json generated(const std::string& profile, std::uint64_t seed, std::int64_t count) {
   const auto evaluator = make_eager_evaluator();
-  Generator generator({}, *evaluator);
+  Generator generator({.profile = profile}, *evaluator);
   Json cases = Json::array();
   for (std::int64_t index = 0; index < count; ++index) {
     cases.push_back(prepare(generator.generate(seed, index)));
@@ -66,7 +67,7 @@ Json answer(const JsonNode& request) {
   if (const auto text = request.find("notation")) return prepare(read_notation(text->string(), 1));
   if (const auto suite = request.find("suite")) return in_every_spelling(suite->string());
   if (const auto seed = request.find("seed")) {
-    return generated(seed->integer(), request["count"].integer());
+    return generated(request["profile"].string(), seed->integer(), request["count"].integer());
   }
   if (const auto outcome = request.find("outcome")) {
     return to_json(judge(read_program(request["program"]), read_outcome(*outcome)));

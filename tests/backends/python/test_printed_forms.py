@@ -18,10 +18,13 @@ def assert_agreement(bridge, cases):
     assert not faults, f"{len(faults)} programs differ:\n" + "\n\n".join(faults[:10])
 
 
-@pytest.mark.parametrize("suite", ["backward", "complex", "dynamic", "mutation", "scalars"])
+@pytest.mark.parametrize(
+    "suite", ["backward", "complex", "dynamic", "frontend", "mutation", "scalars"]
+)
 def test_suites_in_every_spelling(bridge, suite):
     assert_agreement(bridge, bridge.ask(suite=suite))
 
 
-def test_generated_programs(bridge):
-    assert_agreement(bridge, bridge.ask(seed=1, count=1000))
+@pytest.mark.parametrize("profile", ["default", "frontend"])
+def test_generated_programs(bridge, profile):
+    assert_agreement(bridge, bridge.ask(seed=1, count=700, profile=profile))

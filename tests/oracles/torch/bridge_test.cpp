@@ -27,6 +27,15 @@ std::vector<Value> run(const Statement& statement) {
   return run_statement(statement, [&](const std::string& name) { return scope.at(name); });
 }
 
+TEST(Bridge, PromotesTypesAsLibtorchDoes) {
+  for (const DType left : all_dtypes) {
+    for (const DType right : all_dtypes) {
+      EXPECT_EQ(to_torch(promote_types(left, right)),
+                c10::promoteTypes(to_torch(left), to_torch(right)));
+    }
+  }
+}
+
 TEST(Bridge, ChoosesOverloadsAsPythonDoes) {
   const struct {
     Statement statement;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "generators/body.h"
+
+namespace conformance {
+
+/// Tries to append a branch, a loop, a helper, a mode or the like, with all that it needs. Returns
+/// false if that has spoilt the body.
+bool add_construct(Body& body);
+
+}  // namespace conformance
