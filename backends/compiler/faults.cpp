@@ -214,7 +214,7 @@ constexpr Fault all_faults[] = {
     {"stale_overlap_guard", "inputs are taken to overlap as they first did",
      PlanFault{ActionKind::GuardAliasing}},
     {"lost_error", "division by zero and bad indices do not raise", PlanFault{ActionKind::Check}},
-    {"lost_version_check", "a tensor can be mutated before the backward that needs it",
+    {"lost_version_check", "a backward reads a saved tensor that has been written to since",
      PlanFault{ActionKind::CheckVersion}},
     {"stale_branch", "a branch goes the way that it first went", PlanFault{ActionKind::Branch}},
     {"stale_grad_mode", "the grad mode is taken to be what it first was",
@@ -232,6 +232,11 @@ constexpr Fault all_faults[] = {
 }  // namespace
 
 std::span<const Fault> faults() { return all_faults; }
+
+bool reads_live_memory(const Fault* fault) {
+  const auto* change = fault != nullptr ? std::get_if<PlanFault>(&fault->change) : nullptr;
+  return change != nullptr && change->omitted == ActionKind::CheckVersion;
+}
 
 void plant(const Fault& fault, Stage stage, Phase phase, Graph& graph) {
   const auto* change = std::get_if<GraphFault>(&fault.change);

@@ -49,6 +49,9 @@ struct Fault {
 
 std::span<const Fault> faults();
 
+/// Whether the backward is to read the forward's memory as it then is, with no check of versions.
+bool reads_live_memory(const Fault* fault);
+
 void plant(const Fault& fault, Stage stage, Phase phase, Graph& graph);
 void plant(const Fault& fault, frontend::Action& action);
 void plant(const Fault& fault, Modes& modes, bool has_resumed);

@@ -112,6 +112,12 @@ def test_the_embedded_compiler_passes_the_suite(cli, suite):
     assert summary["verdicts"] == {"pass": summary["cases"]}
 
 
+def test_a_gradient_of_overwritten_data_is_a_lost_error(cli):
+    flags = ("--filter", "autograd/saved_input_changes/*", "--option", "plant=lost_version_check")
+    summary = cli.json("run", "--suite", "mutation", *flags, status=1)
+    assert summary["verdicts"] == {"mismatch": 2}
+
+
 def test_accuracy_measures_eager_too_and_draws_the_plane(cli):
     summary = cli.json("run", "--suite", "accuracy", "--out", "out")
     assert summary["verdicts"] == {"pass": 50}

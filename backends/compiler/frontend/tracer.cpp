@@ -147,10 +147,11 @@ class Tracer {
   /// A snapshot keeps a saved value as it is, whoever writes to its memory before the backward.
   void save(NodeId node) {
     const auto& [slot, strides] = stager_.places().at(node);
+    const bool is_live = reads_live_memory(source_.options.fault);
     const Slot kept =
-        recording_.define(fmt::format("${}, saved", slot), [slot](const Frame& frame) {
+        recording_.define(fmt::format("${}, saved", slot), [slot, is_live](const Frame& frame) {
           Array array = frame.array(slot);
-          array.memory = std::make_shared<Memory>(*array.memory);
+          if (!is_live) array.memory = std::make_shared<Memory>(*array.memory);
           return array;
         });
     variant_.saved[node] = {kept, strides};
@@ -251,7 +252,7 @@ std::shared_ptr<Variant> trace(Source& source, Frame& frame, bool interpreted) {
     } catch (const Retrace&) {
       continue;
     } catch (const FormatLimit& limit) {
-      throw Unsupported(limit.what());
+      throw ProgramError(limit.what());
     }
     frame = std::move(attempt);
     return variant;
