@@ -37,7 +37,8 @@ Value Pointwise::unrounded(std::size_t index) const {
 }
 
 Value Pointwise::coefficient(Tensor number) const {
-  require_fit(number, arithmetic_dtype(dtype_));
+  // Eager widens the number for real 16-bit floats only.
+  require_fit(number, is_complex(dtype_) ? dtype_ : arithmetic_dtype(dtype_));
   return broadcast(convert(number.value(), arithmetic_dtype(dtype_)), sizes_);
 }
 
