@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <span>
 
 #include <fmt/format.h>
@@ -101,9 +102,11 @@ class Speller {
              std::ranges::none_of(statement_.keywords, is_integer, &Keyword::value);
     }
     // Only the binding takes a tensor for a number.
-    for (const Option& option : row_->options()) {
-      const bool is_last = option.presence == Option::Presence::Positional && arguments_.size() > 1;
-      const Argument* given = is_last ? &arguments_.back() : statement_.keyword(option.name);
+    auto last = arguments_.rbegin();
+    for (const Option& option : row_->options() | std::views::reverse) {
+      const bool is_positional = option.presence == Option::Presence::Positional;
+      if (is_positional && last == arguments_.rend()) break;
+      const Argument* given = is_positional ? &*last++ : statement_.keyword(option.name);
       if (option.kind == Option::Kind::Factor && given && is_tensor(*given)) return false;
     }
     // On numbers alone, torch.ops.aten picks TorchScript's arithmetic, which gives a number.

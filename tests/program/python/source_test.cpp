@@ -49,6 +49,8 @@ TEST(PythonStatements, UseTheSpellingOrTheNearestThatExists) {
       {"add(a, b, out=b)", Method, "torch.add(a, b, out=b)"},
       {"add(a, b)", Aten, "torch.ops.aten.add(a, b)"},
       {"roll(a, 1)", Aten, "torch.roll(a, 1)"},
+      {"scalar_tensor(a)", Aten, "torch.scalar_tensor(a)"},
+      {"threshold(a, b, 1)", Aten, "torch.nn.functional.threshold(a, b, 1)"},
       {"mul(s, a)", Method, "torch.mul(s, a)"},
       {"mul(s, 2)", Operator, "torch.mul(s, 2)"},
       {"add_(a, b)", Operator, "a += b"},
