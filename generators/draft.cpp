@@ -17,7 +17,8 @@ Texture draw_texture(const Body& body, Domain domain) {
   if (body.sketch().special && choices.chance(0.8)) {
     return choices.pick({Zeros, Zeros, NonFinite, Extreme});
   }
-  return body.style().happens(Chance::RoundValues) ? Round : Smooth;
+  if (body.style().happens(Chance::RoundValues)) return Round;
+  return body.style().happens(Chance::SmallValues) ? Small : Smooth;
 }
 
 Category draw_category(const Style& style, Category operand, Category ceiling) {

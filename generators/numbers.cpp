@@ -40,7 +40,12 @@ double smooth_real(Choices& choices, Domain domain) {
 
 double draw_real(Choices& choices, DType dtype, Domain domain, Texture texture) {
   if (texture == Texture::Round) return std::round(2 * smooth_real(choices, domain)) / 2;
-  if (texture == Texture::Smooth || !choices.chance(special_share)) {
+  if (texture == Texture::Small && domain != Domain::Bits) {
+    const double origin = domain == Domain::AboveOne ? 1 : 0;
+    const double scale = std::pow(10, uniform(choices, -4, 0));
+    return origin + (smooth_real(choices, domain) - origin) * scale;
+  }
+  if (texture <= Texture::Small || !choices.chance(special_share)) {
     return smooth_real(choices, domain);
   }
   if (texture == Texture::Zeros) return choices.pick({0.0, 0.0, -0.0, -0.0, -0.0, -0.0, 1.0, -1.0});

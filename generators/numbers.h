@@ -12,6 +12,8 @@ enum class Texture {
   Smooth,
   /// Small multiples of a half, which tie, cancel and round exactly.
   Round,
+  /// Magnitudes down to 10^-4, as weights and gradients have. Careless formulas cancel there.
+  Small,
   /// Zeros of both signs, and ones.
   Zeros,
   NonFinite,

@@ -122,7 +122,8 @@ class Constructs : flow::Composer {
 
   /// Data decides how often it runs.
   void shrinking_loop(const Local& carrier) {
-    if (!is_inexact(carrier->dtype())) throw Abandoned();
+    // Halving never ends on an infinity, which one implementation can have where another has NaN.
+    if (!is_inexact(carrier->dtype()) || body().sketch().special) throw Abandoned();
     const auto is_large = [&]() -> const Local& {
       return apply("gt", {magnitude(carrier), literal(0.45)});
     };
