@@ -165,7 +165,7 @@ std::optional<Expectation> Tester::expect(const Program& program) {
   Json request = request_about(program);
   request["expect"] = true;
   const auto reply = ask_reference(request);
-  if (!reply) return std::nullopt;
+  if (!reply || reply->json().empty()) return std::nullopt;
   return read_expectation(*reply);
 }
 

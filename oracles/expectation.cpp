@@ -27,11 +27,12 @@ float radius_of(const Scalar& eager, DType dtype, const envelope::Bound& bound) 
 
 }  // namespace
 
-Expectation expectation_of(const Program& program) {
+std::optional<Expectation> expectation_of(const Program& program) {
   Expectation expectation{run_reference(program)};
   envelope::Envelope envelope(program);
   while (envelope.widen()) {
   }
+  if (envelope.forks(program.steps.size() - 1)) return std::nullopt;
   for (const StepRecord& record : expectation.eager) {
     auto& of_step = expectation.radii.emplace_back();
     for (const Observation& observation : record.observations) {

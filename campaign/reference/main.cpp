@@ -42,7 +42,10 @@ Json answer(Generator& generator, const JsonNode& request) {
     return generate_from(generator, boost::algorithm::unhex(choices->string()));
   }
   const Program program = read_program(request["program"]);
-  if (request.flag("expect")) return to_json(expectation_of(program));
+  if (request.flag("expect")) {
+    const std::optional<Expectation> expectation = expectation_of(program);
+    return expectation ? to_json(*expectation) : Json::object();
+  }
   const auto outcome = request.find("outcome");
   return outcome ? to_json(judge(program, read_outcome(*outcome)))
                  : to_json(trace_reference(program));

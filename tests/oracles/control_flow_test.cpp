@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "corpus/notation/notation.h"
+#include "oracles/expectation.h"
 #include "oracles/judge.h"
 #include "oracles/reference.h"
 
@@ -34,6 +35,11 @@ TEST(ControlFlow, ABranchWithinRoundingOfItsThresholdIsInconclusive) {
       EXPECT_THAT(judgement.detail, HasSubstr("within rounding of its threshold"));
     }
   }
+}
+
+TEST(ControlFlow, NoResultIsExpectedOfABranchThatRoundingDecides) {
+  EXPECT_FALSE(expectation_of(program_of(branch("x.sum() > 0.6"))));
+  EXPECT_TRUE(expectation_of(program_of(branch("x.sum() > 0.599"))));
 }
 
 TEST(ControlFlow, AnyOtherBranchMustGoEagersWay) {
