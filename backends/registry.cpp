@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "backends/compiler/ir/primitive.h"
 #include "backends/compiler/option_names.h"
 #include "backends/compiler/stage.h"
 #include "backends/python/option_names.h"
@@ -17,15 +18,20 @@ namespace {
 constexpr std::array<std::string_view, 2> variant_option_names{"error", "round_literals"};
 constexpr std::array<std::string_view, 2> xla_option_names{"fallback", "min_cut"};
 
+template <typename Enum>
+std::vector<std::string> names_from(Enum first) {
+  constexpr auto names = enum_names(Enum{});
+  return {names.begin() + static_cast<int>(first), names.end()};
+}
+
 BackendSpec embedded(std::string name, std::span<const std::string_view> option_names,
                      double time_limit) {
-  // The first stage is the plan, which is no graph.
-  constexpr auto stages = enum_names(compiler::Stage{});
   const bool optional = name == "cuda";
   return {.name = std::move(name),
           .command = "conformance-cpu",
           .option_names = option_names,
-          .stages = {stages.begin() + 1, stages.end()},
+          .stages = names_from(compiler::first_graph_stage),
+          .primitives = names_from(compiler::Primitive::Constant),
           .time_limit = time_limit,
           .optional = optional};
 }

@@ -31,6 +31,8 @@ struct BackendSpec {
   std::vector<std::string> cheaper_layers;
   /// The stages at which the switch `interpret` can end its pipeline, in order.
   std::vector<std::string> stages;
+  /// The primitives that the switch `isolate` can then have compiled, the most basic first.
+  std::vector<std::string> primitives;
   /// A back end that must pass a program before this one's failure on it counts; or empty.
   std::string control;
   /// For one case, in seconds.

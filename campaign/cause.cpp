@@ -81,6 +81,28 @@ void add_step_traits(const Program& program, std::set<std::string>& traits) {
   }
 }
 
+/// Whether the wrong values are right to two digits, as a loss of precision leaves them.
+bool is_slight(const Judgement& judgement) {
+  if (!judgement.discrepancy || judgement.discrepancy->elements.empty()) return false;
+  return std::ranges::all_of(judgement.discrepancy->elements, [](const WrongElement& element) {
+    const std::complex<double> precise = element.precise.to_complex();
+    return std::abs(element.compiled.to_complex() - precise) < 0.01 * std::abs(precise);
+  });
+}
+
+std::string symptom_of(const Finding& finding) {
+  const Judgement& judgement = finding.judgement;
+  if (!finding.culprit) {
+    // Whether a wrong write shows in an output or in an input is an accident of the reduction.
+    const bool is_write =
+        judgement.discrepancy && judgement.discrepancy->check == Check::MutatedInput;
+    return fmt::format("{} {}", is_write ? name_of(Check::Value) : kind_of(judgement),
+                       traits_of(finding.program));
+  }
+  return fmt::format("{}{} in {} at {}", is_slight(judgement) ? "slight " : "", judgement.verdict,
+                     *finding.culprit, finding.first_failing_layer.value_or(""));
+}
+
 }  // namespace
 
 std::optional<std::string> error_signature(const Judgement& judgement) {
@@ -127,11 +149,8 @@ std::set<std::string> traits_of(const Program& program) {
 std::string cause_of(const Finding& finding) {
   if (finding.script)
     return fmt::format("{} {} {}", finding.backend, finding.options, digest_of(*finding.script));
-  const std::optional<std::string> signature = error_signature(finding.judgement);
-  return fmt::format(
-      "{} {} {}", finding.backend, finding.options,
-      signature ? *signature
-                : fmt::format("{} {}", kind_of(finding.judgement), traits_of(finding.program)));
+  return fmt::format("{} {} {}", finding.backend, finding.options,
+                     error_signature(finding.judgement).value_or(symptom_of(finding)));
 }
 
 std::string digest_of(const std::string& cause) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "campaign/blame.h"
 #include "campaign/cause.h"
 #include "reducers/edit.h"
 #include "reports/title.h"
@@ -38,19 +39,6 @@ bool shrink_on_cheaper_layer(Tester& tester, const Target& target, Finding& draf
   draft.program = std::move(trial.program);
   draft.first_failing_layer = trial.first_failing_layer;
   return true;
-}
-
-/// Runs the graph of each stage on the compiler's interpreter, until one fails as the draft does.
-std::optional<std::string> first_failing_stage(Tester& tester, const Target& target,
-                                               const Finding& draft) {
-  if (!target.backend.cheaper_layers.empty()) return target.layer();
-  if (target.backend.stages.empty() || target.options.contains("interpret")) return std::nullopt;
-  Program program = draft.program;
-  for (const std::string& stage : target.backend.stages) {
-    program.options.switches["interpret"] = stage;
-    if (same_failure(draft.judgement, tester.test(program, target).judgement)) return stage;
-  }
-  return "code generation";
 }
 
 bool uses_operator(const Program& program, const std::string& op) {
@@ -94,8 +82,9 @@ void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
   if (draft.judgement.verdict == Verdict::Timeout) hasty.time_share = 0.25;
   if (shrink_on_cheaper_layer(tester, hasty, draft, depth)) return;
   draft.first_failing_layer.reset();
+  draft.culprit.reset();
   reduce(draft.program, depth, test_of(tester, hasty, draft, stumble));
-  draft.first_failing_layer = first_failing_stage(tester, hasty, draft);
+  blame(tester, hasty, draft);
 }
 
 const Finding* explain(Tester& tester, const Target& target, Finding& draft,

@@ -43,6 +43,8 @@ struct Finding {
   std::vector<NearVariant> near_variants;
   /// The first layer of torch.compile, or stage of the embedded compiler, that fails in this way.
   std::optional<std::string> first_failing_layer;
+  /// A primitive of the embedded compiler that goes wrong there even when it alone is compiled.
+  std::optional<std::string> culprit;
   /// The text of a user's script that fails where no program does. The programs are then what was
   /// captured of it, and empty if nothing was.
   std::optional<std::string> script;

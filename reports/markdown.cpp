@@ -124,6 +124,9 @@ std::string summary(const Finding& finding) {
     text +=
         fmt::format(" The first layer that fails is {}.", escaped(*finding.first_failing_layer));
   }
+  if (finding.culprit) {
+    text += fmt::format(" It is enough to compile the primitive {}.", escaped(*finding.culprit));
+  }
   if (finding.script) text += " No smaller program is known to show it.";
   if (finding.known) text += fmt::format(" It is a known bug: {}.", escaped(*finding.known));
   return text + "\n\n";

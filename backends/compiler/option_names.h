@@ -9,11 +9,11 @@ namespace conformance::compiler {
 inline constexpr auto option_names = std::to_array<std::string_view>(
     {"fallback", "narrow", "plant", "simplify", "min_cut", "verify", "interpret", "fuse",
      "vectorize", "reuse", "optimize", "threads", "instructions", "sanitize", "fullgraph",
-     "recompile_limit"});
+     "recompile_limit", "isolate"});
 
 /// The same for its back ends `cuda` and `cuda-sim`.
 inline constexpr auto cuda_option_names = std::to_array<std::string_view>(
     {"fallback", "narrow", "plant", "simplify", "min_cut", "verify", "interpret", "fuse", "reuse",
-     "split_from", "kernel_fault", "nvrtc", "fullgraph", "recompile_limit"});
+     "split_from", "kernel_fault", "nvrtc", "fullgraph", "recompile_limit", "isolate"});
 
 }  // namespace conformance::compiler

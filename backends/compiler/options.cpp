@@ -43,16 +43,14 @@ const Fault* parse_fault(const Switch& given) {
          fmt::format("one of {}", fmt::join(faults() | std::views::transform(&Fault::name), ", ")));
 }
 
-Stage parse_graph_stage(const Switch& given) {
-  const std::optional<Stage> stage = parse_enum<Stage>(given.second);
-  if (stage && stage > Stage::Plan) return *stage;
-  constexpr auto names = enum_names(Stage{});
-  reject(given, fmt::format("one of {}", fmt::join(names.begin() + 2, names.end(), ", ")));
-}
-
-cpu::InstructionSet parse_instructions(const Switch& given) {
-  if (const auto set = parse_enum<cpu::InstructionSet>(given.second)) return *set;
-  reject(given, fmt::format("one of {}", fmt::join(enum_names(cpu::InstructionSet{}), ", ")));
+/// Any of an enum's values from `first` on.
+template <typename Enum>
+Enum parse_choice(const Switch& given, Enum first = {}) {
+  const std::optional<Enum> choice = parse_enum<Enum>(given.second);
+  if (choice && *choice >= first) return *choice;
+  constexpr auto names = enum_names(Enum{});
+  reject(given, fmt::format("one of {}",
+                            fmt::join(names.begin() + static_cast<int>(first), names.end(), ", ")));
 }
 
 }  // namespace
@@ -74,12 +72,14 @@ Options apply_switches(Options options, const Switches& switches) {
     if (key == "fallback" && !parse_flag(given)) options.fallback = nullptr;
     // It picks the build of the worker, which has happened by now.
     if (key == "sanitize") parse_flag(given);
-    if (key == "interpret") options.interpret = parse_graph_stage(given);
+    if (key == "interpret") options.interpret = parse_choice(given, first_graph_stage);
+    if (key == "isolate") options.isolate = parse_choice(given, Primitive::Constant);
     if (key == "plant") options.fault = parse_fault(given);
     if (key == "recompile_limit") options.recompile_limit = parse_count(given);
     if (key == "threads") options.cpu.threads = parse_count(given);
-    if (key == "instructions") options.cpu.instructions = parse_instructions(given);
+    if (key == "instructions") options.cpu.instructions = parse_choice<cpu::InstructionSet>(given);
   }
+  if (options.isolate && !options.interpret) throw UserError("option isolate needs interpret");
   return options;
 }
 

@@ -46,6 +46,8 @@ struct Options {
   bool verify = false;
   /// Ends the pipeline at this stage, and runs that graph on the interpreter.
   std::optional<Stage> interpret;
+  /// With `interpret`, each node of this primitive is still compiled, as a graph of its own.
+  std::optional<Primitive> isolate;
   /// Another compiler, which takes each graph at the stage `widened`, with its complex types.
   std::function<std::unique_ptr<Executable>(Graph)> external;
   /// A deliberate bug, from `faults()`.

@@ -27,6 +27,41 @@ constexpr Pass passes[] = {
     {Stage::Real, lower_complex}, {Stage::Final, simplify, &Options::simplify},
 };
 
+std::unique_ptr<Executable> run_passes(Graph graph, std::span<const Pass> rest, Phase phase,
+                                       const Options& options);
+
+/// Sends each node of the isolated primitive through the rest of the pipeline.
+Delegates compile_isolated(const Graph& graph, std::span<const Pass> rest, Phase phase,
+                           const Options& options) {
+  Delegates delegates;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].primitive == options.isolate)
+      delegates[id] = run_passes(graph_of_node(graph, id), rest, phase, options);
+  }
+  return delegates;
+}
+
+std::unique_ptr<Executable> run_passes(Graph graph, std::span<const Pass> rest, Phase phase,
+                                       const Options& options) {
+  const auto print = [&options, phase](std::string_view text) {
+    options.print(fmt::format("; {}\n{}\n", phase, text));
+  };
+  while (!rest.empty()) {
+    const auto& [stage, pass, enabled] = rest.front();
+    rest = rest.subspan(1);
+    if (pass != nullptr && (enabled == nullptr || options.*enabled)) graph = pass(graph);
+    if (options.fault != nullptr) plant(*options.fault, stage, phase, graph);
+    if (options.emit == name_of(stage)) print(format_as(graph));
+    // Lowerings are many, so their work is always checked.
+    if (options.verify || stage == Stage::Primitives) verify(graph);
+    if (options.external && stage == Stage::Widened) return options.external(std::move(graph));
+    if (options.interpret == stage)
+      return interpreted(graph, compile_isolated(graph, rest, phase, options));
+  }
+  if (options.verify) verify_lowered(graph);
+  return options.code_generator(graph, options, print);
+}
+
 }  // namespace
 
 std::vector<std::string_view> stages() {
@@ -37,20 +72,7 @@ std::vector<std::string_view> stages() {
 }
 
 std::unique_ptr<Executable> compile_graph(Graph graph, Phase phase, const Options& options) {
-  const auto print = [&options, phase](std::string_view text) {
-    options.print(fmt::format("; {}\n{}\n", phase, text));
-  };
-  for (const auto& [stage, pass, enabled] : passes) {
-    if (pass != nullptr && (enabled == nullptr || options.*enabled)) graph = pass(graph);
-    if (options.fault != nullptr) plant(*options.fault, stage, phase, graph);
-    if (options.emit == name_of(stage)) print(format_as(graph));
-    // Lowerings are many, so their work is always checked.
-    if (options.verify || stage == Stage::Primitives) verify(graph);
-    if (options.external && stage == Stage::Widened) return options.external(std::move(graph));
-    if (options.interpret == stage) return interpreted(std::move(graph));
-  }
-  if (options.verify) verify_lowered(graph);
-  return options.code_generator(graph, options, print);
+  return run_passes(std::move(graph), passes, phase, options);
 }
 
 }  // namespace conformance::compiler

@@ -13,4 +13,7 @@ constexpr auto enum_names(Stage /*tag*/) {
                     "widened", "simplified", "real",       "final"};
 }
 
+/// Those before it are no graphs.
+inline constexpr Stage first_graph_stage = Stage::Primitives;
+
 }  // namespace conformance::compiler

@@ -1,6 +1,8 @@
 """The lines of Dynamo's evaluator that programs with control flow reach, and straight-line ones.
 
 Usage: ./dev exec python bench/campaigns/dynamo_coverage.py [TIME]
+
+The campaigns are left in a temporary folder, for their findings to be read.
 """
 
 import importlib.util
@@ -32,23 +34,24 @@ def lines_of(file: str) -> set[str]:
     return {f"{file}:{line}" for line in function_lines(compile(source, file, "exec"))}
 
 
-def campaign(name: str) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        default = (ROOT / "generators/profiles/default.toml").read_text().splitlines(True)
-        straight = "".join(line for line in default if not line.startswith("frontend"))
-        Path(folder, "straight-line.toml").write_text(straight)
-        flags = f"--backend dynamo:eager --profile {name} --jobs 1 --time {time} --seed 1".split()
-        summary = summary_of("fuzz", *flags, "--coverage", "lines.txt", folder=folder)
-        reached = set(Path(folder, "lines.txt").read_text().splitlines())
+def campaign(name: str, profile: str) -> str:
+    flags = f"--backend dynamo:eager --profile {profile} --jobs 1 --time {time} --seed 1".split()
+    summary = summary_of("fuzz", *flags, "--out", name, "--coverage", f"{name}.txt", folder=folder)
+    reached = set(Path(folder, f"{name}.txt").read_text().splitlines())
     rows = [f"{name}: {summary['cases']} cases in {summary['cpu_seconds']:.0f} CPU-s"]
     for file in FILES:
         lines = lines_of(file)
         count = len(lines & reached)
         rows.append(f"  {file}: {count} of {len(lines)} lines, {count / len(lines):.1%}")
-    rows += [f"  {finding['hits']} times: {finding['title']}" for finding in summary["findings"]]
+    rows.append(f"  {len(summary['findings'])} findings in {folder}/{name}")
     return "\n".join(rows)
 
 
 time = sys.argv[1] if sys.argv[1:] else "30m"
+folder = tempfile.mkdtemp(prefix="dynamo-")
+mix = (ROOT / "generators/profiles/default.toml").read_text().splitlines(True)
+Path(folder, "straight.toml").write_text("".join(x for x in mix if not x.startswith("frontend")))
 with ThreadPoolExecutor(2) as pool:
-    print(*pool.map(campaign, ["frontend", "./straight-line.toml"]), sep="\n")
+    print(
+        *pool.map(campaign, ["frontend", "straight-line"], ["frontend", "straight.toml"]), sep="\n"
+    )

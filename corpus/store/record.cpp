@@ -25,6 +25,7 @@ std::string print_record(const Finding& finding) {
     json["near_variants"].push_back({{"change", change}, {"passes", passes}});
   }
   if (finding.first_failing_layer) json["first_failing_layer"] = *finding.first_failing_layer;
+  if (finding.culprit) json["culprit"] = *finding.culprit;
   if (finding.script) json["script"] = *finding.script;
   if (finding.own_reproducer) json["own_reproducer"] = *finding.own_reproducer;
   return json_line(json);
@@ -50,6 +51,7 @@ Finding parse_record(std::string_view text) {
   if (const auto layer = node.find("first_failing_layer")) {
     finding.first_failing_layer = layer->string();
   }
+  if (const auto culprit = node.find("culprit")) finding.culprit = culprit->string();
   if (const auto script = node.find("script")) finding.script = script->string();
   if (const auto script = node.find("own_reproducer")) finding.own_reproducer = script->string();
   return finding;

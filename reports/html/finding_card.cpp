@@ -52,6 +52,7 @@ std::string facts(const Finding& finding) {
   };
   if (finding.known) text += fmt::format("<dt>Known as<dd>{}\n", known_label(*finding.known));
   if (finding.first_failing_layer) add("First layer that fails", *finding.first_failing_layer);
+  if (finding.culprit) add("Primitive at fault", *finding.culprit);
   for (const auto& [change, passes] : finding.near_variants) {
     add("With " + change, passes ? "passes" : "fails too");
   }

@@ -198,6 +198,14 @@ def test_a_report_names_the_near_variants_and_no_local_path(cli):
     assert os.getcwd() not in report
 
 
+def test_a_fault_in_one_primitive_is_one_finding_whatever_operators_show_it(cli):
+    flags = ("--option", "plant=inexact_product", "--seed", 1, "--cases", 20)
+    (finding,) = cli.json("fuzz", *flags, status=1)["findings"]
+    assert finding["hits"] >= 5
+    report = Path(finding["dir"], "report.md").read_text()
+    assert "fails is simplified. It is enough to compile the primitive mul." in report
+
+
 def test_an_interrupted_reduction_goes_on_in_the_next_run(cli):
     command = ("fuzz", *SMALL, "--backend", cli.faulty("slow"), "--jobs", 1)
     with start(*command) as campaign:

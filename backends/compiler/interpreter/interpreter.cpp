@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <numbers>
 #include <numeric>
 
 #include "backends/compiler/interpreter/elementwise.h"
+#include "backends/compiler/ir/builder.h"
 #include "program/tensor.h"
 
 namespace conformance::compiler {
@@ -22,20 +24,15 @@ std::int64_t offset_of(const Shape& index, const Shape& strides) {
 /// Every element of every node.
 class Evaluation {
  public:
-  Evaluation(const Graph& graph, std::span<const void* const> inputs,
+  Evaluation(const Graph& graph, const Delegates& delegates, std::span<const void* const> inputs,
              std::span<const std::int64_t> symbols)
       : graph_(graph), inputs_(inputs), symbols_(symbols) {
-    for (const Node& node : graph.nodes) {
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      const Node& node = graph[id];
       sizes_.push_back(evaluate(node.type.sizes, symbols));
       strides_.push_back(contiguous_strides(sizes_.back()));
-      Numbers values(element_count(sizes_.back()));
-      for (std::size_t position = 0; position < values.size(); ++position) {
-        values[position] = round_to(node.type.dtype, element(node, position));
-      }
-      if (node.primitive == Embed || node.primitive == Scatter || node.primitive == ScatterAdd) {
-        overwrite(node, values);
-      }
-      values_.push_back(std::move(values));
+      values_.push_back(delegates.contains(id) ? delegated(node, *delegates.at(id))
+                                               : defined(node));
     }
   }
 
@@ -50,6 +47,33 @@ class Evaluation {
   }
 
  private:
+  Numbers defined(const Node& node) const {
+    Numbers values(element_count(sizes_.back()));
+    for (std::size_t position = 0; position < values.size(); ++position) {
+      values[position] = round_to(node.type.dtype, element(node, position));
+    }
+    if (node.primitive == Embed || node.primitive == Scatter || node.primitive == ScatterAdd) {
+      overwrite(node, values);
+    }
+    return values;
+  }
+
+  Numbers delegated(const Node& node, const Executable& code) const {
+    std::deque<Elements> operands;
+    std::vector<const void*> pointers;
+    for (const NodeId id : node.operands) {
+      pointers.push_back(operands.emplace_back(graph_[id].type.dtype, values_[id]).bytes().data());
+    }
+    Numbers values(element_count(sizes_.back()));
+    const DType dtype = node.type.dtype;
+    std::vector<std::byte> result(values.size() * size_of(dtype));
+    code.run(pointers, std::array<void*, 1>{result.data()}, symbols_);
+    for (std::size_t position = 0; position < values.size(); ++position) {
+      values[position] = load(dtype, &result[position * size_of(dtype)]);
+    }
+    return values;
+  }
+
   const Scalar& at(NodeId id, const Shape& index) const {
     return values_[id].at(offset_of(index, strides_[id]));
   }
@@ -207,11 +231,12 @@ class Evaluation {
 
 class Interpreter : public Executable {
  public:
-  explicit Interpreter(Graph graph) : graph_(std::move(graph)) {}
+  Interpreter(Graph graph, Delegates delegates)
+      : graph_(std::move(graph)), delegates_(std::move(delegates)) {}
 
   void run(std::span<const void* const> inputs, std::span<void* const> outputs,
            std::span<const std::int64_t> symbols) const override {
-    const Evaluation evaluation(graph_, inputs, symbols);
+    const Evaluation evaluation(graph_, delegates_, inputs, symbols);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       evaluation.write(graph_.outputs[index], outputs[index]);
     }
@@ -219,12 +244,25 @@ class Interpreter : public Executable {
 
  private:
   Graph graph_;
+  Delegates delegates_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executable> interpreted(Graph graph) {
-  return std::make_unique<Interpreter>(std::move(graph));
+std::unique_ptr<Executable> interpreted(Graph graph, Delegates delegates) {
+  return std::make_unique<Interpreter>(std::move(graph), std::move(delegates));
+}
+
+Graph graph_of_node(const Graph& graph, NodeId id) {
+  Builder builder;
+  Node node = graph[id];
+  for (NodeId& operand : node.operands) {
+    const Node& source = graph[operand];
+    const Value input = builder.input(source.type);
+    operand = (source.primitive == Constant ? builder.add(source) : input).id();
+  }
+  builder.output(builder.add(std::move(node)));
+  return builder.finish();
 }
 
 }  // namespace conformance::compiler

@@ -77,6 +77,13 @@ TEST(Programs, AgreeWhenInterpretedAtAnyStage) {
   }
 }
 
+TEST(Programs, AgreeWhenOnePrimitiveAloneIsCompiled) {
+  const std::vector<Program> programs = generate("default", 9, 20);
+  for (const char* primitive : {"constant", "mul", "broadcast", "reduce"}) {
+    expect_passes(programs, {{"interpret", "widened"}, {"isolate", primitive}});
+  }
+}
+
 TEST(Programs, LeaveNothingOnTheHeap) {
   const std::vector<Program> programs = generate("default", 8, 20);
   const auto heap_after_rounds = [&](int rounds) {
