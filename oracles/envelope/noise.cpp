@@ -81,6 +81,7 @@ void Noise::disturb_operands(KernelCall& call, DType working) {
     }
     if (perturbs(call.traits.arithmetic) && !operand.literal) {
       shake(operand, operand_errors(call, operand, working));
+      snap_to_zero(operand);
     }
   }
 }
