@@ -120,6 +120,8 @@ class Application {
 
   /// Returns the target, which is another tensor if it had to be resized.
   Tensor store(Tensor target, Tensor result) {
+    // Eager looks at the target as it was given, before any resizing.
+    if (!lowering_.writes_overlaps) check_overlap(target, call_.operands());
     if (!target.guards().unify(target.sizes(), result.sizes())) {
       require(!in_place_, "a tensor of {} cannot hold a result of {}", target.layout().type(),
               result.layout().type());
@@ -127,7 +129,6 @@ class Application {
     }
     require(category_of(result.dtype()) <= category_of(target.dtype()),
             "result type {} cannot be cast to {}", result.dtype(), target.dtype());
-    if (!lowering_.writes_overlaps) check_overlap(target, call_.operands());
     const Value values = convert(result.value(), target.dtype());
     if (lowering_.saves == no_gradient) {
       // Autograd does not see this write, so even a leaf takes it, and the old history stays.

@@ -185,6 +185,9 @@ Tensor Scope::load(Slot slot, const Layout& layout, Tensor neighbour) {
 }
 
 Size Scope::byte_size(const Storage& storage) {
+  if (storage.has_grown) {
+    return storage.flat.sizes()[0] * static_cast<std::int64_t>(size_of(storage.flat.dtype()));
+  }
   if (!storage.slot) {
     const Layout& layout = storage.roots.front()->layout;
     return extent(layout) * static_cast<std::int64_t>(size_of(layout.dtype));

@@ -162,8 +162,10 @@ EagerResults run_on_libtorch(const Statement& statement, const std::vector<Eager
     }
     for (std::size_t index = 0; index < operands.size(); ++index) {
       if (!operands[index].written) continue;
-      record.values.push_back(record.operands[index]);
-      results.values.emplace_back(Mirror::copy_of(record.operands[index]));
+      const at::Tensor& tensor = record.values.emplace_back(record.operands[index]);
+      const bool is_resized = tensor.sizes() != std::get<Array>(operands[index].value).sizes;
+      results.values.emplace_back(is_resized ? Mirror().from_torch(tensor)
+                                             : Mirror::copy_of(tensor));
     }
     results.backward = std::move(record);
     return results;
