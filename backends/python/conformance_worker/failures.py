@@ -12,9 +12,11 @@ from conformance_worker.protocol import Json
 # Exceptions that only say at which stage another one was raised.
 _WRAPPERS = {
     "BackendCompilerFailed",
+    "FakeTensorObservedException",
     "InductorError",
     "InternalTorchDynamoError",
     "LoweringException",
+    "ObservedRuntimeError",
     "SubgraphLoweringException",
     "TorchRuntimeError",
 }

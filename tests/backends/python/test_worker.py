@@ -114,6 +114,13 @@ def test_a_program_that_eager_refuses_is_not_compiled(run):
     assert outcome["compiled"] == []
 
 
+def test_an_error_on_fake_tensors_is_known_by_its_root_and_not_by_dynamos_account(run):
+    outcome = run("def fn(z):\n  nan_to_num_(z)\n  return z\nfn(random(complex64, 2))")
+    failure = outcome["compiled"][0]["raised"]
+    assert failure["message"].startswith("Complex dtype is not supported for isneginf")
+    assert failure["origin"] == "torch/_refs/__init__.py:isneginf"
+
+
 def test_a_cpp_error_is_known_by_its_first_diagnostic():
     from torch._inductor.exc import CppCompileError
 
