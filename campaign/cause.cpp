@@ -8,6 +8,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "program/enum_set.h"
 #include "program/flow/construct.h"
 #include "program/overloaded.h"
 
@@ -26,6 +27,9 @@ std::string normalise(std::string message) {
        "DTYPE"},
       {std::regex(R"([-+]?(\d+\.?\d*(e[-+]?\d+)?|\binf|\bnan)j?)"), "N"},
       {std::regex(R"([\[(](s?N+,? ?)*[\])])"), "[]"},
+      // Python's refusal to compute with two types, whichever operator was asked for.
+      {std::regex(R"((operand type\(s\) for) [^:]+:)"), "$1 OP:"},
+      {std::regex(R"(^'[<>]=?' not supported)"), "OP not supported"},
       // A clause for each axis or argument that is wrong.
       {std::regex(R"(([^;]{8,})(; \1)+)"), "$1"},
   };
@@ -92,15 +96,18 @@ bool is_slight(const Judgement& judgement) {
 
 std::string symptom_of(const Finding& finding) {
   const Judgement& judgement = finding.judgement;
-  if (!finding.culprit) {
-    // Whether a wrong write shows in an output or in an input is an accident of the reduction.
-    const bool is_write =
-        judgement.discrepancy && judgement.discrepancy->check == Check::MutatedInput;
-    return fmt::format("{} {}", is_write ? name_of(Check::Value) : kind_of(judgement),
-                       traits_of(finding.program));
+  if (finding.culprit) {
+    return fmt::format("{}{} in {} at {}", is_slight(judgement) ? "slight " : "", judgement.verdict,
+                       *finding.culprit, finding.first_failing_layer.value_or(""));
   }
-  return fmt::format("{}{} in {} at {}", is_slight(judgement) ? "slight " : "", judgement.verdict,
-                     *finding.culprit, finding.first_failing_layer.value_or(""));
+  if (const std::set<std::string> idioms = idioms_of(finding.program); !idioms.empty()) {
+    return fmt::format("{} {}", judgement.verdict, idioms);
+  }
+  // Whether a wrong write shows in an output or in an input is an accident of the reduction.
+  const bool is_write =
+      judgement.discrepancy && judgement.discrepancy->check == Check::MutatedInput;
+  return fmt::format("{} {}", is_write ? name_of(Check::Value) : kind_of(judgement),
+                     traits_of(finding.program));
 }
 
 }  // namespace
@@ -118,8 +125,10 @@ std::optional<std::string> error_signature(const Judgement& judgement) {
 
 bool same_failure(const Judgement& wanted, const Judgement& found) {
   if (wanted.verdict != found.verdict) return false;
-  if (wanted.discrepancy && found.discrepancy && found.discrepancy->check == Check::Value) {
-    return wanted.discrepancy->check <= Check::MutatedInput;
+  if (wanted.discrepancy && found.discrepancy && wanted.discrepancy->check <= Check::MutatedInput) {
+    constexpr EnumSet<Check> upstream{Check::Value, Check::DType, Check::Shape};
+    if (found.discrepancy->role == Role::Output && upstream.contains(found.discrepancy->check))
+      return true;
   }
   return kind_of(wanted) == kind_of(found) && error_signature(wanted) == error_signature(found);
 }
@@ -144,6 +153,21 @@ std::set<std::string> traits_of(const Program& program) {
     if (input->dtype != DType::Float32) traits.emplace(dtype_class(input->dtype));
   }
   return traits;
+}
+
+std::string idiom_of(const Statement& statement) {
+  return fmt::format("{} as {}", statement.is_operator() ? "an operator" : statement.op,
+                     statement.idiom);
+}
+
+std::set<std::string> idioms_of(const Program& program) {
+  std::set<std::string> idioms;
+  for (const Function& function : program.functions) {
+    for (const Statement* statement : statements_in(function.body)) {
+      if (statement->idiom != Idiom::Plain) idioms.insert(idiom_of(*statement));
+    }
+  }
+  return idioms;
 }
 
 std::string cause_of(const Finding& finding) {

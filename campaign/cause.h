@@ -13,8 +13,9 @@ namespace conformance {
 /// apart by their reduced programs.
 std::optional<std::string> error_signature(const Judgement& judgement);
 
-/// Whether `found` is still the failure `wanted`. A wrong value may move upstream, from a gradient
-/// or a mutated input to an output, as a reduction exposes more of the program.
+/// Whether `found` is still the failure `wanted`. A wrong value may move upstream as a reduction
+/// exposes more of the program: from a gradient or a mutated input to an output, and from there to
+/// an output's dtype or shape.
 bool same_failure(const Judgement& wanted, const Judgement& found);
 
 /// What is unusual around the program's statements: bits, overlaps, gradients, steps and switches.
@@ -22,6 +23,11 @@ std::set<std::string> circumstances_of(const Program& program);
 
 /// Those, with its operators and its unusual dtypes. In a reduced program the failure needs each.
 std::set<std::string> traits_of(const Program& program);
+
+/// As in "py.if as match". An idiom changes nothing of a program's meaning, so a failure that needs
+/// one is caused by it, whatever else the program needs to show it.
+std::string idiom_of(const Statement& statement);
+std::set<std::string> idioms_of(const Program& program);
 
 /// Text that is equal for findings with one cause. Without an error signature it means little
 /// until the program is reduced.

@@ -47,6 +47,17 @@ bool uses_operator(const Program& program, const std::string& op) {
   });
 }
 
+bool passes_without(Tester& tester, const Target& target, Program program,
+                    const std::set<std::string>& idioms) {
+  if (!std::ranges::includes(idioms_of(program), idioms)) return false;
+  for (Function& function : program.functions) {
+    for (Statement* statement : statements_in(function.body)) {
+      if (idioms.contains(idiom_of(*statement))) statement->idiom = Idiom::Plain;
+    }
+  }
+  return tester.test(program, target).judgement.verdict == Verdict::Pass;
+}
+
 }  // namespace
 
 Finding draft_finding(Tester& tester, const Target& target, const Program& program,
@@ -91,10 +102,10 @@ const Finding* explain(Tester& tester, const Target& target, Finding& draft,
                        const std::vector<Finding>& earlier) {
   const ReductionTest test = test_of(tester, target, draft);
   for (const Finding& finding : earlier) {
-    if (!same_failure(draft.judgement, finding.judgement) ||
-        !std::ranges::includes(traits_of(draft.program), traits_of(finding.program))) {
-      continue;
-    }
+    if (!same_failure(draft.judgement, finding.judgement)) continue;
+    const std::set<std::string> idioms = idioms_of(finding.program);
+    if (!idioms.empty() && passes_without(tester, target, draft.program, idioms)) return &finding;
+    if (!std::ranges::includes(traits_of(draft.program), traits_of(finding.program))) continue;
     const std::optional<Trace> trace = tester.trace(draft.program);
     if (!trace) return nullptr;
     Program rest = draft.program;

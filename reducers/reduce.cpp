@@ -19,6 +19,7 @@ constexpr struct {
 } edits[] = {
     {drop_steps, Depth::Structure},
     {drop_options, Depth::Structure},
+    {trade_calls_for_dynamic, Depth::Structure},
     {drop_idioms, Depth::Structure},
     {cut_statements, Depth::Structure},
     {unwrap_blocks, Depth::Structure},

@@ -61,7 +61,10 @@ TEST(Cause, SavedErrorsAreGroupedByTheirCauses) {
 
 TEST(Cause, AWrongValueMayOnlyMoveUpstream) {
   EXPECT_TRUE(same_failure(mismatch(Check::Gradient), mismatch(Check::Value)));
+  EXPECT_TRUE(same_failure(mismatch(Check::Value), mismatch(Check::DType)));
   EXPECT_FALSE(same_failure(mismatch(Check::Value), mismatch(Check::Gradient)));
+  EXPECT_FALSE(same_failure(mismatch(Check::Value), mismatch(Check::Strides)));
+  EXPECT_FALSE(same_failure(mismatch(Check::DType), mismatch(Check::Value)));
   EXPECT_FALSE(same_failure(mismatch(Check::Alias), mismatch(Check::Value)));
   EXPECT_FALSE(same_failure(mismatch(Check::Value), crash({"signal", "Aborted"})));
 }
@@ -74,6 +77,22 @@ TEST(Cause, DeathsAreToldApartByTheirProgramsAndNotTheirSignals) {
   };
   EXPECT_EQ(cause("neg", "Aborted"), cause("neg", "Floating point exception"));
   EXPECT_NE(cause("neg", "Aborted"), cause("abs", "Aborted"));
+}
+
+TEST(Cause, AnIdiomOrACulpritOutweighsTheOperators) {
+  const auto finding = [](const char* op, Idiom idiom, std::optional<std::string> culprit = {}) {
+    const Statement statement{
+        .results = {"y"}, .op = op, .arguments = {variable("x")}, .idiom = idiom};
+    return Finding{.program = testing::single_call({{"x", testing::vector_of(DType::Int8, {1})}},
+                                                   {statement}, {"y"}),
+                   .judgement = mismatch(Check::Value),
+                   .culprit = std::move(culprit)};
+  };
+  using enum Idiom;
+  EXPECT_EQ(cause_of(finding("neg", Lambda)), cause_of(finding("abs", Lambda)));
+  EXPECT_NE(cause_of(finding("neg", Lambda)), cause_of(finding("neg", Star)));
+  EXPECT_EQ(cause_of(finding("sinh", Plain, "exp")), cause_of(finding("cosh", Plain, "exp")));
+  EXPECT_NE(cause_of(finding("sinh", Plain, "exp")), cause_of(finding("sinh", Plain, "div")));
 }
 
 /// Ids are stored and quoted, so the hash cannot change. This is XXH64's published empty input.

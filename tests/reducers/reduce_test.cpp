@@ -72,6 +72,19 @@ TEST(Reduce, BlamesABitAndNotWhicheverOperatorReadsIt) {
   }
 }
 
+TEST(Reduce, TradesAnEarlierCallForDynamicOnlyIfThatFailsToo) {
+  Program twice = chain(1);
+  twice.steps.push_back(twice.steps[0]);
+  std::get<Call>(twice.steps[1].action).name = "again";
+  const auto repeats = [](const Program& it) { return it.steps.size() == 2; };
+  Program program = twice;
+  reduce_checked(program, Depth::Structure,
+                 [&](const Program& it) { return repeats(it) || it.options.dynamic == true; });
+  EXPECT_EQ(program.steps.size(), 1);
+  reduce_checked(twice, Depth::Structure, repeats);
+  EXPECT_FALSE(twice.options.dynamic);
+}
+
 TEST(Reduce, FindsOneStatementAmongHundredsInFewAttempts) {
   Program program = chain(256);
   const int attempts = reduce_checked(program, Depth::Structure,
