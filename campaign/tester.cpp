@@ -219,6 +219,8 @@ std::optional<std::string> Tester::ask_for_reproducer(const Finding& finding,
 
 Ending Tester::run_reproducer(const std::filesystem::path& script, const Target& target) {
   CommandLine command = reproducer_command(script, target, setup_);
+  // The error's name is looked for in it, and a C++ backtrace or a compiler's output may follow.
+  command.log_bytes = 1 << 20;
   // The worker has shown that vector code builds, which Inductor would take long to show again.
   const Environment& versions = environment(target);
   if (versions.contains("vector ISA") && !versions.at("vector ISA").starts_with("none")) {

@@ -33,7 +33,6 @@ constexpr auto poll_interval = 20ms;
 /// Finding a process's children means reading all of /proc, so it is done less often.
 constexpr auto group_poll_interval = 1s;
 constexpr std::size_t max_line_bytes = std::size_t{1} << 30;
-constexpr std::streamoff log_tail_bytes = 8192;
 
 /// Runs in the child, between fork and exec.
 struct Confine {
@@ -59,9 +58,9 @@ std::vector<std::string> environment_of(CommandLine command, const fs::path& cac
   return entries;
 }
 
-std::string tail_of(const fs::path& path) {
+std::string tail_of(const fs::path& path, std::streamoff bytes) {
   std::ifstream file(path, std::ios::binary | std::ios::ate);
-  file.seekg(std::max<std::streamoff>(0, file.tellg() - log_tail_bytes));
+  file.seekg(std::max<std::streamoff>(0, file.tellg() - bytes));
   return {std::istreambuf_iterator<char>(file), {}};
 }
 
@@ -69,6 +68,7 @@ std::string tail_of(const fs::path& path) {
 
 struct Process::State {
   Scratch& scratch;
+  std::streamoff log_bytes;
   Scratch::Cache cache = scratch.cache();
   asio::io_context context{1};
   asio::writable_pipe input{context};
@@ -109,14 +109,15 @@ struct Process::State {
     child->wait(ignored);
     const int status = child->native_exit_code();
     child.reset();
-    if (limit) return {*limit, 0, tail_of(log_path)};
-    if (WIFSIGNALED(status)) return {Ending::Cause::Signal, WTERMSIG(status), tail_of(log_path)};
-    return {Ending::Cause::Exit, WEXITSTATUS(status), tail_of(log_path)};
+    if (limit) return {*limit, 0, tail_of(log_path, log_bytes)};
+    if (WIFSIGNALED(status))
+      return {Ending::Cause::Signal, WTERMSIG(status), tail_of(log_path, log_bytes)};
+    return {Ending::Cause::Exit, WEXITSTATUS(status), tail_of(log_path, log_bytes)};
   }
 };
 
 Process::Process(const CommandLine& command, Scratch& scratch)
-    : state_(std::make_unique<State>(scratch)) {
+    : state_(std::make_unique<State>(scratch, command.log_bytes)) {
   // Writing to a worker that has died must be an error and not our own end.
   std::signal(SIGPIPE, SIG_IGN);
   state_->log.reset(std::fopen(state_->log_path.c_str(), "ae"));

@@ -21,6 +21,8 @@ struct CommandLine {
   std::map<std::string, std::string> environment;
   /// The variables that are set to the scratch folder's cache.
   std::vector<std::string> cache_variables = {"TMPDIR"};
+  /// How much of the end of its log an `Ending` keeps.
+  std::streamoff log_bytes = 8192;
 };
 
 struct Limits {

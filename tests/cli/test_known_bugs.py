@@ -29,3 +29,9 @@ def test_each_script_passes_on_cpu_and_gets_its_verdict_on_inductor(cli):
         verdict, _, kind = table[result["name"]].rstrip(")").partition(" (")
         assert result["verdict"] == verdict, result
         assert SYMPTOMS.get(kind, "") in result["detail"], result
+
+
+def test_an_error_that_a_long_backtrace_follows_is_confirmed(cli):
+    case = Path(__file__).with_name("scatter_add_out_dynamic.json")
+    (finding,) = cli.json("reduce", case, "--backend", "dynamo:eager", status=1)["findings"]
+    assert finding["title"].endswith("Cannot call numel() on tensor with symbolic sizes/strides")
