@@ -351,17 +351,21 @@ class Constructs : flow::Composer {
   int depth_ = 0;
 };
 
+bool try_any(Body& body) {
+  try {
+    Constructs(body).add_any();
+    return true;
+  } catch (const Abandoned&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 bool add_construct(Body& body) {
   const Body::Checkpoint checkpoint = body.checkpoint();
   const bool broke_graph = body.sketch().breaks_graph;
-  try {
-    Constructs(body).add_any();
-    if (body.replay()) return true;
-  } catch (const Abandoned&) {
-    // It is taken back below.
-  }
+  if (try_any(body) && body.replay()) return true;
   body.sketch().breaks_graph = broke_graph;
   body.roll_back(checkpoint);
   return body.replay();

@@ -46,7 +46,7 @@ std::string code_of(const Statement& statement, const PythonScope& scope,
   for (const Argument& argument : statement.arguments) {
     operands.push_back(scope.expression(argument));
   }
-  const std::string all = fmt::format("{}", fmt::join(operands, ", "));
+  std::string all = fmt::format("{}", fmt::join(operands, ", "));
   const std::string_view name = find_construct(statement.op)->name;
   switch (construct_of(statement)) {
     using enum Construct;
