@@ -59,6 +59,8 @@ bool gives_gradient_of_unwritten_data(const Evidence& evidence, std::size_t step
   if (std::ranges::none_of(body, mutates)) return false;
 
   const TracedCall values = trace_reference(program).calls.at(backward.call);
+  // The whole program's record would also show the inputs of later calls.
+  const StepRecord unchanged = run_reference(program).at(call);
   int copies = 0;
   for_each_block(body, [&](Block& block) {
     for (std::size_t position = block.size(); position-- > 0;) {
@@ -67,7 +69,7 @@ bool gives_gradient_of_unwritten_data(const Evidence& evidence, std::size_t step
       copy_operands(block, position, values, copies);
       // A view must go on sharing its memory, wherever that shows.
       const Execution eager = run_reference(program);
-      if (eager.size() <= call || eager[call] != evidence.eager[call]) block = before;
+      if (eager.size() <= call || eager[call] != unchanged) block = before;
     }
   });
   return has_gradients_of(program, evidence.compiled[step]);

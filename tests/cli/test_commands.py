@@ -140,3 +140,8 @@ def test_the_launcher_says_how_to_get_an_installer(tmp_path):
 def test_a_right_gradient_is_no_finding_where_eagers_formula_is_wrong(cli):
     case = Path(__file__).with_name("index_add_complex_alpha.json")
     assert "finite differences refute eager" in cli("check", case, status=3).stdout
+
+
+def test_a_right_gradient_is_no_finding_where_eager_read_overwritten_data(cli):
+    case = Path(__file__).with_name("kron_reads_overwritten_data.json")
+    assert "the call went on to overwrite" in cli("check", case, status=3).stdout
