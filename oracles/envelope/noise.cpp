@@ -40,19 +40,32 @@ void Noise::shake(Ensemble& values, const std::vector<double>& amplitudes) {
   }
 }
 
-/// What is noise in one implementation is exactly zero in another, as in angle(z / z).
-void Noise::snap_to_zero(Ensemble& result) {
+/// What is noise in one implementation is exact in another. That matters at whole numbers, where
+/// functions have their poles and jumps, as in angle(z / z) and atanh(z / z).
+void Noise::snap_to_whole_numbers(Ensemble& result) {
+  const auto signed_at_random = [&](double whole) {
+    return whole != 0 ? whole : coin() ? 0.0 : -0.0;
+  };
   for (std::size_t index = 0; index < result.size(); ++index) {
     const double spread = result.spread(index);
+    if (spread == 0 || spread == infinity) continue;
+    const auto within_reach = [&](double value) -> std::optional<double> {
+      if (std::abs(value) <= spread) return 0;
+      // Where every value is beside a whole number, none of them is special.
+      const double whole = std::round(value);
+      if (spread < 0.25 && std::abs(value - whole) <= spread) return whole;
+      return std::nullopt;
+    };
     const Number clean = result.clean()[index];
-    const bool real = std::abs(clean.real()) <= spread;
-    const bool imag = is_complex(result.dtype()) && std::abs(clean.imag()) <= spread;
-    if (spread == 0 || spread == infinity || !(real || imag)) continue;
+    const std::optional<double> real = within_reach(clean.real());
+    const std::optional<double> imag =
+        is_complex(result.dtype()) ? within_reach(clean.imag()) : std::nullopt;
+    if (!real && !imag) continue;
     // Runs 1 and 2 stay, so that the spread does.
     for (std::size_t run = 3; run < run_count; ++run) {
       if (random_() % 8 >= 3) continue;
-      if (real) result.runs[run][index].real(coin() ? 0.0 : -0.0);
-      if (imag) result.runs[run][index].imag(coin() ? 0.0 : -0.0);
+      if (real) result.runs[run][index].real(signed_at_random(*real));
+      if (imag) result.runs[run][index].imag(signed_at_random(*imag));
     }
   }
 }
@@ -81,7 +94,7 @@ void Noise::disturb_operands(KernelCall& call, DType working) {
     }
     if (perturbs(call.traits.arithmetic) && !operand.literal) {
       shake(operand, operand_errors(call, operand, working));
-      snap_to_zero(operand);
+      snap_to_whole_numbers(operand);
     }
   }
 }
@@ -93,7 +106,7 @@ void Noise::disturb_results(KernelCall& call, DType working) {
     for (std::size_t index = 0; index < call.results.size(); ++index) {
       if (call.results[index].runs.empty()) continue;
       shake(call.results[index], errors[index]);
-      snap_to_zero(call.results[index]);
+      snap_to_whole_numbers(call.results[index]);
     }
   }
   // IEEE 754 fixes the sign of a real zero from one operation, and nothing fixes any other.

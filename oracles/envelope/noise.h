@@ -29,7 +29,7 @@ class Noise {
   double draw(std::size_t run);
   void round_in_some_runs(Operand& operand, DType working, bool in_every_run);
   void shake(Ensemble& values, const std::vector<double>& amplitudes);
-  void snap_to_zero(Ensemble& result);
+  void snap_to_whole_numbers(Ensemble& result);
   void shuffle_zero_signs(Ensemble& result);
 
   std::mt19937_64 random_;
