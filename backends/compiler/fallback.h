@@ -17,6 +17,8 @@ struct EagerOperand {
   Datum value;
   /// Whether the statement writes to it.
   bool written = false;
+  /// Whether it is an inference tensor, which it is an error to save for the backward.
+  bool is_inference = false;
 };
 
 /// Takes a cotangent for some of `EagerResults::values`, and returns a gradient for those operands

@@ -1,6 +1,7 @@
 #include "backends/compiler/frontend/statements.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -46,6 +47,18 @@ void check_overlap(Tensor target, const Tensors& operands) {
   }
 }
 
+/// Whether a tensor's storage came after the first `count` of its scope.
+bool is_allocated_since(Tensor tensor, std::size_t count) {
+  return std::ranges::any_of(tensor.scope().storages() | std::views::drop(count),
+                             [&](const Storage& storage) { return &storage == tensor->storage; });
+}
+
+/// Eager notices this only once it has written.
+void check_version_can_change(const TraceState& state, Tensor target) {
+  require(state.modes.inference || !target->storage->is_inference,
+          "an inference tensor cannot be modified in place outside inference_mode");
+}
+
 /// One statement on its way through its lowering.
 class Application {
  public:
@@ -60,12 +73,7 @@ class Application {
     const Tensor target = in_place_ ? call_.tensor("self") : call_.out();
     const std::size_t old_storages = state_.scope.storages().size();
     Tensors results = apply(lowering_, call_);
-    const auto is_new = [&](Tensor result) {
-      const std::deque<Storage>& storages = state_.scope.storages();
-      return std::any_of(storages.begin() + static_cast<std::ptrdiff_t>(old_storages),
-                         storages.end(),
-                         [&](const Storage& storage) { return &storage == result->storage; });
-    };
+    const auto is_new = [&](Tensor result) { return is_allocated_since(result, old_storages); };
     if (target) {
       if (results.size() != 1 || (!is_new(results[0]) && results[0] != target && in_place_)) {
         throw NotLowered("it changes a tensor's layout");
@@ -115,6 +123,9 @@ class Application {
           history.saved.push_back(snapshot_of(saved));
       }
     }
+    for (const Snapshot& saved : history.saved) {
+      require(!saved.storage->is_inference, "an inference tensor cannot be saved for backward");
+    }
     return state_.tape.add(std::move(history));
   }
 
@@ -133,6 +144,7 @@ class Application {
     if (lowering_.saves == no_gradient) {
       // Autograd does not see this write, so even a leaf takes it, and the old history stays.
       target.assign(detach(values), false);
+      check_version_can_change(state_, target);
       return target;
     }
     const std::optional<HistoryId> history =
@@ -204,6 +216,7 @@ void write(TraceState& state, Tensor target, Value values, std::optional<History
   TensorState& base = *target->base;
   const bool recorded = history || (state.modes.records() && base.history);
   target.assign(values, recorded);
+  check_version_can_change(state, target);
   if (!recorded) return;
   History joined;
   for (const auto& parent : {history, base.history}) {
@@ -213,6 +226,7 @@ void write(TraceState& state, Tensor target, Value values, std::optional<History
 }
 
 void trace_statement(TraceState& state, const Statement& statement) {
+  const std::size_t old_storages = state.scope.storages().size();
   Tensors results;
   try {
     results =
@@ -232,7 +246,11 @@ void trace_statement(TraceState& state, const Statement& statement) {
   require(results.size() == statement.results.size(), "it has {} results, not {}", results.size(),
           statement.results.size());
   for (std::size_t index = 0; index < results.size(); ++index) {
-    state.variables[statement.results[index]] = results[index];
+    const Tensor result = results[index];
+    if (state.modes.inference && !result.is_number() && is_allocated_since(result, old_storages)) {
+      result->storage->is_inference = true;
+    }
+    state.variables[statement.results[index]] = result;
   }
 }
 

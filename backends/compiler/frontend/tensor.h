@@ -36,6 +36,8 @@ struct Storage {
   /// The number of writes.
   int version = 0;
   bool has_grown = false;
+  /// It was allocated under `inference_mode`, so it has no version for autograd to check.
+  bool is_inference = false;
 };
 
 struct TensorState {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include <c10/core/GradMode.h>
+#include <c10/core/InferenceMode.h>
 #include <torch/csrc/autograd/autograd.h>
 
 #include "backends/compiler/errors.h"
@@ -26,7 +27,9 @@ auto in_libtorch(const auto& work) {
 /// Pairs the compiler's memories with copies in libtorch, so that aliasing carries both ways.
 class Mirror {
  public:
-  at::Tensor to_torch(const Array& array) {
+  at::Tensor to_torch(const Array& array, bool is_inference = false) {
+    std::optional<c10::InferenceMode> inference;
+    if (is_inference) inference.emplace();
     auto pair = std::ranges::find(pairs_, array.memory, &Pair::memory);
     if (pair == pairs_.end()) {
       const Elements bytes(DType::UInt8, {array.memory->data(), array.memory->size()});
@@ -137,9 +140,10 @@ EagerResults run_on_libtorch(const Statement& statement, const std::vector<Eager
     Mirror mirror;
     Record record;
     std::map<std::string, bridge::Value> variables;
-    for (const auto& [name, value, written] : operands) {
+    for (const auto& [name, value, written, is_inference] : operands) {
       const auto* array = std::get_if<Array>(&value);
-      const at::Tensor tensor = array != nullptr ? mirror.to_torch(*array) : at::Tensor();
+      const at::Tensor tensor =
+          array != nullptr ? mirror.to_torch(*array, is_inference) : at::Tensor();
       record.operands.push_back(tensor);
       record.leaves.push_back(
           array != nullptr && array->requires_grad ? attach_leaf(tensor, written) : at::Tensor());
