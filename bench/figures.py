@@ -17,7 +17,7 @@ SUITES = (
     "regressions",
     "accuracy",
 )
-SIMULATOR = "--backend cuda-sim --option nvrtc=sm_80,sm_90"
+SIMULATOR = "--backend cuda-sim --option nvrtc=sm_90"
 
 # Each has its rough time on two cores, and its commands.
 BENCHMARKS = {
@@ -44,7 +44,7 @@ BENCHMARKS = {
         ],
     ),
     "simulator": (
-        50,
+        30,
         [
             *(f"./conformance run --suite {suite} {SIMULATOR}" for suite in SUITES),
             f"./conformance fuzz --cases 5000 --seed 1 --out build/simulator {SIMULATOR}",

@@ -23,7 +23,10 @@ def workers(parent: int) -> list[str]:
                     name: value.strip() for name, _, value in (x.partition(":") for x in lines)
                 }
                 if status["Name"] == "conformance-cpu":
-                    found.append(f"worker {child} has {status['VmRSS']}")
+                    found.append(
+                        f"worker {child} has {status['RssAnon']} of its own, "
+                        f"and {status['RssFile']} of libraries"
+                    )
     return found
 
 

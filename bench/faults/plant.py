@@ -67,7 +67,7 @@ def search(fault: str, seed: int, limit: float) -> tuple[int, set[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--limit", type=float, default=60, help="CPU seconds for each fault")
+    parser.add_argument("--limit", type=float, default=120, help="CPU seconds for each fault")
     parser.add_argument("faults", nargs="*")
     options = parser.parse_args()
     listed = [line.split()[0] for line in output_of(f"{PROGRAM}-cpu", "--faults").splitlines()]

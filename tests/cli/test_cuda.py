@@ -15,6 +15,7 @@ SHARES = {
     "backward": "[ls]o*",
     "mutation": "o*",
     "dynamic": "s*",
+    "frontend": "while/*",
     "regressions": "[cip]*",
 }
 
