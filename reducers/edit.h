@@ -44,6 +44,7 @@ Edit drop_keywords, use_real_literals, use_plain_literals;                 // li
 Edit use_counting_data, round_data;                                        // data.cpp
 Edit use_plain_operators;                                                  // operators.cpp
 Edit use_plain_spellings, drop_idioms;                                     // spellings.cpp
+Edit use_plain_names;                                                      // names.cpp
 
 /// Removes the chosen statements. Their results become inputs, with the values that they had, and
 /// their operands become outputs, so that the other statements compute what they did before.

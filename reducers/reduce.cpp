@@ -132,6 +132,7 @@ void reduce(Program& program, Depth depth, const ReductionTest& test) {
     // It has many sites, so it waits until there is little left to apply it to.
     if (!progress && test.swaps_operators) progress = search.apply(use_plain_operators);
   }
+  search.apply(use_plain_names);
 }
 
 }  // namespace conformance

@@ -163,8 +163,9 @@ Ending compare_runs(const Program& program, const Step& step, const Discrepancy&
       assert_equal("the shape is");
       break;
     case Check::Strides: {
-      const std::string result = script.name("result");
-      ending.last_step.push_back(result + " = " + returned);
+      const bool is_named = returned.find('[') == std::string::npos;
+      const std::string result = is_named ? returned : script.name("result");
+      if (!is_named) ending.last_step.push_back(result + " = " + returned);
       returned =
           fmt::format("[step for step, size in zip({0}.stride(), {0}.shape) if size > 1]", result);
       take("");

@@ -8,7 +8,10 @@
 #include "generators/generator.h"
 #include "oracles/eager_evaluator.h"
 #include "oracles/reference.h"
+#include "program/edits.h"
 #include "program/json/case.h"
+#include "program/validate.h"
+#include "reducers/edit.h"
 #include "tests/support/programs.h"
 
 namespace conformance {
@@ -143,6 +146,42 @@ TEST(Reduce, KeepsWhatIsNeededAndSimplifiesTheRest) {
   EXPECT_EQ(input.dtype, DType::Complex64);
   EXPECT_EQ(input.sizes, Shape{1});
   EXPECT_FALSE(input.conj);
+}
+
+TEST(Reduce, LeavesNamesThatAPersonWouldChoose) {
+  Program program = chain(30);
+  reduce_checked(program, Depth::Structure,
+                 [](const Program& it) { return has_operator(it, "cos"); });
+  EXPECT_EQ(program.functions[0].body, (Block{{{"v"}, "cos", {variable("x")}}}));
+  EXPECT_EQ(program.tensor("x").storage, "x_data");
+}
+
+TEST(Reduce, RenamingChangesNoResult) {
+  const auto values_of = [](const Program& program) {
+    std::vector<DenseTensor> values;
+    for (const StepRecord& record : run_reference(program)) {
+      for (const Observation& observation : record.observations)
+        values.push_back(observation.values);
+    }
+    return values;
+  };
+  const auto renamed = [](Program program) {
+    Sites all(0, 1);
+    use_plain_names(program, {}, all);
+    return program;
+  };
+  const auto evaluator = make_eager_evaluator();
+  for (const std::string profile : {"default", "frontend"}) {
+    Generator generator({.profile = profile}, *evaluator);
+    for (int index = 0; index < 100; ++index) {
+      Program program = generator.generate(7, index);
+      remove_unused(program);
+      const Program plain = renamed(program);
+      ASSERT_NO_THROW(validate(plain)) << print_case(plain);
+      EXPECT_EQ(values_of(plain), values_of(program)) << print_case(program);
+      EXPECT_EQ(renamed(plain), plain) << print_case(plain);
+    }
+  }
 }
 
 TEST(Reduce, AnInterruptedSearchLeavesAFailingProgram) {

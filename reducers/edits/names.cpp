@@ -1,0 +1,151 @@
+#include <cctype>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "program/edits.h"
+#include "program/overloaded.h"
+#include "reducers/edit.h"
+
+namespace conformance {
+namespace {
+
+constexpr std::string_view tensor_parameters[] = {"x", "y", "z", "w", "u", "v"};
+
+bool is_numbered(const std::string& name) { return std::isdigit(name.back()) != 0; }
+
+std::string stem_of(const std::string& name) {
+  const std::size_t last = name.find_last_not_of("0123456789_");
+  return last == std::string::npos ? "t" : name.substr(0, last + 1);
+}
+
+/// New names for old ones, all different. They are chosen first and applied together.
+class Renaming {
+ public:
+  /// Functions and state keep their names, which are seen everywhere.
+  explicit Renaming(const Program& program) {
+    for (const Function& function : program.functions) keep(function.name);
+    for (const State& state : program.state) keep(state.name);
+  }
+
+  void keep(const std::string& name) { taken_.insert(name); }
+  bool is_taken(std::string_view name) const { return taken_.contains(std::string(name)); }
+
+  /// The first wish for a name is the one that counts.
+  void wish(const std::string& old, const std::string& stem) {
+    if (names_.contains(old)) return;
+    std::string name = stem;
+    for (int number = 2; is_taken(name); ++number) name = fmt::format("{}{}", stem, number);
+    keep(names_[old] = name);
+  }
+
+  void apply(std::string& name) const {
+    if (const auto found = names_.find(name); found != names_.end()) name = found->second;
+  }
+  void apply(Argument& argument) const {
+    if (auto* read = argument.as<Variable>()) apply(read->name);
+  }
+  void apply_to_all(auto& items) const {
+    for (auto& item : items) apply(item);
+  }
+
+ private:
+  std::set<std::string> taken_;
+  std::map<std::string, std::string> names_;
+};
+
+/// What Python's own statements define keeps its name, since a keyword may refer to it.
+void rename_variables(Program& program, Function& function) {
+  Renaming renaming(program);
+  for (const std::string& name : function.parameters) {
+    if (!is_numbered(name)) renaming.keep(name);
+  }
+  for (const Statement* statement : statements_in(function.body)) {
+    for (const std::string& name : statement->results) {
+      if (!statement->is_operator() || !is_numbered(name)) renaming.keep(name);
+    }
+  }
+
+  const Call& call = *calls_of(program, function).front();
+  for (std::size_t index = 0; index < function.parameters.size(); ++index) {
+    const std::string& name = function.parameters[index];
+    if (!is_numbered(name)) continue;
+    const auto* letter = std::ranges::find_if_not(
+        tensor_parameters, [&](std::string_view wish) { return renaming.is_taken(wish); });
+    const bool gets_letter =
+        call.arguments[index].as<Variable>() != nullptr && letter != std::end(tensor_parameters);
+    renaming.wish(name, gets_letter ? std::string(*letter) : stem_of(name));
+  }
+  for (const Statement* statement : operators_in(function.body)) {
+    for (const std::string& name : statement->results) {
+      if (is_numbered(name)) renaming.wish(name, stem_of(name));
+    }
+  }
+
+  renaming.apply_to_all(function.parameters);
+  renaming.apply_to_all(function.returns);
+  for (Statement* statement : statements_in(function.body)) {
+    renaming.apply_to_all(statement->results);
+    for_each_leaf(*statement, [&](Argument& argument) { renaming.apply(argument); });
+  }
+}
+
+/// An argument is called after its parameter, and a storage after its first tensor.
+Renaming names_for_data(const Program& program) {
+  Renaming renaming(program);
+  for (const Step& step : program.steps) {
+    const auto* call = step.as<Call>();
+    if (call == nullptr) continue;
+    for (std::size_t index = 0; index < call->arguments.size(); ++index) {
+      if (const auto* tensor = call->arguments[index].as<Variable>()) {
+        renaming.wish(tensor->name, program.function(call->function).parameters[index]);
+      }
+    }
+    renaming.wish(call->name, stem_of(call->name));
+  }
+  for (const Tensor& tensor : program.tensors) renaming.wish(tensor.name, stem_of(tensor.name));
+  for (Tensor tensor : program.tensors) {
+    renaming.apply(tensor.name);
+    renaming.wish(tensor.storage, tensor.name + "_data");
+  }
+  return renaming;
+}
+
+void rename_data(Program& program) {
+  const Renaming renaming = names_for_data(program);
+  for (Storage& storage : program.storages) renaming.apply(storage.name);
+  for (Tensor& tensor : program.tensors) {
+    renaming.apply(tensor.name);
+    renaming.apply(tensor.storage);
+  }
+  for (State& state : program.state) renaming.apply(state.initial);
+  const Overloaded rename{[&](Call& call) {
+                            renaming.apply(call.name);
+                            renaming.apply_to_all(call.arguments);
+                          },
+                          [&](Backward& backward) {
+                            renaming.apply(backward.call);
+                            for (std::optional<std::string>& cotangent : backward.cotangents) {
+                              if (cotangent) renaming.apply(*cotangent);
+                            }
+                          },
+                          [&](Mutate& mutate) {
+                            renaming.apply(mutate.tensor);
+                            renaming.apply(mutate.source);
+                          },
+                          [&](SetState& set) { renaming.apply(set.value); },
+                          [](SetGradMode& /*mode*/) {}};
+  for (Step& step : program.steps) std::visit(rename, step.action);
+}
+
+}  // namespace
+
+/// Names such as `t11` and `out_3` tell of statements and steps that are gone.
+void use_plain_names(Program& program, const Trace& /*trace*/, Sites& sites) {
+  if (!sites.take()) return;
+  remove_unused(program);
+  for (Function& function : program.functions) rename_variables(program, function);
+  rename_data(program);
+}
+
+}  // namespace conformance
