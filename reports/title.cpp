@@ -57,10 +57,45 @@ std::string operators_of(const Function& function, const TracedCall& values) {
                      fmt::join(dtypes, ", "));
 }
 
-std::string subject(const Function& function, const TracedCall& values) {
+bool is_cotangent(const Program& program, const Tensor& tensor) {
+  return std::ranges::any_of(program.steps, [&](const Step& step) {
+    const auto* backward = step.as<Backward>();
+    return backward != nullptr && std::ranges::count(backward->cotangents, tensor.name) > 0;
+  });
+}
+
+/// What is unusual about the data and the options. Reduction leaves only what the failure needs.
+std::vector<std::string> conditions_of(const Program& program, std::string_view operators) {
+  const std::vector<const Tensor*> inputs = input_tensors(program);
+  std::set<std::string> found;
+  std::set<std::string> storages;
+  for (const Tensor& tensor : program.tensors) {
+    const bool is_input = std::ranges::count(inputs, &tensor) > 0;
+    if (!is_input && !is_cotangent(program, tensor)) continue;
+    const std::string role = is_input ? "input" : "cotangent";
+    if (tensor.conj && !(is_input && operators.find("conj complex") != operators.npos)) {
+      found.insert("a conj " + role);
+    }
+    if (tensor.neg) found.insert("a neg-bit " + role);
+    if (is_input && !storages.insert(tensor.storage).second) found.insert("inputs on one storage");
+  }
+  for (const Step& step : program.steps) {
+    if (step.as<Mutate>() != nullptr) found.insert("a write by the caller");
+  }
+  std::vector<std::string> conditions(found.begin(), found.end());
+  if (program.options.dynamic.value_or(false)) conditions.emplace_back("dynamic=True");
+  for (const auto& [name, value] : program.options.switches) {
+    conditions.push_back(value == "true" ? name : fmt::format("{}={}", name, value));
+  }
+  return conditions;
+}
+
+std::string subject(const Program& program, const Function& function, const TracedCall& values) {
+  const std::string operators = operators_of(function, values);
   const std::set<std::string> constructs = constructs_in(function);
-  return fmt::format("{}{}{}", operators_of(function, values), constructs.empty() ? "" : " with ",
-                     fmt::join(constructs, ", "));
+  std::vector<std::string> rest = conditions_of(program, operators);
+  rest.insert(rest.begin(), constructs.begin(), constructs.end());
+  return fmt::format("{}{}{}", operators, rest.empty() ? "" : " with ", fmt::join(rest, ", "));
 }
 
 /// The first line, cut between characters.
@@ -102,7 +137,7 @@ std::string finding_title(const Program& program, const Judgement& judgement, co
   const Call& call = failing_call(program, step);
   const auto traced = trace.calls.find(call.name);
   return fmt::format("{}{}{}: {}", program.steps[step].as<Backward>() ? "backward of " : "",
-                     subject(program.function(call.function),
+                     subject(program, program.function(call.function),
                              traced == trace.calls.end() ? TracedCall{} : traced->second),
                      is_repeat(program, call) ? " on a later call" : "", symptom(judgement));
 }

@@ -84,6 +84,15 @@ TEST(Title, NamesSeveralOperatorsAndALaterCall) {
             "sin, cos, exp, 2 more operators on a later call: wrong output dtype");
 }
 
+TEST(Title, NamesTheConditionsThatAreLeft) {
+  Finding finding = literal_backward();
+  finding.program.tensors.front().neg = true;
+  finding.program.tensors.back().conj = true;
+  finding.program.options = {.dynamic = true, .switches = {{"cpp_wrapper", "true"}}};
+  EXPECT_THAT(finding_title(finding.program, finding.judgement, {}),
+              HasSubstr(" with a conj cotangent, a neg-bit input, dynamic=True, cpp_wrapper: "));
+}
+
 TEST(Markdown, KeepsACompilersTextAsTextAndDropsPaths) {
   Finding finding = literal_backward();
   finding.title = "<img src=x> [link](y) @someone";
