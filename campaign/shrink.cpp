@@ -86,6 +86,11 @@ Finding unreduced_finding(Tester& tester, const Target& target, const Program& p
   return finding;
 }
 
+bool recurs(Tester& tester, const Target& target, Finding& draft) {
+  const ReductionTest test = test_of(tester, target, draft);
+  return test.still_fails(draft.program) || test.still_fails(draft.program);
+}
+
 void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
             const Stumble& stumble) {
   // Every attempt that still hangs costs its whole limit. The reproducer waits the full time.

@@ -22,6 +22,10 @@ void describe_finding(Tester& tester, Finding& finding);
 Finding unreduced_finding(Tester& tester, const Target& target, const Program& program,
                           Judgement judgement, std::string source);
 
+/// Whether the draft fails again, in one of two tries. A failure that came from outside, such as a
+/// worker's being killed, does not, and reducing it would try every edit in vain.
+bool recurs(Tester& tester, const Target& target, Finding& draft);
+
 /// Reduces the draft's program, on the cheapest layer of the target that fails in the same way.
 /// Even when it is interrupted, the draft holds a program that failed, with its judgement.
 /// An attempt that raises some other error is passed to `stumble`: a common bug often hides a rarer

@@ -84,12 +84,13 @@ bool Triage::work(Tester& tester, const Deadline& deadline) {
         return true;
       }
     }
-    if (is_new) {
+    const bool is_reducible = !is_new || recurs(tester, target, draft);
+    if (is_new && is_reducible) {
       shrink(tester, target, draft, Depth::Structure, stumble);
       causes.push_back(cause_of(draft));
       if (merge_duplicate(*suspect, causes)) return true;
     }
-    if (!is_new || store_.backlog(targets) == 0) {
+    if (!is_new || (is_reducible && store_.backlog(targets) == 0)) {
       shrink(tester, target, draft, Depth::Detail, stumble);
       draft.near_variants = near_variants(tester, target, draft);
       reduce_further = false;

@@ -25,6 +25,14 @@ CommandLine confined(fs::path program, std::vector<std::string> arguments) {
           {{"OMP_NUM_THREADS", "1"}, {"MKL_NUM_THREADS", "1"}}};
 }
 
+/// oneDNN keeps its last 1,024 kernels, some 70 MB, and random shapes seldom use one again.
+CommandLine with_libtorch(const std::string& name, std::vector<std::string> arguments) {
+  CommandLine command = confined(installed_program(name), std::move(arguments));
+  command.environment["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = "16";
+  command.environment["LRU_CACHE_CAPACITY"] = "16";
+  return command;
+}
+
 CommandLine python_command(const fs::path& python, std::vector<std::string> arguments) {
   CommandLine command = confined(python, std::move(arguments));
   // With another g++ than the one beside its Python, Inductor silently drops to scalar code.
@@ -51,7 +59,7 @@ fs::path jax_python(const Setup& setup) {
 }
 
 CommandLine sanitized(const std::string& name, std::vector<std::string> arguments) {
-  CommandLine command = confined(installed_program(name), std::move(arguments));
+  CommandLine command = with_libtorch(name, std::move(arguments));
   if (!fs::exists(command.program)) {
     throw EnvironmentError(fmt::format("{} is not built; `./dev build guided` builds it", name));
   }
@@ -64,14 +72,14 @@ CommandLine sanitized(const std::string& name, std::vector<std::string> argument
 
 }  // namespace
 
-CommandLine reference_command() { return confined(installed_program("conformance-reference"), {}); }
+CommandLine reference_command() { return with_libtorch("conformance-reference", {}); }
 
 CommandLine worker_command(const Target& target, const Setup& setup) {
   const std::string& command = target.backend.command;
   switch (target.backend.launch) {
     case Launch::Native:
       if (target.is_sanitized()) return sanitized(command + "-sanitized", {});
-      return confined(installed_program(command), {target.backend.name});
+      return with_libtorch(command, {target.backend.name});
     case Launch::Jax:
       return python_command(jax_python(setup),
                             {"-m", "conformance_worker.xla", installed_program(command), "xla"});

@@ -49,10 +49,12 @@ def commit(reply):
         print("not JSON", flush=True)
     if fault == "decline":
         return {"compiled": [], "unsupported": "declined"}
-    if fault == "raise-once":
-        if os.path.exists("raised"):
+    if fault.endswith("-once"):
+        log("asked")
+        if Path("log").read_text() != "asked\n":
             return reply
-        open("raised", "w").close()
+    if fault == "killed-once":
+        os.kill(os.getpid(), signal.SIGKILL)
     return raised(trigger)
 
 

@@ -91,6 +91,13 @@ def test_a_failure_that_does_not_recur_is_kept_but_is_no_finding(cli, case):
     assert len(list(Path("conformance-out/unconfirmed").glob("*/case.json"))) == 1
 
 
+def test_a_worker_that_is_killed_from_outside_costs_no_reduction(cli):
+    summary = cli.json("fuzz", *SMALL, "--cases", 3, "--backend", cli.faulty("killed-once"))
+    assert (summary["findings"], summary["unconfirmed"]) == ([], 1)
+    # At most the cases themselves, two more tries, and the reproducer.
+    assert len(Path("log").read_text().split()) <= 6
+
+
 def test_an_interrupt_ends_with_a_summary_and_the_folder_is_held_until_then(cli):
     command = ["conformance", "fuzz", "--time", "5m", "--json", "--jobs", "1"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
