@@ -33,11 +33,12 @@ using Edit = void(Program& program, const Trace& trace, Sites& sites);
 
 Edit drop_steps, trade_calls_for_dynamic;                                  // steps.cpp
 Edit drop_cotangents, drop_requires_grad;                                  // steps.cpp
-Edit cut_statements, bypass_statements, drop_outputs;                      // statements.cpp
+Edit cut_statements, bypass_statements, inline_constants, drop_outputs;    // statements.cpp
 Edit unwrap_blocks, inline_helpers, forward_rebindings, open_collections;  // control_flow.cpp
 Edit drop_options;                                                         // options.cpp
 Edit pass_state_as_arguments, inline_scalar_arguments;                     // parameters.cpp
-Edit clear_bits, separate_storages, make_contiguous, trim_storages;        // layouts.cpp
+Edit clear_bits, separate_storages, make_contiguous;                       // layouts.cpp
+Edit trim_storages, trim_shared_storages;                                  // layouts.cpp
 Edit use_float32, use_usual_widths, use_other_width;                       // dtypes.cpp
 Edit shrink_to_one, keep_first_halves, keep_last_halves, drop_unit_axes;   // shapes.cpp
 Edit drop_keywords, use_real_literals, use_plain_literals;                 // literals.cpp

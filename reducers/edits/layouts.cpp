@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "reducers/edit.h"
 #include "reducers/edits/storage.h"
 
@@ -40,6 +42,33 @@ void trim_storages(Program& program, const Trace& /*trace*/, Sites& sites) {
     if (!tight && !shares_storage(program, tensor) && sites.take()) {
       move_to_own_storage(program, tensor, tensor.dtype, tensor.strides);
     }
+  }
+}
+
+/// Tensors that overlap cannot move apart, but the elements around them all can go.
+void trim_shared_storages(Program& program, const Trace& /*trace*/, Sites& sites) {
+  for (Storage& storage : program.storages) {
+    std::vector<Tensor*> views;
+    for (Tensor& tensor : program.tensors) {
+      if (tensor.storage == storage.name) views.push_back(&tensor);
+    }
+    const auto is_plain = [&](const Tensor* view) {
+      return view->dtype == storage.data.dtype() && element_count(view->sizes) > 0;
+    };
+    if (views.size() < 2 || !std::ranges::all_of(views, is_plain)) continue;
+    std::int64_t first = storage.data.size();
+    std::int64_t last = 0;
+    for (const Tensor* view : views) {
+      first = std::min(first, view->offset);
+      last = std::max(last, storage_extent(*view));
+    }
+    const std::int64_t begin = first > 0 && sites.take() ? first : 0;
+    const std::int64_t end =
+        last < storage.data.size() && sites.take() ? last : storage.data.size();
+    const std::size_t width = size_of(storage.data.dtype());
+    storage.data = Elements(storage.data.dtype(),
+                            storage.data.bytes().subspan(begin * width, (end - begin) * width));
+    for (Tensor* view : views) view->offset -= begin;
   }
 }
 

@@ -53,8 +53,9 @@ Block plainer_than(const Statement& statement) {
     if (is_binary) plain.arguments.push_back(second);
     plain.idiom = statement.idiom;
     plainer.push_back(plain);
-    if (name == "neg" && !writes && second != *first && second.as<Variable>()) {
-      plainer.emplace_back(plain).arguments = {second};
+    if (name != "neg" || writes) continue;
+    for (const Argument& other : inputs) {
+      if (other != *first && other.as<Variable>()) plainer.emplace_back(plain).arguments = {other};
     }
   }
   return plainer;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "program/catalogue.h"
 #include "program/edits.h"
 #include "program/flow/construct.h"
 #include "reducers/edit.h"
@@ -86,8 +87,8 @@ void sift(Block& block, const std::function<bool(const Statement&)>& chosen, Blo
 }
 
 /// The operand that can best stand in for the statement's result: one of the same type if possible.
-std::optional<std::string> stand_in(const Statement& statement, const Trace& trace,
-                                    const std::vector<Call*>& calls) {
+std::optional<Argument> stand_in(const Statement& statement, const Trace& trace,
+                                 const std::vector<Call*>& calls) {
   const std::vector<std::string> names = operands(statement);
   if (statement.results.size() != 1 || names.empty() || !statement.blocks.empty())
     return std::nullopt;
@@ -97,7 +98,43 @@ std::optional<std::string> stand_in(const Statement& statement, const Trace& tra
     return result && operand && operand->values.dtype() == result->values.dtype() &&
            operand->values.sizes == result->values.sizes;
   });
-  return same_type == names.end() ? names.front() : *same_type;
+  return variable(same_type == names.end() ? names.front() : *same_type);
+}
+
+/// The number that fills the tensor which the statement creates, if one does.
+std::optional<Argument> constant_of(const Statement& statement, const Trace& trace,
+                                    const std::vector<Call*>& calls) {
+  const Operator* row = find_operator(statement.op);
+  if (row == nullptr || row->group != Group::Creation || statement.results.size() != 1 ||
+      mutates(statement)) {
+    return std::nullopt;
+  }
+  const TracedValue* result = traced(trace, calls, statement.results[0]);
+  if (result == nullptr || result->values.data.size() == 0) return std::nullopt;
+  const Elements& data = result->values.data;
+  for (std::int64_t index = 1; index < data.size(); ++index) {
+    if (data.get(index) != data.get(0)) return std::nullopt;
+  }
+  return literal(data.get(0));
+}
+
+/// Removes statements for whose result `substitute_for` has something else to read.
+void substitute(Program& program, const Trace& trace, Sites& sites,
+                decltype(stand_in)& substitute_for) {
+  for (Function& function : program.functions) {
+    const std::vector<Call*> calls = calls_of(program, function);
+    for_each_block(function.body, [&](Block& block) {
+      for (auto statement = block.begin(); statement != block.end();) {
+        const std::optional<Argument> other = substitute_for(*statement, trace, calls);
+        if (other && sites.take()) {
+          replace_uses(function, statement->results[0], *other);
+          statement = block.erase(statement);
+        } else {
+          ++statement;
+        }
+      }
+    });
+  }
 }
 
 }  // namespace
@@ -130,20 +167,13 @@ void cut_statements(Program& program, const Trace& trace, Sites& sites) {
 
 /// Cutting a statement in the middle parts its neighbours, which a fusion bug needs together.
 void bypass_statements(Program& program, const Trace& trace, Sites& sites) {
-  for (Function& function : program.functions) {
-    const std::vector<Call*> calls = calls_of(program, function);
-    for_each_block(function.body, [&](Block& block) {
-      for (auto statement = block.begin(); statement != block.end();) {
-        const std::optional<std::string> operand = stand_in(*statement, trace, calls);
-        if (operand && sites.take()) {
-          replace_uses(function, statement->results[0], variable(*operand));
-          statement = block.erase(statement);
-        } else {
-          ++statement;
-        }
-      }
-    });
-  }
+  substitute(program, trace, sites, stand_in);
+}
+
+/// A compiler folds `x + zeros_like(x)` as it does `x + 0`, and as an input it would be no
+/// constant.
+void inline_constants(Program& program, const Trace& trace, Sites& sites) {
+  substitute(program, trace, sites, constant_of);
 }
 
 void drop_outputs(Program& program, const Trace& /*trace*/, Sites& sites) {

@@ -57,10 +57,11 @@ Program chain(int length) {
 }
 
 TEST(Reduce, BlamesABitAndNotWhicheverOperatorReadsIt) {
-  for (const std::string op : {"atan2", "maximum"}) {
+  for (const std::string op : {"atan2", "addcmul"}) {
     const DenseTensor values = vector_of(DType::Float32, {1, 2});
-    Program program = single_call({{"x", values}, {"y", values}},
-                                  {{{"z"}, op, {variable("x"), variable("y")}}}, {"z"});
+    Statement statement{{"z"}, op, {variable("x"), variable("y")}};
+    if (op == "addcmul") statement.arguments.push_back(variable("x"));
+    Program program = single_call({{"x", values}, {"y", values}}, {statement}, {"z"});
     program.tensors[1].neg = true;
     const Program original = program;
     const auto reads_bit = [](const Program& it) {
@@ -146,6 +147,31 @@ TEST(Reduce, KeepsWhatIsNeededAndSimplifiesTheRest) {
   EXPECT_EQ(input.dtype, DType::Complex64);
   EXPECT_EQ(input.sizes, Shape{1});
   EXPECT_FALSE(input.conj);
+}
+
+TEST(Reduce, TurnsAConstantTensorIntoALiteral) {
+  Program program = single_call(
+      {{"x", vector_of(DType::Float32, {1, 2})}},
+      {{{"c"}, "zeros_like", {variable("x")}}, {{"y"}, "add", {variable("x"), variable("c")}}},
+      {"y"});
+  reduce_checked(program, Depth::Structure, [](const Program& it) {
+    const Statement& last = it.functions[0].body.back();
+    return last.op == "add" && (has_operator(it, "zeros_like") || last.arguments[1].as<Scalar>());
+  });
+  EXPECT_EQ(program.functions[0].body, (Block{{{"y"}, "add", {variable("x"), literal(0.0)}}}));
+}
+
+TEST(Reduce, TrimsAStorageAroundTensorsThatOverlap) {
+  Program program = chain(1);
+  program.storages[0].data = Elements(DType::Float32, {1, 2, 3, 4, 5, 6, 7, 8, 9});
+  program.tensors[0].offset = 3;
+  program.tensors.push_back(program.tensors[0]);
+  program.tensors[1].name = "other";
+  program.tensors[1].offset = 4;
+  Sites all(0, 2);
+  trim_shared_storages(program, {}, all);
+  EXPECT_EQ(program.storages[0].data, Elements(DType::Float32, {4, 5, 6, 7}));
+  EXPECT_EQ(initial_values(program, program.tensors[1]), vector_of(DType::Float32, {5, 6, 7}));
 }
 
 TEST(Reduce, LeavesNamesThatAPersonWouldChoose) {
