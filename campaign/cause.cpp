@@ -25,6 +25,7 @@ std::string normalise(std::string message) {
                   R"(|Complex(Half|Float|Double)|BFloat16|Half|Float|Double|Long|Int|Short|Char)"
                   R"(|Byte|Bool)\b)"),
        "DTYPE"},
+      {std::regex(R"((to type )[\w:<>]+( without overflow))"), "$1DTYPE$2"},
       {std::regex(R"([-+]?(\d+\.?\d*(e[-+]?\d+)?|\binf|\bnan)j?)"), "N"},
       {std::regex(R"([\[(](s?N+,? ?)*[\])])"), "[]"},
       // Python's refusal to compute with two types, whichever operator was asked for.
@@ -103,6 +104,7 @@ std::string symptom_of(const Finding& finding) {
   if (const std::set<std::string> idioms = idioms_of(finding.program); !idioms.empty()) {
     return fmt::format("{} {}", judgement.verdict, idioms);
   }
+  if (const std::optional<std::string> lost = lost_error_of(judgement)) return *lost;
   // Whether a wrong write shows in an output or in an input is an accident of the reduction.
   const bool is_write =
       judgement.discrepancy && judgement.discrepancy->check == Check::MutatedInput;
@@ -118,9 +120,18 @@ std::optional<std::string> error_signature(const Judgement& judgement) {
   if (failure.type == "signal" || failure.type == "exit" || failure.type == "memory limit") {
     return std::nullopt;
   }
+  // AOTAutograd replays an output's views there, and on a wrong base each has an error of its own.
+  if (failure.origin.ends_with(":gen_alias_from_base")) return failure.origin;
   const std::string message = normalise(failure.message);
   return fmt::format("{}: {} @ {}", failure.type, message,
                      is_specific(message) ? "" : failure.origin);
+}
+
+std::optional<std::string> lost_error_of(const Judgement& judgement) {
+  if (!judgement.discrepancy || judgement.discrepancy->check != Check::LostError) {
+    return std::nullopt;
+  }
+  return normalise(judgement.detail);
 }
 
 bool same_failure(const Judgement& wanted, const Judgement& found) {
@@ -130,7 +141,8 @@ bool same_failure(const Judgement& wanted, const Judgement& found) {
     if (found.discrepancy->role == Role::Output && upstream.contains(found.discrepancy->check))
       return true;
   }
-  return kind_of(wanted) == kind_of(found) && error_signature(wanted) == error_signature(found);
+  return error_signature(wanted).value_or(kind_of(wanted)) ==
+         error_signature(found).value_or(kind_of(found));
 }
 
 std::set<std::string> circumstances_of(const Program& program) {

@@ -13,6 +13,10 @@ namespace conformance {
 /// apart by their reduced programs.
 std::optional<std::string> error_signature(const Judgement& judgement);
 
+/// The same for the error that eager raises, if the compiler has lost it. One missing check shows
+/// through every operator that should make it.
+std::optional<std::string> lost_error_of(const Judgement& judgement);
+
 /// Whether `found` is still the failure `wanted`. A wrong value may move upstream as a reduction
 /// exposes more of the program: from a gradient or a mutated input to an output, and from there to
 /// an output's dtype or shape.

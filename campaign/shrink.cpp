@@ -110,6 +110,10 @@ const Finding* explain(Tester& tester, const Target& target, Finding& draft,
     if (!same_failure(draft.judgement, finding.judgement)) continue;
     const std::set<std::string> idioms = idioms_of(finding.program);
     if (!idioms.empty() && passes_without(tester, target, draft.program, idioms)) return &finding;
+    if (const auto lost = lost_error_of(draft.judgement); lost && idioms.empty()) {
+      if (lost == lost_error_of(finding.judgement)) return &finding;
+      continue;
+    }
     if (!std::ranges::includes(traits_of(draft.program), traits_of(finding.program))) continue;
     const std::optional<Trace> trace = tester.trace(draft.program);
     if (!trace) return nullptr;

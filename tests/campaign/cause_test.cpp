@@ -44,6 +44,18 @@ TEST(Cause, ErrorsOfTwoCausesAreNot) {
   for (const auto& [left, right] : pairs) EXPECT_FALSE(same_failure(crash(left), crash(right)));
 }
 
+TEST(Cause, ALostErrorIsKnownByEagersMessage) {
+  const auto lost = [](const std::string& message) {
+    Finding finding{.judgement = mismatch(Check::LostError)};
+    finding.judgement.detail = "nothing is raised where eager raises RuntimeError: " + message;
+    return cause_of(finding);
+  };
+  const std::string overflow = lost("value cannot be converted to type float without overflow");
+  EXPECT_EQ(overflow,
+            lost("value cannot be converted to type c10::complex<float> without overflow"));
+  EXPECT_NE(overflow, lost("ZeroDivisionError"));
+}
+
 /// torch.compile raised these errors. Their causes are model-labelled.
 TEST(Cause, SavedErrorsAreGroupedByTheirCauses) {
   const std::vector<JsonNode> errors = JsonNode::parse(read_file(SAVED_ERRORS)).items();
