@@ -45,8 +45,9 @@ requirements:
     - cuda-nvrtc-dev=13.0
     - cuda-driver-dev=13.0
     - cuda-cudart-dev=13.0
-  # The libraries above add themselves.
+  # The libraries above add themselves, but for LLVM.
   run:
+    - libllvm22>=22.1.0
     - python=3.13
     - pytorch-cpu=2.14.1
     - numpy=2.5
