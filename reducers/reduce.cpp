@@ -29,6 +29,7 @@ constexpr struct {
     {drop_outputs, Depth::Structure},
     {bypass_statements, Depth::Structure},
     {inline_constants, Depth::Structure},
+    {use_pure_forms, Depth::Structure},
     {drop_requires_grad, Depth::Structure},
     {clear_bits, Depth::Structure},
     {separate_storages, Depth::Structure},

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "program/catalogue.h"
 #include "program/edits.h"
 #include "program/flow/construct.h"
@@ -137,6 +139,18 @@ void substitute(Program& program, const Trace& trace, Sites& sites,
   }
 }
 
+/// Makes an in-place or `out=` form compute a new tensor. Returns what it wrote to, if it was one.
+std::optional<Argument> make_pure(Statement& statement) {
+  if (const Argument* out = statement.keyword("out")) {
+    const Argument target = *out;
+    std::erase_if(statement.keywords, [](const Keyword& keyword) { return keyword.name == "out"; });
+    return target;
+  }
+  if (!statement.op.ends_with('_') || statement.arguments.empty()) return std::nullopt;
+  statement.op.pop_back();
+  return statement.arguments.front();
+}
+
 }  // namespace
 
 void cut(Program& program, const Trace& trace,
@@ -174,6 +188,24 @@ void bypass_statements(Program& program, const Trace& trace, Sites& sites) {
 /// constant.
 void inline_constants(Program& program, const Trace& trace, Sites& sites) {
   substitute(program, trace, sites, constant_of);
+}
+
+/// `x.atanh_()` in a report should mean that `x.atanh()` does not fail.
+void use_pure_forms(Program& program, const Trace& /*trace*/, Sites& sites) {
+  for (Function& function : program.functions) {
+    for (std::size_t index = 0; index < function.body.size(); ++index) {
+      Statement pure = function.body[index];
+      const std::optional<Argument> target = make_pure(pure);
+      if (!target || !target->as<Variable>() || !find_operator(pure.op) || !sites.take()) continue;
+      const std::string written = target->as<Variable>()->name;
+      if (pure.results.empty()) pure.results = {fmt::format("{}_{}", written, index)};
+      const std::string result = pure.results.front();
+      function.body[index] = std::move(pure);
+      replace_uses(std::span(function.body).subspan(index + 1), written, variable(result));
+      std::ranges::replace(function.returns, written, result);
+      if (!is_used(function, result)) add_output(program, function, result);
+    }
+  }
 }
 
 void drop_outputs(Program& program, const Trace& /*trace*/, Sites& sites) {

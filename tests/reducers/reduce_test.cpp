@@ -161,6 +161,24 @@ TEST(Reduce, TurnsAConstantTensorIntoALiteral) {
   EXPECT_EQ(program.functions[0].body, (Block{{{"y"}, "add", {variable("x"), literal(0.0)}}}));
 }
 
+TEST(Reduce, KeepsAWriteOnlyIfTheFailureNeedsIt) {
+  const Statement in_place{.op = "atanh_", .arguments = {variable("x")}};
+  const Statement out{{}, "atanh", {variable("x")}, {{"out", variable("x")}}};
+  for (const Statement& write : {in_place, out}) {
+    Program program = single_call({{"x", vector_of(DType::Float32, {0.5})}}, {write}, {"x"});
+    const auto has_atanh = [](const Program& it) {
+      return it.functions[0].body[0].op.starts_with("atanh");
+    };
+    reduce_checked(program, Depth::Structure, [&](const Program& it) {
+      return has_atanh(it) && mutates(it.functions[0].body[0]);
+    });
+    EXPECT_EQ(program.functions[0].body, Block{write});
+    reduce_checked(program, Depth::Structure, has_atanh);
+    EXPECT_EQ(program.functions[0].body, (Block{{{"x2"}, "atanh", {variable("x")}}}));
+    EXPECT_EQ(program.functions[0].returns, std::vector<std::string>{"x2"});
+  }
+}
+
 TEST(Reduce, TrimsAStorageAroundTensorsThatOverlap) {
   Program program = chain(1);
   program.storages[0].data = Elements(DType::Float32, {1, 2, 3, 4, 5, 6, 7, 8, 9});
