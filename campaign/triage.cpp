@@ -132,7 +132,8 @@ bool Triage::has_findings() const {
 }
 
 Harvest Triage::harvest() {
-  Harvest harvest{findings(), store_.backlog(identities()), unconfirmed_};
+  Harvest harvest{findings(), store_.backlog(identities()), unconfirmed_,
+                  store_.unfinished(identities())};
   for (Finding& finding : harvest.findings) {
     finding.known = setup_.known.label(finding);
     refresh_report(finding_folder(store_.folder(), finding), finding);

@@ -18,6 +18,8 @@ struct Harvest {
   std::int64_t waiting = 0;
   /// Failures of this run that did not recur in a fresh process.
   std::int64_t unconfirmed = 0;
+  /// Findings whose reduction the time limit cut short.
+  std::int64_t unfinished = 0;
 };
 
 /// Which of a folder's failures and findings a run concerns itself with.

@@ -59,6 +59,7 @@ Json Summary::json() const {
                {"lost", counts.lost},
                {"skipped", counts.skipped},
                {"waiting", harvest.waiting},
+               {"unfinished", harvest.unfinished},
                {"unconfirmed", harvest.unconfirmed}};
   if (seed) json["seed"] = *seed;
   for (const auto& [verdict, count] : counts.verdicts) json["verdicts"][name_of(verdict)] = count;
@@ -93,6 +94,10 @@ std::string Summary::text() const {
   if (harvest.waiting > 0) {
     text += fmt::format("Not yet reduced: {}. The same command goes on with them.\n",
                         counted(harvest.waiting, "failure"));
+  }
+  if (harvest.unfinished > 0) {
+    text += fmt::format("Not fully reduced: {}. The same command goes on with them.\n",
+                        counted(harvest.unfinished, "finding"));
   }
   if (harvest.unconfirmed > 0) {
     text +=

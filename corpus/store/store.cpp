@@ -110,13 +110,21 @@ std::optional<Suspect> Store::take_suspect(const std::vector<std::string>& targe
   });
 }
 
-std::int64_t Store::backlog(const std::vector<std::string>& targets) const {
+std::int64_t Store::count_waiting(const std::vector<std::string>& targets, bool published) const {
   return *database_->transact([&] {
     return database_->integer(R"(
         SELECT count(*) FROM suspects
-        WHERE NOT taken AND finding IS NULL AND instr(?, char(30) || target || char(30)))",
-                              target_list(targets));
+        WHERE NOT taken AND (finding IS NOT NULL) = ? AND instr(?, char(30) || target || char(30)))",
+                              published ? 1 : 0, target_list(targets));
   });
+}
+
+std::int64_t Store::backlog(const std::vector<std::string>& targets) const {
+  return count_waiting(targets, /*published=*/false);
+}
+
+std::int64_t Store::unfinished(const std::vector<std::string>& targets) const {
+  return count_waiting(targets, /*published=*/true);
 }
 
 void Store::put_back(const Suspect& suspect) {

@@ -54,6 +54,8 @@ class Store {
   std::optional<Suspect> take_suspect(const std::vector<std::string>& targets);
   /// How many suspects of these targets wait and are not yet findings.
   std::int64_t backlog(const std::vector<std::string>& targets) const;
+  /// How many are findings already, and wait to be reduced further.
+  std::int64_t unfinished(const std::vector<std::string>& targets) const;
 
   /// Each of these ends the work on a taken suspect.
   void put_back(const Suspect& suspect);
@@ -87,6 +89,7 @@ class Store {
   std::map<std::string, std::string> merge(const Store& other);
 
  private:
+  std::int64_t count_waiting(const std::vector<std::string>& targets, bool published) const;
   class Database;
 
   static std::int64_t now();

@@ -71,6 +71,7 @@ TEST_F(StoreTest, NoHitIsLostOnTheWayToAFinding) {
   EXPECT_EQ(findings[0].options, draft(3).options);
   EXPECT_TRUE(store.findings({"other"}).empty());
   EXPECT_EQ(store.backlog({"t"}), 0);
+  EXPECT_EQ(store.unfinished({"t"}), 1);
   EXPECT_EQ(store.take_suspect({"t"})->draft.id, "abc123");
 }
 
