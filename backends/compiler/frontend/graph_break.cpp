@@ -165,7 +165,7 @@ class GraphBreak {
     EagerAction action{scope_.recording.options().fallback, statement_, state_.modes.autocast};
     for (const auto& [name, tensor, written] : operands_) {
       // The fallback runs outside `inference_mode`, where it could not write to such a tensor.
-      const bool is_inference = tensor->storage->is_inference && !state_.modes.inference;
+      const bool is_inference = tensor->is_inference && !state_.modes.inference;
       action.operands.push_back({name, {}, written, is_inference && !written});
       if (tensor.is_number()) {
         action.slots.push_back(scope_.stager.slot_of(*tensor->number));

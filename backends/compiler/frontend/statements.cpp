@@ -55,8 +55,20 @@ bool is_allocated_since(Tensor tensor, std::size_t count) {
 
 /// Eager notices this only once it has written.
 void check_version_can_change(const TraceState& state, Tensor target) {
-  require(state.modes.inference || !target->storage->is_inference,
+  require(state.modes.inference || !target->is_inference || target->has_own_version,
           "an inference tensor cannot be modified in place outside inference_mode");
+}
+
+/// A view is an inference tensor if its operand is, but eager makes `view(dtype)` afresh.
+void note_inference(const TraceState& state, const Statement& statement, Tensor result,
+                    std::size_t old_storages) {
+  if (result.is_number()) return;
+  const std::string_view name = base_name(statement.op);
+  const bool is_cast = name == "view" && statement.arguments.back().as<DType>() != nullptr;
+  if (is_cast || is_allocated_since(result, old_storages)) {
+    result->is_inference = state.modes.inference;
+  }
+  if (name == "detach") result->has_own_version = !state.modes.inference;
 }
 
 /// One statement on its way through its lowering.
@@ -105,7 +117,11 @@ class Application {
     }
     if (history.parents.empty()) return std::nullopt;
     if (call_.stops_gradient) history.parents.clear();
-    for (const Tensor saved : call_.also_saved) history.saved.push_back(snapshot_of(saved));
+    const auto save = [&](Tensor tensor) {
+      require(!tensor->is_inference, "an inference tensor cannot be saved for backward");
+      history.saved.push_back(snapshot_of(tensor));
+    };
+    std::ranges::for_each(call_.also_saved, save);
     const auto any_requires_grad = [&](std::string_view name) {
       return std::ranges::any_of(call_.operands(name), &Tensor::requires_grad);
     };
@@ -115,16 +131,12 @@ class Application {
         continue;
       }
       if (names[0] == "result") {
-        history.saved.push_back(snapshot_of(result));
+        save(result);
         history.saved.back().version += in_place_ ? 1 : 0;
       } else if (!in_place_ || names[0] != "self") {
         // An in-place form saves a copy of what it overwrites.
-        for (const Tensor saved : call_.operands(names[0]))
-          history.saved.push_back(snapshot_of(saved));
+        std::ranges::for_each(call_.operands(names[0]), save);
       }
-    }
-    for (const Snapshot& saved : history.saved) {
-      require(!saved.storage->is_inference, "an inference tensor cannot be saved for backward");
     }
     return state_.tape.add(std::move(history));
   }
@@ -246,11 +258,8 @@ void trace_statement(TraceState& state, const Statement& statement) {
   require(results.size() == statement.results.size(), "it has {} results, not {}", results.size(),
           statement.results.size());
   for (std::size_t index = 0; index < results.size(); ++index) {
-    const Tensor result = results[index];
-    if (state.modes.inference && !result.is_number() && is_allocated_since(result, old_storages)) {
-      result->storage->is_inference = true;
-    }
-    state.variables[statement.results[index]] = result;
+    note_inference(state, statement, results[index], old_storages);
+    state.variables[statement.results[index]] = results[index];
   }
 }
 

@@ -142,18 +142,22 @@ Tensor Tensor::view(Layout layout, Lens lens) const {
                       .lens = std::move(lens),
                       .base = state_->base,
                       .version = state_->storage->version,
-                      .split_at = state_->split_at});
+                      .split_at = state_->split_at,
+                      .is_inference = state_->is_inference});
 }
 
 Tensor Tensor::detached() const {
   return scope().add({.layout = layout(),
                       .storage = state_->storage,
                       .parent = state_,
-                      .lens = {std::identity(), [](Value, Value part) { return part; }}});
+                      .lens = {std::identity(), [](Value, Value part) { return part; }},
+                      .is_inference = state_->is_inference});
 }
 
 Tensor Tensor::reinterpreted(Layout layout) const {
-  return scope().add({.layout = std::move(layout), .storage = state_->storage});
+  return scope().add({.layout = std::move(layout),
+                      .storage = state_->storage,
+                      .is_inference = state_->is_inference});
 }
 
 Tensor Scope::add(TensorState state) {

@@ -36,8 +36,6 @@ struct Storage {
   /// The number of writes.
   int version = 0;
   bool has_grown = false;
-  /// It was allocated under `inference_mode`, so it has no version for autograd to check.
-  bool is_inference = false;
 };
 
 struct TensorState {
@@ -58,6 +56,10 @@ struct TensorState {
   /// For one of several views that an operator returned, the storage's version then. Autograd
   /// refuses a write through such a view, and its use after any other write.
   std::optional<int> split_at;
+  /// It was made under `inference_mode`, or is a view of one that was. Autograd cannot save it.
+  bool is_inference = false;
+  /// Outside that mode, such a tensor takes writes only if `detach` has given it a version.
+  bool has_own_version = false;
   /// Set for a Python number, which takes part in operators as a 0-dim tensor.
   std::optional<Number> number;
 };
