@@ -1,29 +1,36 @@
-"""Guided against unguided campaigns on torch.compile, at equal time.
+"""Guided against unguided campaigns on torch.compile, side by side for the same time.
 
-Usage: ./dev exec python bench/campaigns/guidance.py [TIME [SEED...]]
+The campaigns' folders are kept in build/guidance/.
 """
 
-import sys
-import tempfile
+import argparse
+import shutil
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from product import summary_of
+from product import ROOT, python_of, summary_of
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--time", default="20m")
+parser.add_argument("--release", default="2.15.0")
+parser.add_argument("seeds", nargs="*", default=["1"])
+options = parser.parse_args()
+python = python_of(options.release)
 
 
-def campaign(seed: str, guided: bool) -> str:
-    flags = f"--backend inductor --known none --jobs 1 --time {time} --seed {seed}".split()
-    with tempfile.TemporaryDirectory() as folder:
-        flags += ["--coverage", "lines.txt", *["--guided"] * guided]
-        summary = summary_of("fuzz", *flags, folder=folder)
-        lines = len(Path(folder, "lines.txt").read_text().splitlines())
+def campaign(seed: str, kind: str) -> str:
+    folder = ROOT / "build/guidance" / f"{kind}-{seed}"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    flags = f"--backend inductor --known none --jobs 1 --time {options.time} --seed {seed}".split()
+    flags += ["--python", python, "--coverage", "lines.txt", *["--guided"] * (kind == "guided")]
+    summary = summary_of("fuzz", *flags, folder=str(folder))
+    lines = len((folder / "lines.txt").read_text().splitlines())
     return (
-        f"seed {seed}, {'guided' if guided else 'unguided'}: {summary['cpu_seconds']} CPU-s, "
-        f"{summary['cases']} cases, {lines} lines, {len(summary['findings'])} findings"
+        f"seed {seed}, {kind}: {summary['cpu_seconds']} CPU-s, {summary['cases']} cases, "
+        f"{lines} lines, {len(summary['findings'])} findings"
     )
 
 
-time, *seeds = sys.argv[1:] or ["20m"]
 with ThreadPoolExecutor(2) as pool:
-    for seed in seeds or ["1"]:
-        print(*pool.map(campaign, [seed, seed], [False, True]), sep="\n", flush=True)
+    for seed in options.seeds:
+        print(*pool.map(campaign, [seed, seed], ["unguided", "guided"]), sep="\n", flush=True)
