@@ -15,6 +15,7 @@ SUITES = (
     "dynamic",
     "frontend",
     "regressions",
+    "bugs",
     "accuracy",
 )
 SIMULATOR = "--backend cuda-sim --option nvrtc=sm_90"
@@ -60,6 +61,7 @@ BENCHMARKS = {
     "suite": (15, ["./conformance run --suite complex --backend inductor"]),
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),
     "scripts": (10, ["python bench/campaigns/known_bugs.py"]),
+    "bugs": (5, ["python bench/campaigns/bugs.py"]),
     "reduction": (3, ["python bench/campaigns/reduction.py"]),
     "guidance": (20, ["python bench/campaigns/guidance.py"]),
 }

@@ -105,7 +105,8 @@ def test_a_suite_fails_unless_its_failures_are_expected(cli):
 
 
 @pytest.mark.parametrize(
-    "suite", ["complex", "scalars", "backward", "mutation", "dynamic", "frontend", "regressions"]
+    "suite",
+    ["complex", "scalars", "backward", "mutation", "dynamic", "frontend", "regressions", "bugs"],
 )
 def test_the_embedded_compiler_passes_the_suite(cli, suite):
     summary = cli.json("run", "--suite", suite)

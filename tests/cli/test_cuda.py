@@ -17,6 +17,7 @@ SHARES = {
     "dynamic": "s*",
     "frontend": "while/*",
     "regressions": "[cip]*",
+    "bugs": "conj*",
 }
 
 

@@ -1,0 +1,29 @@
+"""log_sigmoid(float32): wrong output strides
+
+Seen with PyTorch 2.14.1.
+"""
+
+import os
+
+os.environ["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0"
+
+import torch
+
+torch.set_num_threads(1)
+
+
+def fn(x):
+    return torch.ops.aten.log_sigmoid(x)
+
+
+def run(fn):
+    x_data = torch.tensor([1.0, 2.0, 3.0, 4.0], dtype=torch.float32)
+    x = x_data.as_strided((2, 2), (1, 2))
+    out = fn(x)
+    result = out
+    return [step for step, size in zip(result.stride(), result.shape) if size > 1]
+
+
+expected = run(fn)
+actual = run(torch.compile(fn))
+assert actual == expected, f"the strides are {actual} instead of {expected}"
