@@ -52,7 +52,7 @@ BENCHMARKS = {
         ],
     ),
     "accuracy": (1, ["./conformance run --suite accuracy --backend cpu,xla --out build/accuracy"]),
-    "soak": (60, ["python bench/campaigns/soak.py"]),
+    "soak": (70, ["python bench/campaigns/soak.py"]),
     "frontend": (
         10,
         ["./conformance fuzz --profile frontend --cases 50000 --seed 1 --out build/frontend"],
