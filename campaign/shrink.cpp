@@ -88,7 +88,10 @@ Finding unreduced_finding(Tester& tester, const Target& target, const Program& p
 
 bool recurs(Tester& tester, const Target& target, Finding& draft) {
   const ReductionTest test = test_of(tester, target, draft);
-  return test.still_fails(draft.program) || test.still_fails(draft.program);
+  for (int tries = 0; tries < 2; ++tries) {
+    if (test.still_fails(draft.program)) return true;
+  }
+  return false;
 }
 
 void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,

@@ -111,7 +111,11 @@ std::string symptom(const Discrepancy& discrepancy) {
   switch (discrepancy.check) {
     case Check::Value: return "wrong values";
     case Check::Gradient:
-      return discrepancy.elements.empty() ? "missing gradient" : "wrong gradient";
+      if (discrepancy.elements.empty()) return "missing gradient";
+      // Only finite differences can object to an element on which the two agree.
+      return discrepancy.elements[0].eager == discrepancy.elements[0].compiled
+                 ? "wrong gradient, in eager too"
+                 : "wrong gradient";
     case Check::MutatedInput: return "an input is left with wrong values";
     case Check::DType: return fmt::format("wrong {} dtype", discrepancy.role);
     case Check::Shape: return fmt::format("wrong {} shape", discrepancy.role);

@@ -93,6 +93,15 @@ TEST(Title, NamesTheConditionsThatAreLeft) {
               HasSubstr(" with a conj cotangent, a neg-bit input, dynamic=True, cpp_wrapper: "));
 }
 
+TEST(Title, SaysWhenEagerSharesAWrongGradient) {
+  const auto title = [](double compiled) {
+    const Discrepancy wrong{.check = Check::Gradient, .elements = {{0, 1.0, compiled, 3.0}}};
+    return finding_title(literal_backward().program, {Verdict::Mismatch, "", 1, wrong}, {});
+  };
+  EXPECT_TRUE(title(1.0).ends_with(": wrong gradient, in eager too"));
+  EXPECT_TRUE(title(2.0).ends_with(": wrong gradient"));
+}
+
 TEST(Markdown, KeepsACompilersTextAsTextAndDropsPaths) {
   Finding finding = literal_backward();
   finding.title = "<img src=x> [link](y) @someone";
