@@ -32,6 +32,15 @@ bool any_tainted(const KernelCall& call, const auto& matters) {
   });
 }
 
+bool holds_inference_tensor(const c10::IValue& value) {
+  if (value.isList()) return std::ranges::any_of(value.toListRef(), holds_inference_tensor);
+  return value.isTensor() && value.toTensor().defined() && value.toTensor().is_inference();
+}
+
+bool skips_autograd(const std::vector<c10::IValue>& stack) {
+  return c10::InferenceMode::is_enabled() || std::ranges::any_of(stack, holds_inference_tensor);
+}
+
 }  // namespace
 
 Ensemble Shadow::read(const c10::IValue& value) {
@@ -44,8 +53,8 @@ Ensemble Shadow::read(const c10::IValue& value) {
 }
 
 void Shadow::intercept(const bridge::Kernel& kernel, Stack& stack) {
-  // Under `inference_mode` there is no autograd to take composite operators apart.
-  if (c10::InferenceMode::is_enabled() && kernel.is_composite()) return kernel.run_open(stack);
+  // Autograd takes composite operators apart, but not under `inference_mode` or on its tensors.
+  if (kernel.is_composite() && skips_autograd(stack)) return kernel.run_open(stack);
   const KernelTraits traits = traits_of(kernel, stack);
   if (derailed_ || traits.arithmetic == Arithmetic::View) return kernel.run(stack);
   if (traits.arithmetic == Arithmetic::Open) return kernel.run_open(stack);

@@ -142,7 +142,7 @@ void substitute(Program& program, const Trace& trace, Sites& sites,
 /// Makes an in-place or `out=` form compute a new tensor. Returns what it wrote to, if it was one.
 std::optional<Argument> make_pure(Statement& statement) {
   if (const Argument* out = statement.keyword("out")) {
-    const Argument target = *out;
+    Argument target = *out;
     std::erase_if(statement.keywords, [](const Keyword& keyword) { return keyword.name == "out"; });
     return target;
   }

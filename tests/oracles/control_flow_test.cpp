@@ -73,6 +73,14 @@ TEST(ControlFlow, WhatTheFormatGivesNoMeaningIsInvalidEvenIfMarkedToRaise) {
   }
 }
 
+TEST(ControlFlow, AnInferenceTensorKeepsItsBoundOutsideTheMode) {
+  const auto widened = [](const std::string& value) {
+    return "  with inference_mode():\n    y = " + value + "\n  return y.to(float64)";
+  };
+  EXPECT_EQ(judge_against(widened("x * 3"), widened("x * 3.0000003")).verdict, Verdict::Pass);
+  EXPECT_EQ(judge_against(widened("x * 3"), widened("x * 3.001")).verdict, Verdict::Mismatch);
+}
+
 TEST(ControlFlow, ALostAssertionIsAMismatch) {
   const Judgement judgement =
       judge(program_of("  assert x.sum() > 1\n  return -x", "raises(fn(x))"),
