@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -59,6 +60,12 @@ std::int64_t bytes_in(const fs::path& folder) {
   return total;
 }
 
+std::chrono::nanoseconds thread_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 }  // namespace
 
 Scratch::Scratch(std::int64_t limit) : limit_(limit), folder_(make_folder()), janitor_(folder_) {
@@ -77,9 +84,11 @@ fs::path Scratch::unique_path(std::string_view stem) {
 Scratch::Cache Scratch::cache() {
   const std::scoped_lock lock(mutex_);
   if (const auto began = Clock::now(); cache_ && began >= next_measurement_) {
-    if (bytes_in(*cache_) > limit_) cache_.reset();
-    // Measuring takes a hundredth of the time.
-    next_measurement_ = began + (100 * (Clock::now() - began));
+    const std::chrono::nanoseconds before = thread_time();
+    const std::int64_t bytes = bytes_in(*cache_);
+    // Measuring takes a hundredth of the time. Waiting for a core must not delay the next one.
+    next_measurement_ = began + (100 * (thread_time() - before));
+    if (bytes > limit_) cache_.reset();
   }
   if (!cache_) {
     cache_.reset(new fs::path(unique_path("cache")), [](const fs::path* folder) {
