@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -71,6 +72,27 @@ BackendSpec find_backend(const std::string& name) {
   throw UserError(fmt::format(
       "unknown back end '{}'; there are {}, dynamo:NAME, dynamo:MODULE:FUNCTION and exec:COMMAND",
       name, fmt::join(backend_names(), ", ")));
+}
+
+std::vector<std::string> split_backends(const std::vector<std::string>& lists) {
+  const auto is_name = [fixed = backend_names()](const std::string& text) {
+    return std::ranges::count(fixed, text) > 0 || text.starts_with("dynamo:") ||
+           text.starts_with("exec:");
+  };
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    bool in_command = false;
+    for (const auto piece : std::views::split(list, ',')) {
+      const std::string text(piece.begin(), piece.end());
+      if (in_command && !is_name(text)) {
+        names.back() += "," + text;
+      } else if (!text.empty()) {
+        names.push_back(text);
+        in_command = text.starts_with("exec:");
+      }
+    }
+  }
+  return names;
 }
 
 std::vector<std::string> backend_names() {

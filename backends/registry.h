@@ -47,6 +47,10 @@ struct BackendSpec {
 /// Throws a UserError that lists the back ends.
 BackendSpec find_backend(const std::string& name);
 
+/// The names in values of `--backend`. A comma after `exec:` belongs to the command, unless a back
+/// end's name follows it.
+std::vector<std::string> split_backends(const std::vector<std::string>& lists);
+
 /// The back ends whose names are fixed.
 std::vector<std::string> backend_names();
 

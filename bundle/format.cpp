@@ -15,8 +15,11 @@ namespace {
 constexpr const char* cases_format = "conformance-bundle";
 constexpr const char* results_format = "conformance-device-results";
 
+/// Whether a file may end in half a line, as one does that is being written or was cut short.
+enum class Ending { Whole, Any };
+
 /// Returns the header, and passes each later line to `read`.
-JsonNode read_lines(const std::filesystem::path& file, std::string_view format,
+JsonNode read_lines(const std::filesystem::path& file, std::string_view format, Ending ending,
                     const std::function<void(const JsonNode&)>& read) {
   const std::string text = read_file(file);
   std::optional<JsonNode> header;
@@ -34,6 +37,9 @@ JsonNode read_lines(const std::filesystem::path& file, std::string_view format,
       throw UserError(fmt::format("{}:{}: {}", file.string(), line, error.what()));
     }
     begin = end + 1;
+  }
+  if (ending == Ending::Whole && !text.ends_with('\n')) {
+    throw UserError(fmt::format("{}: ends in the middle of a line; copy it again", file.string()));
   }
   return *header;
 }
@@ -69,7 +75,7 @@ std::string print_line(const Result& result) {
 
 std::vector<Case> load_cases(const std::filesystem::path& file) {
   std::vector<Case> cases;
-  read_lines(file, cases_format, [&](const JsonNode& node) {
+  read_lines(file, cases_format, Ending::Whole, [&](const JsonNode& node) {
     cases.push_back(
         {node["name"].string(), read_program(node["program"]), read_expectation(node["expected"])});
   });
@@ -78,7 +84,7 @@ std::vector<Case> load_cases(const std::filesystem::path& file) {
 
 Results load_results(const std::filesystem::path& file) {
   std::vector<Result> cases;
-  const JsonNode header = read_lines(file, results_format, [&](const JsonNode& node) {
+  const JsonNode header = read_lines(file, results_format, Ending::Any, [&](const JsonNode& node) {
     Result& result = cases.emplace_back(node["name"].string(), read_judgement(node["judgement"]));
     if (is_failure(result.judgement.verdict)) result.program = read_program(node["program"]);
     if (const auto outcome = node.find("outcome")) result.outcome = read_outcome(*outcome);

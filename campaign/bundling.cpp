@@ -7,13 +7,14 @@
 
 #include "bundle/compare.h"
 #include "bundle/format.h"
-#include "campaign/cause.h"
-#include "campaign/finding_folder.h"
-#include "campaign/shrink.h"
+#include "campaign/triage/cause.h"
+#include "campaign/triage/draft.h"
+#include "campaign/triage/finding_folder.h"
 #include "campaign/workers/launch.h"
 #include "program/edits.h"
 #include "program/error.h"
 #include "program/files.h"
+#include "program/installation.h"
 #include "program/json/layout.h"
 
 namespace conformance {
@@ -57,8 +58,7 @@ void absorb(Store& store, Tester& tester, const bundle::Results& results) {
 }  // namespace
 
 std::optional<std::string> bundle_line(Tester& tester, const std::string& name, Program program) {
-  std::optional<Trace> trace = tester.trace(program);
-  while (trace && fit_cotangents(program, *trace)) trace = tester.trace(program);
+  const std::optional<Trace> trace = trace_and_fit(program, tester.tracer());
   if (!trace || trace->failed_step) return std::nullopt;
   const auto answer = tester.execute(program, {find_backend("cpu"), {{"fallback", "false"}}});
   const auto* outcome = std::get_if<Outcome>(&answer);

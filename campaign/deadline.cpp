@@ -36,7 +36,9 @@ void stop_on_signals() {
   struct sigaction action{};
   action.sa_handler = [](int) { request_stop(); };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  // Under nohup it is ignored, and must stay so.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
   // A file that outgrows a quota is then an error with a message, as on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
 }

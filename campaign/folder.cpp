@@ -1,9 +1,10 @@
 #include "campaign/folder.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "campaign/bundling.h"
-#include "campaign/finding_folder.h"
+#include "campaign/triage/finding_folder.h"
 #include "program/error.h"
 #include "program/files.h"
 #include "reports/html/page.h"
@@ -22,10 +23,21 @@ std::map<std::string, std::string> accuracy_maps(const fs::path& folder) {
   return maps;
 }
 
+/// The copies can be written to, even if the originals cannot.
 void copy_missing(const fs::path& from, const fs::path& to) {
-  if (!fs::exists(from)) return;
-  fs::create_directories(to);
-  fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::skip_existing);
+  if (fs::is_directory(from)) {
+    fs::create_directories(to);
+    for (const fs::path& entry : fs::directory_iterator(from)) {
+      copy_missing(entry, to / entry.filename());
+    }
+  } else if (fs::exists(from) && fs::copy_file(from, to, fs::copy_options::skip_existing)) {
+    fs::permissions(to, fs::perms::owner_write, fs::perm_options::add);
+  }
+}
+
+bool is_read_only(const fs::path& folder) {
+  return access(folder.c_str(), W_OK) != 0 ||
+         (fs::status(folder).permissions() & fs::perms::owner_write) == fs::perms::none;
 }
 
 }  // namespace
@@ -45,6 +57,14 @@ fs::path write_index(const Store& store, const KnownBugs& known) {
 }
 
 void merge_folder(Store& store, const fs::path& source, const KnownBugs& known) {
+  if (is_read_only(source)) {
+    // Opening a store writes to it.
+    Scratch scratch;
+    const fs::path copy = scratch.unique_path("campaign");
+    copy_missing(source, copy);
+    merge_folder(store, copy, known);
+    return;
+  }
   Store other(source);
   absorb_device_results(other);
   const std::map<std::string, std::string> ids = store.merge(other);

@@ -1,7 +1,8 @@
 #include "campaign/replay.h"
 
-#include "campaign/cause.h"
-#include "campaign/script.h"
+#include "campaign/scripts/script.h"
+#include "campaign/triage/cause.h"
+#include "program/error.h"
 #include "program/files.h"
 
 namespace conformance {
@@ -13,8 +14,13 @@ TestResult test_once(Tester& tester, const Target& target, const Finding& findin
   if (!finding.script) return tester.test(finding.program, target);
   const auto script = tester.scratch().unique_path("script") / "repro.py";
   write_file(script, *finding.script);
-  const Capture eager = capture_script(script, tester.setup(), tester.scratch());
-  return {run_script(script, eager.failing_line, target, tester.setup(), tester.scratch())};
+  try {
+    const Capture eager = capture_script(script, tester.setup(), tester.scratch());
+    return {run_script(script, eager.failing_line, target, tester.setup(), tester.scratch())};
+  } catch (const UserError& error) {
+    // It ran once, so it now lacks something, such as a module that lay beside it.
+    throw EnvironmentError(error.what());
+  }
 }
 
 std::string release_of(const Environment& environment, const Target& target) {

@@ -9,7 +9,7 @@
 
 #include "campaign/workers/process.h"
 #include "program/error.h"
-#include "program/files.h"
+#include "program/installation.h"
 
 namespace conformance {
 namespace {

@@ -6,12 +6,13 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "campaign/cause.h"
+#include "campaign/triage/cause.h"
 #include "campaign/workers/launch.h"
 #include "program/error.h"
 #include "program/json/case.h"
 #include "program/json/layout.h"
 #include "program/json/results.h"
+#include "program/python/lines.h"
 #include "program/python/source.h"
 
 namespace conformance {
@@ -42,6 +43,7 @@ Json request_about(const Program& program) {
 Judgement reference_died() { return {Verdict::Inconclusive, "the reference worker died"}; }
 
 Outcome read_reply(const JsonNode& reply, const Target& target) {
+  if (const auto error = reply.find("usage_error")) throw UserError(error->string());
   try {
     return read_outcome(reply);
   } catch (const UserError& error) {
@@ -176,11 +178,10 @@ TestResult Tester::test_alone(const Program& program, const Target& target, bool
   if (const auto* death = std::get_if<Death>(&answer))
     return {judge_death(program, target, *death)};
   const auto& reply = std::get<JsonNode>(answer);
-  if (const auto error = reply.find("error")) throw UserError(error->string());
   const Outcome outcome = read_reply(reply, target);
   return {.judgement = judge(program, outcome),
           .fallbacks = outcome.fallbacks,
-          .lines = reply.map("lines", &JsonNode::string)};
+          .lines = with_lines ? reply.map("lines", &JsonNode::string) : Lines{}};
 }
 
 TestResult Tester::test(const Program& program, const Target& target, bool with_lines) {

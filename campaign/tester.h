@@ -10,6 +10,7 @@
 #include "campaign/target.h"
 #include "campaign/workers/worker.h"
 #include "corpus/finding.h"
+#include "program/edits.h"
 #include "program/expectation.h"
 #include "program/trace.h"
 
@@ -62,6 +63,9 @@ class Tester {
   Exploration explore(const Target& target, const std::filesystem::path& corpus,
                       std::uint64_t seed);
   std::optional<Trace> trace(const Program& program);
+  Tracer tracer() {
+    return [this](const Program& program) { return trace(program); };
+  }
   /// What the back end answers; or, if its worker ends instead, the judgement of that.
   std::variant<Outcome, Judgement> execute(const Program& program, const Target& target);
   Judgement judge(const Program& program, const Outcome& outcome);

@@ -29,6 +29,12 @@ ExitStatus dispatch(int count, char** values) {
     return report("", error, ExitStatus::BadUsage);
   } catch (const EnvironmentError& error) {
     return report("", error, ExitStatus::CannotJudge);
+  } catch (const Interrupted&) {
+    return report("", std::runtime_error("interrupted"), ExitStatus::CannotJudge);
+  } catch (const std::system_error& error) {
+    // Whoever was reading the output, as `head` does, has seen enough.
+    if (error.code() == std::errc::broken_pipe) return ExitStatus::CannotJudge;
+    return report("", error, ExitStatus::CannotJudge);
   } catch (const std::exception& error) {
     return report("internal error: ", error, ExitStatus::CannotJudge);
   }

@@ -5,7 +5,7 @@
 #include <sched.h>
 
 #include "program/error.h"
-#include "program/files.h"
+#include "program/installation.h"
 
 namespace conformance {
 
@@ -17,12 +17,13 @@ SetupFlags::SetupFlags() {
 
 void SetupFlags::declare_targets(Arguments& arguments) {
   has_targets_ = true;
-  arguments.list("--backend A[,B...]",
-                 "cpu (the default, with cuda where there is a GPU), cuda, cuda-sim, inductor, "
-                 "aot_eager, xla, variant, dynamo:NAME, "
-                 "dynamo:MODULE:FUNCTION or exec:COMMAND",
-                 backends_);
+  arguments.repeated("--backend A[,B...]",
+                     "cpu (the default, with cuda where there is a GPU), cuda, cuda-sim, inductor, "
+                     "aot_eager, xla, variant, dynamo:NAME, "
+                     "dynamo:MODULE:FUNCTION or exec:COMMAND",
+                     backends_);
   arguments.option("--python PATH", "The Python whose PyTorch is under test", python_);
+  arguments.default_from("--python", "CONFORMANCE_PYTHON");
   arguments.repeated("--option [BACKEND:]KEY=VALUE", "Set a switch on the back ends that know it",
                      options_);
   declare_known(arguments);
@@ -40,7 +41,7 @@ void SetupFlags::declare_limits(Arguments& arguments) {
                    [this](const std::string& text) { setup_.time_limit = parse_duration(text); });
   arguments.option("--memory SIZE", "Limit on a worker's resident memory (4G)",
                    [this](const std::string& text) { setup_.memory_limit = parse_size(text); });
-  arguments.option("--cache SIZE", "Limit on the workers' caches and temporary files (2G)",
+  arguments.option("--cache-limit SIZE", "Limit on the workers' caches and temporary files (2G)",
                    [this](const std::string& text) { setup_.scratch_limit = parse_size(text); });
   arguments.default_from("--timeout", "CONFORMANCE_TIMEOUT");
   arguments.default_from("--memory", "CONFORMANCE_MEMORY");
@@ -65,10 +66,14 @@ void SetupFlags::declare_jobs(Arguments& arguments) {
                    });
 }
 
+void SetupFlags::default_to(const std::string& backend) {
+  if (backends_.empty()) backends_ = {backend};
+}
+
 Setup SetupFlags::resolve() const {
   Setup setup = setup_;
-  setup.targets =
-      resolve_targets(has_targets_ && backends_.empty() ? default_backends() : backends_, options_);
+  setup.targets = resolve_targets(
+      has_targets_ && backends_.empty() ? default_backends() : split_backends(backends_), options_);
   if (!python_.empty()) setup.python = resolve_python(python_);
   if (!known_.empty() && known_ != "none") setup.known.load(known_);
   for (const std::string& file : also_known_) setup.known.load(file);

@@ -22,6 +22,9 @@ class SetupFlags {
   void declare_generator(Arguments& arguments);
   void declare_jobs(Arguments& arguments);
 
+  /// The back end to test if the user names none.
+  void default_to(const std::string& backend);
+
   /// It has no targets unless their flags were declared. Throws UserError.
   Setup resolve() const;
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "campaign/subject.h"
+#include "campaign/scripts/subject.h"
 #include "cli/arguments.h"
 
 namespace conformance {

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "campaign/finding_folder.h"
+#include "campaign/triage/finding_folder.h"
 #include "cli/progress.h"
 #include "program/json/layout.h"
 
@@ -91,13 +91,14 @@ std::string Summary::text() const {
     text += counts.judged_any() ? "No findings.\n" : "Nothing could be judged.\n";
   }
   if (!folder) return text;
+  const char* remedy = harvest.resumes ? "goes on with them" : "starts again";
   if (harvest.waiting > 0) {
-    text += fmt::format("Not yet reduced: {}. The same command goes on with them.\n",
-                        counted(harvest.waiting, "failure"));
+    text += fmt::format("Not yet reduced: {}. The same command {}.\n",
+                        counted(harvest.waiting, "failure"), remedy);
   }
   if (harvest.unfinished > 0) {
-    text += fmt::format("Not fully reduced: {}. The same command goes on with them.\n",
-                        counted(harvest.unfinished, "finding"));
+    text += fmt::format("Not fully reduced: {}. The same command {}.\n",
+                        counted(harvest.unfinished, "finding"), remedy);
   }
   if (harvest.unconfirmed > 0) {
     text +=

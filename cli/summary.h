@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "campaign/tally.h"
-#include "campaign/triage.h"
+#include "campaign/triage/triage.h"
 #include "cli/command.h"
 #include "program/json/node.h"
 

@@ -12,6 +12,7 @@
 #include "corpus/suite_file.h"
 #include "program/error.h"
 #include "program/files.h"
+#include "program/installation.h"
 #include "program/json/case.h"
 
 namespace conformance {

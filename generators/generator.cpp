@@ -1,10 +1,10 @@
 #include "generators/generator.h"
 
+#include "generators/body/endings.h"
+#include "generators/body/patterns.h"
+#include "generators/body/statements.h"
 #include "generators/compile_options.h"
-#include "generators/endings.h"
 #include "generators/flow/constructs.h"
-#include "generators/patterns.h"
-#include "generators/statements.h"
 #include "generators/steps.h"
 #include "generators/swarm.h"
 #include "program/edits.h"

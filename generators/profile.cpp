@@ -8,6 +8,7 @@
 
 #include "program/error.h"
 #include "program/files.h"
+#include "program/installation.h"
 
 namespace conformance {
 namespace {

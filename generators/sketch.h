@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "generators/recipe.h"
+#include "generators/inputs/recipe.h"
 #include "program/program.h"
 
 namespace conformance {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "generators/rehearsal.h"
+#include "generators/evaluation/rehearsal.h"
 #include "program/edits.h"
 #include "program/flow/construct.h"
 

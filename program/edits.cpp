@@ -148,4 +148,11 @@ bool fit_cotangents(Program& program, const Trace& trace) {
   return changed;
 }
 
+std::optional<Trace> trace_and_fit(Program& program, const Tracer& tracer) {
+  std::optional<Trace> trace = tracer(program);
+  // A backward that fails hides the calls after it, so each may need a round of its own.
+  while (trace && fit_cotangents(program, *trace)) trace = tracer(program);
+  return trace;
+}
+
 }  // namespace conformance

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -30,5 +32,11 @@ void remove_unused(Program& program);
 /// Gives each cotangent the shape and dtype that its output has in `trace`, and drops those of
 /// outputs that require no gradient. Returns whether anything changed.
 bool fit_cotangents(Program& program, const Trace& trace);
+
+/// Runs a program eagerly. It has no trace if eager dies.
+using Tracer = std::function<std::optional<Trace>(const Program&)>;
+
+/// Fits the cotangents of every call, and returns the trace of the result.
+std::optional<Trace> trace_and_fit(Program& program, const Tracer& tracer);
 
 }  // namespace conformance

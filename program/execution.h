@@ -18,6 +18,8 @@ struct Failure {
   std::string origin;
   /// A traceback or the end of a log, for people.
   std::string trace;
+  /// What identifies the bug, if the worker knows that the type and the message do not.
+  std::string cause;
 
   friend bool operator==(const Failure&, const Failure&) = default;
 };

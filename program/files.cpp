@@ -1,9 +1,9 @@
 #include "program/files.h"
 
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -20,12 +20,15 @@ std::string read_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw fail(std::strerror(errno));
   if (fs::is_directory(path)) throw fail("is a folder, not a file");
-  if (fs::is_regular_file(path) && fs::file_size(path) > max_file_bytes) {
-    throw fail(fmt::format("is larger than the limit of {} MiB", max_file_bytes >> 20));
+  // The size of a pipe is not known before it has been read.
+  std::string text;
+  std::array<char, 1 << 16> block{};
+  while (file.read(block.data(), block.size()) || file.gcount() > 0) {
+    text.append(block.data(), file.gcount());
+    if (text.size() > max_file_bytes) {
+      throw fail(fmt::format("is larger than the limit of {} MiB", max_file_bytes >> 20));
+    }
   }
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  std::string text = std::move(contents).str();
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw fail("is UTF-16 text; save it as UTF-8");
   }
@@ -49,15 +52,6 @@ void write_file(const fs::path& path, std::string_view contents) {
   const std::string cause = error.message();
   fs::remove(partial, error);
   throw UserError(fmt::format("cannot write {}: {}", path.string(), cause));
-}
-
-fs::path installed_program(std::string_view name) {
-  static const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  return folder / name;
-}
-
-fs::path installed_data(std::string_view name) {
-  return (installed_program("..") / "share/conformance" / name).lexically_normal();
 }
 
 }  // namespace conformance

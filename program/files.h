@@ -15,10 +15,4 @@ std::string read_file(const std::filesystem::path& path);
 /// Replaces a file in one step, so that a reader never sees half of it. Creates its folder.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
-/// A program that is installed beside this one.
-std::filesystem::path installed_program(std::string_view name);
-
-/// A file or folder that is installed with the product, by the name that CMake gave it.
-std::filesystem::path installed_data(std::string_view name);
-
 }  // namespace conformance

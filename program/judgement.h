@@ -53,6 +53,8 @@ struct Discrepancy {
   /// A gradient that is missing altogether has none.
   std::vector<WrongElement> elements;
   std::int64_t wrong_count = 0;
+  /// For aliasing: the output views an input, where eager's is new memory.
+  bool misses_copy = false;
 
   friend bool operator==(const Discrepancy&, const Discrepancy&) = default;
 };

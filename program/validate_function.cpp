@@ -24,12 +24,13 @@ bool is_word(std::string_view text) {
 /// Names are printed into Python source, where these cannot be assigned or must keep their meaning.
 bool is_reserved(std::string_view name) {
   static const Names reserved = {
-      "False",   "None",     "True",     "and",    "as",   "assert",  "async",  "await",
-      "break",   "class",    "continue", "def",    "del",  "elif",    "else",   "except",
-      "finally", "for",      "from",     "global", "if",   "import",  "in",     "is",
-      "lambda",  "nonlocal", "not",      "or",     "pass", "raise",   "return", "try",
-      "while",   "with",     "yield",    "torch",  "self", "complex", "float"};
-  return reserved.contains(name);
+      "False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
+      "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
+      "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
+      "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield",    "torch",
+      "self",  "complex",  "float", "Model",  "super"};
+  // Python mangles these inside a class.
+  return reserved.contains(name) || name.starts_with("__");
 }
 
 void check_operator(const Statement& statement, const Place& place) {

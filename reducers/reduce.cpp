@@ -116,9 +116,7 @@ std::optional<Trace> repair(Program& program, const ReductionTest& test) {
   } catch (const UserError&) {
     return std::nullopt;
   }
-  std::optional<Trace> trace = test.trace(program);
-  // A backward that fails hides the calls after it, so each may need a round of its own.
-  while (trace && fit_cotangents(program, *trace)) trace = test.trace(program);
+  std::optional<Trace> trace = trace_and_fit(program, test.trace);
   if (trace && trace->failed_step) return std::nullopt;
   return trace;
 }

@@ -11,6 +11,7 @@
 #include "program/python/literals.h"
 #include "program/python/source.h"
 #include "reports/reproducer.h"
+#include "reports/title.h"
 
 namespace conformance {
 namespace {
@@ -83,12 +84,6 @@ std::string default_tolerances_verdict(const std::vector<WrongElement>& elements
   if (dtypes.empty()) return "is within the default tolerances of `torch.testing.assert_close`";
   return fmt::format("exceeds the default tolerances of `torch.testing.assert_close` for {}",
                      dtypes);
-}
-
-bool is_wrong_in_eager_too(const Discrepancy& discrepancy) {
-  if (discrepancy.check != Check::Gradient || discrepancy.elements.empty()) return false;
-  const WrongElement& worst = discrepancy.elements[0];
-  return std::abs(worst.eager.to_complex() - worst.precise.to_complex()) > worst.tolerance;
 }
 
 std::string element_table(const Discrepancy& discrepancy) {

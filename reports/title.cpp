@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "program/flow/construct.h"
+#include "program/inputs.h"
 #include "program/uses.h"
 
 namespace conformance {
@@ -57,28 +58,14 @@ std::string operators_of(const Function& function, const TracedCall& values) {
                      fmt::join(dtypes, ", "));
 }
 
-bool is_cotangent(const Program& program, const Tensor& tensor) {
-  return std::ranges::any_of(program.steps, [&](const Step& step) {
-    const auto* backward = step.as<Backward>();
-    return backward != nullptr && std::ranges::count(backward->cotangents, tensor.name) > 0;
-  });
-}
-
 /// What is unusual about the data and the options. Reduction leaves only what the failure needs.
 std::vector<std::string> conditions_of(const Program& program, std::string_view operators) {
-  const std::vector<const Tensor*> inputs = input_tensors(program);
   std::set<std::string> found;
-  std::set<std::string> storages;
-  for (const Tensor& tensor : program.tensors) {
-    const bool is_input = std::ranges::count(inputs, &tensor) > 0;
-    if (!is_input && !is_cotangent(program, tensor)) continue;
-    const std::string role = is_input ? "input" : "cotangent";
-    if (tensor.conj && !(is_input && operators.find("conj complex") != operators.npos)) {
-      found.insert("a conj " + role);
-    }
-    if (tensor.neg) found.insert("a neg-bit " + role);
-    if (is_input && !storages.insert(tensor.storage).second) found.insert("inputs on one storage");
+  for (const Bit bit : bits_of(program)) {
+    const bool is_named = bit == Bit::ConjInput && operators.find("conj complex") != operators.npos;
+    if (!is_named) found.insert(fmt::format("a {}", bit));
   }
+  if (inputs_share_storage(program)) found.insert("inputs on one storage");
   for (const Step& step : program.steps) {
     if (step.as<Mutate>() != nullptr) found.insert("a write by the caller");
   }
@@ -112,14 +99,13 @@ std::string symptom(const Discrepancy& discrepancy) {
     case Check::Value: return "wrong values";
     case Check::Gradient:
       if (discrepancy.elements.empty()) return "missing gradient";
-      // Only finite differences can object to an element on which the two agree.
-      return discrepancy.elements[0].eager == discrepancy.elements[0].compiled
-                 ? "wrong gradient, in eager too"
-                 : "wrong gradient";
+      return is_wrong_in_eager_too(discrepancy) ? "wrong gradient, in eager too" : "wrong gradient";
     case Check::MutatedInput: return "an input is left with wrong values";
     case Check::DType: return fmt::format("wrong {} dtype", discrepancy.role);
     case Check::Shape: return fmt::format("wrong {} shape", discrepancy.role);
-    case Check::Alias: return "the output's aliasing differs from eager's";
+    case Check::Alias:
+      return discrepancy.misses_copy ? "returns a view of an input where eager makes a copy"
+                                     : "the output does not view the input that eager's does";
     case Check::LostError: return "no error where eager raises";
     case Check::Strides: return fmt::format("wrong {} strides", discrepancy.role);
   }
@@ -135,6 +121,12 @@ std::string symptom(const Judgement& judgement) {
 }
 
 }  // namespace
+
+bool is_wrong_in_eager_too(const Discrepancy& discrepancy) {
+  if (discrepancy.check != Check::Gradient || discrepancy.elements.empty()) return false;
+  const WrongElement& worst = discrepancy.elements[0];
+  return std::abs(worst.eager.to_complex() - worst.precise.to_complex()) > worst.tolerance;
+}
 
 std::string finding_title(const Program& program, const Judgement& judgement, const Trace& trace) {
   const std::size_t step = judgement.step.value_or(program.steps.size() - 1);

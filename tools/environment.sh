@@ -2,7 +2,9 @@
 # Sourced by ./conformance and ./dev: installs the conda environment and builds inside it.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-cache=${CONFORMANCE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/conformance}
+# Unlike $HOME, a tilde works in a bare environment.
+caches=${XDG_CACHE_HOME:-~/.cache}
+cache=${CONFORMANCE_CACHE:-$caches/conformance}
 environment=$cache/env-$(sha256sum <"$root/environment.yml" | cut -c1-12)
 
 say() { printf 'conformance: %s\n' "$*" >&2; }
@@ -24,7 +26,7 @@ install_environment() {
   local prefix=$1 file=$2 installer
   [[ -e $prefix/.complete ]] && return
   installer=$(find_installer) || exit 3
-  mkdir -p "$cache"
+  mkdir -p "$cache" || { say "set CONFORMANCE_CACHE to a folder that you can write to." && exit 3; }
   (
     flock 9
     [[ -e $prefix/.complete ]] && exit

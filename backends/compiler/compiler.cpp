@@ -7,7 +7,6 @@
 
 #include "backends/compiler/frontend/backward.h"
 #include "backends/compiler/frontend/variants.h"
-#include "program/error.h"
 #include "program/flow/construct.h"
 #include "program/validate_function.h"
 

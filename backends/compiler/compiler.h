@@ -10,6 +10,7 @@
 #include "backends/compiler/array.h"
 #include "backends/compiler/errors.h"
 #include "backends/compiler/options.h"
+#include "program/error.h"
 #include "program/program.h"
 
 /// The embedded tensor compiler.
@@ -42,9 +43,11 @@ struct CallResult {
 class CompiledFunction {
  public:
   explicit CompiledFunction(Function function, Options options = {});
+  CompiledFunction(CompiledFunction&&) = default;
+  CompiledFunction& operator=(CompiledFunction&&) = default;
 
   /// Mutates the inputs that the function mutates. Throws ProgramError where eager PyTorch raises,
-  /// and UserError for a missing or malformed argument.
+  /// UserError for a missing or malformed argument, and TargetFailure if the device fails.
   CallResult operator()(const Bindings& bindings, bool grad_enabled = true);
 
   /// How many variants of the forward have been compiled, continuations included.
@@ -52,6 +55,7 @@ class CompiledFunction {
 
  private:
   struct Cache;
+  /// Shared with each `CallResult::backward`, which may outlive this.
   std::shared_ptr<Cache> cache_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <utility>
 
 #include "program/execution.h"
 
@@ -23,10 +24,15 @@ struct NotOneGraph : Unsupported {
 
 /// Thrown by an executable whose compiler or device has failed. It ends the program, even at a step
 /// that is marked to raise.
-struct TargetFailure {
+struct TargetFailure : std::runtime_error {
+  explicit TargetFailure(Failure failure, bool is_lasting = false)
+      : runtime_error(failure.type + ": " + failure.message),
+        failure(std::move(failure)),
+        is_lasting(is_lasting) {}
+
   Failure failure;
   /// The process can run nothing more.
-  bool is_lasting = false;
+  bool is_lasting;
 };
 
 }  // namespace conformance::compiler

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <variant>
 
-#include "backends/compiler/frontend/tape.h"
+#include "backends/compiler/frontend/variant.h"
 #include "backends/compiler/ir/builder.h"
 #include "backends/compiler/pipeline.h"
 #include "program/flow/machine.h"

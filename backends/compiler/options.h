@@ -46,6 +46,7 @@ struct Options {
   bool verify = false;
   /// Ends the pipeline at this stage, and runs that graph on the interpreter.
   std::optional<Stage> interpret;
+  /// This and the next two serve the fuzzer, and are no part of the stable interface.
   /// With `interpret`, each node of this primitive is still compiled, as a graph of its own.
   std::optional<Primitive> isolate;
   /// Another compiler, which takes each graph at the stage `widened`, with its complex types.
@@ -56,6 +57,8 @@ struct Options {
   std::string emit;
   Printer print;
   CodeGenerator code_generator = generate_for_cpu;
+  /// Its `verify`, `emit` and `print` are replaced by those above. On a GPU only `fuse`,
+  /// `vectorize` and `reuse` count.
   CpuOptions cpu;
 };
 

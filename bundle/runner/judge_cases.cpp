@@ -1,6 +1,7 @@
 // Cases run in a child process, which is replaced after a fault, a crash or a hang. The parent
 // never touches the driver, as a context does not survive a fork.
 
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <random>
@@ -65,6 +66,10 @@ int run_in_child(const Job& job, const std::vector<Case>& cases, std::size_t nex
     } catch (const std::runtime_error& error) {
       fmt::print(stderr, "run: {} cannot run here: {}\n", job.backend, error.what());
       _exit(cannot_run);
+    } catch (const std::exception& error) {
+      // The compiler's own bug, which the parent records as this case's crash.
+      fmt::print(stderr, "run: {}\n", error.what());
+      std::abort();
     }
     _exit(0);
   }

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "backends/compiler/cuda/faults.h"
 #include "backends/compiler/errors.h"
 #include "bundle/runner/runner.h"
 #include "program/error.h"
-#include "program/files.h"
+#include "program/installation.h"
 
 namespace conformance::bundle {
 namespace {
@@ -41,6 +42,7 @@ int run(const std::vector<std::string>& words) {
   }
   if (job.backend != "cuda" && !job.is_simulated())
     throw UserError(fmt::format("--backend takes cuda or cuda-sim, not '{}'", job.backend));
+  if (!job.kernel_fault.empty()) compiler::cuda::kernel_fault_named(job.kernel_fault);
   job.out = out;
   return bench ? time_workloads(job) : judge_cases(job);
 }

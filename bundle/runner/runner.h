@@ -16,7 +16,9 @@ struct Job {
 
   bool is_simulated() const { return backend == "cuda-sim"; }
   std::shared_ptr<compiler::cuda::Device> open_device() const {
-    return is_simulated() ? compiler::cuda::open_simulator() : compiler::cuda::open_gpu();
+    auto device = is_simulated() ? compiler::cuda::open_simulator() : compiler::cuda::open_gpu();
+    compiler::cuda::check_toolchain(*device);
+    return device;
   }
 };
 

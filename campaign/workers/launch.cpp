@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "program/error.h"
-#include "program/files.h"
+#include "program/installation.h"
 
 namespace conformance {
 namespace {
@@ -107,6 +107,7 @@ CommandLine reproducer_command(const fs::path& script, const Target& target, con
   const bool uses_jax = target.backend.launch == Launch::Jax;
   CommandLine command = confined(uses_jax ? jax_python(setup) : default_python(), {script});
   command.environment["CONFORMANCE"] = installed_program("conformance");
+  command.environment["CONFORMANCE_PYTHON"] = setup.python;
   command.environment["CONFORMANCE_TIMEOUT"] = std::to_string(limits.time.count());
   command.environment["CONFORMANCE_MEMORY"] = std::to_string(limits.memory);
   return command;

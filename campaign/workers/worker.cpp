@@ -27,14 +27,20 @@ const Environment& Worker::start(const Deadline& deadline) {
                                        failure.message, failure.trace));
   }
   const auto& answer = std::get<JsonNode>(reply);
-  if (!answer.flag("ready")) {
-    stop();
-    if (answer.flag("usage")) throw UserError(answer.text("reason"));
-    throw EnvironmentError(fmt::format("{} cannot run here: {}", name_, answer.text("reason")));
+  std::string reason;
+  bool is_usage = false;
+  try {
+    const auto environment = answer.find("environment");
+    environment_ = environment ? environment->string_map() : Environment{};
+    if (answer.flag("ready")) return environment_;
+    reason = answer.text("reason");
+    is_usage = answer.flag("usage");
+  } catch (const UserError& error) {
+    reason = fmt::format("it broke the worker protocol: {}", error.what());
   }
-  const auto environment = answer.find("environment");
-  environment_ = environment ? environment->string_map() : Environment{};
-  return environment_;
+  stop();
+  if (is_usage) throw UserError(reason);
+  throw EnvironmentError(fmt::format("{} cannot run here: {}", name_, reason));
 }
 
 std::variant<JsonNode, Death> Worker::ask(std::string request, const Limits& limits,

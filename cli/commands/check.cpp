@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "campaign/jobs.h"
-#include "campaign/shrink.h"
+#include "campaign/triage/draft.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
 #include "cli/subject_file.h"

@@ -6,7 +6,7 @@
 #include "campaign/target.h"
 #include "cli/command.h"
 #include "program/error.h"
-#include "program/files.h"
+#include "program/installation.h"
 
 namespace conformance {
 namespace {
@@ -25,7 +25,8 @@ class Compile : public Command {
 
   /// The compiler is linked only into its worker, which takes over this process.
   ExitStatus run() override {
-    const Target target = resolve_targets({"cpu"}, options_).front();
+    const Target target =
+        resolve_targets({stage_ == "cuda" ? "cuda-sim" : "cpu"}, options_).front();
     std::vector<std::string> words = {installed_program(target.backend.command), "--emit", stage_,
                                       file_};
     for (const auto& [key, value] : target.options) words.push_back(key + "=" + value);

@@ -13,15 +13,15 @@ class Doctor : public Command {
   std::string_view purpose() const override { return "Say which back ends work on this machine"; }
 
   void declare(Arguments& arguments) override {
-    arguments.list("--backend A[,B...]", "The back ends to try (all that have a fixed name)",
-                   backends_);
+    arguments.repeated("--backend A[,B...]", "The back ends to try (all that have a fixed name)",
+                       backends_);
     arguments.option("--python PATH", "The Python whose PyTorch is under test", python_);
   }
 
   ExitStatus run() override {
-    const Setup setup{
-        .targets = resolve_targets(backends_.empty() ? backend_names() : backends_, {}),
-        .python = resolve_python(python_)};
+    const Setup setup{.targets = resolve_targets(
+                          backends_.empty() ? backend_names() : split_backends(backends_), {}),
+                      .python = resolve_python(python_)};
     Scratch scratch;
     Tester tester(setup, scratch);
     ExitStatus status = ExitStatus::Clean;
@@ -33,8 +33,6 @@ class Doctor : public Command {
       } catch (const EnvironmentError& error) {
         fmt::print("{}\n", error.what());
         if (!target.backend.optional || !backends_.empty()) status = ExitStatus::CannotJudge;
-      } catch (const Interrupted&) {
-        return ExitStatus::CannotJudge;
       }
       tester.restart(target);
     }

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "campaign/chronicle.h"
 #include "campaign/folder.h"
-#include "campaign/fuzzer.h"
+#include "campaign/fuzzing/chronicle.h"
+#include "campaign/fuzzing/fuzzer.h"
 #include "campaign/jobs.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
@@ -72,6 +72,7 @@ class Fuzz : public Command {
   }
 
   ExitStatus run() override {
+    if (plan_.guided) flags_.default_to("cpu");
     const Setup setup = flags_.resolve();
     if (!plan_.time && !plan_.cases) plan_.time = Seconds(60);
     plan_.shard = shard_ ? *shard_ : slurm_shard();

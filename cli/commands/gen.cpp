@@ -7,7 +7,7 @@
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
 #include "cli/summary.h"
-#include "generators/statistics.h"
+#include "generators/statistics/statistics.h"
 #include "program/files.h"
 #include "program/json/case.h"
 #include "program/json/layout.h"

@@ -1,6 +1,6 @@
 #include "campaign/folder.h"
-#include "campaign/interestingness.h"
 #include "campaign/jobs.h"
+#include "campaign/triage/interestingness.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
 #include "cli/subject_file.h"

@@ -5,12 +5,13 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "campaign/finding_folder.h"
 #include "campaign/folder.h"
 #include "campaign/jobs.h"
+#include "campaign/triage/finding_folder.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
 #include "cli/summary.h"
+#include "program/error.h"
 #include "program/json/layout.h"
 
 namespace conformance {
@@ -21,6 +22,8 @@ struct Row {
   Finding finding;
   Target target;
   std::vector<Replay> replays;
+  /// Why it could not run on some installation. The other findings still can.
+  std::optional<std::string> obstacle;
 
   bool fails_anywhere() const {
     return std::ranges::any_of(replays, still_fails, &Replay::recurrence);
@@ -37,7 +40,7 @@ std::string table(const std::vector<Row>& rows) {
   std::string text = fmt::format("{:8}{:12}", "id", "status");
   for (const std::string& release : releases) text += fmt::format("{:16} ", release);
   text += "title\n";
-  for (const auto& [finding, target, replays] : rows) {
+  for (const auto& [finding, target, replays, obstacle] : rows) {
     text += fmt::format("{:8}{:12}", finding.id, name_of(finding.status));
     for (const std::string& release : releases) {
       const auto replay = std::ranges::find(replays, release, &Replay::release);
@@ -60,7 +63,7 @@ class ReplayFindings : public Command {
     arguments.repeated("--python PATH",
                        "An installation to test; the last one given decides a finding's status",
                        pythons_);
-    arguments.list("--backend A[,B...]", "Only the findings of these back ends", backends_);
+    arguments.repeated("--backend A[,B...]", "Only the findings of these back ends", backends_);
     arguments.repeated("--option [BACKEND:]KEY=VALUE", "Override a finding's own options",
                        options_);
     flags_.declare_known(arguments);
@@ -88,15 +91,22 @@ class ReplayFindings : public Command {
     }
     write_index(store, setup.known);
     print(summary, rows);
-    return rows.empty() ? ExitStatus::Clean : summary.status();
+    ExitStatus status = rows.empty() ? ExitStatus::Clean : summary.status();
+    for (const Row& row : rows) {
+      if (!row.obstacle) continue;
+      fmt::print(stderr, "{} was not replayed: {}\n", row.finding.id, *row.obstacle);
+      if (status == ExitStatus::Clean) status = ExitStatus::CannotJudge;
+    }
+    return status;
   }
 
  private:
   std::vector<Row> chosen_rows(const Store& store) const {
     std::vector<Finding> findings = store.findings();
-    for (const std::string& name : backends_) find_backend(name);
+    const std::vector<std::string> chosen = split_backends(backends_);
+    for (const std::string& name : chosen) find_backend(name);
     std::erase_if(findings, [&](const Finding& finding) {
-      return !backends_.empty() && std::ranges::count(backends_, finding.backend) == 0;
+      return !chosen.empty() && std::ranges::count(chosen, finding.backend) == 0;
     });
     std::vector<std::string> names(findings.size());
     std::ranges::transform(findings, names.begin(), &Finding::backend);
@@ -119,7 +129,12 @@ class ReplayFindings : public Command {
       for (std::size_t next = 0; (next = claimed++) < rows.size();) {
         Row& row = rows[next];
         if (python_only && row.target.backend.launch != Launch::Python) continue;
-        row.replays.push_back(replay(tester, row.target, row.finding));
+        try {
+          row.replays.push_back(replay(tester, row.target, row.finding));
+        } catch (const EnvironmentError& error) {
+          row.obstacle = error.what();
+          continue;
+        }
         tally_.add(row.replays.back().result, row.finding.id);
         tally_.add_case();
       }
@@ -134,7 +149,7 @@ class ReplayFindings : public Command {
       store.record_replay(finding.id, replay.release, finding.releases[replay.release]);
     }
     // An interrupted replay may not have reached the installation that decides.
-    if (!row.replays.empty() && !stop_requested()) {
+    if (!row.replays.empty() && !row.obstacle && !stop_requested()) {
       finding.status = status_after(finding.status, row.replays.back().recurrence);
       store.set_status(finding.id, finding.status);
     }

@@ -5,10 +5,10 @@
 #include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
-#include "campaign/chronicle.h"
 #include "campaign/folder.h"
+#include "campaign/fuzzing/chronicle.h"
 #include "campaign/jobs.h"
-#include "campaign/suite_run.h"
+#include "campaign/suites/suite_run.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
 #include "cli/summary.h"

@@ -1,4 +1,4 @@
-"""mul(float32, float literal): the output's aliasing differs from eager's
+"""mul(float32, float literal): returns a view of an input where eager makes a copy
 
 Seen with PyTorch 2.14.1.
 """

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "generators/draft.h"
+#include "generators/body/draft.h"
 
 namespace conformance {
 

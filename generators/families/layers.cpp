@@ -2,8 +2,8 @@
 #include <cctype>
 #include <map>
 
+#include "generators/body/options.h"
 #include "generators/families/families.h"
-#include "generators/options.h"
 
 namespace conformance::families {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "generators/body/options.h"
 #include "generators/families/families.h"
-#include "generators/options.h"
 
 namespace conformance::families {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "generators/numbers.h"
-#include "generators/statements.h"
+#include "generators/body/statements.h"
+#include "generators/inputs/numbers.h"
 
 namespace conformance::flow {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "generators/body.h"
+#include "generators/body/body.h"
 #include "program/flow/calculation.h"
 #include "program/flow/construct.h"
 

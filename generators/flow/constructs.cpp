@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "generators/body/statements.h"
 #include "generators/flow/composer.h"
-#include "generators/numbers.h"
-#include "generators/statements.h"
+#include "generators/inputs/numbers.h"
 
 namespace conformance {
 namespace {

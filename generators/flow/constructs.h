@@ -1,6 +1,6 @@
 #pragma once
 
-#include "generators/body.h"
+#include "generators/body/body.h"
 
 namespace conformance {
 

@@ -8,6 +8,7 @@
 #include "oracles/envelope/slope.h"
 #include "oracles/reference.h"
 #include "program/flow/construct.h"
+#include "program/inputs.h"
 
 namespace conformance::checks {
 namespace {
@@ -18,11 +19,6 @@ using envelope::Numbers;
 
 /// How many elements of one gradient are measured, in search of one that is wrong.
 constexpr std::int64_t search_limit = 256;
-
-/// Whether the tensor can change without any other changing.
-bool is_alone(const Program& program, const Tensor& tensor) {
-  return std::ranges::count(program.tensors, tensor.storage, &Tensor::storage) == 1;
-}
 
 /// The first call, if its backward follows at once and autograd sees all that the call does.
 /// Formulas do not change from call to call, and later ones can inherit a history.
@@ -39,8 +35,8 @@ std::optional<std::size_t> call_to_measure(const Evidence& evidence) {
   // A mode can hide work from autograd, and a branch can make a step in the function.
   if (!is_straight_line(function)) return std::nullopt;
   const bool writes = std::ranges::any_of(function.body, mutates);
-  const auto alone = [&](const Tensor& tensor) { return is_alone(program, tensor); };
-  if (writes && !std::ranges::all_of(program.tensors, alone)) return std::nullopt;
+  const auto shares = [&](const Tensor& tensor) { return shares_storage(program, tensor); };
+  if (writes && std::ranges::any_of(program.tensors, shares)) return std::nullopt;
   return step;
 }
 
@@ -49,7 +45,7 @@ Direction random_direction(const Program& program) {
   const auto draw = [&] { return static_cast<double>(random() >> 11) * 0x1p-52 - 1; };
   Direction direction;
   for (const Tensor& leaf : program.tensors) {
-    if (!leaf.requires_grad || !is_alone(program, leaf)) continue;
+    if (!leaf.requires_grad || shares_storage(program, leaf)) continue;
     for (std::int64_t index = 0; index < element_count(leaf.sizes); ++index) {
       const double real = draw();
       direction[leaf.name].emplace_back(real, is_complex(leaf.dtype) ? draw() : 0);
@@ -155,7 +151,7 @@ Objection check_finite_differences(const Evidence& evidence) {
   const std::size_t call = *call_to_measure(evidence);
   for (const Pair& pair : evidence.pairs) {
     if (pair.step != call + 1 || !pair.eager || !pair.compiled ||
-        !is_alone(evidence.program, evidence.program.tensor(pair.eager->name))) {
+        shares_storage(evidence.program, evidence.program.tensor(pair.eager->name))) {
       continue;
     }
     const DenseTensor& gradient = pair.eager->values;

@@ -29,14 +29,6 @@ Complaint about_shape(const Observation& eager, const Observation& compiled) {
   return fmt::format("has shape {}, not {}", compiled.values.sizes, eager.values.sizes);
 }
 
-Complaint about_alias(const Observation& eager, const Observation& compiled) {
-  if (eager.aliases == compiled.aliases || eager.values.sizes != compiled.values.sizes) {
-    return std::nullopt;
-  }
-  return fmt::format("views {}, and in eager {}", compiled.aliases.value_or("new memory"),
-                     eager.aliases.value_or("new memory"));
-}
-
 /// A stride says something only if there is a second element along its axis.
 Complaint about_strides(const Observation& eager, const Observation& compiled) {
   const Shape& sizes = eager.values.sizes;
@@ -72,7 +64,19 @@ Objection check_shapes(const Evidence& evidence) {
 }
 
 Objection check_aliases(const Evidence& evidence) {
-  return check_pairs(evidence, Check::Alias, about_alias);
+  for (const Pair& pair : evidence.pairs) {
+    if (!pair.eager || !pair.compiled || pair.eager->aliases == pair.compiled->aliases ||
+        pair.eager->values.sizes != pair.compiled->values.sizes) {
+      continue;
+    }
+    Judgement judgement = mismatch(
+        Check::Alias, pair,
+        fmt::format("views {}, and in eager {}", pair.compiled->aliases.value_or("new memory"),
+                    pair.eager->aliases.value_or("new memory")));
+    judgement.discrepancy->misses_copy = !pair.eager->aliases;
+    return judgement;
+  }
+  return std::nullopt;
 }
 
 Objection check_strides(const Evidence& evidence) {

@@ -19,12 +19,12 @@ Program with_prompt_backward(Program program, const Backward& backward) {
 }
 
 /// Whether `compiled` has the gradients of the program's last step.
-bool has_gradients_of(const Program& program, const StepRecord& compiled) {
+bool has_gradients_of(const Program& program, const StepRecord& compiled, DType widest) {
   const Execution eager = run_reference(program);
   if (eager.back().raised) return false;
   Execution claimed = eager;
   claimed.back() = compiled;
-  envelope::Envelope envelope(program);
+  envelope::Envelope envelope(program, widest);
   const Evidence evidence{program, eager, claimed, envelope, pair_observations(eager, claimed)};
   return !compare_gradients(evidence);
 }
@@ -48,7 +48,8 @@ bool gives_timely_gradient(const Evidence& evidence, std::size_t step) {
   const auto* backward = evidence.program.steps[step].as<Backward>();
   if (!backward) return false;
   const Program timely = with_prompt_backward(evidence.program, *backward);
-  return timely.steps.size() <= step && has_gradients_of(timely, evidence.compiled[step]);
+  return timely.steps.size() <= step &&
+         has_gradients_of(timely, evidence.compiled[step], evidence.envelope.widest());
 }
 
 bool gives_gradient_of_unwritten_data(const Evidence& evidence, std::size_t step) {
@@ -72,7 +73,7 @@ bool gives_gradient_of_unwritten_data(const Evidence& evidence, std::size_t step
       if (eager.size() <= call || eager[call] != unchanged) block = before;
     }
   });
-  return has_gradients_of(program, evidence.compiled[step]);
+  return has_gradients_of(program, evidence.compiled[step], evidence.envelope.widest());
 }
 
 }  // namespace conformance::checks

@@ -23,6 +23,8 @@ class Envelope {
   explicit Envelope(const Program& program, DType widest = DType::Float64)
       : program_(program), widest_(widest) {}
 
+  DType widest() const { return widest_; }
+
   /// One bound per element of an observation, named by its place in the reference's record.
   const std::vector<Bound>& bounds(std::size_t step, std::size_t observation);
 

@@ -139,8 +139,9 @@ void Walker::calculate(const Statement& statement) {
   const Calculation calculation = calculation_of(statement);
   if (calculation == Calculation::Not || calculation == Calculation::Bool) {
     // Anything has a truth, a tensor included.
-    const Argument operand = as_argument(evaluate(statement.arguments[0]));
-    if (!operand.as<Variable>() || machine_.kind_of(operand.as<Variable>()->name)) {
+    const Object operand = evaluate(statement.arguments[0]);
+    const Variable* read = value_in(operand) ? value_in(operand)->as<Variable>() : nullptr;
+    if (!read || machine_.kind_of(read->name)) {
       return define(statement.results[0],
                     literal(truth(statement) == (calculation == Calculation::Bool)));
     }

@@ -8,10 +8,12 @@ namespace conformance {
 namespace {
 
 Json failure_to_json(const Failure& failure) {
-  return {{"type", failure.type},
-          {"message", failure.message},
-          {"origin", failure.origin},
-          {"trace", failure.trace}};
+  Json json = {{"type", failure.type},
+               {"message", failure.message},
+               {"origin", failure.origin},
+               {"trace", failure.trace}};
+  if (!failure.cause.empty()) json["cause"] = failure.cause;
+  return json;
 }
 
 Json observation_to_json(const Observation& observation) {
@@ -59,6 +61,7 @@ Json discrepancy_to_json(const Discrepancy& discrepancy) {
                {"role", name_of(discrepancy.role)},
                {"name", discrepancy.name},
                {"wrong_count", discrepancy.wrong_count}};
+  if (discrepancy.misses_copy) json["misses_copy"] = true;
   for (const WrongElement& element : discrepancy.elements) {
     json["elements"].push_back({{"position", element.position},
                                 {"eager", to_json(element.eager)},
@@ -79,13 +82,15 @@ Discrepancy read_discrepancy(const JsonNode& node) {
           .role = node["role"].enumerator<Role>(),
           .name = node["name"].string(),
           .elements = node.map("elements", read_wrong_element),
-          .wrong_count = node["wrong_count"].integer()};
+          .wrong_count = node["wrong_count"].integer(),
+          .misses_copy = node.flag("misses_copy")};
 }
 
 }  // namespace
 
 Failure read_failure(const JsonNode& node) {
-  return {node["type"].string(), node.text("message"), node.text("origin"), node.text("trace")};
+  return {node["type"].string(), node.text("message"), node.text("origin"), node.text("trace"),
+          node.text("cause")};
 }
 
 Json to_json(const Outcome& outcome) {

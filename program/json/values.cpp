@@ -96,7 +96,12 @@ Json to_json(const Scalar& scalar) {
 
 Scalar read_scalar(const JsonNode& node) {
   if (node.json().is_boolean()) return node.boolean();
-  if (node.json().is_number_float()) return node.number();
+  if (node.json().is_number_float()) {
+    // The parser makes a float of an integer that it cannot hold.
+    if (std::abs(node.number()) < 0x1p63) return node.number();
+    node.fail(
+        R"(an integer must fit in 64 signed bits, and a float this large needs {"float": ...})");
+  }
   if (!node.json().is_object()) return node.integer();
   if (node.json().size() == 1) {
     if (const auto value = node.find("float")) return read_float(*value);

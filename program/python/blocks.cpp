@@ -164,14 +164,19 @@ class BodyPrinter {
     return lines;
   }
 
-  Lines iteration(const Statement& statement) {
-    const Argument& source = statement.arguments[0];
+  /// A loop's source is a count or a collection, and only running may tell which.
+  std::string iterable(const Argument& source) {
     const auto* read = source.as<Variable>();
-    std::string items = scope_.expression(source);
-    if (read ? scope_.scalars.contains(read->name) && !scope_.collections.contains(read->name)
-             : source.as<Scalar>() != nullptr) {
-      items = fmt::format("{}({})", module_.builtin("range"), items);
-    }
+    const std::string code = scope_.expression(source);
+    if (read ? scope_.collections.contains(read->name) : !source.as<Scalar>()) return code;
+    const std::string count = fmt::format("{}({})", module_.builtin("range"), code);
+    if (!read || (scope_.scalars.contains(read->name) && !scope_.nests_collections)) return count;
+    return fmt::format("({} if {}({}, {}) else {})", count, module_.builtin("isinstance"), code,
+                       module_.builtin("int"), code);
+  }
+
+  Lines iteration(const Statement& statement) {
+    std::string items = iterable(statement.arguments[0]);
     std::string target = statement.results[0];
     if (statement.idiom == Idiom::Generator) {
       items = fmt::format("({0} for {0} in {1})", module_.shared("item"), items);

@@ -1,127 +1,14 @@
 #include "program/python/scope.h"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "program/enum_set.h"
-#include "program/flow/construct.h"
 #include "program/overloaded.h"
+#include "program/python/content_flow.h"
 #include "program/python/literals.h"
 
 namespace conformance {
 namespace {
-
-/// What a variable can hold, or hold in a collection.
-enum class Content { Number, Tensor };
-
-/// Follows numbers through assignments, collections and helpers, on any path.
-class ContentFlow {
- public:
-  ContentFlow(const Block& body, PythonScope& scope) : scope_(scope) {
-    for (const std::string& name : scope.scalars) contents_[name] = Content::Number;
-    const std::vector<const Statement*> statements = statements_in(body);
-    for (const Statement* statement : statements) {
-      for (const std::string& name : statement->results) contents_[name] = {};
-    }
-    do {
-      has_changed_ = false;
-      for (const Statement* statement : statements) follow(*statement);
-    } while (has_changed_);
-    for (const auto& [name, contents] : contents_) {
-      if (contents == Content::Number) scope.scalars.insert(name);
-    }
-  }
-
- private:
-  void add(const std::string& name, EnumSet<Content> contents) {
-    EnumSet<Content>& known = contents_.try_emplace(name, Content::Tensor).first->second;
-    has_changed_ |= (known | contents) != known;
-    known |= contents;
-  }
-
-  void flow(const Argument& source, const std::string& target, bool as_item = false) {
-    if (source.as<Scalar>()) add(target, Content::Number);
-    const auto* read = source.as<Variable>();
-    if (read) add(target, contents_.try_emplace(read->name, Content::Tensor).first->second);
-    const auto* items = source.as<Argument::List>();
-    if (items) {
-      for (const Argument& item : *items) flow(item, target, true);
-    }
-    if (!as_item && (items || (read && scope_.collections.contains(read->name)))) {
-      has_changed_ |= scope_.collections.insert(target).second;
-    }
-  }
-
-  void follow_call(const Statement& call) {
-    const Statement& definition = *helpers_.at(call.arguments[0].as<Variable>()->name);
-    for (std::size_t index = 1; index < call.arguments.size(); ++index) {
-      flow(call.arguments[index], definition.results[index]);
-    }
-    for (const auto& [name, value] : call.keywords) flow(value, name);
-    follow_returns(definition.blocks[0], call.results);
-  }
-
-  void follow_returns(const Block& block, const std::vector<std::string>& results) {
-    for (const Statement& statement : block) {
-      const Construct construct = construct_of(statement);
-      if (construct == Construct::Def) continue;
-      for (const Block& inner : statement.blocks) follow_returns(inner, results);
-      if (construct != Construct::Return || statement.arguments.size() != results.size()) continue;
-      for (std::size_t index = 0; index < results.size(); ++index) {
-        flow(statement.arguments[index], results[index]);
-      }
-    }
-  }
-
-  void follow(const Statement& statement) {
-    const std::vector<Argument>& arguments = statement.arguments;
-    const std::vector<std::string>& results = statement.results;
-    const Variable* first = arguments.empty() ? nullptr : arguments[0].as<Variable>();
-    const Construct construct = construct_of(statement);
-    switch (construct) {
-      using enum Construct;
-      case Construct::Operator: {
-        const std::string_view name = base_name(statement.op);
-        const bool is_item = name == "item" || name == "_local_scalar_dense";
-        for (const std::string& result : results) {
-          add(result, is_item ? Content::Number : Content::Tensor);
-        }
-        return;
-      }
-      case Let: return flow(arguments[0], results[0]);
-      case Set:
-      case SetItem:
-      case Append:
-        if (first) flow(arguments.back(), first->name);
-        return;
-      case Tuple:
-      case List:
-      case Dict:
-        flow({arguments}, results[0]);
-        for (const Keyword& keyword : statement.keywords) flow(keyword.value, results[0]);
-        return;
-      case GetItem:
-      case Unpack:
-      case For:
-        for (const std::string& result : results) flow(arguments[0], result, true);
-        return;
-      case Def:
-        helpers_[results[0]] = &statement;
-        for (const auto& [name, value] : statement.keywords) flow(value, name);
-        return;
-      case Construct::Call: return follow_call(statement);
-      default:
-        for (const std::string& result : results) add(result, Content::Number);
-    }
-  }
-
-  PythonScope& scope_;
-  std::map<std::string, EnumSet<Content>> contents_;
-  std::map<std::string, const Statement*> helpers_;
-  bool has_changed_ = false;
-};
 
 Lines expressions_of(const PythonScope& scope, std::span<const Argument> arguments) {
   Lines items;
@@ -192,7 +79,7 @@ PythonScope python_scope(const Program& program, const Function& function) {
       }
     }
   }
-  const ContentFlow flow(function.body, scope);
+  follow_contents(function.body, scope);
   return scope;
 }
 

@@ -19,6 +19,8 @@ struct PythonScope {
   std::set<std::string> scalars;
   /// Names that hold a tuple, a list or a dict.
   std::set<std::string> collections;
+  /// Whether an item of a collection can be one too, which `collections` then lacks.
+  bool nests_collections = false;
   /// Names that the function must not assign to, as `a += b` would.
   std::set<std::string> state;
 

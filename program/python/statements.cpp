@@ -165,14 +165,7 @@ class Speller {
     }
     if (row_->name == "select") return select();
     if (row_->name == "slice") return slice();
-    if (row_->name == "index") return index();
-    const Text element = index();
-    const bool accumulates = arguments_.size() > 3 && arguments_[3] != literal(false);
-    if (!element || !in_place_ || arguments_.size() < 3 || accumulates ||
-        !statement_.results.empty()) {
-      return std::nullopt;
-    }
-    return fmt::format("{} = {}", *element, print(arguments_[2]));
+    return index();
   }
 
   Text select() const {

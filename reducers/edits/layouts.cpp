@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "program/inputs.h"
 #include "reducers/edit.h"
 #include "reducers/edits/storage.h"
 
@@ -7,11 +8,8 @@ namespace conformance {
 
 void clear_bits(Program& program, const Trace& /*trace*/, Sites& sites) {
   for (Tensor& tensor : program.tensors) {
-    for (bool* bit : {&tensor.conj, &tensor.neg}) {
-      if (!*bit || !sites.take()) continue;
-      const DenseTensor values = initial_values(program, tensor);
-      *bit = false;
-      scatter(tensor, values, find_named(program.storages, tensor.storage)->data);
+    for (const auto field : {&Tensor::conj, &Tensor::neg}) {
+      if (tensor.*field && sites.take()) resolve_bit(program, tensor, field);
     }
   }
 }

@@ -48,7 +48,6 @@ Block plainer_than(const Statement& statement) {
   for (const auto& [name, is_binary] : plain_operators) {
     Statement plain{.op = std::string(name) + (writes ? "_" : ""), .arguments = {*first}};
     if (plain.op == statement.op) break;
-    if (find_operator(plain.op) == nullptr) continue;
     if (!statement.results.empty()) plain.results = {statement.results[0]};
     if (is_binary) plain.arguments.push_back(second);
     plain.idiom = statement.idiom;

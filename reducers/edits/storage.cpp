@@ -1,14 +1,9 @@
 #include "reducers/edits/storage.h"
 
-#include <algorithm>
-
 #include "program/edits.h"
+#include "program/inputs.h"
 
 namespace conformance {
-
-bool shares_storage(const Program& program, const Tensor& tensor) {
-  return std::ranges::count(program.tensors, tensor.storage, &Tensor::storage) > 1;
-}
 
 void move_to_own_storage(Program& program, Tensor& tensor, DType dtype, const Shape& strides) {
   const DenseTensor values = initial_values(program, tensor);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "program/files.h"
+#include "program/installation.h"
 #include "reports/html/parts.h"
 #include "reports/markup.h"
 

@@ -1,5 +1,10 @@
 #include "reports/script/script.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "program/python/literals.h"
+
 namespace conformance::script {
 
 Script::Script(const Program& program) {
@@ -29,6 +34,18 @@ Lines Script::imports() const {
     lines.push_back("import " + module + (alias == module ? "" : " as " + alias));
   }
   return lines;
+}
+
+std::string text_of(const Lines& lines) { return fmt::format("{}\n", fmt::join(lines, "\n")); }
+
+std::string docstring(const Finding& finding) {
+  const std::string quoted = python_string(finding.title);
+  std::string text = R"("")" + quoted.substr(0, quoted.size() - 1);
+  if (const auto torch = finding.environment.find("torch"); torch != finding.environment.end()) {
+    const std::string version = python_string(torch->second);
+    text += fmt::format("\n\nSeen with PyTorch {}.\n", version.substr(1, version.size() - 2));
+  }
+  return text + "\"\"\"\n";
 }
 
 }  // namespace conformance::script

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "corpus/finding.h"
 #include "program/program.h"
 #include "program/python/lines.h"
 
@@ -27,5 +28,10 @@ class Script {
   std::set<std::string> taken_;
   std::set<std::string> modules_;
 };
+
+std::string text_of(const Lines& lines);
+
+/// The finding's title, and the release of PyTorch that it was seen with.
+std::string docstring(const Finding& finding);
 
 }  // namespace conformance::script

@@ -58,7 +58,16 @@ def commit(reply):
     return raised(trigger)
 
 
+def without_neg_bits(line):
+    request = json.loads(line)
+    for tensor in request.get("program", {}).get("tensors", []):
+        tensor.pop("neg", None)
+    return json.dumps(request) + "\n"
+
+
 for line in sys.stdin:
+    if fault == "blind-to-neg":
+        line = without_neg_bits(line)
     print(line, end="", file=real.stdin, flush=True)
     reply = json.loads(real.stdout.readline())
     functions = json.loads(line).get("program", {}).get("functions", [])

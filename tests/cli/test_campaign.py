@@ -50,6 +50,14 @@ def test_a_wrong_value_is_found_and_reduced(cli):
     assert "sin" in finding["title"]
 
 
+def test_an_overlooked_bit_is_one_finding_through_every_operator(cli):
+    backend = cli.faulty("blind-to-neg", trigger="nothing")
+    arguments = ("--profile", "layouts", "--seed", 1, "--cases", 150, "--backend", backend)
+    findings = cli.json("fuzz", *arguments, status=1)["findings"]
+    (finding,) = [f for f in findings if "neg-bit input" in f["title"]]
+    assert finding["hits"] >= 5
+
+
 def test_a_bug_that_another_hides_is_found_while_reducing_that_one(cli):
     arguments = ("--profile", "fusion", "--seed", 1, "--cases", 1)
     summary = cli.json("fuzz", *arguments, "--backend", cli.faulty("masked"), status=1)

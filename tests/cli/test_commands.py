@@ -1,6 +1,7 @@
 """Verdicts, exit statuses and messages of the commands other than `fuzz`."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -136,6 +137,37 @@ def test_the_launcher_says_how_to_get_an_installer(tmp_path):
     done = subprocess.run([launcher, "ops"], env=environment, capture_output=True, text=True)
     assert done.returncode == 3
     assert "micromamba-installation" in done.stderr
+
+
+def test_the_launcher_names_a_cache_that_it_cannot_make(tmp_path):
+    (tmp_path / "micromamba").touch(0o755)
+    environment = {"PATH": f"{tmp_path}:{os.defpath}", "CONFORMANCE_CACHE": "/dev/null/cache"}
+    launcher = Path(__file__).parents[2] / "conformance"
+    done = subprocess.run([launcher, "ops"], env=environment, capture_output=True, text=True)
+    assert (done.returncode, "set CONFORMANCE_CACHE" in done.stderr) == (3, True)
+
+
+def test_a_reader_that_leaves_early_gets_no_error_message(cli):
+    pipeline = "conformance gen --cases 2000 --seed 1 | head -n 1"
+    done = subprocess.run(pipeline, shell=True, capture_output=True, text=True)
+    assert (done.stdout.count("\n"), "error" in done.stderr.lower()) == (1, False)
+
+
+def test_a_workers_command_can_have_commas(cli, case):
+    backends = cli.faulty("raise", trigger="tan,atan") + ",cpu"
+    assert cli.json("check", case, "--backend", backends)["verdicts"] == {"pass": 2}
+
+
+def test_a_malformed_greeting_is_status_3(cli, case):
+    Path("worker.sh").write_text("""read -r line; echo '{"ready": true, "environment": 7}'""")
+    done = cli("check", case, "--backend", "exec:sh worker.sh", status=3)
+    assert "broke the worker protocol" in done.stderr
+
+
+def test_instructions_that_the_processor_lacks_are_no_finding(cli, case):
+    assert (
+        "doesn't have neon" in cli("check", case, "--option", "instructions=neon", status=3).stderr
+    )
 
 
 def test_a_right_gradient_is_no_finding_where_eagers_formula_is_wrong(cli):

@@ -61,6 +61,7 @@ def test_a_bundle_runs_elsewhere_and_its_results_come_home(cli):
     assert not any(name in libraries for name in ("torch", "LLVM", "fmt", "stdc++", "cuda", "mkl"))
     assert run().stdout.startswith("4 of 4 cases pass on a simulated GPU")
     assert run("--kernel-fault", "one_thread_too_many", "--out", "faulty").returncode == 1
+    assert "no kernel fault 'typo'" in run("--kernel-fault", "typo").stderr
     for _ in range(2):
         cli("merge", "far away/results", "faulty", "--out", "home")
     assert "8 cases in 2 runs" in Path("home/index.html").read_text()
@@ -70,3 +71,7 @@ def test_a_bundle_runs_elsewhere_and_its_results_come_home(cli):
     rows = [line.split() for line in run("--bench").stdout.splitlines()[3:]]
     assert len(rows) == 10
     assert all(float(row[1]) > 0 for row in rows)
+
+    cases = Path("far away/cases.jsonl")
+    cases.write_bytes(cases.read_bytes()[:-10])
+    assert "ends in the middle of a line" in run().stderr

@@ -77,6 +77,16 @@ def test_kill_9_loses_no_finding_and_leaves_none_half_written(cli):
     ]
 
 
+def test_a_campaign_under_nohup_outlives_its_terminal(cli):
+    command = ("fuzz", *SMALL, "--backend", cli.faulty("log"), "--jobs", 1, "--cases", 60)
+    with start(
+        *command, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    ) as campaign:
+        wait_until(logged_cases)
+        campaign.send_signal(signal.SIGHUP)
+    assert len(logged_cases()) == 60
+
+
 def test_no_process_or_temporary_file_outlives_a_killed_campaign(cli, case):
     with start("check", case, "--backend", cli.faulty("spawn")) as campaign:
         wait_until(lambda: Path("grandchild").exists() and Path("grandchild").read_text())
@@ -95,7 +105,7 @@ def test_a_temporary_folder_that_nobody_holds_is_removed(cli, case):
 
 
 def test_caches_stay_near_their_limit(cli):
-    flags = ("--backend", cli.faulty("litter"), "--cache", "4M", "--jobs", 1)
+    flags = ("--backend", cli.faulty("litter"), "--cache-limit", "4M", "--jobs", 1)
     assert cli.json("fuzz", *SMALL, "--cases", 16, *flags)["verdicts"] == {"pass": 16}
     assert 4 <= max(map(int, logged_cases())) <= 8
 
@@ -167,6 +177,26 @@ def test_merging_joins_findings_and_a_second_time_changes_nothing(cli):
     assert (merged["id"], merged["hits"], merged["status"]) == (finding["id"], hits, "new")
     assert {path.name for path in Path(merged["dir"]).iterdir()} == {*FILES, "notes.txt"}
     assert "16 cases in 2 runs" in Path("all/index.html").read_text()
+
+
+def test_a_read_only_folder_can_be_merged_and_is_left_alone(cli, case):
+    cli("reduce", case, "--backend", cli.faulty("raise"), "--out", "archive", status=1)
+    before = contents("archive")
+    subprocess.run(["chmod", "-R", "a-w", "archive"], check=True)
+    cli("merge", "archive", "--out", "all")
+    assert contents("archive") == before
+    (folder,) = Path("all/findings").iterdir()
+    assert all(path.stat().st_mode & 0o200 for path in folder.iterdir())
+
+
+def test_replay_goes_on_past_a_finding_that_cannot_run(cli, case):
+    Path("mode").write_text("raise")
+    for backend in (cli.faulty("from-file"), cli.faulty("raise", "sin")):
+        cli("reduce", case, "--backend", backend, "--out", "out", status=1)
+    Path("mode").unlink()
+    done = cli("replay", "out", "--json", status=1)
+    assert done.stderr.count("was not replayed") == 1
+    assert [f["title"].split("(")[0] for f in json.loads(done.stdout)["findings"]] == ["sin"]
 
 
 @pytest.mark.parametrize("command", [("replay",), ("report",), ("merge", "--out", "out")])

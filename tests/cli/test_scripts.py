@@ -186,7 +186,11 @@ def test_a_failure_that_capture_loses_is_still_reported(cli):
     assert "its captured program does not" in done.stderr
     (finding,) = json.loads(done.stdout)["findings"]
     assert (finding["verdict"], "line 5" in finding["title"]) == ("mismatch", True)
-    assert Path(finding["dir"], "repro.py").read_text() == Path(script).read_text()
+    reproducer = Path(finding["dir"], "repro.py")
+    assert reproducer.read_text().endswith(Path(script).read_text())
+    assert 'backend="eager"' in reproducer.read_text()
+    ran = subprocess.run([sys.executable, reproducer], capture_output=True, text=True)
+    assert ran.stderr.splitlines()[-1] == "AssertionError"
 
 
 def test_the_users_own_test_drives_a_reduction(cli, case):

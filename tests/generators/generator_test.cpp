@@ -8,7 +8,7 @@
 
 #include "generators/choices.h"
 #include "generators/profile.h"
-#include "generators/statistics.h"
+#include "generators/statistics/statistics.h"
 #include "oracles/eager_evaluator.h"
 #include "oracles/reference.h"
 #include "program/files.h"

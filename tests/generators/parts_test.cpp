@@ -4,10 +4,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "generators/features.h"
-#include "generators/frame.h"
+#include "generators/evaluation/frame.h"
 #include "generators/generator.h"
-#include "generators/recipe.h"
+#include "generators/inputs/recipe.h"
+#include "generators/statistics/features.h"
 #include "oracles/eager_evaluator.h"
 #include "oracles/reference.h"
 #include "program/error.h"

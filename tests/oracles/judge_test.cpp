@@ -280,6 +280,7 @@ TEST(Judge, NamesTheMostSevereDifference) {
     EXPECT_THAT(judgement.detail, HasSubstr(row.detail));
     ASSERT_EQ(judgement.verdict, row.check ? Verdict::Mismatch : Verdict::Pass) << judgement.detail;
     if (row.check) EXPECT_EQ(judgement.discrepancy->check, row.check);
+    if (row.check) EXPECT_EQ(judgement.discrepancy->misses_copy, row.check == Check::Alias);
     EXPECT_EQ(judgement, judge_edited(every_kind_of_observation(), row.edit));
   }
 }

@@ -103,6 +103,9 @@ TEST(Case, NamesThePlaceAndCauseOfBadInput) {
       {R"(["b", "weight"])", R"(["c", "weight"])", "statement 1: 'c' is not defined here"},
       {R"(["w", null])", R"(["w"])", "step 2: 1 cotangents for 2 outputs"},
       {R"("name": "out")", R"("name": "import os")", "cannot be used as a name"},
+      {R"("name": "out")", R"("name": "__out")", "cannot be used as a name"},
+      {R"("name": "out")", R"("name": "Model")", "cannot be used as a name"},
+      {R"({"float": 2})", "18446744073709551616", "must fit in 64 signed bits"},
       {R"("complex128")", R"("complex256")", "'complex256' is not one of bool"},
   };
   for (const auto& edit : edits) {

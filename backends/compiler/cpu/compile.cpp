@@ -124,9 +124,7 @@ std::string cpu_description() {
 std::unique_ptr<Executable> compile_for_cpu(const Graph& graph, const CpuOptions& options) {
   const cpu::InstructionSet instructions =
       options.instructions.value_or(cpu::host_instruction_set());
-  if (!cpu::host_supports(instructions)) {
-    throw EnvironmentError(fmt::format("this processor doesn't have {}", name_of(instructions)));
-  }
+  cpu::require_of_host(instructions);
   if (options.threads < 1) {
     throw UserError(fmt::format("threads must be at least 1, not {}", options.threads));
   }

@@ -1,5 +1,7 @@
 #include "backends/compiler/cpu/target.h"
 
+#include <fmt/format.h>
+
 #include "program/error.h"
 
 namespace conformance::compiler::cpu {
@@ -16,6 +18,11 @@ bool host_supports([[maybe_unused]] InstructionSet instructions) {
   if (instructions == InstructionSet::Neon) return true;
 #endif
   return false;
+}
+
+void require_of_host(InstructionSet instructions) {
+  if (host_supports(instructions)) return;
+  throw EnvironmentError(fmt::format("this processor doesn't have {}", name_of(instructions)));
 }
 
 InstructionSet host_instruction_set() {

@@ -37,6 +37,8 @@ constexpr Target target_of(InstructionSet instructions) {
 }
 
 bool host_supports(InstructionSet instructions);
+/// Throws EnvironmentError unless the host supports them.
+void require_of_host(InstructionSet instructions);
 
 /// The widest instruction set that this processor runs.
 InstructionSet host_instruction_set();

@@ -64,4 +64,8 @@ std::shared_ptr<Device> open_gpu();
 /// `architectures`, such as "sm_90".
 std::shared_ptr<Device> open_simulator(std::vector<std::string> architectures = {});
 
+/// Throws EnvironmentError unless the device builds a trivial kernel, so that a broken toolchain
+/// is not taken for a bug.
+void check_toolchain(Device& device);
+
 }  // namespace conformance::compiler::cuda

@@ -1,6 +1,12 @@
 #include "backends/compiler/cuda/faults.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include <boost/algorithm/string/replace.hpp>
+#include <fmt/ranges.h>
+
+#include "program/error.h"
 
 namespace conformance::compiler::cuda {
 namespace {
@@ -26,10 +32,18 @@ constexpr KernelFault all_faults[] = {
 
 std::span<const KernelFault> kernel_faults() { return all_faults; }
 
+const KernelFault& kernel_fault_named(std::string_view name) {
+  const auto* fault = std::ranges::find(all_faults, name, &KernelFault::name);
+  if (fault != std::end(all_faults)) return *fault;
+  throw UserError(
+      fmt::format("there is no kernel fault '{}'; there are {}", name,
+                  fmt::join(all_faults | std::views::transform(&KernelFault::name), ", ")));
+}
+
 void plant(std::string_view fault, std::string& text) {
-  for (const KernelFault& candidate : all_faults) {
-    if (candidate.name == fault) boost::replace_all(text, candidate.right, candidate.wrong);
-  }
+  if (fault.empty()) return;
+  const KernelFault& planted = kernel_fault_named(fault);
+  boost::replace_all(text, planted.right, planted.wrong);
 }
 
 }  // namespace conformance::compiler::cuda

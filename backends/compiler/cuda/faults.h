@@ -16,6 +16,9 @@ struct KernelFault {
 
 std::span<const KernelFault> kernel_faults();
 
+/// Throws UserError if there is none.
+const KernelFault& kernel_fault_named(std::string_view name);
+
 void plant(std::string_view fault, std::string& text);
 
 }  // namespace conformance::compiler::cuda

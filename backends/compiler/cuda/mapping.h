@@ -33,7 +33,7 @@ struct Mapping {
   int folds = 0;
 };
 
-/// `largest_buffer` is in elements, and negative if some size is symbolic. Work of `split_from`
+/// `largest_buffer` is in bytes, and negative if some size is symbolic. Work of `split_from`
 /// iterations for each member of a team is worth a split.
 Mapping map_kernel(const loops::Kernel& kernel, std::int64_t largest_buffer,
                    std::int64_t split_from);

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "backends/compiler/frontend/tape.h"
+#include "backends/compiler/frontend/variant.h"
 
 namespace conformance::compiler::frontend {
 

@@ -34,15 +34,15 @@ bool overlaps_in_part(Tensor target, Tensor operand) {
   return guards.less(written[0], read[1]) && guards.less(read[0], written[1]);
 }
 
-void check_overlap(Tensor target, const Tensors& operands, bool reads_bits) {
+void check_overlap(Tensor target, const Tensors& operands, Overlaps allowed) {
+  if (allowed == Overlaps::Any) return;
   const Layout& layout = target.layout();
   for (int axis = 0; axis < layout.rank(); ++axis) {
     require(layout.strides[axis] != 0 || layout.sizes[axis] == 1 || layout.is_empty(),
             "more than one element of the written-to tensor is at one memory location");
   }
-  // A kernel that cannot read conj and neg bits works on a copy of any tensor that has one.
   const auto is_copied = [&](Tensor tensor) {
-    return !reads_bits && (tensor.layout().conj || tensor.layout().neg);
+    return allowed == Overlaps::BehindBits && (tensor.layout().conj || tensor.layout().neg);
   };
   for (const Tensor operand : operands) {
     require(is_copied(target) || is_copied(operand) || !overlaps_in_part(target, operand),
@@ -147,9 +147,7 @@ class Application {
   /// Returns the target, which is another tensor if it had to be resized.
   Tensor store(Tensor target, Tensor result) {
     // Eager looks at the target as it was given, before any resizing.
-    if (!lowering_.writes_overlaps) {
-      check_overlap(target, call_.operands(), /*reads_bits=*/lowering_.name == "copy");
-    }
+    check_overlap(target, call_.operands(), lowering_.overlaps);
     if (!target.guards().unify(target.sizes(), result.sizes())) {
       require(!in_place_, "a tensor of {} cannot hold a result of {}", target.layout().type(),
               result.layout().type());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/compiler/frontend/call.h"
-#include "backends/compiler/frontend/tape.h"
+#include "backends/compiler/frontend/variant.h"
 #include "program/flow/machine.h"
 
 namespace conformance::compiler::frontend {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "backends/compiler/frontend/tape.h"
+#include "backends/compiler/frontend/variant.h"
 
 namespace conformance::compiler::frontend {
 

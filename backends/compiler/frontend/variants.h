@@ -3,7 +3,7 @@
 #include <deque>
 #include <memory>
 
-#include "backends/compiler/frontend/tape.h"
+#include "backends/compiler/frontend/variant.h"
 
 namespace conformance::compiler::frontend {
 

@@ -93,11 +93,6 @@ Size operator*(const Size& left, const Size& right) {
   return result;
 }
 
-std::strong_ordering compare(const Size& left, const Size& right) {
-  const auto order = left.terms_ <=> right.terms_;
-  return order != 0 ? order : left.constant_ <=> right.constant_;
-}
-
 Size product(const Sizes& sizes) {
   Size result = 1;
   for (const Size& size : sizes) result = result * size;

@@ -37,8 +37,6 @@ class Size {
   friend Size operator*(const Size& left, const Size& right);
   friend Size operator-(const Size& left, const Size& right) { return left + (right * -1); }
   friend bool operator==(const Size&, const Size&) = default;
-  /// An arbitrary total order, for containers. It is the numeric one only among constants.
-  friend std::strong_ordering compare(const Size& left, const Size& right);
 
  private:
   void add(const Term& term);

@@ -94,8 +94,6 @@ struct Section {
 /// Which axis has its iterations run side by side: the last of the grid, or the last inner one.
 enum class Lanes { None, Grid, Inner };
 
-constexpr auto enum_names(Lanes /*tag*/) { return std::array{"none", "grid", "inner"}; }
-
 struct Kernel {
   /// The first `grid_rank` axes are the grid, outermost first. The rest are the inner axes.
   Sizes extents;

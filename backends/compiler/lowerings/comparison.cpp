@@ -173,7 +173,7 @@ constexpr Lowering table[] = {
     {"isclose", "self other rtol atol equal_nan", lower_isclose},
     {"clamp", "self min max", lower_clamp, "self min max"},
     {"where", "condition self other", lower_where, "condition"},
-    {"masked_fill", "self mask value", lower_masked_fill, "mask", true},
+    {"masked_fill", "self mask value", lower_masked_fill, "mask", Overlaps::Any},
 };
 
 }  // namespace

@@ -146,9 +146,9 @@ constexpr Lowering table[] = {
     {"contiguous", "self * memory_format", lower_contiguous},
     {"resolve_conj", "self", lower_resolve<&Layout::conj>},
     {"resolve_neg", "self", lower_resolve<&Layout::neg>},
-    {"copy", "self src non_blocking", lower_copy},
-    {"fill", "self value", lower_fill, "", true},
-    {"zero", "self", lower_fill, "", true},
+    {"copy", "self src non_blocking", lower_copy, "", Overlaps::None},
+    {"fill", "self value", lower_fill, "", Overlaps::Any},
+    {"zero", "self", lower_fill, "", Overlaps::Any},
 };
 
 }  // namespace

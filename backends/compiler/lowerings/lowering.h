@@ -12,6 +12,16 @@ namespace conformance::compiler::frontend {
 /// `Lowering::saves` for an operator whose result never requires a gradient.
 inline constexpr std::string_view no_gradient = "-";
 
+/// Which overlaps eager allows in a tensor that is written to.
+enum class Overlaps {
+  /// An operand's, if either has a conj or neg bit: the kernel then works on a copy.
+  BehindBits,
+  /// None: the kernel reads the bits itself.
+  None,
+  /// Even the tensor's with itself.
+  Any,
+};
+
 /// How one operator becomes primitives. Its in-place and `out=` forms follow from that.
 struct Lowering {
   std::string_view name;
@@ -21,8 +31,7 @@ struct Lowering {
   /// What eager saves for its backward, so that writing to it in between raises: parameters or
   /// `result`. `a:b:c` is saved only if `b` or `c` requires a gradient.
   std::string_view saves;
-  /// Whether eager lets the in-place form write to a tensor that overlaps itself or an operand.
-  bool writes_overlaps = false;
+  Overlaps overlaps = Overlaps::BehindBits;
 };
 
 /// Takes a catalogue name or an ATen one; null if the operator has no lowering.

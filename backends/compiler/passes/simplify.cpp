@@ -21,7 +21,7 @@ std::optional<Scalar> fold_floating(Primitive primitive, double x, double y) {
     case Sub: return x - y;
     case Mul: return x * y;
     case Div: return x / y;
-    case Max: return std::isnan(x) || x > y ? x : y;
+    case Max: return std::isnan(y) || y > x ? y : x;
     case Equal: return x == y;
     case Less: return x < y;
     case LessEqual: return x <= y;

@@ -5,7 +5,7 @@
 
 namespace conformance::compiler {
 
-/// A compiled graph. Several threads may run it at once.
+/// A compiled graph. Several threads may run one for the CPU at once.
 class Executable {
  public:
   virtual ~Executable() = default;

@@ -11,6 +11,25 @@
 extern "C" [[gnu::weak]] int MKL_Set_Num_Threads_Local(int threads);
 
 namespace conformance::compiler::runtime {
+namespace {
+
+/// Sets this thread's number of BLAS threads, and gives the caller's back.
+class BlasThreads {
+ public:
+  explicit BlasThreads(int threads) : previous_(exchange(threads)) {}
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
+  ~BlasThreads() { exchange(previous_); }
+
+ private:
+  static int exchange(int threads) {
+    return MKL_Set_Num_Threads_Local != nullptr ? MKL_Set_Num_Threads_Local(threads) : 0;
+  }
+
+  int previous_;
+};
+
+}  // namespace
 
 std::int64_t Array::count() const {
   return std::reduce(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies());
@@ -31,7 +50,7 @@ void call_library(const loops::Call& call, std::span<void* const> buffers,
   const Array first = bind(call.operands[0]);
   if (call.primitive == Primitive::Argsort) return argsort(first, call.direction, result);
 
-  if (MKL_Set_Num_Threads_Local != nullptr) MKL_Set_Num_Threads_Local(threads);
+  const BlasThreads limit(threads);
   switch (call.primitive) {
     case Primitive::Matmul: return matmul(first, bind(call.operands[1]), result);
     case Primitive::Fft: return fft(first, call.direction, result);

@@ -1,12 +1,9 @@
 #include "backends/compiler/worker/backends.h"
 
-#include <algorithm>
 #include <charconv>
-#include <ranges>
 
 #include <boost/algorithm/string/split.hpp>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "backends/compiler/cuda/faults.h"
 #include "backends/compiler/cuda_generator.h"
@@ -32,12 +29,7 @@ cuda::Options cuda_settings(const Switches& switches) {
   }
   if (const auto given = switches.find("kernel_fault");
       given != switches.end() && given->second != "none") {
-    const auto names = cuda::kernel_faults() | std::views::transform(&cuda::KernelFault::name);
-    settings.fault = given->second;
-    if (std::ranges::count(names, settings.fault) == 0) {
-      throw UserError(fmt::format("option kernel_fault takes one of {}, not '{}'",
-                                  fmt::join(names, ", "), settings.fault));
-    }
+    settings.fault = cuda::kernel_fault_named(given->second).name;
   }
   return settings;
 }
@@ -47,8 +39,9 @@ cuda::Options cuda_settings(const Switches& switches) {
 EmbeddedBackend::EmbeddedBackend(std::string_view name, Switches switches)
     : switches_(std::move(switches)), base_{.fallback = run_on_libtorch} {
   // A bad value is the user's error, and is reported before any case runs.
-  options_for({});
+  const Options options = options_for({});
   if (name == "cpu") {
+    if (options.cpu.instructions) cpu::require_of_host(*options.cpu.instructions);
     environment_ = {{"code generator", cpu_description()}};
   } else if (name == "xla") {
     run_on_peer(base_);
@@ -69,17 +62,13 @@ void EmbeddedBackend::open_device(bool simulated) {
       simulated ? cuda::open_simulator(architectures) : cuda::open_gpu();
   environment_ = device->environment();
   base_.code_generator = generator_for(device, settings);
-  // A toolchain that cannot build a trivial kernel is broken, and no finding.
-  try {
-    device->load({"extern \"C\" __global__ void kernel(int* place) { *place = 1; }\n", {"kernel"}});
-  } catch (const TargetFailure& error) {
-    throw EnvironmentError("a trivial kernel fails: " + error.failure.message + "\n" +
-                           error.failure.trace);
-  }
+  cuda::check_toolchain(*device);
 }
 
 Options EmbeddedBackend::options_for(const Program& program) const {
-  return apply_switches(apply_switches(base_, program.options.switches), switches_);
+  Switches switches = switches_;
+  switches.insert(program.options.switches.begin(), program.options.switches.end());
+  return apply_switches(base_, switches);
 }
 
 Outcome EmbeddedBackend::run(const Program& program) {

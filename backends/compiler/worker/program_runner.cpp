@@ -54,10 +54,11 @@ class Runner {
         record.raised = error.failure;
       } catch (const ProgramError& error) {
         record.raised = {"RuntimeError", error.what()};
+      } catch (const EnvironmentError&) {
+        throw;
       } catch (const std::exception& error) {
-        const std::string text = error.what();
-        // A step that is marked to raise must not excuse the compiler's own failure.
         if (step.raises) throw;
+        const std::string text = error.what();
         record.raised = {
             .type = "InternalError", .message = text.substr(0, text.find('\n')), .trace = text};
       }

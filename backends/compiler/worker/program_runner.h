@@ -7,8 +7,9 @@
 
 namespace conformance::compiler {
 
-/// Runs a program's steps with its functions compiled. Whatever a step throws, a bug of the
-/// compiler's included, goes in its record.
+/// Runs a program's steps with its functions compiled. What a step throws goes in its record.
+/// Two things pass through: an EnvironmentError, and a bug of the compiler's at a step that is
+/// marked to raise, where a record would excuse it.
 Outcome run_program(const Program& program, const Options& options);
 
 }  // namespace conformance::compiler

@@ -5,9 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backends/compiler/errors.h"
 #include "backends/compiler/interpreter/interpreter.h"
 #include "backends/compiler/stablehlo/export.h"
-#include "backends/compiler/worker/program_runner.h"
 #include "backends/serve.h"
 #include "program/json/results.h"
 #include "program/json/values.h"

@@ -41,6 +41,9 @@ _PLUMBING_FILES = (
     "torch/utils/",
 )
 
+# AOTAutograd replays an output's views there, and on a wrong base each has an error of its own.
+_REPLAYERS = (":gen_alias_from_base",)
+
 # What PyTorch says where it refuses a program on purpose.
 _DECLARED_PHRASES = (
     "aot_autograd() does not yet handle",
@@ -67,10 +70,12 @@ def describe_failure(error: BaseException) -> Json:
     root = _chain(error)[-1]
     frames = [frame for frame in traceback.extract_tb(root.__traceback__) if not _is_ours(frame)]
     lines = _message_lines(root) or [frame.line for frame in frames[-1:] if frame.line]
+    origin = _origin(frames)
     return {
         "type": type(root).__name__,
         "message": _summary(lines),
-        "origin": _origin(frames),
+        "origin": origin,
+        "cause": origin if origin.endswith(_REPLAYERS) else "",
         "trace": _trace(type(root).__name__, frames, lines),
     }
 

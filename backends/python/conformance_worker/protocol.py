@@ -72,5 +72,5 @@ def serve(start: Callable[[str, dict[str, str]], Backend]) -> int:
         try:
             reply(backend.run(json.loads(line), announce))
         except UsageError as error:
-            reply({"error": str(error)})
+            reply({"usage_error": str(error)})
     return 0

@@ -17,6 +17,9 @@ _SETTINGS = {
 
 def import_torch() -> None:
     os.environ.update(_SETTINGS)
+    # Python 3.10 ignores PYTHONSAFEPATH, and the caller's folder may be a PyTorch checkout.
+    if not hasattr(sys.flags, "safe_path") and sys.path[0] == os.getcwd():
+        del sys.path[0]
     try:
         import torch
     except ImportError as error:

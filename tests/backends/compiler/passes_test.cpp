@@ -71,6 +71,15 @@ TEST(Simplify, RemovesOnlyWhatChangesNoBit) {
   EXPECT_EQ(nodes_left([](Value x) { return x * 0.0; }), 3);
 }
 
+TEST(Simplify, FoldsTheMaximumOfTwoZerosAsKernelsDo) {
+  Builder builder;
+  const Value x = builder.input(floats);
+  builder.output(x / maximum(like(x, 0.0), like(x, -0.0)));
+  Builder expected;
+  expected.output(expected.input(floats) / 0.0);
+  EXPECT_EQ(format_as(simplify(builder.finish())), format_as(simplify(expected.finish())));
+}
+
 TEST(Partition, RecomputesCheapNodesAndSavesCostlyOnes) {
   Builder builder;
   const Value x = builder.input(floats);

@@ -121,6 +121,22 @@ def test_an_error_on_fake_tensors_is_known_by_its_root_and_not_by_dynamos_accoun
     assert failure["origin"] == "torch/_refs/__init__.py:isneginf"
 
 
+def test_errors_in_replaying_views_share_a_cause():
+    def gen_alias_from_base():
+        raise RuntimeError("setStorage: out of bounds")
+
+    def other():
+        raise RuntimeError("setStorage: out of bounds")
+
+    def cause(function):
+        with pytest.raises(RuntimeError) as caught:
+            function()
+        return describe_failure(caught.value)["cause"]
+
+    assert cause(gen_alias_from_base).endswith(":gen_alias_from_base")
+    assert cause(other) == ""
+
+
 def test_a_cpp_error_is_known_by_its_first_diagnostic():
     from torch._inductor.exc import CppCompileError
 

@@ -6,7 +6,7 @@ struct SimulatorHooks {
     unsigned x, y, z;
   };
 
-  Index thread, block, block_size, grid_size;
+  Index thread, block, block_size;
   /// A site is the line of a barrier or a shuffle.
   void (*barrier)(int site);
   unsigned long long (*shuffle)(unsigned mask, unsigned long long bits, int lane, int site);

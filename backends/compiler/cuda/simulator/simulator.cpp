@@ -101,7 +101,6 @@ class SimulatedModule final : public Module {
     const auto narrow = [](std::int64_t x, std::int64_t y) {
       return SimulatorHooks::Index{static_cast<unsigned>(x), static_cast<unsigned>(y), 1};
     };
-    hooks_.grid_size = narrow(launch.blocks, launch.splits);
     hooks_.block_size = narrow(launch.threads, 1);
     const std::int64_t count = launch.blocks * launch.splits;
     for (std::int64_t turn = 0; turn < count; ++turn) {

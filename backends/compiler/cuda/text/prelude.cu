@@ -108,7 +108,6 @@ INLINE half_bits to_float16(float value) {
 template <class T> struct alignas(2 * sizeof(T)) Complex {
   T re, im;
 
-  INLINE Complex operator+(Complex z) const { return {re + z.re, im + z.im}; }
   INLINE Complex operator*(Complex z) const { return {re * z.re - im * z.im, re * z.im + im * z.re}; }
 };
 

@@ -11,7 +11,6 @@ SimulatorHooks* hooks;
 #define threadIdx (hooks->thread)
 #define blockIdx (hooks->block)
 #define blockDim (hooks->block_size)
-#define gridDim (hooks->grid_size)
 #define __syncthreads() hooks->barrier(__LINE__)
 #define __shfl_sync(mask, value, lane) shuffle(mask, value, lane, __LINE__)
 #define CHECK_ACCESS(address, bytes) hooks->check_access(address, bytes)

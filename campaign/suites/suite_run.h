@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "campaign/suites/accuracy_suite.h"
+#include "campaign/suites/expected_failures.h"
+#include "campaign/tally.h"
+#include "campaign/triage/triage.h"
+#include "corpus/suite.h"
+#include "reports/suite_results.h"
+
+namespace conformance {
+
+/// Runs fixed cases on every target. Jobs share one.
+class SuiteRun {
+ public:
+  /// Unexpected failures go to `triage`; without one they are only grouped and confirmed. With
+  /// `accuracy` that judges the cases, and as eager may fail them too, they make no findings.
+  SuiteRun(const std::vector<SuiteCase>& cases, const ExpectedFailures& expected, Tally& tally,
+           Triage* triage, AccuracySuite* accuracy);
+
+  /// One job's part of the run.
+  void run(Tester& tester);
+
+  /// In the suite's order.
+  std::vector<SuiteResult> results() const;
+  std::vector<Finding> unreduced_findings() const;
+
+ private:
+  void run_case(Tester& tester, const SuiteCase& test);
+  void group(Tester& tester, const Target& target, const Program& program,
+             const SuiteResult& result);
+
+  const std::vector<SuiteCase>& cases_;
+  const ExpectedFailures& expected_;
+  Tally& tally_;
+  Triage* triage_;
+  AccuracySuite* accuracy_;
+  std::atomic<std::size_t> claimed_ = 0;
+  std::mutex mutex_;
+  std::vector<SuiteResult> results_;
+  /// By id.
+  std::map<std::string, Finding> groups_;
+};
+
+}  // namespace conformance

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "campaign/tester.h"
+#include "corpus/finding.h"
+#include "reducers/reduce.h"
+
+namespace conformance {
+
+using Stumble = std::function<void(const Program&, Judgement)>;
+
+/// Keeps the draft's judgement in step with the program that the reducer accepts.
+ReductionTest test_of(Tester& tester, const Target& target, Finding& draft,
+                      const Stumble& stumble = {});
+
+/// Whether the draft fails again, in one of two tries. A failure that came from outside, such as a
+/// worker's being killed, does not, and reducing it would try every edit in vain.
+bool recurs(Tester& tester, const Target& target, Finding& draft);
+
+/// Reduces the draft's program, on the cheapest layer of the target that fails in the same way.
+/// Even when it is interrupted, the draft holds a program that failed, with its judgement.
+/// An attempt that raises some other error is passed to `stumble`: a common bug often hides a rarer
+/// one, which shows as soon as an edit gets round the first.
+void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
+            const Stumble& stumble);
+
+}  // namespace conformance

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "campaign/tester.h"
+#include "corpus/store/store.h"
+
+namespace conformance {
+
+/// What triage has made of the failures so far.
+struct Harvest {
+  /// Those in the run's scope.
+  std::vector<Finding> findings;
+  /// Failures that are stored but not yet reduced and confirmed.
+  std::int64_t waiting = 0;
+  /// Failures of this run that did not recur in a fresh process.
+  std::int64_t unconfirmed = 0;
+  /// Findings whose reduction the time limit cut short.
+  std::int64_t unfinished = 0;
+  /// Whether the same command takes up those that wait and those that are unfinished.
+  bool resumes = false;
+};
+
+/// Which of a folder's failures and findings a run concerns itself with.
+enum class Scope {
+  /// All that were seen on the same targets, in any campaign.
+  Campaign,
+  /// Only those that this run submits, though they still join the folder's findings.
+  OwnFailures,
+};
+
+/// Turns failures into findings: groups, reduces, confirms and writes them. Jobs share one.
+class Triage {
+ public:
+  /// `announce` hears of each new finding, on the thread that made it.
+  Triage(const Setup& setup, Store& store, std::function<void(const Finding&)> announce);
+
+  /// Each job calls this before anything else.
+  void join(Tester& tester, Scope scope);
+
+  /// Queues a failure of one of the setup's own targets. This costs no compile.
+  void submit(Tester& tester, const Target& target, const Program& program, Judgement judgement,
+              std::string source);
+
+  /// Stores a finding that needs no reducing or confirming.
+  void adopt(const Target& target, Finding finding);
+
+  /// Works on the most pressing failure, and returns false if none waits. Reduction stops at the
+  /// deadline; a failure whose cause is clear by then is still confirmed, and any other waits.
+  bool work(Tester& tester, const Deadline& deadline);
+
+  /// Works until no failure waits.
+  void finish(Tester& tester);
+
+  /// Whether failures wait while there is no finding to fail the run. A run must not end so, as if
+  /// it had seen nothing.
+  bool owes_finding() const { return store_.backlog(identities()) > 0 && !has_findings(); }
+
+  /// Those in the run's scope that are not fixed, the most pressing first.
+  std::vector<Finding> findings() const;
+
+  /// Also brings the findings' reports up to date.
+  Harvest harvest();
+
+ private:
+  std::vector<std::string> identities() const;
+  bool has_findings() const;
+  bool merge_duplicate(const Suspect& suspect, const std::vector<std::string>& causes);
+  void publish(Tester& tester, const Target& target, Suspect& suspect,
+               const std::vector<std::string>& causes, bool reduce_further);
+
+  const Setup& setup_;
+  Store& store_;
+  std::function<void(const Finding&)> announce_;
+  mutable std::mutex mutex_;
+  Scope scope_ = Scope::Campaign;
+  /// One for each of the setup's targets.
+  std::vector<std::string> identities_;
+  std::int64_t unconfirmed_ = 0;
+};
+
+}  // namespace conformance

@@ -1,0 +1,76 @@
+#include "reports/script/settings.h"
+
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "backends/python/option_names.h"
+#include "program/python/literals.h"
+#include "reports/script/script.h"
+
+namespace conformance::script {
+namespace {
+
+std::string switch_value(const std::string& text) {
+  if (text == "true" || text == "false") return python_number(text == "true");
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc{} && stop == end ? fmt::format("{}", number) : python_string(text);
+}
+
+Lines assignments(const Switches& switches) {
+  Lines lines;
+  for (const auto& [name, value] : switches) {
+    const python::Option* option = find_named(python::options, name);
+    if (name == "device") {
+      lines.push_back(fmt::format("torch.set_default_device({})", python_string(value)));
+      continue;
+    }
+    if (option ? option->config.empty() : !python::is_full_name(name)) continue;
+    const std::string path = option ? fmt::format("{}.{}", option->config, name) : name;
+    const std::size_t dot = path.rfind('.');
+    append(lines,
+           {fmt::format(R"(if hasattr({}, "{}"):)", path.substr(0, dot), path.substr(dot + 1)),
+            fmt::format("    {} = {}", path, switch_value(value))});
+  }
+  return lines;
+}
+
+}  // namespace
+
+Settings::Settings(const std::string& backend, Switches switches, std::string alias)
+    : backend_(backend.substr(backend.starts_with("dynamo:") ? 7 : 0)),
+      switches_(std::move(switches)),
+      alias_(std::move(alias)) {}
+
+Lines Settings::keywords() const {
+  Lines keywords;
+  if (backend_ != "inductor") {
+    keywords.push_back("backend=" + (is_imported() ? alias_ : python_string(backend_)));
+  }
+  for (const auto& [name, value] : switches_) {
+    const python::Option* option = find_named(python::options, name);
+    if (option && option->config.empty()) keywords.push_back(name + "=" + switch_value(value));
+  }
+  return keywords;
+}
+
+Lines Settings::preamble(Lines extras) const {
+  append(extras, assignments(switches_));
+  Lines lines = {"import torch"};
+  for (const std::string config :
+       {"torch._dynamo.config", "torch._functorch.config", "torch._inductor.config"}) {
+    if (text_of(extras).find(config) != std::string::npos) lines.push_back("import " + config);
+  }
+  if (is_imported()) {
+    const std::size_t colon = backend_.rfind(':');
+    lines.push_back(fmt::format("from {} import {} as {}", backend_.substr(0, colon),
+                                backend_.substr(colon + 1), alias_));
+  }
+  if (!extras.empty()) lines.emplace_back();
+  append(lines, extras);
+  return lines;
+}
+
+}  // namespace conformance::script

@@ -1,0 +1,193 @@
+#include "reports/script/torch_script.h"
+
+#include <algorithm>
+#include <regex>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "program/python/source.h"
+#include "reports/script/data.h"
+#include "reports/script/ending.h"
+#include "reports/script/script.h"
+#include "reports/script/settings.h"
+#include "reports/script/steps.h"
+
+namespace conformance::script {
+namespace {
+
+constexpr int hang_seconds = 60;
+constexpr int memory_limit_gibibytes = 4;
+constexpr int default_recompile_limit = 8;
+
+/// The switches in force: the program's own, and over them the user's.
+Switches switches_of(const Finding& finding) {
+  const CompileOptions& options = finding.program.options;
+  Switches switches = options.switches;
+  if (options.dynamic) switches["dynamic"] = *options.dynamic ? "true" : "false";
+  if (options.fullgraph) switches["fullgraph"] = "true";
+  for (const auto& [name, value] : finding.options) switches[name] = value;
+  return switches;
+}
+
+class TorchScript {
+ public:
+  explicit TorchScript(const Finding& finding)
+      : finding_(finding),
+        program_(finding.program),
+        script_(program_),
+        steps_(program_, script_),
+        settings_(finding.backend, switches_of(finding), script_.name("backend")) {}
+
+  std::string print() {
+    const std::size_t last = finding_.judgement.step.value_or(program_.steps.size() - 1);
+    const Ending ending = make_ending(program_.steps.at(last));
+    Lines body = create_tensors(program_);
+    append(body, steps_.start());
+    append(body, bind_methods());
+    for (std::size_t index = 0; index < last; ++index) {
+      append(body, steps_.perform(program_.steps[index]));
+    }
+    append(body, ending.last_step);
+
+    std::string text = python_definitions(program_) + "\n\n";
+    if (const Lines helpers = steps_.helpers(); !helpers.empty()) text += text_of(helpers) + "\n\n";
+    text += fmt::format("def {}({}):\n", script_.name("run"), fmt::join(parameters(), ", "));
+    text += text_of(indented(body)) + "\n\n" + text_of(ending.verdict);
+    return docstring(finding_) + "\n" + text_of(preamble()) + "\n\n" + text;
+  }
+
+ private:
+  /// A module is made anew by each run, so `run` takes the means to compile its methods. Plain
+  /// functions it takes as they are.
+  Lines parameters() const {
+    if (needs_module(program_)) return {script_.name("wrap")};
+    Lines names;
+    for (const Function& function : program_.functions) names.push_back(function.name);
+    return names;
+  }
+
+  Lines bind_methods() const {
+    Lines lines;
+    if (!needs_module(program_)) return lines;
+    for (const Function& function : program_.functions) {
+      lines.push_back(fmt::format("{0} = {1}({2}.{0})", function.name, script_.name("wrap"),
+                                  script_.name("model")));
+    }
+    return lines;
+  }
+
+  Runs runs() const {
+    Lines eager = parameters();
+    Lines compiled;
+    for (const std::string& function : eager) compiled.push_back(compile(function));
+    if (needs_module(program_)) {
+      eager = {"lambda method: method"};
+      compiled = {"lambda method: " + compile("method")};
+    }
+    const std::string run = script_.name("run");
+    return {fmt::format("{}({})", run, fmt::join(eager, ", ")),
+            fmt::format("{}({})", run, fmt::join(compiled, ", "))};
+  }
+
+  std::string compile(const std::string& function) const {
+    Lines arguments = {function};
+    append(arguments, settings_.keywords());
+    return fmt::format("torch.compile({})", fmt::join(arguments, ", "));
+  }
+
+  Ending make_ending(const Step& step) {
+    const Judgement& judgement = finding_.judgement;
+    const Runs calls = runs();
+    if (judgement.discrepancy) {
+      return compare_runs(program_, step, *judgement.discrepancy, calls, steps_, script_);
+    }
+    // A backward that is known to have failed had an output to differentiate.
+    const auto* backward = step.as<Backward>();
+    Ending ending{backward && judgement.step && !step.raises
+                      ? Lines{steps_.gradients(*backward, /*careful=*/false)}
+                      : steps_.perform(step),
+                  {calls.eager + "  # Eager is fine."}};
+    if (judgement.verdict == Verdict::Timeout) {
+      append(ending.verdict,
+             {compile("lambda x: x + x") + "(torch.ones(4))  # Start-up does not count.",
+              fmt::format("{}.dump_traceback_later({}, exit=True)", script_.import("faulthandler"),
+                          hang_seconds)});
+    } else if (judgement.failure && judgement.failure->type == "memory limit") {
+      ending.verdict.push_back(fmt::format("{0}.setrlimit({0}.RLIMIT_DATA, ({1} << 30, {1} << 30))",
+                                           script_.import("resource"), memory_limit_gibibytes));
+    }
+    ending.verdict.push_back(calls.compiled);
+    return ending;
+  }
+
+  std::ptrdiff_t calls() const {
+    return std::ranges::count_if(program_.steps,
+                                 [](const Step& step) { return step.as<Call>() != nullptr; });
+  }
+
+  /// No graph may come from an earlier run. One from an earlier call may be the bug.
+  std::string fresh_graph_cache() {
+    const std::string environment = script_.import("os") + ".environ";
+    if (calls() == 1) return environment + R"(["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0")";
+    return fmt::format(R"({}["TORCH_COMPILE_CACHE_KEY_TAG"] = {}.uuid4().hex)", environment,
+                       script_.import("uuid"));
+  }
+
+  Lines configuration() const {
+    Lines lines;
+    if (settings_.backend() == "inductor") lines.emplace_back("torch.set_num_threads(1)");
+    if (calls() > default_recompile_limit) {
+      lines.push_back(fmt::format("torch._dynamo.config.cache_size_limit = {}", calls()));
+    }
+    return lines;
+  }
+
+  Lines preamble() {
+    const bool has_cache = settings_.backend() != "eager" && settings_.backend() != "aot_eager";
+    const std::string cache = has_cache ? fresh_graph_cache() : "";
+    Lines lines = script_.imports();
+    if (!lines.empty()) lines.emplace_back();
+    if (has_cache) append(lines, {cache, ""});
+    append(lines, settings_.preamble(configuration()));
+    return lines;
+  }
+
+  const Finding& finding_;
+  const Program& program_;
+  Script script_;
+  StepPrinter steps_;
+  Settings settings_;
+};
+
+}  // namespace
+
+std::string torch_script(const Finding& finding) { return TorchScript(finding).print(); }
+
+std::string users_script(const Finding& finding) {
+  const std::string& text = finding.script.value();
+  const Settings settings(finding.backend, finding.options, "backend_under_test");
+  const bool is_inductor = settings.backend() == "inductor";
+  if (is_inductor && finding.options.empty() && text.find("backend") == text.npos) return text;
+
+  // These must stay first in the file.
+  static const std::regex future(R"(^from __future__ import [\w, ]+)", std::regex::multiline);
+  Lines lines(std::sregex_token_iterator(text.begin(), text.end(), future), {});
+  append(lines, settings.preamble({}));
+  Lines keywords = settings.keywords();
+  append(keywords,
+         is_inductor ? Lines{R"(backend="inductor")"} : Lines{"mode=None", "options=None"});
+  return fmt::format(R"({}
+
+def compile_as_tested(*arguments, compile=torch.compile, **keywords):
+    return compile(*arguments, **dict(keywords, {}))
+
+
+torch.compile = compile_as_tested
+
+{})",
+                     text_of(lines), fmt::join(keywords, ", "),
+                     std::regex_replace(text, future, ""));
+}
+
+}  // namespace conformance::script
