@@ -82,12 +82,17 @@ void add_step_traits(const Program& program, std::set<std::string>& traits) {
   }
 }
 
-/// Whether the wrong values are right to two digits, as a loss of precision leaves them.
+/// Whether the wrong values are right to two digits, as a loss of precision leaves them. The digits
+/// are those of the largest, since one whose terms cancel has none of its own.
 bool is_slight(const Judgement& judgement) {
   if (!judgement.discrepancy || judgement.discrepancy->elements.empty()) return false;
-  return std::ranges::all_of(judgement.discrepancy->elements, [](const WrongElement& element) {
-    const std::complex<double> precise = element.precise.to_complex();
-    return std::abs(element.compiled.to_complex() - precise) < 0.01 * std::abs(precise);
+  const std::vector<WrongElement>& elements = judgement.discrepancy->elements;
+  double largest = 0;
+  for (const WrongElement& element : elements) {
+    largest = std::max(largest, std::abs(element.precise.to_complex()));
+  }
+  return std::ranges::all_of(elements, [&](const WrongElement& element) {
+    return std::abs(element.compiled.to_complex() - element.precise.to_complex()) < 0.01 * largest;
   });
 }
 

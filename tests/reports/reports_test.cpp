@@ -94,12 +94,12 @@ TEST(Title, NamesTheConditionsThatAreLeft) {
 }
 
 TEST(Title, SaysWhenEagerSharesAWrongGradient) {
-  const auto title = [](double compiled) {
-    const Discrepancy wrong{.check = Check::Gradient, .elements = {{0, 1.0, compiled, 3.0}}};
+  const auto title = [](double eager) {
+    const Discrepancy wrong{.check = Check::Gradient, .elements = {{0, eager, 1.0, 3.0, 0.1}}};
     return finding_title(literal_backward().program, {Verdict::Mismatch, "", 1, wrong}, {});
   };
-  EXPECT_TRUE(title(1.0).ends_with(": wrong gradient, in eager too"));
-  EXPECT_TRUE(title(2.0).ends_with(": wrong gradient"));
+  EXPECT_TRUE(title(1.01).ends_with(": wrong gradient, in eager too"));
+  EXPECT_TRUE(title(3.01).ends_with(": wrong gradient"));
 }
 
 TEST(Markdown, KeepsACompilersTextAsTextAndDropsPaths) {

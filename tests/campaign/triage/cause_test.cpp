@@ -121,6 +121,18 @@ TEST(Cause, AMissingCopyIsOneCauseWhateverTheOperator) {
   EXPECT_EQ(cause_of(left), cause_of(right));
 }
 
+TEST(Cause, ALossOfPrecisionStaysSlightWhereTermsCancel) {
+  const auto cause = [](std::vector<WrongElement> elements) {
+    Finding finding = wrong_in("mul", Check::Value);
+    finding.culprit = "mul";
+    finding.judgement.discrepancy->elements = std::move(elements);
+    return cause_of(finding);
+  };
+  const WrongElement slight{1, 2.0, 2.0002, 2.0};
+  EXPECT_EQ(cause({slight}), cause({{0, 0.0, 2e-5, 0.0}, slight}));
+  EXPECT_NE(cause({slight}), cause({{0, 0.0, 1.0, 0.0}, slight}));
+}
+
 TEST(Cause, ANegBitIsACauseAndAConjInputIsNot) {
   Finding wrong = wrong_in("neg", Check::Value);
   wrong.program.tensors[0].conj = true;
