@@ -126,6 +126,7 @@ constexpr Row special_functions[] = {
     {"special.log_ndtr", Unary, integral | full_floats, special, Out},
     {"special.bessel_j0", Unary, integral | full_floats, special, Out},
     {"special.bessel_j1", Unary, integral | full_floats, special, Out},
+    {"special.spherical_bessel_j0", Unary, integral | full_floats, special, Out},
 };
 
 constexpr Row activations[] = {

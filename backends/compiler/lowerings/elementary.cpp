@@ -28,6 +28,13 @@ Tensor lower_rsqrt(Call& call) {
   return in.result(with_derivative(y, in[0], y * y * y * -0.5));
 }
 
+Tensor lower_spherical_bessel_j0(Call& call) {
+  const auto in = Pointwise::to_inexact({call.tensor("x")});
+  in.require_real();
+  const Value x = in[0];
+  return in.result(select(equal(x, 0), 1, select(is_infinite(x), 0, sin(x) / x)));
+}
+
 /// The poles are on the imaginary axis, where `1 + exp(-z)` cancels but `tanh` stays accurate.
 Value complex_sigmoid(Value z) {
   const Value left = real(z) < 0;
@@ -94,6 +101,7 @@ constexpr Lowering table[] = {
     {"acosh", "self", lower_function<Acosh>, "self"},
     {"atanh", "self", lower_function<Atanh>, "self"},
     {"erf", "self", lower_function<Erf>, "self"},
+    {"special.spherical_bessel_j0", "x", lower_spherical_bessel_j0, no_gradient},
     {"atan2", "self other", lower_binary<Atan2>, "self other"},
     {"hypot", "self other", lower_binary<Hypot>, "self:self other:other result"},
     {"sigmoid", "self", lower_sigmoid, "result"},
