@@ -57,6 +57,14 @@ Block plainer_than(const Statement& statement) {
       if (other != *first && other.as<Variable>()) plainer.emplace_back(plain).arguments = {other};
     }
   }
+  // What matters about a view is mostly that it is one, or that its strides are unusual.
+  const Operator* row = find_operator(statement.op);
+  if (row != nullptr && row->group == Group::View && statement.op != "transpose" && !writes) {
+    plainer.push_back({.results = {statement.results[0]},
+                       .op = "transpose",
+                       .arguments = {*first, literal(0), literal(-1)},
+                       .idiom = statement.idiom});
+  }
   return plainer;
 }
 

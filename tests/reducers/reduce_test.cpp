@@ -76,6 +76,17 @@ TEST(Reduce, BlamesABitAndNotWhicheverOperatorReadsIt) {
   }
 }
 
+TEST(Reduce, BlamesOneViewForAll) {
+  for (const std::string op : {"t", "detach"}) {
+    Program program = single_call({{"x", vector_of(DType::Float32, {1, 2})}},
+                                  {{{"y"}, op, {variable("x")}}}, {"y"});
+    reduce_checked(program, Depth::Structure, [&](const Program& it) {
+      return has_operator(it, op) || has_operator(it, "transpose");
+    });
+    EXPECT_TRUE(has_operator(program, "transpose")) << op;
+  }
+}
+
 TEST(Reduce, TradesAnEarlierCallForDynamicOnlyIfThatFailsToo) {
   Program twice = chain(1);
   twice.steps.push_back(twice.steps[0]);
