@@ -72,13 +72,15 @@ void add_path(const fs::path& path, std::vector<SuiteCase>& cases) {
 
 }  // namespace
 
-std::vector<SuiteCase> load_suite(const std::string& name_or_path) {
+std::vector<SuiteCase> load_suite(const std::string& name_or_path,
+                                  std::vector<std::string> other_names) {
   const auto shipped = shipped_suites();
   const fs::path path =
       shipped.contains(name_or_path) ? shipped.at(name_or_path) : fs::path(name_or_path);
   if (std::error_code ignored; !fs::exists(path, ignored)) {
+    std::ranges::move(suite_names(), std::back_inserter(other_names));
     throw UserError(fmt::format("'{}' is neither a file nor one of the suites {}", name_or_path,
-                                fmt::join(suite_names(), ", ")));
+                                fmt::join(other_names, ", ")));
   }
   std::vector<SuiteCase> cases;
   add_path(path, cases);

@@ -18,8 +18,10 @@ struct SuiteCase {
   Program program;
 };
 
-/// The cases of a shipped suite, of a suite file, or of a folder of case files. Throws UserError.
-std::vector<SuiteCase> load_suite(const std::string& name_or_path);
+/// The cases of a shipped suite, of a suite file, or of a folder of case files. Throws UserError,
+/// which offers the shipped suites and the caller's `other_names` in place of an unknown one.
+std::vector<SuiteCase> load_suite(const std::string& name_or_path,
+                                  std::vector<std::string> other_names = {});
 
 /// The shipped suites that `load_suite` reads, in alphabetical order.
 std::vector<std::string> suite_names();

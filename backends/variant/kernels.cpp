@@ -6,8 +6,13 @@
 #include <ATen/core/LegacyTypeDispatch.h>
 #include <c10/util/hash.h>
 
+#include "oracles/torch/boxed.h"
+
 namespace conformance::variant {
 namespace {
+
+using bridge::is_tensor;
+using bridge::is_written;
 
 enum class Method {
   /// Eager's kernel in the next wider dtype, on operands that were never rounded.
@@ -25,15 +30,10 @@ Method choose_method(std::size_t seed, std::string_view name) {
 }
 
 bool is_inexact(at::ScalarType dtype) { return isFloatingType(dtype) || isComplexType(dtype); }
-bool is_tensor(const c10::IValue& value) { return value.isTensor() && value.toTensor().defined(); }
 bool is_literal(const at::Tensor& tensor) {
   return tensor.unsafeGetTensorImpl()->is_wrapped_number();
 }
 std::size_t part_size(at::ScalarType dtype) { return c10::elementSize(toRealValueType(dtype)); }
-
-bool is_written(const c10::Argument& parameter) {
-  return parameter.alias_info() && parameter.alias_info()->isWrite();
-}
 
 /// Whether the kernel's meaning depends on the dtype or the layout that it is given, or on chance.
 bool must_stay(const bridge::Kernel& kernel) {

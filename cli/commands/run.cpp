@@ -131,7 +131,9 @@ class RunSuite : public Command {
   }
 
   std::vector<SuiteCase> chosen_cases() const {
-    std::vector<SuiteCase> cases = is_accuracy() ? AccuracySuite::cases() : load_suite(suite_);
+    std::vector<SuiteCase> cases = is_accuracy()
+                                       ? AccuracySuite::cases()
+                                       : load_suite(suite_, {std::string(AccuracySuite::name)});
     const std::string example = cases.empty() ? "" : cases.front().name;
     std::erase_if(cases, [&](const SuiteCase& test) {
       return fnmatch(filter_.c_str(), test.name.c_str(), 0) != 0;

@@ -4,17 +4,15 @@
 #include <c10/core/DefaultDtype.h>
 #include <c10/util/ScopeExit.h>
 
+#include "oracles/torch/boxed.h"
 #include "oracles/torch/interpreter.h"
 #include "oracles/torch/tensors.h"
 
 namespace conformance::envelope {
 namespace {
 
-bool is_written(const c10::Argument& parameter) {
-  return parameter.alias_info() && parameter.alias_info()->isWrite();
-}
-
-bool is_tensor(const c10::IValue& value) { return value.isTensor() && value.toTensor().defined(); }
+using bridge::is_tensor;
+using bridge::is_written;
 
 /// Whether the parameter takes a `kind`, optionally or not.
 bool takes(const c10::Argument& parameter, c10::TypeKind kind) {

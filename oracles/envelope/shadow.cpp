@@ -2,6 +2,7 @@
 
 #include "oracles/envelope/calculations.h"
 #include "oracles/envelope/follow.h"
+#include "oracles/torch/boxed.h"
 #include "oracles/torch/interpreter.h"
 #include "oracles/torch/tensors.h"
 
@@ -34,7 +35,7 @@ bool any_tainted(const KernelCall& call, const auto& matters) {
 
 bool holds_inference_tensor(const c10::IValue& value) {
   if (value.isList()) return std::ranges::any_of(value.toListRef(), holds_inference_tensor);
-  return value.isTensor() && value.toTensor().defined() && value.toTensor().is_inference();
+  return bridge::is_tensor(value) && value.toTensor().is_inference();
 }
 
 bool skips_autograd(const std::vector<c10::IValue>& stack) {

@@ -9,6 +9,7 @@
 #include <ATen/ScalarOps.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 
+#include "oracles/torch/boxed.h"
 #include "oracles/torch/tensors.h"
 
 namespace conformance::bridge {
@@ -206,7 +207,7 @@ Cost cost_of(const c10::FunctionSchema& schema, const Binding& binding, bool wra
   for (std::size_t index = 0; index < binding.size() && total < impossible; ++index) {
     const c10::Argument& parameter = schema.arguments()[index];
     if (binding[index]) {
-      const bool written = parameter.alias_info() && parameter.alias_info()->isWrite();
+      const bool written = is_written(parameter);
       total += cost_of(*binding[index], *parameter.real_type(), parameter, wraps && !written);
     } else if (!parameter.default_value()) {
       return impossible;

@@ -60,7 +60,7 @@ def test_a_worker_that_breaks_the_protocol_is_named(cli, case):
         (("fuzz", "--profile", "nonesuch"), "nonesuch"),
         (("check", "nowhere.json"), "nowhere.json: No such file"),
         (("check", "."), "is a folder"),
-        (("run", "--suite", "nonesuch"), "nonesuch"),
+        (("run", "--suite", "nonesuch"), "one of the suites accuracy, backward"),
         (("run", "--suite", "complex", "--filter", "zzz"), "names look like"),
     ],
 )

@@ -7,6 +7,7 @@
 
 #include "backends/compiler/cuda/expressions.h"
 #include "backends/compiler/cuda/mapping.h"
+#include "backends/compiler/loops/sizes.h"
 #include "program/tensor.h"
 
 namespace conformance::compiler::cuda {
@@ -82,7 +83,7 @@ void launch_call(const std::string& name, const loops::Call& call, std::span<con
     Shape arguments{first.address, second.address, result.address, rows, first.sizes[2], length};
     for (const Array& factor : {first, second})
       arguments.insert(arguments.end(), factor.strides.begin(), factor.strides.end());
-    const std::int64_t tiles = ((rows + tile - 1) / tile) * ((length + tile - 1) / tile);
+    const std::int64_t tiles = loops::divide_up(rows, tile) * loops::divide_up(length, tile);
     return module.launch({name, result.sizes[0] * tiles, 1, block_size, arguments});
   }
 
@@ -93,7 +94,7 @@ void launch_call(const std::string& name, const loops::Call& call, std::span<con
     return passes_left % 2 == 1 ? result.address : *spare;
   };
   const auto pass = [&](Shape arguments) {
-    module.launch({name, (count + block_size - 1) / block_size, 1,
+    module.launch({name, loops::divide_up(count, block_size), 1,
                    static_cast<int>(std::min<std::int64_t>(count, block_size)),
                    std::move(arguments)});
   };

@@ -7,6 +7,7 @@
 namespace conformance::compiler::cuda {
 namespace {
 
+using loops::divide_up;
 using loops::Kernel;
 using loops::Statement;
 
@@ -16,10 +17,6 @@ constexpr std::int64_t threads_to_fill = 1 << 18;
 constexpr std::int64_t most_splits = 1024;
 /// A recalled row lives in the registers of its team.
 constexpr std::int64_t most_recalled_per_thread = 32;
-
-constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
-  return (value + divisor - 1) / divisor;
-}
 
 Size points_of(const Kernel& kernel) {
   return product({kernel.extents.begin(), kernel.extents.begin() + kernel.grid_rank});

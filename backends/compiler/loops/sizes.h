@@ -7,6 +7,10 @@
 
 namespace conformance::compiler::loops {
 
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
 /// True only if it holds for every value of the symbols, none of which is negative.
 inline bool is_nonnegative(const Size& size) {
   return size.constant() >= 0 &&

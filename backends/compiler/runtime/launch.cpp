@@ -9,15 +9,12 @@
 namespace conformance::compiler::runtime {
 namespace {
 
+using loops::divide_up;
 using Symbols = std::span<const std::int64_t>;
 
 /// Fewer iterations than this don't repay waking a thread.
 constexpr std::int64_t smallest_task = 1 << 14;
 constexpr std::int64_t cache_line = 64;
-
-constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) {
-  return (value + divisor - 1) / divisor;
-}
 
 /// All that running a kernel needs to know of it.
 class Launch {
