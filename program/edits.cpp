@@ -132,11 +132,14 @@ bool fit_cotangents(Program& program, const Trace& trace) {
           traced = variables->second.find(function.returns[index]);
         if (!cotangent || traced == variables->second.end()) continue;
         const DenseTensor& output = traced->second.values;
-        const Tensor& given = program.tensor(*cotangent);
+        const Tensor given = program.tensor(*cotangent);
         if (!traced->second.requires_grad) {
           cotangent.reset();
         } else if (given.dtype != output.dtype() || given.sizes != output.sizes) {
-          cotangent = add_tensor(program, fresh_name(program, "grad"), cotangent_like(output)).name;
+          Tensor& fitted = add_tensor(program, fresh_name(program, "grad"), cotangent_like(output));
+          fitted.conj = given.conj && is_complex(fitted.dtype);
+          fitted.neg = given.neg;
+          cotangent = fitted.name;
         } else {
           continue;
         }

@@ -5,6 +5,7 @@
 
 #include "program/edits.h"
 #include "program/error.h"
+#include "program/flow/construct.h"
 #include "program/json/case.h"
 #include "program/validate.h"
 #include "reducers/edit.h"
@@ -27,6 +28,7 @@ constexpr struct {
     {forward_rebindings, Depth::Structure},
     {open_collections, Depth::Structure},
     {drop_outputs, Depth::Structure},
+    {return_results, Depth::Structure},
     {bypass_statements, Depth::Structure},
     {inline_constants, Depth::Structure},
     {use_pure_forms, Depth::Structure},
@@ -59,6 +61,20 @@ class Search {
       : best_(best), trace_(std::move(trace)), test_(test) {
     is_new(best_);
   }
+
+  /// Applies the edits until none makes progress.
+  void converge(Depth depth) {
+    for (bool progress = true; progress;) {
+      progress = false;
+      for (const auto& entry : edits) {
+        if (entry.depth <= depth) progress |= apply(*entry.edit);
+      }
+      // It has many sites, so it waits until there is little left to apply it to.
+      if (!progress && test_.swaps_operators) progress = apply(use_plain_operators);
+    }
+  }
+
+  void allow_no_operators() { keeps_an_operator_ = false; }
 
   /// Delta debugging over the edit's sites: all at once, then halves, down to single sites.
   bool apply(Edit& edit) {
@@ -93,7 +109,9 @@ class Search {
   bool attempt(Edit& edit, Sites sites) {
     Program candidate = best_;
     edit(candidate, trace_, sites);
-    if (operator_count(candidate) == 0 && operator_count(best_) > 0) return false;
+    if (keeps_an_operator_ && operator_count(candidate) == 0 && operator_count(best_) > 0) {
+      return false;
+    }
     std::optional<Trace> trace = repair(candidate, test_);
     if (!trace || !is_new(candidate) || !test_.still_fails(candidate)) return false;
     best_ = std::move(candidate);
@@ -105,7 +123,10 @@ class Search {
   Trace trace_;
   const ReductionTest& test_;
   std::unordered_set<std::size_t> tried_;
+  bool keeps_an_operator_ = true;
 };
+
+bool has_constructs(const Function& function) { return !constructs_in(function).empty(); }
 
 }  // namespace
 
@@ -125,13 +146,11 @@ void reduce(Program& program, Depth depth, const ReductionTest& test) {
   std::optional<Trace> trace = test.trace(program);
   if (!trace) return;
   Search search(program, *std::move(trace), test);
-  for (bool progress = true; progress;) {
-    progress = false;
-    for (const auto& entry : edits) {
-      if (entry.depth <= depth) progress |= search.apply(*entry.edit);
-    }
-    // It has many sites, so it waits until there is little left to apply it to.
-    if (!progress && test.swaps_operators) progress = search.apply(use_plain_operators);
+  search.converge(depth);
+  // A failure that needs Python's own constructs may need no operator at all.
+  if (std::ranges::any_of(program.functions, has_constructs)) {
+    search.allow_no_operators();
+    search.converge(depth);
   }
   search.apply(use_plain_names);
 }

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <set>
 
+#include "program/inputs.h"
 #include "reducers/edit.h"
+#include "reducers/edits/storage.h"
 
 namespace conformance {
 namespace {
@@ -28,13 +30,19 @@ void for_each_listed_integer(Program& program, const std::function<void(Scalar&)
   }
 }
 
+/// A contiguous tensor stays so, since a compiler may copy any other and so hide the failure.
 void narrow(Program& program, std::int64_t size, Window window) {
   for (Tensor& tensor : program.tensors) {
+    const bool repacks = std::ranges::count(tensor.sizes, size) > 0 && tensor.offset == 0 &&
+                         tensor.strides == contiguous_strides(tensor.sizes) &&
+                         !shares_storage(program, tensor);
     for (std::size_t axis = 0; axis < tensor.sizes.size(); ++axis) {
       if (tensor.sizes[axis] != size) continue;
       tensor.sizes[axis] = window.length;
       tensor.offset += window.start * tensor.strides[axis];
     }
+    if (repacks)
+      move_to_own_storage(program, tensor, tensor.dtype, contiguous_strides(tensor.sizes));
   }
   for_each_listed_integer(program, [&](Scalar& number) {
     if (number.to_int() == size) number = window.length;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/format.h>
 
@@ -204,6 +205,23 @@ void use_pure_forms(Program& program, const Trace& /*trace*/, Sites& sites) {
       replace_uses(std::span(function.body).subspan(index + 1), written, variable(result));
       std::ranges::replace(function.returns, written, result);
       if (!is_used(function, result)) add_output(program, function, result);
+    }
+  }
+}
+
+/// A reader expects to see a result returned, and not an input that has nothing to do with it.
+void return_results(Program& program, const Trace& /*trace*/, Sites& sites) {
+  for (Function& function : program.functions) {
+    std::vector<std::string> unused;
+    for (const Statement& statement : function.body) {
+      if (!statement.is_operator()) continue;
+      std::ranges::copy_if(statement.results, std::back_inserter(unused),
+                           [&](const std::string& name) { return !is_used(function, name); });
+    }
+    for (std::string& name : function.returns) {
+      if (unused.empty() || std::ranges::count(function.parameters, name) == 0) continue;
+      if (sites.take()) name = unused.back();
+      unused.pop_back();
     }
   }
 }

@@ -9,6 +9,8 @@
 #include "oracles/eager_evaluator.h"
 #include "oracles/reference.h"
 #include "program/edits.h"
+#include "program/flow/construct.h"
+#include "program/inputs.h"
 #include "program/json/case.h"
 #include "program/validate.h"
 #include "reducers/edit.h"
@@ -158,6 +160,38 @@ TEST(Reduce, KeepsWhatIsNeededAndSimplifiesTheRest) {
   EXPECT_EQ(input.dtype, DType::Complex64);
   EXPECT_EQ(input.sizes, Shape{1});
   EXPECT_FALSE(input.conj);
+}
+
+TEST(Reduce, ShrinksAContiguousCotangentWithItsBit) {
+  const DenseTensor z{{3, 4}, Elements(DType::Complex64, std::vector<Scalar>(12, 1.5))};
+  Program program = single_call({{"z", z, true}}, {{{"y"}, "sin", {variable("z")}}}, {"y"});
+  testing::add_backward(program, {z});
+  program.tensors.back().conj = true;
+  reduce_checked(program, Depth::Detail, [](const Program& it) {
+    return bits_of(it).contains(Bit::ConjCotangent) &&
+           std::ranges::all_of(it.tensors, [](const Tensor& tensor) {
+             return tensor.strides == contiguous_strides(tensor.sizes);
+           });
+  });
+  for (const Tensor& tensor : program.tensors) EXPECT_EQ(tensor.sizes, Shape{1}) << tensor.name;
+}
+
+TEST(Reduce, DropsTheLastOperatorIfAConstructFailsAlone) {
+  Program program = chain(3);
+  program.functions[0].body.push_back(make_statement(Construct::GraphBreak));
+  reduce_checked(program, Depth::Structure,
+                 [](const Program& it) { return has_operator(it, "py.graph_break"); });
+  EXPECT_EQ(program.functions[0].body, Block{make_statement(Construct::GraphBreak)});
+}
+
+TEST(Reduce, ReturnsAResultRatherThanAnIdleInput) {
+  const DenseTensor values = vector_of(DType::Float32, {1, 2});
+  Program program =
+      single_call({{"x", values}, {"u", values}}, {{{"t"}, "cos", {variable("x")}}}, {"u"});
+  reduce_checked(program, Depth::Structure,
+                 [](const Program& it) { return has_operator(it, "cos"); });
+  EXPECT_EQ(program.functions[0].parameters.size(), 1);
+  EXPECT_EQ(program.functions[0].returns, program.functions[0].body[0].results);
 }
 
 TEST(Reduce, TurnsAConstantTensorIntoALiteral) {
