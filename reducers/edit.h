@@ -33,7 +33,7 @@ using Edit = void(Program& program, const Trace& trace, Sites& sites);
 
 Edit drop_steps, trade_calls_for_dynamic;                                  // steps.cpp
 Edit drop_cotangents, drop_requires_grad;                                  // steps.cpp
-Edit cut_statements, bypass_statements, drop_outputs;                      // statements.cpp
+Edit cut_statements, bypass_statements, drop_list_items, drop_outputs;     // statements.cpp
 Edit inline_constants, use_pure_forms, return_results;                     // statements.cpp
 Edit unwrap_blocks, inline_helpers, forward_rebindings, open_collections;  // control_flow.cpp
 Edit drop_options;                                                         // options.cpp

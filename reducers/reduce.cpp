@@ -30,6 +30,7 @@ constexpr struct {
     {drop_outputs, Depth::Structure},
     {return_results, Depth::Structure},
     {bypass_statements, Depth::Structure},
+    {drop_list_items, Depth::Structure},
     {inline_constants, Depth::Structure},
     {use_pure_forms, Depth::Structure},
     {drop_requires_grad, Depth::Structure},

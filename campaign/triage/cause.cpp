@@ -22,13 +22,16 @@ std::string normalise(std::string message) {
   static const std::pair<std::regex, const char*> rules[] = {
       {std::regex(R"(0x[0-9a-f]+)"), "N"},
       {std::regex(R"([LG]\['\w+'\])"), "NAME"},
+      {std::regex(R"(torch\.(cuda\.)?[A-Z]\w+Tensor|\b(CPU|CUDA)\w+Type\b)"), "TENSOR"},
       {std::regex(R"((torch\.|at::|c10::)?\b(u?int\d+(_t)?|b?float\d+|complex\d+|torch\.bool)"
                   R"(|Complex(Half|Float|Double)|BFloat16|Half|Float|Double|Long|Int|Short|Char)"
                   R"(|Byte|Bool)\b)"),
        "DTYPE"},
       {std::regex(R"((to type )[\w:<>]+( without overflow))"), "$1DTYPE$2"},
       {std::regex(R"([-+]?(\d+\.?\d*(e[-+]?\d+)?|\binf|\bnan)j?)"), "N"},
-      {std::regex(R"([\[(](s?N+,? ?)*[\])])"), "[]"},
+      // A symbolic size, and arithmetic on sizes.
+      {std::regex(R"(\b[su]?N( ?(\*\*?|//|[-+]) ?[su]?N)*)"), "N"},
+      {std::regex(R"([\[(](N+,? ?)*[\])])"), "[]"},
       // Python's refusal to compute with two types, whichever operator was asked for.
       {std::regex(R"((operand type\(s\) for) [^:]+:)"), "$1 OP:"},
       {std::regex(R"(^'[<>]=?' not supported)"), "OP not supported"},

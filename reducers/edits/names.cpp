@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "program/edits.h"
+#include "program/flow/construct.h"
 #include "program/overloaded.h"
 #include "reducers/edit.h"
 
@@ -13,6 +14,8 @@ namespace {
 constexpr std::string_view tensor_parameters[] = {"x", "y", "z", "w", "u", "v"};
 
 bool is_numbered(const std::string& name) { return std::isdigit(name.back()) != 0; }
+
+bool is_helper(const Statement& statement) { return construct_of(statement) == Construct::Def; }
 
 std::string stem_of(const std::string& name) {
   const std::size_t last = name.find_last_not_of("0123456789_");
@@ -54,7 +57,7 @@ class Renaming {
   std::map<std::string, std::string> names_;
 };
 
-/// What Python's own statements define keeps its name, since a keyword may refer to it.
+/// A helper and its parameters keep their names, since a keyword may refer to one.
 void rename_variables(Program& program, Function& function) {
   Renaming renaming(program);
   for (const std::string& name : function.parameters) {
@@ -62,7 +65,7 @@ void rename_variables(Program& program, Function& function) {
   }
   for (const Statement* statement : statements_in(function.body)) {
     for (const std::string& name : statement->results) {
-      if (!statement->is_operator() || !is_numbered(name)) renaming.keep(name);
+      if (is_helper(*statement) || !is_numbered(name)) renaming.keep(name);
     }
   }
 
@@ -76,9 +79,9 @@ void rename_variables(Program& program, Function& function) {
         call.arguments[index].as<Variable>() != nullptr && letter != std::end(tensor_parameters);
     renaming.wish(name, gets_letter ? std::string(*letter) : stem_of(name));
   }
-  for (const Statement* statement : operators_in(function.body)) {
+  for (const Statement* statement : statements_in(function.body)) {
     for (const std::string& name : statement->results) {
-      if (is_numbered(name)) renaming.wish(name, stem_of(name));
+      if (!is_helper(*statement) && is_numbered(name)) renaming.wish(name, stem_of(name));
     }
   }
 

@@ -152,6 +152,13 @@ std::optional<Argument> make_pure(Statement& statement) {
   return statement.arguments.front();
 }
 
+/// The length of the first argument if it is a list of variables, as for `cat`, and otherwise 0.
+std::size_t variable_list_length(const Statement& statement) {
+  if (statement.arguments.empty()) return 0;
+  const auto* list = statement.arguments.front().as<Argument::List>();
+  return list && !list->empty() && list->front().as<Variable>() ? list->size() : 0;
+}
+
 }  // namespace
 
 void cut(Program& program, const Trace& trace,
@@ -222,6 +229,24 @@ void return_results(Program& program, const Trace& /*trace*/, Sites& sites) {
       if (unused.empty() || std::ranges::count(function.parameters, name) == 0) continue;
       if (sites.take()) name = unused.back();
       unused.pop_back();
+    }
+  }
+}
+
+/// A site is a position in every list of a statement, since a `_foreach` operator pairs them.
+void drop_list_items(Program& program, const Trace& /*trace*/, Sites& sites) {
+  for (Function& function : program.functions) {
+    for (Statement* statement : operators_in(function.body)) {
+      for (std::size_t index = variable_list_length(*statement); index-- > 0;) {
+        const std::size_t length = variable_list_length(*statement);
+        if (!sites.take() || length < 2) continue;
+        for (Argument& argument : statement->arguments) {
+          auto* list = argument.as<Argument::List>();
+          if (list && list->size() == length) list->erase(list->begin() + index);
+        }
+        std::vector<std::string>& results = statement->results;
+        if (results.size() == length) results.erase(results.begin() + index);
+      }
     }
   }
 }

@@ -194,6 +194,22 @@ TEST(Reduce, ReturnsAResultRatherThanAnIdleInput) {
   EXPECT_EQ(program.functions[0].returns, program.functions[0].body[0].results);
 }
 
+TEST(Reduce, KeepsOnlyTheListItemsThatTheFailureNeeds) {
+  const DenseTensor real = vector_of(DType::Float32, {1, 2});
+  const DenseTensor complex = vector_of(DType::Complex64, {1, 2});
+  const Argument items{Argument::List{variable("x"), variable("z"), variable("y")}};
+  const Statement stack{{"a"}, "stack", {items}};
+  const Statement add{{"b", "a", "c"}, "_foreach_add", {items, items}};
+  for (const Statement& statement : {stack, add}) {
+    Program program = single_call({{"x", real}, {"z", complex}, {"y", real}}, {statement}, {"a"});
+    reduce_checked(program, Depth::Structure, [&](const Program& it) {
+      return has_operator(it, statement.op) &&
+             std::ranges::count(it.tensors, DType::Complex64, &Tensor::dtype) > 0;
+    });
+    EXPECT_EQ(program.functions[0].parameters.size(), 1) << statement.op;
+  }
+}
+
 TEST(Reduce, TurnsAConstantTensorIntoALiteral) {
   Program program = single_call(
       {{"x", vector_of(DType::Float32, {1, 2})}},
@@ -243,6 +259,16 @@ TEST(Reduce, LeavesNamesThatAPersonWouldChoose) {
                  [](const Program& it) { return has_operator(it, "cos"); });
   EXPECT_EQ(program.functions[0].body, (Block{{{"v"}, "cos", {variable("x")}}}));
   EXPECT_EQ(program.tensor("x").storage, "x_data");
+}
+
+TEST(Reduce, RenamesWhatAConstructDefines) {
+  Program program = chain(1);
+  Statement count = make_statement(Construct::Numel, {variable("v0")});
+  count.results = {"size7"};
+  program.functions[0].body.push_back(count);
+  Sites all(0, 1);
+  use_plain_names(program, {}, all);
+  EXPECT_EQ(program.functions[0].body.back().results, std::vector<std::string>{"size"});
 }
 
 TEST(Reduce, RenamingChangesNoResult) {

@@ -25,6 +25,12 @@ TEST(Cause, ErrorsOfOneCauseAreGrouped) {
        {"AssertionError", "expected size 17==17, stride 2==68 at dim=2\nsee the docs", "a.py:f"}},
       {{"RuntimeError", "shape '[2, 3]' is invalid for input of size 8"},
        {"RuntimeError", "shape '[5]' is invalid for input of size 12"}},
+      {{"RuntimeError", "shape '[1, 2]' is invalid for input of size 1"},
+       {"RuntimeError", "shape '[s77, s27, 2]' is invalid for input of size s27*s77"}},
+      {{"RuntimeError", "shape '[u0, 2]' is invalid for input of size u0"},
+       {"RuntimeError", "shape '[s77 - 1, s77//2]' is invalid for input of size 2*s77**2"}},
+      {{"RuntimeError", "modified: [torch.DoubleTensor [2]] is at version 1"},
+       {"RuntimeError", "modified: [CPUComplexFloatType [3, 4]] is at version 2"}},
       {{"TypeError", "cannot lower (0.5-2j) for L['z']"},
        {"TypeError", "cannot lower (1e+20+1j) for L['w']"}},
   };
