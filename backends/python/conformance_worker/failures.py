@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sysconfig
 import tempfile
 import traceback
@@ -49,6 +50,7 @@ _DECLARED_PHRASES = (
     "aot_autograd() does not yet handle",
     "Encountered aliased inputs that are mutated in the graph",
     "Encountered duplicate inputs that are mutated in the graph",
+    "functionalization encountered a tensor being mutated that has internal overlap",
     "Mutating a complex tensor in place is not allowed",
     "fullgraph=True found no compiled frames",
 )
@@ -102,6 +104,10 @@ def _chain(error: BaseException) -> list[BaseException]:
         inner = error.__cause__
         if type(error).__name__ in _WRAPPERS:
             inner = getattr(error, "inner_exception", None) or inner or error.__context__
+        # A program's exit status says less than the error that was made of its output.
+        explains = type(error).__name__ not in _WRAPPERS
+        if explains and isinstance(inner, subprocess.CalledProcessError):
+            return chain
         if inner is None or inner in chain:
             return chain
         chain.append(error := inner)

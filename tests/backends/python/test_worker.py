@@ -98,6 +98,11 @@ set_grad_enabled(False)
             "does not yet handle",
         ),
         (
+            "def fn(x):\n  row = x.unfold(0, 2, 1)[0]\n  row *= 2\n  return x\n"
+            "fn(random(float32, 3))",
+            "internal overlap",
+        ),
+        (
             "compile(fullgraph=True)\ndef fn(x):\n  return nonzero(x).split(1)\n"
             "fn(values(int64, [1]))",
             "declines",
@@ -137,9 +142,12 @@ def test_errors_in_replaying_views_share_a_cause():
     assert cause(other) == ""
 
 
-def test_a_cpp_error_is_known_by_its_first_diagnostic():
+def test_a_cpp_error_is_known_by_its_first_diagnostic(tmp_path):
+    from torch._inductor.cpp_builder import run_compile_cmd
     from torch._inductor.exc import CppCompileError
 
-    output = "/tmp/a/b.cpp: In function:\n/tmp/a/b.cpp:7:3: error: no 'x'\nb.cpp:9:1: error: later"
-    error = CppCompileError(["g++", "/tmp/a/b.cpp"], output)
-    assert describe_failure(error)["message"] == "error: no 'x'"
+    (tmp_path / "kernel.cpp").write_text("#error first\n#error later\n")
+    with pytest.raises(CppCompileError) as caught:
+        run_compile_cmd("g++ -fsyntax-only kernel.cpp", cwd=str(tmp_path))
+    failure = describe_failure(caught.value)
+    assert (failure["type"], failure["message"]) == ("CppCompileError", "error: #error first")
