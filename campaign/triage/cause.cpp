@@ -8,6 +8,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "program/catalogue.h"
 #include "program/enum_set.h"
 #include "program/flow/construct.h"
 #include "program/inputs.h"
@@ -99,6 +100,14 @@ bool is_slight(const Judgement& judgement) {
   });
 }
 
+/// Whether a reduced program ends by viewing another operator's result. The view would have been
+/// cut if that result had the wrong strides by itself.
+bool ends_in_view_of_result(const Function& function) {
+  const auto operators = operators_in(function.body);
+  const Operator* last = operators.size() > 1 ? find_operator(operators.back()->op) : nullptr;
+  return last != nullptr && last->group == Group::View;
+}
+
 std::string symptom_of(const Finding& finding) {
   const Judgement& judgement = finding.judgement;
   if (finding.culprit) {
@@ -112,6 +121,11 @@ std::string symptom_of(const Finding& finding) {
   // A compiler that drops `x * 1` drops `x + 0` too.
   if (judgement.discrepancy && judgement.discrepancy->misses_copy) {
     return fmt::format("no copy {}", circumstances_of(finding.program));
+  }
+  // A compiler that is free to lay out a view's base is so whatever computes and views it.
+  if (judgement.discrepancy && judgement.discrepancy->check == Check::Strides &&
+      std::ranges::any_of(finding.program.functions, ends_in_view_of_result)) {
+    return fmt::format("strides of a view {}", circumstances_of(finding.program));
   }
   // Whether a wrong write shows in an output or in an input is an accident of the reduction.
   const bool is_write =

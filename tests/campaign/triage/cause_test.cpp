@@ -127,6 +127,19 @@ TEST(Cause, AMissingCopyIsOneCauseWhateverTheOperator) {
   EXPECT_EQ(cause_of(left), cause_of(right));
 }
 
+TEST(Cause, TheStridesOfViewsOfResultsShareOne) {
+  const auto cause = [](const char* first, const char* second, Check check) {
+    Finding finding = wrong_in(first, check);
+    Function& function = finding.program.functions[0];
+    function.body.push_back({{"last"}, second, {variable(function.returns[0])}});
+    function.returns = {"last"};
+    return cause_of(finding);
+  };
+  EXPECT_EQ(cause("neg", "t", Check::Strides), cause("abs", "diagonal", Check::Strides));
+  EXPECT_NE(cause("neg", "t", Check::Value), cause("abs", "diagonal", Check::Value));
+  EXPECT_NE(cause("neg", "sin", Check::Strides), cause("abs", "sin", Check::Strides));
+}
+
 TEST(Cause, ALossOfPrecisionStaysSlightWhereTermsCancel) {
   const auto cause = [](std::vector<WrongElement> elements) {
     Finding finding = wrong_in("mul", Check::Value);
