@@ -1,6 +1,6 @@
-"""clamp_min(float32) with scalar arithmetic, set_grad_enabled, dynamic=True: AsPythonConstantNotImplementedError: SymNodeVariable() is not a constant
+"""a function with no operators with scalar arithmetic, set_grad_enabled, dynamic=True: AsPythonConstantNotImplementedError: SymNodeVariable() is not a constant
 
-Seen with PyTorch 2.15.0+cu132.
+Seen with PyTorch 2.14.1.
 """
 
 import os
@@ -12,17 +12,14 @@ import torch
 torch.set_num_threads(1)
 
 
-def fn(x, size):
-    t = torch.clamp_min(x, -5)
-    value2 = size >= 2
-    with torch.set_grad_enabled(value2):
+def fn(size):
+    value = size == 4
+    with torch.set_grad_enabled(value):
         pass
-    return value2
 
 
 def run(fn):
-    x = torch.ones((1,), dtype=torch.float32)
-    out = fn(x, 2)
+    out = fn(5)
 
 
 run(fn)  # Eager is fine.

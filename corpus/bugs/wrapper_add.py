@@ -1,6 +1,6 @@
-"""add(0-dim complex64, 0-dim complex64) with enable_complex_wrapper: RuntimeError: shape '[1, 2]' is invalid for input of size 1
+"""add(complex64, complex64) with enable_complex_wrapper: RuntimeError: shape '[1, 2]' is invalid for input of size 1
 
-Seen with PyTorch 2.15.0+cu132.
+Seen with PyTorch 2.14.1.
 """
 
 import os
@@ -15,14 +15,14 @@ if hasattr(torch._functorch.config, "enable_complex_wrapper"):
     torch._functorch.config.enable_complex_wrapper = True
 
 
-def fn(z, w):
-    return z + w
+def fn(z, x):
+    return x + z
 
 
 def run(fn):
-    z = torch.tensor(1 + 2j, dtype=torch.complex64)
-    w = torch.tensor(1 + 2j, dtype=torch.complex64)
-    out = fn(z, w)
+    z = torch.tensor([1 + 2j], dtype=torch.complex64)
+    x = torch.tensor([1 + 2j], dtype=torch.complex64)
+    out = fn(z, x)
 
 
 run(fn)  # Eager is fine.
