@@ -190,7 +190,9 @@ std::optional<fs::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-Seconds cpu_time() {
+namespace {
+
+Seconds cpu_time_of_process() {
   Seconds total{};
   for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
     rusage usage{};
@@ -201,5 +203,12 @@ Seconds cpu_time() {
   }
   return total;
 }
+
+/// `exec` keeps the counts, so they begin with the launcher's, which may have run a whole build.
+const Seconds cpu_time_at_start = cpu_time_of_process();
+
+}  // namespace
+
+Seconds cpu_time() { return cpu_time_of_process() - cpu_time_at_start; }
 
 }  // namespace conformance

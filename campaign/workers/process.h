@@ -70,7 +70,7 @@ class Process {
 /// The program with this path, or, for a bare name, the first on PATH.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 
-/// Of this process and of the children that have ended.
+/// Of this program and of the children that have ended.
 Seconds cpu_time();
 
 }  // namespace conformance

@@ -1,4 +1,4 @@
-"""atanh_(float32): wrong values
+"""atanh(float32): wrong values
 
 Seen with PyTorch 2.14.1.
 """
@@ -13,17 +13,17 @@ torch.set_num_threads(1)
 
 
 def fn(x):
-    x.atanh_()
-    return x
+    return torch.atanh(x)
 
 
 def run(fn):
-    x = torch.tensor([0.0014, -0.02], dtype=torch.float32)
+    x = torch.full((4,), 0.00139999995008111, dtype=torch.float32)
     out = fn(x)
     return out
 
 
 expected = run(fn).flatten().tolist()
 actual = run(torch.compile(fn)).flatten().tolist()
-torch.testing.assert_close(actual[1], expected[1], rtol=0, atol=2.3e-08)
+torch.testing.assert_close(actual[1], expected[1], rtol=0, atol=1.6e-09)
+torch.testing.assert_close(actual[3], expected[3], rtol=0, atol=1.6e-09)
 torch.testing.assert_close(actual[0], expected[0], rtol=0, atol=1.6e-09)

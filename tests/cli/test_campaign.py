@@ -22,6 +22,18 @@ def test_a_correct_compiler_gives_no_finding(cli):
     assert list(Path("tmp").iterdir()) == []
 
 
+def test_cpu_time_leaves_out_what_ran_before_exec(cli):
+    script = (
+        "import os, time\n"
+        "while time.process_time() < 2: pass\n"
+        "os.execvp('conformance', ['conformance', 'gen', '--cases', '1', '--out', 'a', '--json'])"
+    )
+    before = os.times()
+    summary = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    total = sum(os.times()[2:4]) - sum(before[2:4])
+    assert 0 < summary["cpu_seconds"] < total - 1.9
+
+
 def test_duplicates_become_one_reduced_finding_whose_reproducer_fails(cli):
     summary = cli.json("fuzz", *SMALL, "--cases", 40, "--backend", cli.faulty("raise"), status=1)
     (finding,) = summary["findings"]

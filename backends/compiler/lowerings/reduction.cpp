@@ -148,11 +148,13 @@ Tensor lower_vector_norm(Call& call) {
   require(order.category() != Category::Complex, "its order must be real");
   if (order.to_double() < 0 || std::isinf(order.to_double())) reduction.require_elements();
   call.stops_gradient = order.to_double() == 0;
+  const double p = order.to_double();
   // Ties for an extreme are those of the operand's own precision.
   const Value x = reduction.self.value();
-  return reduction.result(norm_of(std::isinf(order.to_double()) ? widened(x) : doubled(x),
-                                  order.to_double(), reduction),
-                          real_dtype(dtype));
+  Value norm = norm_of(std::isinf(p) ? widened(x) : doubled(x), p, reduction);
+  // For these orders alone, a norm of zero stops even a gradient that is not finite.
+  if (p > 1 && p != 2 && !std::isinf(p)) norm = select(equal(norm, 0), 0, norm);
+  return reduction.result(norm, real_dtype(dtype));
 }
 
 Tensor lower_logsumexp(Call& call) {
