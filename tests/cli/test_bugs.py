@@ -18,7 +18,9 @@ def test_each_has_a_case_a_reproducer_and_a_row_in_the_docs():
     for name, row in INDEX.items():
         (line,) = [line for line in lines if line.startswith(f"| [{name}]")]
         assert ("issues/" + row["upstream"].partition("#")[2] in line) == bool(row["upstream"])
-        assert ("| Both |" in line) == ("pass" not in row.values())
+        releases = [key for key in row if key[0].isdigit()]
+        affected = [release for release in releases if row[release] != "pass"]
+        assert f"| {'All' if affected == releases else ', '.join(affected)} |" in line
 
 
 @pytest.mark.parametrize("name", ["complex_pinv", "view_of_overlapping_inputs"])
