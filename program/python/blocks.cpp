@@ -167,9 +167,9 @@ class BodyPrinter {
   /// A loop's source is a count or a collection, and only running may tell which.
   std::string iterable(const Argument& source) {
     const auto* read = source.as<Variable>();
-    const std::string code = scope_.expression(source);
+    std::string code = scope_.expression(source);
     if (read ? scope_.collections.contains(read->name) : !source.as<Scalar>()) return code;
-    const std::string count = fmt::format("{}({})", module_.builtin("range"), code);
+    std::string count = fmt::format("{}({})", module_.builtin("range"), code);
     if (!read || (scope_.scalars.contains(read->name) && !scope_.nests_collections)) return count;
     return fmt::format("({} if {}({}, {}) else {})", count, module_.builtin("isinstance"), code,
                        module_.builtin("int"), code);
