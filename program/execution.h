@@ -28,6 +28,15 @@ enum class Role { Output, Input, Gradient };
 
 constexpr auto enum_names(Role /*tag*/) { return std::array{"output", "input", "gradient"}; }
 
+/// Where an output's first element lies.
+struct Place {
+  /// Outputs of one run that view the same allocation have the same number.
+  std::int64_t allocation = 0;
+  std::int64_t byte_offset = 0;
+
+  friend bool operator==(const Place&, const Place&) = default;
+};
+
 /// One value that is judged, as it stood right after a step.
 struct Observation {
   Role role = Role::Output;
@@ -38,6 +47,9 @@ struct Observation {
   Shape strides;
   /// For an output with elements, the program's storage that it views, if any.
   std::optional<std::string> aliases;
+  /// These two are of outputs. A back end that leaves one out is not checked on it.
+  std::optional<Place> place;
+  std::optional<bool> requires_grad;
 
   friend bool operator==(const Observation&, const Observation&) = default;
 };
@@ -59,7 +71,8 @@ struct Outcome {
   Execution compiled;
   /// The target's own eager run, when it has one. It must agree with the reference.
   std::optional<Execution> eager;
-  /// Why the back end declines the program, or ran none of it compiled.
+  /// Why the back end declines the program, or ran none of it compiled. The steps in `compiled`
+  /// that came before the refusal are still judged.
   std::optional<std::string> unsupported;
   /// Statements that the back end handed to eager kernels instead of compiling them.
   int fallbacks = 0;

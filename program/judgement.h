@@ -22,11 +22,22 @@ constexpr bool is_failure(Verdict verdict) {
 }
 
 /// What a mismatch is about, in falling order of severity.
-enum class Check { Value, Gradient, MutatedInput, DType, Shape, Alias, LostError, Strides };
+enum class Check {
+  Value,
+  Gradient,
+  MutatedInput,
+  DType,
+  Shape,
+  RequiresGrad,
+  Alias,
+  SharedOutputs,
+  LostError,
+  Strides,
+};
 
 constexpr auto enum_names(Check /*tag*/) {
-  return std::array{"value", "gradient", "mutated input", "dtype",
-                    "shape", "alias",    "lost error",    "strides"};
+  return std::array{"value",         "gradient", "mutated input",  "dtype",      "shape",
+                    "requires grad", "alias",    "shared outputs", "lost error", "strides"};
 }
 
 /// An element that lies outside its bound.
@@ -43,6 +54,14 @@ struct WrongElement {
   friend bool operator==(const WrongElement&, const WrongElement&) = default;
 };
 
+/// One output of one call.
+struct OutputOfStep {
+  std::size_t step = 0;
+  std::string name;
+
+  friend bool operator==(const OutputOfStep&, const OutputOfStep&) = default;
+};
+
 /// The most severe difference between a compiler and the reference.
 struct Discrepancy {
   Check check = Check::Value;
@@ -53,10 +72,23 @@ struct Discrepancy {
   /// A gradient that is missing altogether has none.
   std::vector<WrongElement> elements;
   std::int64_t wrong_count = 0;
-  /// For aliasing: the output views an input, where eager's is new memory.
+  /// For aliasing and shared outputs: memory is shared where eager's output has its own.
   bool misses_copy = false;
+  /// For shared outputs: the earlier of the two.
+  std::optional<OutputOfStep> other;
 
   friend bool operator==(const Discrepancy&, const Discrepancy&) = default;
+};
+
+/// How much of one result was compared.
+struct JudgedShare {
+  std::size_t step = 0;
+  Role role = Role::Output;
+  std::string name;
+  /// Of its elements, from 0 to 1.
+  double share = 1;
+
+  friend bool operator==(const JudgedShare&, const JudgedShare&) = default;
 };
 
 struct Judgement {
@@ -69,8 +101,23 @@ struct Judgement {
   std::optional<Discrepancy> discrepancy;
   /// Set for a crash, and for an invalid program.
   std::optional<Failure> failure;
+  /// For `inconclusive`: why, in a few words that all cases with that cause share.
+  std::string reason;
+  /// The target's own eager run is not the reference's, so its worker may have been spoilt.
+  bool eager_differs = false;
+  /// For a program that did not fail: each output, gradient and written input.
+  std::vector<JudgedShare> judged;
 
   friend bool operator==(const Judgement&, const Judgement&) = default;
 };
+
+/// Its detail is the reason, and then the particulars if there are any.
+inline Judgement inconclusive(const std::string& reason, const std::string& particulars = "",
+                              std::optional<std::size_t> step = std::nullopt) {
+  return {.verdict = Verdict::Inconclusive,
+          .detail = particulars.empty() ? reason : reason + ": " + particulars,
+          .step = step,
+          .reason = reason};
+}
 
 }  // namespace conformance

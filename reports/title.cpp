@@ -103,6 +103,10 @@ std::string symptom(const Discrepancy& discrepancy) {
     case Check::MutatedInput: return "an input is left with wrong values";
     case Check::DType: return fmt::format("wrong {} dtype", discrepancy.role);
     case Check::Shape: return fmt::format("wrong {} shape", discrepancy.role);
+    case Check::RequiresGrad: return "the output's requires_grad is not eager's";
+    case Check::SharedOutputs:
+      return discrepancy.misses_copy ? "two outputs share memory where eager's do not"
+                                     : "two outputs do not share the memory that eager's do";
     case Check::Alias:
       return discrepancy.misses_copy ? "returns a view of an input where eager makes a copy"
                                      : "the output does not view the input that eager's does";

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "campaign/tester.h"
 #include "corpus/store/store.h"
 
 namespace conformance {
@@ -12,12 +11,11 @@ std::string fresh_id(const Store& store, const std::string& cause);
 
 std::filesystem::path finding_folder(const std::filesystem::path& campaign, const Finding& finding);
 
-/// Writes the finding's `repro.py` and runs it in a fresh process. Returns nothing if it fails as
-/// the finding says, and otherwise what it did instead.
-std::optional<std::string> refute(Tester& tester, const Target& target, const Finding& finding);
+/// Writes `case.json`, `original.json`, `repro.py` and `report.md` into a scratch folder.
+void write_finding_files(const std::filesystem::path& folder, const Finding& finding);
 
-/// Writes `case.json`, `original.json`, `repro.py` and `report.md`. A new folder appears whole or
-/// not at all; in an existing one, files that the user added stay.
+/// The same for a campaign's folder. A new one appears whole or not at all; in an existing one,
+/// files that the user added stay.
 void write_finding(const std::filesystem::path& folder, const Finding& finding);
 
 /// Rewrites `report.md` alone, or the whole folder if it has been removed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "campaign/triage/cause.h"
+#include "campaign/triage/confirm.h"
 #include "campaign/triage/draft.h"
 #include "campaign/triage/explain.h"
 #include "campaign/triage/finding_folder.h"

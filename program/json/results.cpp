@@ -22,6 +22,11 @@ Json observation_to_json(const Observation& observation) {
   json["name"] = observation.name;
   json["strides"] = observation.strides;
   if (observation.aliases) json["aliases"] = *observation.aliases;
+  if (observation.place) {
+    json["allocation"] = observation.place->allocation;
+    json["byte_offset"] = observation.place->byte_offset;
+  }
+  if (observation.requires_grad) json["requires_grad"] = *observation.requires_grad;
   return json;
 }
 
@@ -34,6 +39,10 @@ Observation read_observation(const JsonNode& node) {
     node.fail("there must be one stride for each size");
   }
   if (const auto storage = node.find("aliases")) observation.aliases = storage->string();
+  if (const auto allocation = node.find("allocation")) {
+    observation.place = {allocation->integer(), node["byte_offset"].integer()};
+  }
+  if (node.find("requires_grad")) observation.requires_grad = node.flag("requires_grad");
   return observation;
 }
 
@@ -62,6 +71,9 @@ Json discrepancy_to_json(const Discrepancy& discrepancy) {
                {"name", discrepancy.name},
                {"wrong_count", discrepancy.wrong_count}};
   if (discrepancy.misses_copy) json["misses_copy"] = true;
+  if (const auto& other = discrepancy.other) {
+    json["other"] = {{"step", other->step}, {"name", other->name}};
+  }
   for (const WrongElement& element : discrepancy.elements) {
     json["elements"].push_back({{"position", element.position},
                                 {"eager", to_json(element.eager)},
@@ -78,12 +90,21 @@ WrongElement read_wrong_element(const JsonNode& node) {
 }
 
 Discrepancy read_discrepancy(const JsonNode& node) {
-  return {.check = node["check"].enumerator<Check>(),
-          .role = node["role"].enumerator<Role>(),
-          .name = node["name"].string(),
-          .elements = node.map("elements", read_wrong_element),
-          .wrong_count = node["wrong_count"].integer(),
-          .misses_copy = node.flag("misses_copy")};
+  Discrepancy discrepancy{.check = node["check"].enumerator<Check>(),
+                          .role = node["role"].enumerator<Role>(),
+                          .name = node["name"].string(),
+                          .elements = node.map("elements", read_wrong_element),
+                          .wrong_count = node["wrong_count"].integer(),
+                          .misses_copy = node.flag("misses_copy")};
+  if (const auto other = node.find("other")) {
+    discrepancy.other = {static_cast<std::size_t>((*other)["step"].integer()), other->text("name")};
+  }
+  return discrepancy;
+}
+
+JudgedShare read_judged_share(const JsonNode& node) {
+  return {static_cast<std::size_t>(node["step"].integer()), node["role"].enumerator<Role>(),
+          node["name"].string(), read_float(node["share"])};
 }
 
 }  // namespace
@@ -120,6 +141,14 @@ Json to_json(const Judgement& judgement) {
   if (judgement.step) json["step"] = *judgement.step;
   if (judgement.discrepancy) json["discrepancy"] = discrepancy_to_json(*judgement.discrepancy);
   if (judgement.failure) json["failure"] = failure_to_json(*judgement.failure);
+  if (!judgement.reason.empty()) json["reason"] = judgement.reason;
+  if (judgement.eager_differs) json["eager_differs"] = true;
+  for (const JudgedShare& result : judgement.judged) {
+    json["judged"].push_back({{"step", result.step},
+                              {"role", name_of(result.role)},
+                              {"name", result.name},
+                              {"share", result.share}});
+  }
   return json;
 }
 
@@ -128,6 +157,9 @@ Judgement read_judgement(const JsonNode& node) {
   if (const auto step = node.find("step")) judgement.step = step->integer();
   if (const auto found = node.find("discrepancy")) judgement.discrepancy = read_discrepancy(*found);
   if (const auto failure = node.find("failure")) judgement.failure = read_failure(*failure);
+  judgement.reason = node.text("reason");
+  judgement.eager_differs = node.flag("eager_differs");
+  judgement.judged = node.map("judged", read_judged_share);
   return judgement;
 }
 

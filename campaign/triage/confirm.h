@@ -1,0 +1,11 @@
+#pragma once
+
+#include "campaign/tester.h"
+
+namespace conformance {
+
+/// Writes the finding's `repro.py` and runs it in a fresh process. Returns nothing if it fails as
+/// the finding says, and otherwise what it did instead.
+std::optional<std::string> refute(Tester& tester, const Target& target, const Finding& finding);
+
+}  // namespace conformance
