@@ -1,4 +1,4 @@
-"""torch.compile back ends with one fault each: `--backend dynamo:faulty:NAME`, this folder on PYTHONPATH."""
+"""torch.compile back ends with one fault each, for `--backend dynamo:faulty:NAME`."""
 
 import itertools
 

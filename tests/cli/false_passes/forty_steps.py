@@ -1,4 +1,4 @@
-"""Forty steps of training end with other weights, as a float32 island is differentiated in bfloat16."""
+"""Forty steps of training end with other weights: a float32 island gets a bfloat16 gradient."""
 
 import torch
 
