@@ -59,6 +59,9 @@ struct Observation {
 struct StepRecord {
   std::vector<Observation> observations;
   std::optional<Failure> raised;
+  /// For a call before which PyTorch's generator was seeded with the step's position: what it draws
+  /// next. If that is eager's number, the call has drawn eager's random numbers.
+  std::optional<std::int64_t> next_draw;
 
   friend bool operator==(const StepRecord&, const StepRecord&) = default;
 };

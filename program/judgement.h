@@ -28,6 +28,8 @@ enum class Check {
   MutatedInput,
   DType,
   Shape,
+  RepeatedDraws,
+  BackwardMask,
   RequiresGrad,
   Alias,
   SharedOutputs,
@@ -36,8 +38,9 @@ enum class Check {
 };
 
 constexpr auto enum_names(Check /*tag*/) {
-  return std::array{"value",         "gradient", "mutated input",  "dtype",      "shape",
-                    "requires grad", "alias",    "shared outputs", "lost error", "strides"};
+  return std::array{"value", "gradient",       "mutated input", "dtype",
+                    "shape", "repeated draws", "backward mask", "requires grad",
+                    "alias", "shared outputs", "lost error",    "strides"};
 }
 
 /// An element that lies outside its bound.
@@ -74,8 +77,10 @@ struct Discrepancy {
   std::int64_t wrong_count = 0;
   /// For aliasing and shared outputs: memory is shared where eager's output has its own.
   bool misses_copy = false;
-  /// For shared outputs: the earlier of the two.
+  /// For a check that relates the observation to an earlier output: that output.
   std::optional<OutputOfStep> other;
+  /// For draws that repeat within one output: the axis along which they do.
+  std::optional<std::int64_t> axis;
 
   friend bool operator==(const Discrepancy&, const Discrepancy&) = default;
 };
@@ -105,6 +110,8 @@ struct Judgement {
   std::string reason;
   /// The target's own eager run is not the reference's, so its worker may have been spoilt.
   bool eager_differs = false;
+  /// The program draws random numbers, so a reproducer must seed them.
+  bool draws = false;
   /// For a program that did not fail: each output, gradient and written input.
   std::vector<JudgedShare> judged;
 

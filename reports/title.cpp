@@ -103,6 +103,8 @@ std::string symptom(const Discrepancy& discrepancy) {
     case Check::MutatedInput: return "an input is left with wrong values";
     case Check::DType: return fmt::format("wrong {} dtype", discrepancy.role);
     case Check::Shape: return fmt::format("wrong {} shape", discrepancy.role);
+    case Check::RepeatedDraws: return "random numbers repeat";
+    case Check::BackwardMask: return "the backward does not use the forward's random mask";
     case Check::RequiresGrad: return "the output's requires_grad is not eager's";
     case Check::SharedOutputs:
       return discrepancy.misses_copy ? "two outputs share memory where eager's do not"

@@ -54,6 +54,7 @@ Json execution_to_json(const Execution& execution) {
       step["observations"].push_back(observation_to_json(observation));
     }
     if (record.raised) step["raised"] = failure_to_json(*record.raised);
+    if (record.next_draw) step["next_draw"] = *record.next_draw;
     steps.push_back(std::move(step));
   }
   return steps;
@@ -62,6 +63,7 @@ Json execution_to_json(const Execution& execution) {
 StepRecord read_step_record(const JsonNode& node) {
   StepRecord record{.observations = node.map("observations", read_observation)};
   if (const auto raised = node.find("raised")) record.raised = read_failure(*raised);
+  if (const auto draw = node.find("next_draw")) record.next_draw = draw->integer();
   return record;
 }
 
@@ -71,6 +73,7 @@ Json discrepancy_to_json(const Discrepancy& discrepancy) {
                {"name", discrepancy.name},
                {"wrong_count", discrepancy.wrong_count}};
   if (discrepancy.misses_copy) json["misses_copy"] = true;
+  if (discrepancy.axis) json["axis"] = *discrepancy.axis;
   if (const auto& other = discrepancy.other) {
     json["other"] = {{"step", other->step}, {"name", other->name}};
   }
@@ -99,6 +102,7 @@ Discrepancy read_discrepancy(const JsonNode& node) {
   if (const auto other = node.find("other")) {
     discrepancy.other = {static_cast<std::size_t>((*other)["step"].integer()), other->text("name")};
   }
+  if (const auto axis = node.find("axis")) discrepancy.axis = axis->integer();
   return discrepancy;
 }
 
@@ -143,6 +147,7 @@ Json to_json(const Judgement& judgement) {
   if (judgement.failure) json["failure"] = failure_to_json(*judgement.failure);
   if (!judgement.reason.empty()) json["reason"] = judgement.reason;
   if (judgement.eager_differs) json["eager_differs"] = true;
+  if (judgement.draws) json["draws"] = true;
   for (const JudgedShare& result : judgement.judged) {
     json["judged"].push_back({{"step", result.step},
                               {"role", name_of(result.role)},
@@ -159,6 +164,7 @@ Judgement read_judgement(const JsonNode& node) {
   if (const auto failure = node.find("failure")) judgement.failure = read_failure(*failure);
   judgement.reason = node.text("reason");
   judgement.eager_differs = node.flag("eager_differs");
+  judgement.draws = node.flag("draws");
   judgement.judged = node.map("judged", read_judged_share);
   return judgement;
 }

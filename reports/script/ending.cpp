@@ -177,6 +177,8 @@ Ending compare_runs(const Program& program, const Step& step, const Discrepancy&
       take("");
       assert_equal("the output shares memory with");
       return ending;
+    case Check::RepeatedDraws:
+    case Check::BackwardMask:
     case Check::RequiresGrad:
     case Check::SharedOutputs:
     case Check::LostError: break;
