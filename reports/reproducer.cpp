@@ -8,6 +8,7 @@
 #include "program/python/literals.h"
 #include "reports/script/script.h"
 #include "reports/script/torch_script.h"
+#include "reports/script/users_script.h"
 
 namespace conformance {
 namespace {

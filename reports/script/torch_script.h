@@ -9,7 +9,4 @@ namespace conformance::script {
 /// Runs the finding's program eagerly and under torch.compile, and needs only PyTorch.
 std::string torch_script(const Finding& finding);
 
-/// The finding's own script, made to compile with the back end and options that it failed on.
-std::string users_script(const Finding& finding);
-
 }  // namespace conformance::script
