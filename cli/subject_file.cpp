@@ -17,7 +17,11 @@ void SubjectFile::declare(Arguments& arguments) {
 Subject SubjectFile::load(const Setup& setup) const {
   Subject subject(file_, setup);
   for (const std::string& note : subject.notes()) fmt::print(stderr, "note: {}\n", printable(note));
-  if (!save_.empty()) write_file(save_, print_case(subject.program()));
+  if (save_.empty()) return subject;
+  write_file(save_, print_case(subject.program()));
+  if (const auto& shortfall = subject.shortfall()) {
+    fmt::print(stderr, "note: {}\n", printable(shortfall->detail));
+  }
   return subject;
 }
 

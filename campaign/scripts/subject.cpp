@@ -8,6 +8,7 @@
 #include "program/error.h"
 #include "program/files.h"
 #include "program/json/case.h"
+#include "reports/script/users_script.h"
 
 namespace conformance {
 
@@ -27,25 +28,29 @@ const Program& Subject::program() const {
 }
 
 Subject::Result Subject::test(Tester& tester, const Target& target) const {
-  Result result;
-  if (capture_.program) result.test = tester.test(*capture_.program, target);
-  if (is_script() && target.backend.launch == Launch::Python && capture_.ran_to_end &&
-      !is_failure(result.test.judgement.verdict)) {
-    const Judgement judgement =
-        run_script(file_, capture_.failing_line, target, tester.setup(), tester.scratch());
-    if (is_failure(judgement.verdict)) {
-      return {{judgement}, finding_of_script(tester, target, judgement)};
+  const bool runs_itself = is_script() && target.backend.launch == Launch::Python;
+  TestResult test;
+  if (capture_.program || !runs_itself) test = tester.test(program(), target);
+  if (is_failure(test.judgement.verdict)) return {test};
+  if (!runs_itself) {
+    if (capture_.shortfall && test.judgement.verdict == Verdict::Pass) {
+      test.judgement = *capture_.shortfall;
     }
+    return {test};
   }
-  std::ignore = program();
-  return result;
+  const ScriptJudgement script =
+      judge_script(file_, capture_, target, tester.setup(), tester.scratch());
+  test.judgement = script.judgement;
+  if (!is_failure(test.judgement.verdict)) return {test};
+  return {test, finding_of_script(tester, target, script)};
 }
 
 Finding Subject::finding_of_script(Tester& tester, const Target& target,
-                                   Judgement judgement) const {
+                                   const ScriptJudgement& failure) const {
   Finding finding = draft_finding(tester, target, capture_.program.value_or(Program{}),
-                                  std::move(judgement), name());
+                                  failure.judgement, name());
   finding.script = script_;
+  if (!failure.probe.empty()) finding.own_reproducer = script::users_script(finding, failure.probe);
   finding.title = fmt::format("{}: {}", name(), finding.judgement.detail);
   finding.id = digest_of(cause_of(finding)).substr(0, id_length);
   finding.known = tester.setup().known.label(finding);

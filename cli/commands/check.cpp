@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "campaign/jobs.h"
 #include "campaign/triage/draft.h"
@@ -6,6 +9,8 @@
 #include "cli/setup_flags.h"
 #include "cli/subject_file.h"
 #include "cli/summary.h"
+#include "program/json/layout.h"
+#include "program/json/results.h"
 
 namespace conformance {
 namespace {
@@ -27,6 +32,7 @@ class CheckCase : public Command {
     Tally tally;
     Harvest harvest;
     std::string lines;
+    Json judged = Json::array();
     const auto check = [&](Tester& tester) {
       for (const Target& target : setup.targets) {
         const auto [result, script_finding] = subject.test(tester, target);
@@ -34,6 +40,10 @@ class CheckCase : public Command {
         tally.add(result, subject.name());
         lines += fmt::format("{}: {}{}{}\n", target.backend.name, judgement.verdict,
                              judgement.detail.empty() ? "" : ": ", printable(judgement.detail));
+        for (Json share : to_json(judgement).value("judged", Json::array())) {
+          share["backend"] = target.backend.name;
+          judged.push_back(std::move(share));
+        }
         if (script_finding) {
           SubjectFile::explain(*script_finding);
           harvest.findings.push_back(*script_finding);
@@ -47,14 +57,19 @@ class CheckCase : public Command {
     run_jobs(setup, 1, check, [] {});
 
     const Summary summary{tally.counts(), harvest};
-    if (json_) return summary.print(true);
+    if (json_) {
+      Json json = summary.json();
+      json["judged"] = std::move(judged);
+      fmt::print("{}", json_document(json));
+      return summary.status();
+    }
     fmt::print("{}", lines);
     for (const Finding& finding : harvest.findings) {
       if (finding.known) fmt::print("Known on {}: {}\n", finding.backend, *finding.known);
     }
     if (summary.status() == ExitStatus::Findings) {
-      fmt::print(
-          "`conformance reduce`, with the same arguments, shrinks it and writes a report.\n");
+      const bool shrinks = !std::ranges::all_of(harvest.findings, [](const Finding& finding) { return finding.script.has_value(); });
+      fmt::print("`conformance reduce`, with the same arguments, {}writes a report.\n", shrinks ? "shrinks it and " : "");
     }
     return summary.status();
   }

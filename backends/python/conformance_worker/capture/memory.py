@@ -37,9 +37,10 @@ class Memory:
     def __init__(self, names: Names) -> None:
         self.storages: list[Json] = []
         self.tensors: list[Json] = []
+        # In bytes, of all the storages.
+        self.size = 0
         self._names = names
         self._known: dict[int, _Storage] = {}
-        self._bytes = 0
 
     def name_of(self, tensor: torch.Tensor, stem: str) -> str:
         """The program's tensor for this one, which is copied when it is first seen."""
@@ -88,8 +89,8 @@ class Memory:
             storage.versions = storage.read_versions()
 
     def _store(self, name: str, storage: _Storage) -> bytes:
-        self._bytes += storage.real.nbytes()
-        if self._bytes > MAX_MEBIBYTES << 20:
+        self.size += storage.real.nbytes()
+        if self.size > MAX_MEBIBYTES << 20:
             raise UncapturableError(f"the tensors exceed the limit of {MAX_MEBIBYTES} MiB in all")
         contents = storage.read()
         dtype = DTYPE_NAMES[storage.dtype]

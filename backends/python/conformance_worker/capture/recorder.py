@@ -25,6 +25,11 @@ from conformance_worker.capture.spelling import Speller
 from conformance_worker.capture.tracer import Tracer
 from conformance_worker.protocol import Json
 
+MAX_CALLS = 256
+# Past this many calls, a program takes more only while it is small.
+_USUAL_CALLS = 32
+_SMALL_BYTES = 4 << 20
+
 
 @dataclass(eq=False)
 class Compiled:
@@ -61,6 +66,10 @@ class Recorder:
         self._steps: list[Json] = []
         self._options: Json = {}
         self._grad_enabled = True
+
+    def is_full(self) -> bool:
+        is_small = self._memory.size < _SMALL_BYTES
+        return len(self.calls) >= (MAX_CALLS if is_small else _USUAL_CALLS)
 
     def begin_call(self, compiled: Compiled, args: list[Any], kwargs: dict[str, Any]) -> Tracer:
         """Replaces the numbers among the arguments by ones that the tracer can follow."""

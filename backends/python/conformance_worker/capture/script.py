@@ -1,6 +1,7 @@
 """Loads and runs the user's script as `python script.py` would, and says where it is."""
 
 import ast
+import functools
 import os
 import random
 import re
@@ -12,6 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from conformance_worker.protocol import UsageError
+
+_EXCUSE = "__excuse_assertion__"
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Script:
         self.name = path
         self.path = os.path.abspath(path)
         self.notes: list[str] = []
+        # The lines of the assertions that failed, and that the script was let past.
+        self.excused: list[int] = []
         try:
             with open(self.path, "rb") as file:
                 self._tree = ast.parse(file.read(), self.path)
@@ -41,9 +46,13 @@ class Script:
     def place(self, line: int | None) -> str:
         return f"{self.name}:{line}" if line else self.name
 
+    def running_lines(self) -> tuple[int, ...]:
+        """Outermost first."""
+        return self._lines(traceback.extract_stack())
+
     def here(self) -> str:
         """The innermost line of the script that is running."""
-        lines = self._lines(traceback.extract_stack())
+        lines = self.running_lines()
         return self.place(lines[-1] if lines else None)
 
     def describe(self, ending: Ending) -> str:
@@ -61,7 +70,8 @@ class Script:
         timer.daemon = True
         timer.start()
 
-    def run(self) -> Ending | None:
+    def run(self, excuse_assertions: Callable[[], bool] | None = None) -> Ending | None:
+        """The script goes on past an `assert` that fails while `excuse_assertions` says so."""
         import torch
 
         if not torch.cuda.is_available():
@@ -73,6 +83,9 @@ class Script:
             sys.modules["numpy"].random.seed(0)
         module = sys.modules["__main__"] = types.ModuleType("__main__")
         module.__file__ = self.path
+        if excuse_assertions is not None:
+            self._tree = ast.fix_missing_locations(_ExcusedAssertions().visit(self._tree))
+            vars(module)[_EXCUSE] = functools.partial(self._excuse, excuse_assertions)
         sys.argv = [self.path]
         sys.path.insert(0, os.path.dirname(self.path))
         try:
@@ -86,6 +99,11 @@ class Script:
         cause = f"{type(error).__name__}: {error}".strip().splitlines()[0][:160]
         return Ending(cause, self._lines(traceback.extract_tb(error.__traceback__)), error)
 
+    def _excuse(self, applies: Callable[[], bool], line: int) -> bool:
+        if applies():
+            self.excused.append(line)
+        return applies()
+
     def _lines(self, frames: traceback.StackSummary) -> tuple[int, ...]:
         return tuple(f.lineno for f in frames if f.filename == self.path and f.lineno)
 
@@ -95,6 +113,17 @@ class Script:
         if mover.first_line:
             place = self.place(mover.first_line)
             self.notes.append(f"{place}: there is no GPU here, so the script runs on the CPU")
+
+
+class _ExcusedAssertions(ast.NodeTransformer):
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        excuse = ast.Call(ast.Name(_EXCUSE, ast.Load()), [ast.Constant(node.lineno)], [])
+        node.test = ast.BoolOp(ast.Or(), [node.test, excuse])
+        return node
+
+    def visit_Try(self, node: ast.Try) -> ast.AST:
+        """The script may count on catching the error."""
+        return node if node.handlers else self.generic_visit(node)
 
 
 class _CudaToCpu(ast.NodeTransformer):

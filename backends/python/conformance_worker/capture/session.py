@@ -9,9 +9,8 @@ import torch
 from conformance_worker.capture.code import UncapturableError
 from conformance_worker.capture.recorder import Compiled, Recorder
 from conformance_worker.capture.script import Ending, Script
+from conformance_worker.capture.stand_in import CompiledModule
 from conformance_worker.protocol import Json
-
-MAX_CALLS = 32
 
 T = TypeVar("T")
 
@@ -23,7 +22,7 @@ class Session:
         self._refusal: str | None = None
         self._compiled_anything = False
         self._busy = False
-        self._cut_short = False
+        self._cut: str | None = None
 
     def run(self) -> Ending | None:
         torch.compile = self._compile
@@ -39,10 +38,11 @@ class Session:
             if self._compiled_anything:
                 return {"error": f"{script.name} never calls what torch.compile returns"}
             return {"error": f"{script.name} never calls torch.compile"}
-        reply: Json = {"notes": script.notes, "ran_to_end": not self._cut_short}
-        if ending is not None:
-            script.notes.append(f"eager stops at {script.describe(ending)}")
-            reply |= {"line": [*ending.lines, 0][0], "ran_to_end": ending.error is not None}
+        reply: Json = {"notes": script.notes}
+        if self._cut is not None:
+            reply["cut"] = self._cut
+        elif ending is not None:
+            reply["stop"] = script.describe(ending)
         if self._refusal is not None:
             return reply | {"refusal": self._refusal}
         return reply | {"program": self._recorder.program()}
@@ -78,16 +78,15 @@ class Session:
             return self._call(compiled, list(args), kwargs)
 
         if isinstance(model, torch.nn.Module):
-            return _CompiledModule(model, call)
+            return CompiledModule(model, call)
         return functools.wraps(model)(call)
 
     def _call(self, compiled: Compiled, args: list[Any], kwargs: dict[str, Any]) -> Any:
         if self._busy:
             return compiled.function(*args, **kwargs)
         recorder = self._recorder
-        if len(recorder.calls) == MAX_CALLS:
-            self._note(f"the first {MAX_CALLS} calls are captured, and the script is stopped here")
-            self._cut_short = True
+        if recorder.is_full():
+            self._cut = f"{self._script.here()}: it has the first {len(recorder.calls)} calls"
             raise SystemExit
         tracer = self._record(lambda: recorder.begin_call(compiled, args, kwargs))
         if tracer is None:
@@ -123,22 +122,3 @@ class Session:
                 self._record(lambda: self._recorder.end_backward(raised))
 
         return wrapper
-
-
-class _CompiledModule(torch.nn.Module):  # type: ignore[misc]
-    """Stands in for Dynamo's OptimizedModule."""
-
-    def __init__(self, module: torch.nn.Module, call: Callable[..., Any]) -> None:
-        super().__init__()
-        self._orig_mod = module
-        self.forward = call
-
-    def __getattr__(self, name: str) -> Any:
-        module = self._modules.get("_orig_mod")
-        return module if name == "_orig_mod" else getattr(module, name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in ("_orig_mod", "forward"):
-            super().__setattr__(name, value)
-        else:
-            setattr(self._orig_mod, name, value)

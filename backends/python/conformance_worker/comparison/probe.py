@@ -1,0 +1,108 @@
+"""Prints the lines that make a script show one of its differences from eager, by itself."""
+
+from conformance_worker.comparison.differences import Difference
+
+_PROBE = '''\
+import functools
+import inspect
+import os
+import pickle
+import random
+import subprocess
+import sys
+import tempfile
+
+import torch._inductor.config
+
+# The script below runs twice. This is set in the run that stays in eager.
+EAGER_FILE = os.environ.get("EAGER_FILE")
+torch._inductor.config.fallback_random = True
+torch.manual_seed(0)
+random.seed(0)
+if "numpy" in sys.modules:
+    sys.modules["numpy"].random.seed(0)
+
+
+def report(value):
+    if EAGER_FILE:
+        with open(EAGER_FILE, "wb") as file:
+            pickle.dump(value, file)
+        os._exit(0)
+    with tempfile.NamedTemporaryFile() as file:
+        eager_run = [sys.executable, "-O", __file__]
+        subprocess.run(eager_run, env=os.environ | {{"EAGER_FILE": file.name}}, check=True)
+        eager = pickle.load(file)
+    same = {same}
+    if not same:
+        print(f"AssertionError: compiled gives {{value}}, and eager {{eager}}", file=sys.stderr)
+    os._exit(0 if same else 1)
+
+
+class Steps:
+    """Counts the script's compiled calls and backward passes."""
+
+    count, busy, previous, gradient = 0, False, None, None
+
+    @staticmethod
+    def watch(function, run):
+        def step(*args, **kwargs):
+            if Steps.busy:
+                return run(*args, **kwargs)
+            index, previous = Steps.count, Steps.previous
+            Steps.count, Steps.busy = index + 1, True
+{before}            try:
+                result = run(*args, **kwargs)
+            except Exception as error:
+                if index == {step}:
+                    report(repr(error))
+                raise
+            finally:
+                Steps.busy = False
+            if index == {step}:
+                try:
+                    value = {probe}
+                except (LookupError, AttributeError, RuntimeError):
+                    value = "nothing"
+                report(value)
+            Steps.previous = previous if function is None else result
+            return result
+
+        return functools.wraps(function if inspect.isroutine(function) else run)(step)
+
+
+def compile_and_watch(function=None, *, compile=torch.compile, **keywords):
+    if function is None:
+        return functools.partial(compile_and_watch, **keywords)
+    if keywords.get("disable") or sys._getframe(1).f_globals["__name__"].startswith("torch._"):
+        return compile(function, **keywords)
+    compiled = compile(function, **keywords)
+    if not isinstance(function, torch.nn.Module):
+        return Steps.watch(function, function if EAGER_FILE else compiled)
+    compiled.forward = Steps.watch(function, function.__call__ if EAGER_FILE else compiled.forward)
+    return compiled
+
+
+torch.compile = compile_and_watch
+torch.autograd.backward = Steps.watch(None, torch.autograd.backward)
+torch.autograd.grad = Steps.watch(None, torch.autograd.grad)
+'''
+
+_GRADIENT_HOOK = """\
+            if index == {step}:
+                {path}.register_hook(lambda gradient: setattr(Steps, "gradient", gradient))
+"""
+
+
+def print_probe(step: int, difference: Difference) -> str:
+    """The script that follows them exits with 1 if the difference is there, and otherwise with 0."""
+    key = difference.gradient
+    probe = '"no error"' if difference.probe == "error" else difference.probe
+    same = "repr(value) == repr(eager)"
+    if difference.tolerance:
+        same += f" or (type(value) is type(eager) and abs(value - eager) <= {difference.tolerance:.3g})"
+    return _PROBE.format(
+        step=step,
+        probe=probe.replace("gradient", "Steps.gradient", 1) if key else probe,
+        same=same,
+        before=_GRADIENT_HOOK.format(step=key.step, path=key.place.path) if key else "",
+    )

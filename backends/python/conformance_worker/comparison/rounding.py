@@ -1,0 +1,207 @@
+"""Runs a step's tape again in double precision: once plainly, and then as a compiler might round.
+
+This is Monte Carlo arithmetic. A stable kernel gives nearly the right result for nearly the right
+operands, so both are moved at random, and eager's own error on those operands is added. An operator
+that rounds nothing on the step's data, such as a copy or a comparison, is left alone.
+"""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_flatten, tree_unflatten
+
+from conformance_worker.comparison.tape import (
+    Block,
+    Mark,
+    Operation,
+    Tape,
+    View,
+    is_inexact,
+    part_dtype,
+)
+
+# In epsilons of the precision that a kernel works in. Vector libraries promise a few. The rest is
+# so that a few trials take both sides of any comparison that rounding can tip.
+_KERNEL_ERROR = 16
+# A compiler may add this many terms one after another, whose errors can all have the same sign.
+_LONGEST_RUN = 4096
+
+Memory = dict[Block, torch.Tensor]
+
+
+def replay(tape: Tape, noise: torch.Generator | None) -> dict[Any, torch.Tensor]:
+    """The tape's marked results. The first replay must be the one without noise."""
+    memory: Memory = {}
+    results = {}
+    with torch.no_grad(), torch._C._DisableAutocast():
+        for part in [*sorted(tape.earlier, key=lambda earlier: earlier.index), tape]:
+            for entry in part.entries:
+                if not isinstance(entry, Mark):
+                    _perform(entry, memory, noise)
+                elif part is tape:
+                    results[entry.key] = _read(entry.view, memory).cpu().clone()
+    return results
+
+
+def widened(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.to(_wide_dtype(tensor.dtype))
+
+
+def _perform(operation: Operation, memory: Memory, noise: torch.Generator | None) -> None:
+    views = [*operation.written.values(), *operation.results.values()]
+    if "empty" in operation.function.__name__:
+        for view in views:
+            _read(view, memory).fill_(math.nan if is_inexact(view.dtype) else 0)
+        return
+    operands = [_operand(argument, memory) for argument in operation.arguments]
+    if operation.rounds is None:
+        operation.rounds = _rounds(operation, operands)
+    if noise is not None and operation.rounds:
+        values = _with_errors(operation, operands, views, noise)
+    else:
+        values = _precisely(operation, operands) or _natively(operation, operands)
+    for view, value in zip(views, values, strict=True):
+        if value.shape != view.sizes:
+            raise RuntimeError("a size depends on how the data was rounded")
+        _read(view, memory).copy_(value)
+
+
+def _rounds(operation: Operation, operands: list[Any]) -> bool:
+    precise = _precisely(operation, _rounded(operation, operands))
+    if precise is None:
+        return True
+    pairs = zip(_natively(operation, operands), precise, strict=True)
+    return not all(
+        native.shape == wide.shape and bool(((native == wide) | native.isnan()).all())
+        for native, wide in pairs
+    )
+
+
+def _with_errors(
+    operation: Operation, operands: list[Any], views: list[View], noise: torch.Generator
+) -> list[torch.Tensor]:
+    tensors = [operand for operand in operands if isinstance(operand, torch.Tensor)]
+    largest = max((tensor.numel() for tensor in tensors), default=1)
+    terms = largest / min(filter(None, (math.prod(view.sizes) for view in views)), default=1)
+    gain = _KERNEL_ERROR + max(math.sqrt(terms), min(terms, _LONGEST_RUN) / 16)
+    operands = [
+        operand * (1 + gain * _working_epsilon(argument.dtype) * _uniform(operand, noise))
+        if isinstance(operand, torch.Tensor) and is_inexact(operand.dtype)
+        else operand
+        for operand, argument in zip(operands, operation.arguments, strict=True)
+    ]
+    natives = _natively(operation, operands)
+    values = _precisely(operation, operands) or natives
+    # A range such as linspace's is a sum of terms as large as its ends, though none is an operand.
+    is_range = not tensors and operation.generator is None
+    for position, (view, native, value) in enumerate(zip(views, natives, values, strict=True)):
+        if is_inexact(view.dtype) and value.numel():
+            working = _working_epsilon(view.dtype)
+            stored = torch.finfo(view.dtype).eps
+            scale = value.abs().max() if is_range else value.abs()
+            error = (gain * working * scale + stored / 2 * value.abs()) * _uniform(value, noise)
+            own = (native - value) * (_KERNEL_ERROR / 4 if stored == working else 1)
+            error = error + own * _uniform(value, noise)
+            values[position] = torch.where(error.isfinite(), value + error, value)
+    return values
+
+
+def _natively(operation: Operation, operands: list[Any]) -> list[torch.Tensor]:
+    narrow = [
+        operand.to(argument.dtype) if isinstance(operand, torch.Tensor) else operand
+        for operand, argument in zip(operands, operation.arguments, strict=True)
+    ]
+    return _run(operation, narrow)
+
+
+def _precisely(operation: Operation, operands: list[Any]) -> list[torch.Tensor] | None:
+    """None if there is no such kernel. Random numbers depend on the dtype that is asked for."""
+    if operation.generator is not None:
+        return None
+    wide = [_wide_dtype(item) if isinstance(item, torch.dtype) else item for item in operands]
+    try:
+        with _default_dtype(torch.float64):
+            return _run(operation, wide)
+    except RuntimeError:
+        return None
+
+
+def _run(operation: Operation, operands: list[Any]) -> list[torch.Tensor]:
+    operands = [
+        operand.clone() if position in operation.written else operand
+        for position, operand in enumerate(operands)
+    ]
+    args, kwargs = tree_unflatten(operands, operation.structure)
+    with _drawing_again(operation):
+        outputs = tree_flatten(operation.function(*args, **kwargs))[0]
+    values = [operands[position] for position in operation.written]
+    return [widened(value) for value in values + [outputs[place] for place in operation.results]]
+
+
+def _rounded(operation: Operation, operands: list[Any]) -> list[Any]:
+    return [
+        widened(operand.to(argument.dtype)) if isinstance(operand, torch.Tensor) else operand
+        for operand, argument in zip(operands, operation.arguments, strict=True)
+    ]
+
+
+def _operand(argument: Any, memory: Memory) -> Any:
+    if isinstance(argument, View):
+        return _read(argument, memory)
+    return widened(argument) if isinstance(argument, torch.Tensor) else argument
+
+
+def _read(view: View, memory: Memory) -> torch.Tensor:
+    block = view.block
+    if block not in memory:
+        memory[block] = torch.zeros(block.count, dtype=_wide_dtype(block.dtype), device=block.device)
+        if block.initial is not None:
+            memory[block][: len(block.initial)] = block.initial
+    flat = memory[block]
+    if part_dtype(view.dtype) != block.dtype:
+        flat = widened(flat.to(block.dtype).view(part_dtype(view.dtype)))
+    if view.dtype.is_complex:
+        flat = torch.view_as_complex(flat[: len(flat) // 2 * 2].view(-1, 2))
+    tensor = flat.as_strided(view.sizes, view.strides, view.offset)
+    tensor = tensor.conj() if view.conj else tensor
+    return torch._neg_view(tensor) if view.neg else tensor
+
+
+def _uniform(like: torch.Tensor, noise: torch.Generator) -> torch.Tensor:
+    """From -1 to 1, in each part."""
+    draws = torch.empty(like.shape, dtype=like.dtype, device="cpu").uniform_(-1, 1, generator=noise)
+    return draws.to(like.device)
+
+
+def _wide_dtype(dtype: torch.dtype) -> torch.dtype:
+    if not is_inexact(dtype):
+        return dtype
+    return torch.complex128 if dtype.is_complex else torch.float64
+
+
+def _working_epsilon(dtype: torch.dtype) -> float:
+    """Kernels compute on 16-bit floats in float32."""
+    return float(min(torch.finfo(dtype).eps, torch.finfo(torch.float32).eps))
+
+
+@contextlib.contextmanager
+def _default_dtype(dtype: torch.dtype) -> Iterator[None]:
+    usual = torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(usual)
+
+
+@contextlib.contextmanager
+def _drawing_again(operation: Operation) -> Iterator[None]:
+    with contextlib.ExitStack() as restore:
+        if operation.generator is not None:
+            generator, state = operation.generator
+            restore.callback(generator.set_state, generator.get_state())
+            generator.set_state(state)
+        yield

@@ -1,0 +1,241 @@
+"""Writes down the ATen operators that eager runs in a step, so that they can be run again."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch.multiprocessing.reductions import StorageWeakRef
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_flatten
+
+from conformance_worker.comparison.record import is_dense
+
+# Batch normalisation writes to these, though its schema does not say so.
+_UNDECLARED_WRITES = ("running_mean", "running_var")
+
+
+@dataclass(eq=False)
+class Block:
+    """A storage that an operator wrote to."""
+
+    # Of its elements, or of their parts if they are complex.
+    dtype: torch.dtype
+    device: torch.device
+    count: int = 0
+    # What it held, if it is older than the step.
+    initial: torch.Tensor | None = None
+
+
+@dataclass(frozen=True)
+class View:
+    block: Block
+    dtype: torch.dtype
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int
+    conj: bool
+    neg: bool
+
+
+@dataclass(eq=False)
+class Operation:
+    function: Any
+    # The flattened arguments. A tensor is a View, or else a copy of one that no operator wrote.
+    arguments: list[Any]
+    structure: Any
+    # By position among the flattened arguments, and among the flattened results.
+    written: dict[int, View]
+    results: dict[int, View]
+    generator: tuple[torch.Generator, torch.Tensor] | None
+    # Found out when it is first run again.
+    rounds: bool | None = None
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A result of the step, as it stands at this point."""
+
+    key: Any
+    view: View
+
+
+@dataclass(eq=False)
+class Tape:
+    index: int
+    entries: list[Operation | Mark] = field(default_factory=list)
+    # The calls whose saved tensors a backward pass reads.
+    earlier: set["Tape"] = field(default_factory=set)
+    # False if something was computed that the entries do not show.
+    is_whole: bool = True
+    # The largest machine epsilon among the results.
+    epsilon: float = torch.finfo(torch.float32).eps
+
+
+class Taping(TorchDispatchMode):  # type: ignore[misc]
+    supports_higher_order_operators = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tape = Tape(0)
+        self._is_backward = False
+        self._paused = False
+        self._blocks: dict[StorageWeakRef, tuple[Tape, Block]] = {}
+        self._copies: dict[Any, torch.Tensor] = {}
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Otherwise the first use imports Dynamo, which takes seconds."""
+        return False
+
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        """Higher-order operators use Dynamo even in eager."""
+        return True
+
+    def begin(self, index: int, is_backward: bool) -> None:
+        self.tape = Tape(index)
+        self._is_backward = is_backward
+        self._copies = {}
+        self._blocks = {key: entry for key, entry in self._blocks.items() if not key.expired()}
+
+    def forget(self, tapes: set[Tape]) -> None:
+        """Frees tapes that no backward pass will read, though the script may keep their results."""
+        self._blocks = {key: entry for key, entry in self._blocks.items() if entry[0] not in tapes}
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        self._paused = True
+        try:
+            yield
+        finally:
+            self._paused = False
+
+    def mark(self, key: Any, tensor: torch.Tensor) -> None:
+        if is_dense(tensor) and (block := self._block_of(tensor)):
+            self.tape.entries.append(Mark(key, _view(block, tensor)))
+
+    def __torch_dispatch__(
+        self, function: Any, _types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if self._paused or _only_views(function):
+            return function(*args, **kwargs)
+        leaves, structure = tree_flatten((args, kwargs))
+        if not (isinstance(function, torch._ops.OpOverload) and _are_dense(leaves)):
+            self.tape.is_whole = False
+            return function(*args, **kwargs)
+        targets = _written(function, args, kwargs)
+        arguments = [self._operand(leaf) for leaf in leaves]
+        for target in targets:
+            self._block_of(target) or self._add_block(target, is_older=True)
+        generator = _generator(function, leaves)
+        result = function(*args, **kwargs)
+        outputs = tree_flatten(result)[0]
+        # A number that leaves for Python may come back in any form.
+        if not _are_dense(outputs) or any(isinstance(item, float | complex) for item in outputs):
+            self.tape.is_whole = False
+            return result
+        storages = {_storage(leaf) for leaf in leaves if isinstance(leaf, torch.Tensor)}
+        written = {
+            position: self._result(leaf)
+            for position, leaf in enumerate(leaves)
+            if any(leaf is target for target in targets)
+        }
+        results = {
+            position: self._result(output)
+            for position, output in enumerate(outputs)
+            if isinstance(output, torch.Tensor) and _storage(output) not in storages
+        }
+        if written or results:
+            operation = Operation(function, arguments, structure, written, results, generator)
+            self.tape.entries.append(operation)
+        return result
+
+    def _block_of(self, tensor: torch.Tensor) -> Block | None:
+        """A call takes what earlier steps left as exact, for both runs have the same values."""
+        tape, block = self._blocks.get(_storage(tensor), (self.tape, None))
+        if tape is not self.tape:
+            if not self._is_backward:
+                return None
+            self.tape.earlier.add(tape)
+        return block
+
+    def _add_block(self, tensor: torch.Tensor, is_older: bool) -> Block:
+        block = Block(part_dtype(tensor.dtype), tensor.device)
+        if is_older:
+            empty = torch.empty(0, dtype=block.dtype, device=block.device)
+            block.initial = empty.set_(tensor.untyped_storage()).clone()
+        self._blocks[_storage(tensor)] = (self.tape, block)
+        return block
+
+    def _operand(self, leaf: Any) -> Any:
+        if not isinstance(leaf, torch.Tensor):
+            return leaf
+        if block := self._block_of(leaf):
+            return _view(block, leaf)
+        layout = (leaf.dtype, leaf.shape, leaf.stride(), leaf.storage_offset())
+        key = (_storage(leaf), *layout, leaf.is_conj(), leaf.is_neg())
+        if key not in self._copies:
+            self._copies[key] = leaf.detach().clone()
+        return self._copies[key]
+
+    def _result(self, tensor: torch.Tensor) -> View:
+        if is_inexact(tensor.dtype):
+            self.tape.epsilon = max(self.tape.epsilon, torch.finfo(tensor.dtype).eps)
+        return _view(self._block_of(tensor) or self._add_block(tensor, is_older=False), tensor)
+
+
+def is_inexact(dtype: torch.dtype) -> bool:
+    return bool(dtype.is_floating_point or dtype.is_complex)
+
+
+def part_dtype(dtype: torch.dtype) -> torch.dtype:
+    return getattr(torch, torch.finfo(dtype).dtype) if dtype.is_complex else dtype
+
+
+def _storage(tensor: torch.Tensor) -> StorageWeakRef:
+    return StorageWeakRef(tensor.untyped_storage())
+
+
+def _view(block: Block, tensor: torch.Tensor) -> View:
+    element_size = torch.empty(0, dtype=block.dtype).element_size()
+    block.count = max(block.count, tensor.untyped_storage().nbytes() // element_size)
+    layout = (tuple(tensor.shape), tensor.stride(), tensor.storage_offset())
+    return View(block, tensor.dtype, *layout, tensor.is_conj(), tensor.is_neg())
+
+
+def _are_dense(leaves: list[Any]) -> bool:
+    return all(is_dense(leaf) for leaf in leaves if isinstance(leaf, torch.Tensor))
+
+
+def _only_views(function: Any) -> bool:
+    tags = getattr(function, "tags", ())
+    return bool(getattr(function, "is_view", False) or torch.Tag.inplace_view in tags)
+
+
+def _written(function: Any, args: Any, kwargs: dict[str, Any]) -> list[torch.Tensor]:
+    parameters = function._schema.arguments
+    given = dict(zip((parameter.name for parameter in parameters), args, strict=False)) | kwargs
+    targets = [
+        given.get(parameter.name)
+        for parameter in parameters
+        if (parameter.alias_info is not None and parameter.alias_info.is_write)
+        or (parameter.name in _UNDECLARED_WRITES and "backward" not in str(function))
+    ]
+    return [leaf for leaf in tree_flatten(targets)[0] if isinstance(leaf, torch.Tensor)]
+
+
+def _generator(function: Any, leaves: list[Any]) -> tuple[torch.Generator, torch.Tensor] | None:
+    """The generator that the operator may draw from, and its state."""
+    if function.namespace == "aten" and torch.Tag.nondeterministic_seeded not in function.tags:
+        return None
+    generators = [leaf for leaf in leaves if isinstance(leaf, torch.Generator)]
+    for leaf in leaves:
+        device = leaf.device if isinstance(leaf, torch.Tensor) else leaf
+        if isinstance(device, torch.device) and device.type == "cuda":
+            index = torch.cuda.current_device() if device.index is None else device.index
+            generators.append(torch.cuda.default_generators[index])
+    generator = [*generators, torch.default_generator][0]
+    return generator, generator.get_state()

@@ -1,0 +1,50 @@
+#include "campaign/scripts/capture.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "campaign/scripts/request.h"
+#include "campaign/workers/worker.h"
+#include "program/catalogue.h"
+#include "program/error.h"
+#include "program/json/case.h"
+
+namespace conformance {
+namespace {
+
+Json spellings() {
+  Json rows = Json::object();
+  for (const Operator& row : catalogue()) {
+    rows[row.name] = {{"module", row.module},
+                      {"member", row.member},
+                      {"property", row.property},
+                      {"symbol", row.symbol}};
+  }
+  return rows;
+}
+
+}  // namespace
+
+Capture capture_script(const std::filesystem::path& script, const Setup& setup, Scratch& scratch) {
+  const Json request = {{"run", "capture"}, {"script", script.string()}, {"seconds", eager_time(setup).count()}, {"catalogue", spellings()}};
+  const auto answer = ask_about_script(request, eager_time(setup), setup, scratch);
+  if (const auto* ending = std::get_if<Ending>(&answer)) {
+    throw UserError(fmt::format("{} ended while it ran eagerly: {}\n{}", script.string(),
+                                failure_of(*ending).message, ending->log));
+  }
+  const auto& reply = std::get<JsonNode>(answer);
+  Capture capture{.refusal = reply.text("refusal"),
+                  .notes = reply.map("notes", &JsonNode::string)};
+  if (const auto stop = reply.find("stop")) capture.shortfall = unfinished(stop->string());
+  if (const auto cut = reply.find("cut")) {
+    capture.shortfall = inconclusive("a program cannot hold the whole script", cut->string());
+  }
+  try {
+    if (const auto program = reply.find("program")) capture.program = read_program(*program);
+  } catch (const UserError& error) {
+    capture.refusal = fmt::format("{}: {}", script.string(), error.what());
+  }
+  return capture;
+}
+
+}  // namespace conformance
