@@ -1,6 +1,6 @@
 #include "campaign/replay.h"
 
-#include "campaign/scripts/script.h"
+#include "campaign/scripts/judge_script.h"
 #include "campaign/triage/cause.h"
 #include "program/error.h"
 #include "program/files.h"
@@ -16,7 +16,7 @@ TestResult test_once(Tester& tester, const Target& target, const Finding& findin
   write_file(script, *finding.script);
   try {
     const Capture eager = capture_script(script, tester.setup(), tester.scratch());
-    return {run_script(script, eager.failing_line, target, tester.setup(), tester.scratch())};
+    return {judge_script(script, eager, target, tester.setup(), tester.scratch()).judgement};
   } catch (const UserError& error) {
     // It ran once, so it now lacks something, such as a module that lay beside it.
     throw EnvironmentError(error.what());
