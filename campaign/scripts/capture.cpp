@@ -26,15 +26,17 @@ Json spellings() {
 }  // namespace
 
 Capture capture_script(const std::filesystem::path& script, const Setup& setup, Scratch& scratch) {
-  const Json request = {{"run", "capture"}, {"script", script.string()}, {"seconds", eager_time(setup).count()}, {"catalogue", spellings()}};
+  const Json request = {{"run", "capture"},
+                        {"script", script.string()},
+                        {"seconds", eager_time(setup).count()},
+                        {"catalogue", spellings()}};
   const auto answer = ask_about_script(request, eager_time(setup), setup, scratch);
   if (const auto* ending = std::get_if<Ending>(&answer)) {
     throw UserError(fmt::format("{} ended while it ran eagerly: {}\n{}", script.string(),
                                 failure_of(*ending).message, ending->log));
   }
   const auto& reply = std::get<JsonNode>(answer);
-  Capture capture{.refusal = reply.text("refusal"),
-                  .notes = reply.map("notes", &JsonNode::string)};
+  Capture capture{.refusal = reply.text("refusal"), .notes = reply.map("notes", &JsonNode::string)};
   if (const auto stop = reply.find("stop")) capture.shortfall = unfinished(stop->string());
   if (const auto cut = reply.find("cut")) {
     capture.shortfall = inconclusive("a program cannot hold the whole script", cut->string());

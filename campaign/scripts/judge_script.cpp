@@ -30,6 +30,13 @@ struct EagerEnding {
   std::vector<std::int64_t> excused;
 };
 
+/// The verdict if the run ended because the script's values could not be looked at or kept.
+std::optional<Judgement> unobservable(const Answer& answer) {
+  const auto* reply = std::get_if<JsonNode>(&answer);
+  if (reply == nullptr || !reply->find("unobservable")) return std::nullopt;
+  return inconclusive("the script cannot be watched", reply->text("unobservable"));
+}
+
 class ScriptRuns {
  public:
   ScriptRuns(const fs::path& script, const Target& target, const Setup& setup, Scratch& scratch)
@@ -45,6 +52,7 @@ class ScriptRuns {
     if (const auto* ending = std::get_if<Ending>(&answer)) {
       return {unfinished(failure_of(*ending).message), true};
     }
+    if (const auto verdict = unobservable(answer)) return {verdict, true};
     const auto& reply = std::get<JsonNode>(answer);
     EagerEnding ending{.is_lost = reply.flag("hangs"),
                        .lines = reply.map("lines", &JsonNode::integer),
@@ -71,6 +79,7 @@ class ScriptRuns {
     if (const auto* ending = std::get_if<Ending>(&answer)) {
       return {inconclusive("the script's judge died", failure_of(*ending).message)};
     }
+    if (const auto verdict = unobservable(answer)) return {*verdict};
     const auto& reply = std::get<JsonNode>(answer);
     return {read_judgement(reply), reply.text("probe")};
   }
@@ -129,6 +138,7 @@ ScriptJudgement judge_script(const fs::path& script, const Capture& capture, con
 
   const Answer answer = runs.compiled(true);
   if (const auto failure = open_failure(answer, eager)) return {*failure};
+  if (const auto verdict = unobservable(answer)) return {*verdict};
   const auto& compiled = std::get<JsonNode>(answer);
   ScriptJudgement result = runs.judging();
   if (is_failure(result.judgement.verdict)) return result;

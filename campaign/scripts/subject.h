@@ -35,7 +35,8 @@ class Subject {
   Result test(Tester& tester, const Target& target) const;
 
  private:
-  Finding finding_of_script(Tester& tester, const Target& target, const ScriptJudgement& failure) const;
+  Finding finding_of_script(Tester& tester, const Target& target,
+                            const ScriptJudgement& failure) const;
 
   std::filesystem::path file_;
   std::optional<std::string> script_;

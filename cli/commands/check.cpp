@@ -68,8 +68,10 @@ class CheckCase : public Command {
       if (finding.known) fmt::print("Known on {}: {}\n", finding.backend, *finding.known);
     }
     if (summary.status() == ExitStatus::Findings) {
-      const bool shrinks = !std::ranges::all_of(harvest.findings, [](const Finding& finding) { return finding.script.has_value(); });
-      fmt::print("`conformance reduce`, with the same arguments, {}writes a report.\n", shrinks ? "shrinks it and " : "");
+      const bool shrinks = !std::ranges::all_of(
+          harvest.findings, [](const Finding& finding) { return finding.script.has_value(); });
+      fmt::print("`conformance reduce`, with the same arguments, {}writes a report.\n",
+                 shrinks ? "shrinks it and " : "");
     }
     return summary.status();
   }

@@ -14,14 +14,16 @@ std::string users_script(const Finding& finding, const std::string& probe) {
   const std::string& text = finding.script.value();
   const Settings settings(finding.backend, finding.options, "backend_under_test");
   const bool is_inductor = settings.backend() == "inductor";
-  const bool is_as_tested = is_inductor && finding.options.empty() && text.find("backend") == text.npos;
+  const bool is_as_tested =
+      is_inductor && finding.options.empty() && text.find("backend") == text.npos;
   if (is_as_tested && probe.empty()) return text;
 
   // These must stay first in the file.
   static const std::regex future(R"(^from __future__ import [\w, ]+)", std::regex::multiline);
   Lines lines(std::sregex_token_iterator(text.begin(), text.end(), future), {});
   append(lines, settings.preamble({}));
-  const std::string rest = (probe.empty() ? "" : probe + "\n") + std::regex_replace(text, future, "");
+  const std::string rest =
+      (probe.empty() ? "" : probe + "\n") + std::regex_replace(text, future, "");
   if (is_as_tested) return text_of(lines) + "\n" + rest;
   Lines keywords = settings.keywords();
   append(keywords,

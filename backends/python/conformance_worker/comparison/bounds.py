@@ -148,7 +148,7 @@ def _try_replay(tape: Tape, noise: torch.Generator | None) -> dict[Any, torch.Te
     """Other rounding can lead to an index that is out of range, or to a singular matrix."""
     try:
         return replay(tape, noise)
-    except (RuntimeError, IndexError, ValueError, AssertionError):
+    except Exception:
         return None
 
 

@@ -9,6 +9,7 @@ import torch._dynamo
 from torch._dynamo.utils import counters
 
 from conformance_worker import switches, vector_isa
+from conformance_worker.capture.channel import Channel
 from conformance_worker.capture.script import Script
 from conformance_worker.comparison.observer import Observer
 from conformance_worker.comparison.reach import Values
@@ -20,8 +21,8 @@ from conformance_worker.torch_compile import find_backend
 
 
 class CompiledRun(Observer):
-    def __init__(self, script: Script, request: Json, progress: Callable[[], None]) -> None:
-        super().__init__(script, progress)
+    def __init__(self, script: Script, request: Json, channel: Channel) -> None:
+        super().__init__(script, channel)
         self._backend = find_backend(request["backend"])
         self._options = switches.parse_options(request["options"])
         self._record = Record(request["record"])
@@ -41,7 +42,9 @@ class CompiledRun(Observer):
         draws = {"torch._inductor.config.fallback_random": "true"} if self._eager_draws else {}
         with switches.configured(switches.parse_switches(draws) | self._options):
             ending = self.script.run()
-        reply: Json = {"steps": self.step_count, }
+        reply: Json = {
+            "steps": self.step_count,
+        }
         # Only Inductor has random numbers of its own, which this run has done without.
         reply["spared_draws"] = self._drew and self._eager_draws and self._backend == "inductor"
         if ending is not None and ending.error is not None:

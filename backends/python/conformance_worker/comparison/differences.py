@@ -10,7 +10,7 @@ import torch
 from conformance_worker.comparison.bounds import Comparison, settle
 from conformance_worker.comparison.reach import Place, Values
 from conformance_worker.comparison.record import GradientKey, Record, Step, Stored, describe, plain
-from conformance_worker.comparison.tape import Tape
+from conformance_worker.comparison.tape import Tape, is_inexact
 
 _MISSING = "missing"
 
@@ -164,9 +164,11 @@ def _wrong_elements(result: _Result, comparison: Comparison) -> Difference:
     worst = int(gaps.nan_to_num(torch.inf).clamp(min=1e-300).where(wrong, 0).argmax())
     compiled, eager = comparison.compiled[worst].item(), comparison.eager[worst].item()
     tolerance = float(comparison.tolerance[worst])
+    is_single = is_inexact(comparison.dtype) and torch.finfo(comparison.dtype).eps > 1e-10
+    digits = ".9g" if is_single else ""
     text = (
         f"is wrong in {int(wrong.sum())} of {len(wrong)} elements: element {worst} is "
-        f"{_words(compiled)}, and in eager {_words(eager)}, where rounding explains {tolerance:.2g}"
+        f"{compiled:{digits}}, and in eager {eager:{digits}}, where rounding explains {tolerance:.2g}"
     )
     # The bound is around the precise result, of which a reproducer knows nothing.
     margin = min(tolerance, float(gaps[worst].nan_to_num(torch.inf)) / 2)
@@ -175,7 +177,7 @@ def _wrong_elements(result: _Result, comparison: Comparison) -> Difference:
 
 def _wrong_scale(result: _Result, comparison: Comparison) -> Difference:
     text = (
-        f"is {1 + comparison.drift:.6g} times as large as it should be, where rounding explains "
+        f"is off by {comparison.drift:+.2g} of its size throughout, where rounding explains "
         f"{comparison.drift_tolerance:.2g}"
     )
     margin = float(comparison.eager.norm()) * abs(comparison.drift) / 2
@@ -200,6 +202,4 @@ def _largest(value: Any) -> float:
 def _words(value: Any) -> str:
     if isinstance(value, Stored):
         return "a tensor"
-    if isinstance(value, float | complex):
-        return f"{value:.9g}"
     return _MISSING if value is _MISSING else f"{value!r:.60}"

@@ -2,11 +2,11 @@
 
 import cmath
 import contextlib
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 
+from conformance_worker.capture.channel import Channel
 from conformance_worker.capture.script import Script
 from conformance_worker.capture.stand_in import CompiledModule
 from conformance_worker.comparison.differences import Difference, StepComparison
@@ -60,19 +60,12 @@ class EagerRun(Observer):
 
 
 class JudgingRun(EagerRun):
-    """`finish` takes the judgement, and is called from inside the script at the first failure."""
+    """Stops the script at the first failure."""
 
-    def __init__(
-        self,
-        script: Script,
-        record: str,
-        progress: Callable[[], None],
-        finish: Callable[[Json], NoReturn],
-    ) -> None:
-        super().__init__(script, progress)
+    def __init__(self, script: Script, record: str, channel: Channel) -> None:
+        super().__init__(script, channel)
         self._record = Record(record)
         self._steps = self._record.steps()
-        self._finish = finish
         self._taping = Taping()
         self._compiled = Step(0, (), True)
         self._given: Values = {}
@@ -101,7 +94,7 @@ class JudgingRun(EagerRun):
         if compiled is None or (compiled.lines, compiled.is_call) != (step.lines, step.is_call):
             reason = "the compiled run was not recorded" if compiled is None else _NOT_REPEATED
             self._doubt_that(reason, f"from {self._where(step)} on")
-            self._finish(self._judgement())
+            self.channel.finish(self._judgement())
         self._compiled, self._given, self._gradients = compiled, given, {}
         self._taping.begin(step.index, is_backward=not step.is_call)
         set_generator_states(compiled.generators_before)
@@ -147,7 +140,7 @@ class JudgingRun(EagerRun):
         comparison = StepComparison(
             self._record, self._compiled, step, left, self._gradients, self._watched
         )
-        comparison.judge_values(self._taping.tape, self._given, self.progress)
+        comparison.judge_values(self._taping.tape, self._given, self.channel.progress)
         if comparison.differences:
             self._fail(step, {"verdict": "mismatch"}, comparison.differences[0])
         for role, name, share in comparison.shares():
@@ -166,7 +159,7 @@ class JudgingRun(EagerRun):
                 self._unalike[step.index] = "eager raises while it is being watched"
             text = f"eager raises {self.script.ending(error).cause}, and the compiled code does not"
             self._fail(step, {"verdict": "mismatch"}, Difference(text, "error"))
-        self._finish(self._judgement())
+        self.channel.finish(self._judgement())
 
     def _fail(self, step: Step, judgement: Json, difference: Difference) -> None:
         """Returns only if the two runs had cause to differ."""
@@ -175,7 +168,9 @@ class JudgingRun(EagerRun):
             if index in self._unalike:
                 self._doubt_that(self._unalike[index], detail)
                 return
-        self._finish(judgement | {"detail": detail, "probe": print_probe(step.index, difference)})
+        self.channel.finish(
+            judgement | {"detail": detail, "probe": print_probe(step.index, difference)}
+        )
 
     def _doubt_that(self, reason: str, particulars: str) -> None:
         doubt = {"verdict": "inconclusive", "reason": reason, "detail": f"{reason}: {particulars}"}
@@ -210,7 +205,10 @@ class JudgingRun(EagerRun):
     def _is_close(self, root: torch.Tensor, stored: Any) -> bool:
         """Of a backward's roots, which the script itself has computed from equal values."""
         ours = describe(root)
-        if not isinstance(stored, Stored) or (ours.dtype, ours.shape) != (stored.dtype, stored.shape):
+        if not isinstance(stored, Stored) or (ours.dtype, ours.shape) != (
+            stored.dtype,
+            stored.shape,
+        ):
             return False
         if ours.digest == stored.digest or not (stored.digest and is_inexact(ours.dtype)):
             return bool(ours.digest == stored.digest)

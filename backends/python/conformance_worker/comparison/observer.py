@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
+from conformance_worker.capture.channel import Channel
 from conformance_worker.capture.script import Ending, Script
 from conformance_worker.comparison.reach import STAND_IN, Place, Values, outputs_of, state_of
 from conformance_worker.comparison.record import GradientKey, Step, is_dense
@@ -23,9 +24,9 @@ _INTERNAL_CALLERS = ("torch._", "torch.nn.attention")
 class Observer(abc.ABC):
     """The compiled run and the judging run see a script through this, and so see it alike."""
 
-    def __init__(self, script: Script, progress: Callable[[], None]) -> None:
+    def __init__(self, script: Script, channel: Channel) -> None:
         self.script = script
-        self.progress = progress
+        self.channel = channel
         self.step_count = 0
         # Calls whose tensors cannot be looked at, as under vmap.
         self.hidden_calls = 0
@@ -99,45 +100,35 @@ class Observer(abc.ABC):
         if torch._C._functorch.peek_interpreter_stack() is not None or torch.jit.is_tracing():
             self.hidden_calls += 1
             return run(*args, **kwargs)
-        given = state_of(function, args, kwargs, self._previous)
-        with self._stepping(is_call=True, given=given) as (step, left):
-            self._watch_gradients(step, given)
-            try:
-                with self.running():
-                    result = run(*args, **kwargs)
-                left |= outputs_of(result)
-            finally:
-                left |= state_of(function, args, kwargs, self._previous)
-            # In eager a hook on one of these would also hear what flows back inside the function.
-            for tensor in _tensors(left).values():
-                if not tensor.is_leaf:
-                    self._settled[tensor] = True
-            step.overlaps = _overlaps(left)
-        self._previous = result
-        return result
+        surroundings = functools.partial(state_of, function, args, kwargs, self._previous)
+        self._previous = self._run_step(lambda: run(*args, **kwargs), surroundings, is_call=True)
+        return self._previous
 
     def _differentiate(self, name: str, *args: Any, **kwargs: Any) -> Any:
         run = functools.partial(self._real[name], *args, **kwargs)
         if torch._C._functorch.peek_interpreter_stack() is not None:
             return run()
-        roots = _tensors(outputs_of([args, kwargs]))
         self._visits.clear()
-        with self._stepping(is_call=False, given=roots), self.running():
-            return run()
+        return self._run_step(run, lambda: _tensors(outputs_of([args, kwargs])), is_call=False)
 
-    @contextlib.contextmanager
-    def _stepping(self, is_call: bool, given: Values) -> Iterator[tuple[Step, Values]]:
+    def _run_step(self, run: Callable[[], Any], look: Callable[[], Values], is_call: bool) -> Any:
+        """`look` finds what the step is given, which for a call is also what it can write to."""
         step = Step(self.step_count, self.script.running_lines(), is_call)
         self.step_count += 1
-        self.progress()
-        self.begin(step, given)
-        left: Values = {}
-        error = None
+        self.channel.progress()
+        with self._own_work():
+            given = look()
+            self.begin(step, given)
+            if is_call:
+                self._watch_gradients(step, given)
+        result = error = None
         self._step = step
         # The compiler differentiates too, and must find PyTorch as it is.
         self._watch_autograd(False)
         try:
-            yield step, left
+            with self.running():
+                result = run()
+            return result
         except Exception as raised:
             error = raised
             self._raised = (error, step.lines)
@@ -145,7 +136,23 @@ class Observer(abc.ABC):
         finally:
             self._watch_autograd(True)
             self._step = None
-            self.end(step, left, error)
+            with self._own_work():
+                left = outputs_of(result) | look() if is_call else {}
+                # In eager a hook on one of these would also hear what flows inside the function.
+                for tensor in _tensors(left).values():
+                    if not tensor.is_leaf:
+                        self._settled[tensor] = True
+                step.overlaps = _overlaps(left)
+                self.end(step, left, error)
+
+    @contextlib.contextmanager
+    def _own_work(self) -> Iterator[None]:
+        """An error of the observer's must not reach the script, to be taken for the compiler's."""
+        try:
+            yield
+        except Exception as error:
+            cause = self.script.ending(error).cause
+            self.channel.finish({"unobservable": f"{self.script.here()}: {cause}"})
 
     def _watch_autograd(self, watching: bool) -> None:
         for name, real in self._real.items():
@@ -166,7 +173,8 @@ class Observer(abc.ABC):
             if value is None or self._step is None or self._step.is_call:
                 return None
             self._visits[key] += 1
-            return self.gradient(self._step, key._replace(visit=self._visits[key] - 1), value)
+            with self._own_work():
+                return self.gradient(self._step, key._replace(visit=self._visits[key] - 1), value)
 
         return hook
 

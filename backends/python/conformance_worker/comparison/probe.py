@@ -99,7 +99,9 @@ def print_probe(step: int, difference: Difference) -> str:
     probe = '"no error"' if difference.probe == "error" else difference.probe
     same = "repr(value) == repr(eager)"
     if difference.tolerance:
-        same += f" or (type(value) is type(eager) and abs(value - eager) <= {difference.tolerance:.3g})"
+        same += (
+            f" or (type(value) is type(eager) and abs(value - eager) <= {difference.tolerance:.3g})"
+        )
     return _PROBE.format(
         step=step,
         probe=probe.replace("gradient", "Steps.gradient", 1) if key else probe,

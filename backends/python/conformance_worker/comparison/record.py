@@ -115,7 +115,9 @@ def plain(tensor: torch.Tensor) -> torch.Tensor:
 
 def is_dense(tensor: torch.Tensor) -> bool:
     """Whether sizes and strides over a storage are all that there is to it."""
-    is_special = tensor.is_nested or tensor.is_quantized or tensor.is_meta or tensor._is_zerotensor()
+    is_special = (
+        tensor.is_nested or tensor.is_quantized or tensor.is_meta or tensor._is_zerotensor()
+    )
     is_wrapper = type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
     return tensor.layout == torch.strided and not is_special and not is_wrapper
 

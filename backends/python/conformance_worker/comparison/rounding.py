@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_flatten, tree_unflatten
+from torch.utils._pytree import tree_flatten, tree_map_only, tree_unflatten
 
 from conformance_worker.comparison.tape import (
     Block,
@@ -70,13 +70,22 @@ def _perform(operation: Operation, memory: Memory, noise: torch.Generator | None
 
 
 def _rounds(operation: Operation, operands: list[Any]) -> bool:
-    precise = _precisely(operation, _rounded(operation, operands))
+    """Double precision has nothing wider to be held against, so single stands in for it."""
+    narrow = [
+        operand.to(_narrow_dtype(argument.dtype)) if isinstance(operand, torch.Tensor) else operand
+        for operand, argument in zip(operands, operation.arguments, strict=True)
+    ]
+    precise = _precisely(operation, tree_map_only(torch.Tensor, widened, narrow))
     if precise is None:
         return True
-    pairs = zip(_natively(operation, operands), precise, strict=True)
+    try:
+        with _default_dtype(torch.float32):
+            natives = _run(operation, tree_map_only(torch.dtype, _narrow_dtype, narrow))
+    except RuntimeError:
+        return True
     return not all(
         native.shape == wide.shape and bool(((native == wide) | native.isnan()).all())
-        for native, wide in pairs
+        for native, wide in zip(natives, precise, strict=True)
     )
 
 
@@ -95,18 +104,31 @@ def _with_errors(
     ]
     natives = _natively(operation, operands)
     values = _precisely(operation, operands) or natives
-    # A range such as linspace's is a sum of terms as large as its ends, though none is an operand.
-    is_range = not tensors and operation.generator is None
     for position, (view, native, value) in enumerate(zip(views, natives, values, strict=True)):
         if is_inexact(view.dtype) and value.numel():
             working = _working_epsilon(view.dtype)
             stored = torch.finfo(view.dtype).eps
-            scale = value.abs().max() if is_range else value.abs()
-            error = (gain * working * scale + stored / 2 * value.abs()) * _uniform(value, noise)
+            scale = gain * value.abs() + _hidden_terms(operation, tensors, value)
+            error = (working * scale + stored / 2 * value.abs()) * _uniform(value, noise)
+            # Equal elements get equal errors, which then do not cancel.
+            error += gain * working * value * _uniform(value.sum(), noise)
             own = (native - value) * (_KERNEL_ERROR / 4 if stored == working else 1)
-            error = error + own * _uniform(value, noise)
+            error += own * _uniform(value, noise)
             values[position] = torch.where(error.isfinite(), value + error, value)
     return values
+
+
+def _hidden_terms(operation: Operation, tensors: list[torch.Tensor], value: torch.Tensor) -> Any:
+    """The size of terms that cancel in the usual formula, and that no operand shows."""
+    name = operation.function.overloadpacket.__name__.removesuffix("_")
+    # Vector libraries compute erf as 1 - p(x) exp(-x^2) (Abramowitz and Stegun, 7.1.26). That is no
+    # excuse for fewer than three digits in the largest result.
+    if name in ("erf", "erfc"):
+        return 4 * (2000 * value.abs().nan_to_num(0).max()).clamp(max=1)
+    if name in ("gelu", "gelu_backward"):
+        return 4 * tensors[0].abs()
+    # Each element of a range is a sum of terms as large as its ends.
+    return 4 * value.abs().max() if name in ("arange", "linspace") else 0
 
 
 def _natively(operation: Operation, operands: list[Any]) -> list[torch.Tensor]:
@@ -121,10 +143,9 @@ def _precisely(operation: Operation, operands: list[Any]) -> list[torch.Tensor] 
     """None if there is no such kernel. Random numbers depend on the dtype that is asked for."""
     if operation.generator is not None:
         return None
-    wide = [_wide_dtype(item) if isinstance(item, torch.dtype) else item for item in operands]
     try:
         with _default_dtype(torch.float64):
-            return _run(operation, wide)
+            return _run(operation, tree_map_only(torch.dtype, _wide_dtype, operands))
     except RuntimeError:
         return None
 
@@ -135,17 +156,10 @@ def _run(operation: Operation, operands: list[Any]) -> list[torch.Tensor]:
         for position, operand in enumerate(operands)
     ]
     args, kwargs = tree_unflatten(operands, operation.structure)
-    with _drawing_again(operation):
+    with _drawing_again(operation), torch.set_grad_enabled(operation.grad_enabled):
         outputs = tree_flatten(operation.function(*args, **kwargs))[0]
     values = [operands[position] for position in operation.written]
     return [widened(value) for value in values + [outputs[place] for place in operation.results]]
-
-
-def _rounded(operation: Operation, operands: list[Any]) -> list[Any]:
-    return [
-        widened(operand.to(argument.dtype)) if isinstance(operand, torch.Tensor) else operand
-        for operand, argument in zip(operands, operation.arguments, strict=True)
-    ]
 
 
 def _operand(argument: Any, memory: Memory) -> Any:
@@ -157,7 +171,9 @@ def _operand(argument: Any, memory: Memory) -> Any:
 def _read(view: View, memory: Memory) -> torch.Tensor:
     block = view.block
     if block not in memory:
-        memory[block] = torch.zeros(block.count, dtype=_wide_dtype(block.dtype), device=block.device)
+        memory[block] = torch.zeros(
+            block.count, dtype=_wide_dtype(block.dtype), device=block.device
+        )
         if block.initial is not None:
             memory[block][: len(block.initial)] = block.initial
     flat = memory[block]
@@ -180,6 +196,10 @@ def _wide_dtype(dtype: torch.dtype) -> torch.dtype:
     if not is_inexact(dtype):
         return dtype
     return torch.complex128 if dtype.is_complex else torch.float64
+
+
+def _narrow_dtype(dtype: torch.dtype) -> torch.dtype:
+    return {torch.float64: torch.float32, torch.complex128: torch.complex64}.get(dtype, dtype)
 
 
 def _working_epsilon(dtype: torch.dtype) -> float:

@@ -49,6 +49,8 @@ class Operation:
     written: dict[int, View]
     results: dict[int, View]
     generator: tuple[torch.Generator, torch.Tensor] | None
+    # Some kernels save what their backward needs only if this is set.
+    grad_enabled: bool = field(default_factory=torch.is_grad_enabled)
     # Found out when it is first run again.
     rounds: bool | None = None
 
