@@ -5,11 +5,13 @@
 #include <random>
 #include <set>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "corpus/notation/notation.h"
 #include "corpus/suite_file.h"
+#include "program/confinement.h"
 #include "program/error.h"
 #include "program/files.h"
 #include "program/installation.h"
@@ -45,6 +47,7 @@ void add_suite_file(const fs::path& path, std::vector<SuiteCase>& cases) {
       place = fmt::format("{}:{}: case '{}'", path.string(), text.line, text.name);
       cases.push_back(
           {text.name, text.op, text.dtype, read_notation(text.code, seed_of(text.name))});
+      expect_confined(cases.back().program);
     }
   } catch (const UserError& error) {
     throw UserError(fmt::format("{}: {}", place, error.what()));
@@ -60,23 +63,34 @@ void add_case_file(const fs::path& path, std::vector<SuiteCase>& cases) {
                    inputs.empty() ? DType::Float32 : inputs.front()->dtype, std::move(program)});
 }
 
+std::string kind_of(const fs::path& file) {
+  return boost::to_lower_copy(file.extension().string());
+}
+
 void add_path(const fs::path& path, std::vector<SuiteCase>& cases) {
   if (!fs::is_directory(path)) {
-    return path.extension() == ".json" ? add_case_file(path, cases) : add_suite_file(path, cases);
+    return kind_of(path) == ".json" ? add_case_file(path, cases) : add_suite_file(path, cases);
   }
   for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(path), {})) {
-    if (file.extension() == ".json") add_case_file(file, cases);
-    if (file.extension() == ".toml") add_suite_file(file, cases);
+    // Editors and macOS leave hidden files beside the real ones.
+    if (file.filename().string().starts_with('.')) continue;
+    if (kind_of(file) == ".json") add_case_file(file, cases);
+    if (kind_of(file) == ".toml") add_suite_file(file, cases);
   }
 }
 
 }  // namespace
 
+std::string suite_name(const std::string& typed) {
+  std::error_code ignored;
+  return fs::exists(typed, ignored) ? typed : boost::to_lower_copy(typed);
+}
+
 std::vector<SuiteCase> load_suite(const std::string& name_or_path,
                                   std::vector<std::string> other_names) {
   const auto shipped = shipped_suites();
-  const fs::path path =
-      shipped.contains(name_or_path) ? shipped.at(name_or_path) : fs::path(name_or_path);
+  const std::string name = suite_name(name_or_path);
+  const fs::path path = shipped.contains(name) ? shipped.at(name) : fs::path(name_or_path);
   if (std::error_code ignored; !fs::exists(path, ignored)) {
     std::ranges::move(suite_names(), std::back_inserter(other_names));
     throw UserError(fmt::format("'{}' is neither a file nor one of the suites {}", name_or_path,

@@ -26,4 +26,7 @@ std::vector<SuiteCase> load_suite(const std::string& name_or_path,
 /// The shipped suites that `load_suite` reads, in alphabetical order.
 std::vector<std::string> suite_names();
 
+/// `complex` for `Complex`, unless there is a file of that name.
+std::string suite_name(const std::string& typed);
+
 }  // namespace conformance

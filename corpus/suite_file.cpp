@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
-#include "program/dtype.h"
 #include "program/error.h"
+#include "program/names.h"
 
 namespace conformance {
 namespace {
@@ -61,6 +61,14 @@ std::string substitute(std::string text, const Values& values, const toml::node&
   fail(place, "a variable is defined in terms of itself");
 }
 
+DType dtype_at(const toml::node& place, const std::string& name) {
+  try {
+    return dtype_named(name);
+  } catch (const UserError& error) {
+    fail(place, error.what());
+  }
+}
+
 std::vector<CaseText> expand(const toml::table& entry, const toml::table& defaults) {
   // The inherited variables vary fastest, so that an operator's dtypes stay together.
   std::vector<Values> rows(1);
@@ -74,13 +82,13 @@ std::vector<CaseText> expand(const toml::table& entry, const toml::table& defaul
     for (const char* required : {"op", "dtype", "code"}) {
       if (!row.contains(required)) fail(entry, fmt::format("the case lacks '{}'", required));
     }
-    const auto dtype = parse_enum<DType>(row["dtype"]);
-    if (!dtype) fail(entry, fmt::format("'{}' is not a dtype", row["dtype"]));
+    const DType dtype = dtype_at(entry, row["dtype"]);
+    row["dtype"] = name_of(dtype);
     row.emplace("name", "{op}/{dtype}");
-    row.emplace("real", name_of(real_dtype(*dtype)));
-    row.emplace("complex", name_of(complex_dtype(*dtype)));
+    row.emplace("real", name_of(real_dtype(dtype)));
+    row.emplace("complex", name_of(complex_dtype(dtype)));
     const auto text = [&](const char* key) { return substitute(row[key], row, entry); };
-    cases.push_back({text("name"), text("op"), *dtype, text("code"),
+    cases.push_back({text("name"), text("op"), dtype, text("code"),
                      static_cast<int>(entry.source().begin.line)});
   }
   return cases;

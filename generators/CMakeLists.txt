@@ -2,5 +2,5 @@ find_package(tomlplusplus REQUIRED)
 
 conformance_library(generators SOURCES *.cpp */*.cpp
   PUBLIC program
-  PRIVATE tomlplusplus::tomlplusplus)
+  PRIVATE Boost::headers tomlplusplus::tomlplusplus)
 conformance_data(profiles profiles)

@@ -2,13 +2,16 @@
 
 #include <filesystem>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
 
+#include "program/confinement.h"
 #include "program/error.h"
 #include "program/files.h"
 #include "program/installation.h"
+#include "program/names.h"
 
 namespace conformance {
 namespace {
@@ -84,7 +87,7 @@ std::vector<int> statement_count_at(const toml::node& node) {
 
 std::vector<const Operator*> operators_at(const toml::node& node) {
   const std::string& name = string_at(node);
-  return at(node, [&] { return operators_named(name); });
+  return at(node, [&] { return operators_named(operator_name(name)); });
 }
 
 std::vector<DType> dtypes_at(const toml::node& node) {
@@ -122,7 +125,8 @@ std::vector<SwitchRule> read_switches(const toml::node& node) {
     SwitchRule rule{.name = std::string(name.str()),
                     .chance = number_at(member(table, "chance"), 1)};
     for (const toml::node& value : list_at(member(table, "values"))) {
-      rule.values.push_back(string_at(value));
+      rule.values.push_back(plain_boolean(string_at(value)));
+      at(value, [&] { expect_confined_switch(rule.name, rule.values.back()); });
     }
     if (const toml::node* programs = table.get("for")) {
       const std::string& kind = string_at(*programs);
@@ -137,7 +141,7 @@ std::vector<SwitchRule> read_switches(const toml::node& node) {
 /// A name with a '/' or a '.' in it is a path, relative to `folder`.
 fs::path locate(const std::string& name, const fs::path& folder) {
   if (name.find_first_of("/.") != std::string::npos) return folder / name;
-  const fs::path shipped = installed_data("profiles") / (name + ".toml");
+  const fs::path shipped = installed_data("profiles") / (boost::to_lower_copy(name) + ".toml");
   if (fs::exists(shipped)) return shipped;
   throw UserError(
       fmt::format("there is no profile '{}'; give the path of a .toml file or one of {}", name,
@@ -229,7 +233,7 @@ std::vector<const Operator*> operators_named(std::string_view name) {
 }
 
 std::vector<DType> dtypes_named(std::string_view name) {
-  if (!name.starts_with('@')) return {enumerator_named<DType>(name, "a dtype")};
+  if (!name.starts_with('@')) return {dtype_named(name)};
   const auto category = enumerator_named<Category>(name.substr(1), "a group of dtypes");
   std::vector<DType> members;
   std::ranges::copy_if(all_dtypes, std::back_inserter(members),

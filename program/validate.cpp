@@ -117,6 +117,7 @@ void validate(const Program& program) {
     declare(names, function.name, {"functions"});
     check_function(program, function);
   }
+  check_module_names(program);
   check_steps(program, names);
   Place{"steps"}.require(
       std::ranges::any_of(program.steps, [](const Step& step) { return step.as<Call>(); }),

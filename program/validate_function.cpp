@@ -33,11 +33,23 @@ bool is_reserved(std::string_view name) {
   return reserved.contains(name) || name.starts_with("__");
 }
 
+/// The trait marks the forms that the generator draws, and ATen has a few more.
+bool has_in_place_form(const Operator& row) {
+  static const Names others = {
+      "addbmm",      "as_strided", "celu",     "detach", "elu",        "float_power", "gelu",
+      "hardsigmoid", "hardswish",  "hardtanh", "ldexp",  "leaky_relu", "mish",        "relu6",
+      "selu",        "silu",       "squeeze",  "t",      "threshold",  "transpose",   "unsqueeze"};
+  return row.has(Trait::InPlace) || others.contains(row.name);
+}
+
 void check_operator(const Statement& statement, const Place& place) {
   const std::string_view op = statement.op;
   place.require(statement.blocks.empty(), "an operator has no blocks");
   if (!op.starts_with("aten.")) {
-    place.require(find_operator(op) != nullptr, "unknown operator '{}'", op);
+    const Operator* row = find_operator(op);
+    place.require(row != nullptr, "unknown operator '{}'", op);
+    place.require(row->name == op || has_in_place_form(*row),
+                  "unknown operator '{}': '{}' has no in-place form", op, row->name);
     return;
   }
   const std::string_view call = op.substr(op.find('.') + 1);

@@ -30,4 +30,7 @@ void declare(Names& names, const std::string& name, const Place& place);
 
 void check_function(const Program& program, const Function& function);
 
+/// State other than globals makes the program a `torch.nn.Module`, whose members have names too.
+void check_module_names(const Program& program);
+
 }  // namespace conformance::validation

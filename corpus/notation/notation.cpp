@@ -10,6 +10,7 @@
 #include "corpus/notation/syntax.h"
 #include "program/edits.h"
 #include "program/error.h"
+#include "program/names.h"
 #include "program/validate.h"
 
 namespace conformance {
@@ -154,7 +155,7 @@ class ProgramBuilder {
       } else if (option.text == "fullgraph") {
         program_.options.fullgraph = read_flag(option.parts[0]);
       } else if (option.parts[0].kind == Kind::String) {
-        program_.options.switches[option.text] = option.parts[0].text;
+        program_.options.switches[option.text] = plain_boolean(option.parts[0].text);
       } else {
         throw UserError("a switch's value is a string, as on the command line");
       }

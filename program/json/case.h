@@ -21,7 +21,7 @@ Program read_program(const JsonNode& node);
 std::string print_case(const Program& program);
 Program parse_case(std::string_view text);
 
-/// As `parse_case`, with the file's name in any error.
+/// As `parse_case` and `expect_confined`, with the file's name in any error.
 Program load_case(const std::filesystem::path& path);
 
 }  // namespace conformance

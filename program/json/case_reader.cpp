@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "program/confinement.h"
 #include "program/error.h"
 #include "program/files.h"
 #include "program/json/case.h"
+#include "program/names.h"
 #include "program/validate.h"
 
 namespace conformance {
@@ -110,6 +112,7 @@ CompileOptions read_options(const JsonNode& node) {
   CompileOptions options{.fullgraph = node.flag("fullgraph")};
   if (const auto dynamic = node.find("dynamic")) options.dynamic = dynamic->boolean();
   if (const auto switches = node.find("switches")) options.switches = switches->string_map();
+  for (auto& [name, value] : options.switches) value = plain_boolean(value);
   return options;
 }
 
@@ -134,7 +137,9 @@ Program parse_case(std::string_view text) { return read_program(JsonNode::parse(
 Program load_case(const std::filesystem::path& path) {
   const std::string text = read_file(path);
   try {
-    return parse_case(text);
+    Program program = parse_case(text);
+    expect_confined(program);
+    return program;
   } catch (const UserError& error) {
     throw UserError(fmt::format("{}: {}", path.string(), error.what()));
   }

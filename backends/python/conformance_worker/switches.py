@@ -5,6 +5,7 @@ import importlib
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from types import ModuleType
 
 import torch
 
@@ -125,9 +126,21 @@ def parse_switches(switches: Mapping[str, str]) -> dict[str, Value]:
 
 def parse_value(name: str, text: str) -> Value:
     try:
-        return SWITCHES[name].parse(text) if name in SWITCHES else _anything(text)
+        return SWITCHES[name].parse(text) if name in SWITCHES else _like_current(name, text)
     except ValueError as expected:
         raise UsageError(f"option '{name}' must be {expected}, not '{text}'") from None
+
+
+def _like_current(name: str, text: str) -> Value:
+    """PyTorch takes any value for a setting, and the word `no` would turn a flag on."""
+    value, current = _anything(text), getattr(*_locate(name), "")
+    if isinstance(current, bool) and value not in (False, True):
+        raise ValueError("true or false")
+    if isinstance(value, str) and isinstance(current, int | float):
+        raise ValueError("a number")
+    if value == "None":
+        raise ValueError("a flag, a number or a word")
+    return value
 
 
 def compile_arguments(values: Mapping[str, Value]) -> dict[str, Value]:
@@ -157,6 +170,9 @@ def _locate(name: str) -> tuple[object, str]:
     *groups, attribute = name.removeprefix(f"{_config(name)}.").split(".")
     for group in groups:
         owner = getattr(owner, group, None)
+        # A module that the configuration imports is no group of its settings.
+        if isinstance(owner, ModuleType):
+            owner = None
     return owner, attribute
 
 
