@@ -6,6 +6,7 @@
 #include "campaign/scripts/request.h"
 #include "campaign/workers/worker.h"
 #include "program/catalogue.h"
+#include "program/confinement.h"
 #include "program/error.h"
 #include "program/json/case.h"
 
@@ -21,6 +22,22 @@ Json spellings() {
                       {"symbol", row.symbol}};
   }
   return rows;
+}
+
+/// A case is data, so it goes without the script's settings that name a program, a path or code.
+Program confined(Program program, std::vector<std::string>& notes) {
+  std::erase_if(program.options.switches, [&](const auto& setting) {
+    try {
+      expect_confined_switch(setting.first, setting.second);
+      return false;
+    } catch (const UserError&) {
+      notes.push_back(fmt::format(
+          "{} may name a program, a path or code, so the program goes without it", setting.first));
+      return true;
+    }
+  });
+  expect_confined(program);
+  return program;
 }
 
 }  // namespace
@@ -42,7 +59,9 @@ Capture capture_script(const std::filesystem::path& script, const Setup& setup, 
     capture.shortfall = inconclusive("a program cannot hold the whole script", cut->string());
   }
   try {
-    if (const auto program = reply.find("program")) capture.program = read_program(*program);
+    if (const auto program = reply.find("program")) {
+      capture.program = confined(read_program(*program), capture.notes);
+    }
   } catch (const UserError& error) {
     capture.refusal = fmt::format("{}: {}", script.string(), error.what());
   }

@@ -44,7 +44,7 @@ class Comparison:
 
     @property
     def drift_tolerance(self) -> float:
-        return _MARGIN * self._drift_spread + 2 * min(self._epsilon, 2**-23) + self._epsilon
+        return _MARGIN * self._drift_spread + self._epsilon
 
     def is_settled(self) -> bool:
         return not self._outside().any() and not self.drifts()
@@ -113,9 +113,8 @@ class Comparison:
         precise = self.precise[usable]
         if not self._epsilon or not precise.any():
             return 0.0
-        unit = precise / precise.abs().max()
-        error = (values[usable] - precise) / precise.abs().max()
-        return float((torch.vdot(unit, error) / torch.vdot(unit, unit)).real)
+        outward = torch.vdot(precise.sgn(), values[usable] - precise).real
+        return float(outward / precise.abs().sum())
 
 
 def settle(comparisons: dict[Any, Comparison], tape: Tape, progress: Callable[[], None]) -> None:

@@ -180,8 +180,8 @@ def _wrong_scale(result: _Result, comparison: Comparison) -> Difference:
         f"is off by {comparison.drift:+.2g} of its size throughout, where rounding explains "
         f"{comparison.drift_tolerance:.2g}"
     )
-    margin = float(comparison.eager.norm()) * abs(comparison.drift) / 2
-    return result.differs(text, "{}.cdouble().norm().item()", margin)
+    margin = float(comparison.eager.abs().nansum()) * abs(comparison.drift) / 2
+    return result.differs(text, "{}.cdouble().abs().nansum().item()", margin)
 
 
 def _overlap(output: Place, other: Place, when_compiled: bool) -> Difference:
