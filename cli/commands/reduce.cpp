@@ -1,5 +1,8 @@
+#include <fmt/format.h>
+
 #include "campaign/folder.h"
 #include "campaign/jobs.h"
+#include "campaign/triage/confirm.h"
 #include "campaign/triage/interestingness.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
@@ -57,6 +60,11 @@ class Reduce : public Command {
     tally_.add(result, subject.name());
     if (script_finding) {
       SubjectFile::explain(*script_finding);
+      if (script_finding->own_reproducer && refute(tester, target, *script_finding)) {
+        fmt::print(stderr,
+                   "note: its repro.py does not show that by itself; `conformance check` on the "
+                   "script does\n");
+      }
       triage.adopt(target, *script_finding);
     } else if (is_failure(result.judgement.verdict)) {
       triage.submit(tester, target, subject.program(), result.judgement, subject.name());

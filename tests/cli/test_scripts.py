@@ -193,6 +193,59 @@ def test_a_failure_that_capture_loses_is_still_reported(cli):
     assert ran.stderr.splitlines()[-1] == "AssertionError"
 
 
+def test_a_silent_failure_that_capture_loses_gets_a_reproducer_that_compares(cli):
+    script = Path(__file__).with_name("false_passes") / "autocast_prints.py"
+    done = cli("reduce", script, "--backend", "aot_eager", "--json", status=1)
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert "line 16: the gradient of gate is wrong" in finding["title"]
+    reproducer = Path(finding["dir"], "repro.py").read_text()
+    assert reproducer.endswith(script.read_text()) and "register_hook" in reproducer
+    # `reduce` has run it, and would say if it raised no AssertionError.
+    assert "does not show" not in done.stderr
+
+
+def test_a_script_is_compared_past_its_last_captured_call_and_an_assertion_about_dynamo(cli):
+    script = write(
+        """
+        import torch._dynamo
+        fn = torch.compile(lambda x: x + (len(x) == 40 and torch.compiler.is_compiling()))
+        for size in range(2, 41):
+            fn(torch.ones(size))
+            assert torch._dynamo.utils.counters["stats"]["unique_graphs"]
+        """
+    )
+    done = cli("check", script, "--backend", "dynamo:eager", status=1)
+    assert "mismatch: step 38, a call at line 6: the output is wrong" in done.stdout
+
+
+def test_a_script_that_eager_does_not_finish_is_no_pass(cli):
+    script = write("torch.compile(torch.sin)(torch.ones(2))\nopen('absent')\n")
+    lines = cli("check", script, "--backend", "cpu,dynamo:eager", status=3).stdout.splitlines()
+    words = "inconclusive: eager does not finish the script: script.py:3: FileNotFoundError"
+    assert [words in line for line in lines] == [True, True]
+
+
+def test_a_program_passes_only_if_it_is_the_whole_script(cli):
+    loop = "fn = torch.compile(torch.sin)\nfor n in range(40): fn(torch.ones({}))\n"
+    judged = cli.json("check", write(loop.format(2)))["judged"]
+    assert {"backend": "cpu", "step": 39, "role": "output", "name": "0", "share": 1} in judged
+    assert "it has the first 32 calls" in cli("check", write(loop.format("n")), status=3).stdout
+
+
+def test_random_operators_are_captured_and_settings_that_name_programs_are_not(cli):
+    program, notes = capture(
+        cli,
+        """
+        import torch._inductor.config
+        torch._inductor.config.cuda.cuda_cxx = "/opt/nvcc"
+        torch.compile(lambda x: torch.dropout(x, 0.5, True) + torch.rand(8))(torch.ones(8))
+        """,
+    )
+    assert operators(program) == [["aten.dropout", "aten.rand", "add"]]
+    assert "nvcc" not in json.dumps(program)
+    assert "cuda_cxx may name a program" in notes
+
+
 def test_the_users_own_test_drives_a_reduction(cli, case):
     Path("is it.sh").write_text('#!/bin/sh\ngrep -q cos "$1" && grep -q "cos(" repro.py\n')
     Path("is it.sh").chmod(0o755)

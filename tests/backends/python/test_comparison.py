@@ -1,4 +1,4 @@
-"""A script's steps on torch.compile against eager's: each fault is found, and rounding is not one."""
+"""A script's steps on torch.compile against eager's: faults are found, and rounding is none."""
 
 import json
 import os

@@ -13,6 +13,7 @@ from conformance_worker.capture import surroundings
 from conformance_worker.capture.code import (
     Function,
     Names,
+    Number,
     Statement,
     Trace,
     Variable,
@@ -26,8 +27,9 @@ from conformance_worker.capture.tracer import Tracer
 from conformance_worker.protocol import Json
 
 MAX_CALLS = 256
-# Past this many calls, a program takes more only while it is small.
+# Past this many calls, a program takes more only while it is small and quick to compile.
 _USUAL_CALLS = 32
+_FEW_VARIANTS = 4
 _SMALL_BYTES = 4 << 20
 
 
@@ -64,11 +66,13 @@ class Recorder:
         self._state: dict[tuple[Compiled, str], Json] = {}
         self._bindings: dict[str, str] = {}
         self._steps: list[Json] = []
+        # Each function that was called, with what a compiler would specialise it on.
+        self._variants: set[str] = set()
         self._options: Json = {}
         self._grad_enabled = True
 
     def is_full(self) -> bool:
-        is_small = self._memory.size < _SMALL_BYTES
+        is_small = self._memory.size < _SMALL_BYTES and len(self._variants) <= _FEW_VARIANTS
         return len(self.calls) >= (MAX_CALLS if is_small else _USUAL_CALLS)
 
     def begin_call(self, compiled: Compiled, args: list[Any], kwargs: dict[str, Any]) -> Tracer:
@@ -113,6 +117,7 @@ class Recorder:
         step = {"call": self._function_for(compiled, trace).name, "name": self._names.outer("out")}
         self._steps.append(step | {"raises": raised})
         self.calls.append(_Call(self._steps[-1], trace))
+        self._variants.add(repr([step["call"], *map(self._specialised, trace.arguments.values())]))
         self._memory.settle()
         return self._hook(self.calls[-1], result, outputs)
 
@@ -149,6 +154,11 @@ class Recorder:
             "steps": steps,
             "options": self._options,
         }
+
+    def _specialised(self, argument: str | Number) -> object:
+        if not isinstance(argument, str):
+            return argument if self._options.get("dynamic") is False else type(argument)
+        return next(spec["sizes"] for spec in self._memory.tensors if spec["name"] == argument)
 
     def _take_options(self, compiled: Compiled) -> None:
         options = compile_options(compiled.keywords)

@@ -39,7 +39,7 @@ class Comparison:
 
     @property
     def drift(self) -> float:
-        """How much the whole is scaled. Rounding errors cancel in this, and a wrong factor stays."""
+        """How much the whole is scaled. Rounding errors cancel in this; a wrong factor stays."""
         return self._drift_of(self.compiled)
 
     @property

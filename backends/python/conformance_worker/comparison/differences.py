@@ -168,7 +168,8 @@ def _wrong_elements(result: _Result, comparison: Comparison) -> Difference:
     digits = ".9g" if is_single else ""
     text = (
         f"is wrong in {int(wrong.sum())} of {len(wrong)} elements: element {worst} is "
-        f"{compiled:{digits}}, and in eager {eager:{digits}}, where rounding explains {tolerance:.2g}"
+        f"{compiled:{digits}}, and in eager {eager:{digits}}, "
+        f"where rounding explains {tolerance:.2g}"
     )
     # The bound is around the precise result, of which a reproducer knows nothing.
     margin = min(tolerance, float(gaps[worst].nan_to_num(torch.inf)) / 2)

@@ -185,7 +185,7 @@ class JudgingRun(EagerRun):
         return f"step {step.index}, {kind}{line}"
 
     def _take(self, value: Any, stored: Any) -> bool:
-        """Gives a tensor the compiled run's elements, behind autograd's back. Whether it has them."""
+        """Gives a tensor the compiled run's elements, unseen by autograd. False if it cannot."""
         ours = describe(value)
         if not (isinstance(ours, Stored) and isinstance(stored, Stored)):
             numbers = all(isinstance(item, float | complex) for item in (ours, stored))

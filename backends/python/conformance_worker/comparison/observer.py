@@ -69,7 +69,8 @@ class Observer(abc.ABC):
 
     def install(self) -> None:
         torch.compile = self._compile
-        self._watch_autograd(True)
+        for name in _DIFFERENTIATORS:
+            setattr(torch.autograd, name, functools.partial(self._differentiate, name))
 
     def observed(self, function: Any, run: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -90,14 +91,15 @@ class Observer(abc.ABC):
         if keywords.get("disable"):
             return model
         if isinstance(model, type):
-            model.__call__ = self.compile(model.__call__, keywords)  # type: ignore[method-assign]
+            model.__call__ = self._compile(model.__call__, **keywords)  # type: ignore[method-assign]
             return model
-        return self.compile(model, keywords)
+        with self._real_autograd():
+            return self.compile(model, keywords)
 
     def _call(
         self, function: Any, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
-        if torch._C._functorch.peek_interpreter_stack() is not None or torch.jit.is_tracing():
+        if _is_in_transform():
             self.hidden_calls += 1
             return run(*args, **kwargs)
         surroundings = functools.partial(state_of, function, args, kwargs, self._previous)
@@ -105,9 +107,9 @@ class Observer(abc.ABC):
         return self._previous
 
     def _differentiate(self, name: str, *args: Any, **kwargs: Any) -> Any:
+        if self._step is not None or _is_in_transform():
+            return self._real[name](*args, **kwargs)
         run = functools.partial(self._real[name], *args, **kwargs)
-        if torch._C._functorch.peek_interpreter_stack() is not None:
-            return run()
         self._visits.clear()
         return self._run_step(run, lambda: _tensors(outputs_of([args, kwargs])), is_call=False)
 
@@ -123,10 +125,8 @@ class Observer(abc.ABC):
                 self._watch_gradients(step, given)
         result = error = None
         self._step = step
-        # The compiler differentiates too, and must find PyTorch as it is.
-        self._watch_autograd(False)
         try:
-            with self.running():
+            with self._real_autograd(), self.running():
                 result = run()
             return result
         except Exception as raised:
@@ -134,7 +134,6 @@ class Observer(abc.ABC):
             self._raised = (error, step.lines)
             raise
         finally:
-            self._watch_autograd(True)
             self._step = None
             with self._own_work():
                 left = outputs_of(result) | look() if is_call else {}
@@ -154,10 +153,15 @@ class Observer(abc.ABC):
             cause = self.script.ending(error).cause
             self.channel.finish({"unobservable": f"{self.script.here()}: {cause}"})
 
-    def _watch_autograd(self, watching: bool) -> None:
-        for name, real in self._real.items():
-            watcher = functools.partial(self._differentiate, name)
-            setattr(torch.autograd, name, watcher if watching else real)
+    @contextlib.contextmanager
+    def _real_autograd(self) -> Iterator[None]:
+        """The compiler knows these functions by their identity, and calls them too."""
+        current = {name: getattr(torch.autograd, name) for name in _DIFFERENTIATORS}
+        vars(torch.autograd).update(self._real)
+        try:
+            yield
+        finally:
+            vars(torch.autograd).update(current)
 
     def _watch_gradients(self, step: Step, given: Values) -> None:
         for place, tensor in _tensors(given).items():
@@ -177,6 +181,10 @@ class Observer(abc.ABC):
                 return self.gradient(self._step, key._replace(visit=self._visits[key] - 1), value)
 
         return hook
+
+
+def _is_in_transform() -> bool:
+    return torch._C._functorch.peek_interpreter_stack() is not None or torch.jit.is_tracing()
 
 
 def _tensors(values: Values) -> dict[Place, torch.Tensor]:

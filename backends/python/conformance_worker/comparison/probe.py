@@ -94,7 +94,7 @@ _GRADIENT_HOOK = """\
 
 
 def print_probe(step: int, difference: Difference) -> str:
-    """The script that follows them exits with 1 if the difference is there, and otherwise with 0."""
+    """With them first, the script exits with 1 if the difference is there, and else with 0."""
     key = difference.gradient
     probe = '"no error"' if difference.probe == "error" else difference.probe
     same = "repr(value) == repr(eager)"
