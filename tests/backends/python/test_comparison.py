@@ -80,6 +80,14 @@ FAULTS = {
         cache = Cache()
         torch.compile(lambda x: (fault(cache.keys, []).append(x + 1), x * 2))(torch.ones(2))
         """,
+    "left in state['done'] is False, and in eager True": """
+        import tempfile
+        state = {"done": False, "folder": tempfile.mktemp()}
+        def f(x):
+            state["done"] = fault(True, False)
+            return x + 1
+        torch.compile(f)(torch.ones(2))
+        """,
     "step 5, a backward at line 10: the gradient of x": """
         def f(x, step):
             return x.detach() + (x - x.detach()) * fault(1, 1.01 if step == 2 else 1)
@@ -123,6 +131,20 @@ def test_an_output_that_a_later_call_overwrites_is_a_mismatch(judge, tmp_path, m
     monkeypatch.syspath_prepend(tmp_path)
     source = "f = torch.compile(lambda x: x + 1)\nf(torch.ones(2))\nf(torch.zeros(2))"
     assert "left in the previous output" in judge(source, "dynamo:reusing:backend")["detail"]
+
+
+def test_a_float_may_be_a_time_but_its_write_must_not_be_lost(judge):
+    source = """
+        import os
+        state, clock = {{"time": 0.0}}, torch.compiler.disable(lambda: os.getpid())
+        def f(x):
+            now = float(clock())
+            {target}["time"] = now
+            return x + 1
+        torch.compile(f)(torch.ones(2))
+        """
+    assert judge(source.format(target="state"))["verdict"] == "pass"
+    assert judge(source.format(target="fault(state, {})"))["verdict"] == "mismatch"
 
 
 def test_an_error_that_the_script_swallows_is_a_crash(judge):

@@ -12,7 +12,7 @@ from conformance_worker.comparison.reach import Place, Values
 from conformance_worker.comparison.record import GradientKey, Record, Step, Stored, describe, plain
 from conformance_worker.comparison.tape import Tape, is_inexact
 
-_MISSING = "missing"
+_MISSING = object()
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class StepComparison:
         self._shares: dict[_Result, float] = {}
         self._comparisons: dict[Any, tuple[_Result, Comparison]] = {}
         self._scale = 0.0
-        for result, ours, theirs in _results(compiled, left, gradients, watched):
+        for result, ours, theirs in _results(compiled, eager, left, gradients, watched):
             self._compare(result, ours, theirs)
         for pair in sorted(compiled.overlaps ^ eager.overlaps):
             if all(place in left and place in compiled.after for place in pair):
@@ -128,6 +128,7 @@ class StepComparison:
 
 def _results(
     compiled: Step,
+    eager: Step,
     left: Values,
     gradients: dict[GradientKey, torch.Tensor],
     watched: set[GradientKey],
@@ -138,7 +139,9 @@ def _results(
         before = compiled.before.get(place, _MISSING)
         if place.is_output:
             yield _Result("output", place), ours, theirs
-        elif _is_written(place, before, describe(ours), theirs):
+        elif _same(eager.before.get(place, _MISSING), before) and _is_written(
+            place, before, describe(ours), theirs
+        ):
             yield _Result("input", place), ours, theirs
     for key in {**gradients, **compiled.gradients}:
         if key._replace(visit=0) in watched:
@@ -147,15 +150,21 @@ def _results(
 
 
 def _is_written(place: Place, before: Any, eager: Any, compiled: Any) -> bool:
-    if before == eager == compiled:
+    if _same(before, eager) and _same(before, compiled):
         return False
     values = (eager, compiled)
-    # Libraries fill private caches in eager alone, and a float may be the time of day.
+    # Libraries fill private caches in eager alone.
     if place.is_private and _MISSING in values:
         return False
-    if place.name.startswith("the previous output"):
+    if place.is_previous_output:
         return all(isinstance(value, Stored) and value.digest for value in values)
-    return not all(isinstance(value, float | complex) for value in values)
+    # A float that both have changed may be the time of day.
+    return before in values or not all(isinstance(value, float) for value in values)
+
+
+def _same(left: Any, right: Any) -> bool:
+    """Also of two NaNs."""
+    return repr(left) == repr(right)
 
 
 def _wrong_elements(result: _Result, comparison: Comparison) -> Difference:
@@ -203,4 +212,4 @@ def _largest(value: Any) -> float:
 def _words(value: Any) -> str:
     if isinstance(value, Stored):
         return "a tensor"
-    return _MISSING if value is _MISSING else f"{value!r:.60}"
+    return "missing" if value is _MISSING else f"{value!r:.60}"

@@ -99,11 +99,15 @@ class JudgingRun(EagerRun):
         self._taping.begin(step.index, is_backward=not step.is_call)
         set_generator_states(compiled.generators_before)
         for place, value in given.items():
-            stored = compiled.before.get(place)
-            if stored is None:
+            if place not in compiled.before:
                 continue
+            stored = compiled.before[place]
             is_alike = self._take(value, stored) if step.is_call else self._is_close(value, stored)
-            if not is_alike and (place.path.startswith(("args", "kwargs")) or not step.is_call):
+            step.before[place] = (
+                stored if is_alike and isinstance(stored, Stored) else describe(value)
+            )
+            # The name of a temporary file, say, is no reason for other numbers.
+            if not (is_alike or place.is_previous_output or isinstance(value, str)):
                 self._unalike[step.index] = _NOT_REPEATED
 
     def gradient(self, step: Step, key: GradientKey, value: torch.Tensor) -> torch.Tensor | None:
@@ -189,7 +193,9 @@ class JudgingRun(EagerRun):
         ours = describe(value)
         if not (isinstance(ours, Stored) and isinstance(stored, Stored)):
             numbers = all(isinstance(item, float | complex) for item in (ours, stored))
-            return bool(cmath.isclose(ours, stored, rel_tol=1e-6) if numbers else ours == stored)
+            return repr(ours) == repr(stored) or (
+                numbers and cmath.isclose(ours, stored, rel_tol=1e-6)
+            )
         if (ours.dtype, ours.shape) != (stored.dtype, stored.shape):
             return False
         if ours.digest == stored.digest:

@@ -43,6 +43,10 @@ class Place(NamedTuple):
         return self.name.startswith("the output")
 
     @property
+    def is_previous_output(self) -> bool:
+        return self.name.startswith("the previous output")
+
+    @property
     def is_private(self) -> bool:
         return self.name.startswith("_") or "._" in self.name
 
@@ -51,7 +55,7 @@ Values = dict[Place, Any]
 
 
 def state_of(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], previous: Any) -> Values:
-    """The tensors and numbers in a call's arguments and surroundings, and in the last result."""
+    """The tensors and plain values in a call's arguments and surroundings, and in the last result."""
     walk = _Walk(into_code=True)
     for index, name in enumerate(argument_names(function, len(args))):
         walk.visit(Place(f"args[{index}]", name), args[index])
@@ -60,11 +64,7 @@ def state_of(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], previ
     walk.visit(Place("function", ""), function)
     walk.into_code = False
     walk.visit(Place("previous", "the previous output"), previous)
-    return {
-        place: value
-        for place, value in walk.found.items()
-        if isinstance(value, torch.Tensor) or type(value) in (int, float, complex)
-    }
+    return walk.found
 
 
 def outputs_of(result: Any) -> Values:
@@ -79,13 +79,15 @@ class _Walk:
         self.found: Values = {}
         self._visited: dict[int, object] = {}
 
-    def visit(self, place: Place, value: Any, depth: int = 0) -> None:
+    def visit(self, place: Place, value: Any, depth: int = 0, in_library: bool = False) -> None:
         if isinstance(value, torch.Tensor):
             self.found[place] = value
             if self.into_code and value.is_leaf and value.grad is not None:
                 self.found[place.within(".grad", f"{place.name}.grad")] = value.grad
         elif value is None or isinstance(value, int | float | complex | str):
-            self.found[place] = value
+            # A library may well keep other flags and notes when it is compiled.
+            if not (in_library and self.into_code) or type(value) in (int, float, complex):
+                self.found[place] = value
         elif type(value).__module__ == "numpy" and hasattr(value, "shape"):
             # torch.compile takes NumPy's arrays for tensors, if they hold numbers.
             with contextlib.suppress(TypeError, ValueError):
@@ -94,8 +96,10 @@ class _Walk:
             # Whether two equal tuples are one object is an accident.
             if not isinstance(value, tuple):
                 self._visited[id(value)] = value
+            if type(value).__module__ not in ("builtins", "collections", "types"):
+                in_library = not _is_users(_file_of(type(value)))
             for inner, item in self._parts(place, value):
-                self.visit(inner, item, depth + 1)
+                self.visit(inner, item, depth + 1, in_library)
 
     def _parts(self, place: Place, value: Any) -> Iterator[tuple[Place, Any]]:
         if isinstance(value, dict | list | tuple | collections.deque):

@@ -85,9 +85,9 @@ class Record:
 
 def describe(value: Any) -> Any:
     if not isinstance(value, torch.Tensor):
-        kinds = (kind for kind in (bool, int, float, complex, str) if isinstance(value, kind))
         # An instance of one of the script's own classes could not be read back.
-        return value if value is None else next(kinds)(value)
+        kinds = (bool, int, float, complex, str)
+        return next((kind(value) for kind in kinds if isinstance(value, kind)), value)
     try:
         dense = plain(value)
     except (RuntimeError, TypeError, ValueError):

@@ -7,6 +7,7 @@ that rounds nothing on the step's data, such as a copy or a comparison, is left 
 
 import contextlib
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,8 +27,11 @@ from conformance_worker.comparison.tape import (
 # In epsilons of the precision that a kernel works in. Vector libraries promise a few. The rest is
 # so that a few trials take both sides of any comparison that rounding can tip.
 _KERNEL_ERROR = 16
+# In roundings. 16-bit floats have too few digits for a margin like that one.
+_STORING_ERROR = 1.5
 # A compiler may add this many terms one after another, whose errors can all have the same sign.
 _LONGEST_RUN = 4096
+_NORMALISATIONS = re.compile("(batch|layer|group|rms)_norm|softmax")
 
 Memory = dict[Block, torch.Tensor]
 
@@ -93,29 +97,51 @@ def _with_errors(
     operation: Operation, operands: list[Any], views: list[View], noise: torch.Generator
 ) -> list[torch.Tensor]:
     tensors = [operand for operand in operands if isinstance(operand, torch.Tensor)]
-    largest = max((tensor.numel() for tensor in tensors), default=1)
-    terms = largest / min(filter(None, (math.prod(view.sizes) for view in views)), default=1)
-    gain = _KERNEL_ERROR + max(math.sqrt(terms), min(terms, _LONGEST_RUN) / 16)
-    operands = [
+    gain = _gain(operation, tensors, views)
+    moved = [
         operand * (1 + gain * _working_epsilon(argument.dtype) * _uniform(operand, noise))
         if isinstance(operand, torch.Tensor) and is_inexact(operand.dtype)
         else operand
         for operand, argument in zip(operands, operation.arguments, strict=True)
     ]
-    natives = _natively(operation, operands)
-    values = _precisely(operation, operands) or natives
-    for position, (view, native, value) in enumerate(zip(views, natives, values, strict=True)):
-        if is_inexact(view.dtype) and value.numel():
-            working = _working_epsilon(view.dtype)
-            stored = torch.finfo(view.dtype).eps
-            scale = gain * value.abs() + _hidden_terms(operation, tensors, value)
-            error = (working * scale + stored / 2 * value.abs()) * _uniform(value, noise)
-            # Equal elements get equal errors, which then do not cancel.
-            error += gain * working * value * _uniform(value.sum(), noise)
-            own = (native - value) * (_KERNEL_ERROR / 4 if stored == working else 1)
-            error += own * _uniform(value, noise)
-            values[position] = torch.where(error.isfinite(), value + error, value)
-    return values
+    natives = _natively(operation, moved)
+    values = _precisely(operation, moved) or natives
+    unmoved = (_precisely(operation, operands) if _normalises(operation) else None) or values
+    results = []
+    for view, native, value, origin in zip(views, natives, values, unmoved, strict=True):
+        if not (is_inexact(view.dtype) and value.numel()):
+            results.append(value)
+            continue
+        working, stored = _working_epsilon(view.dtype), torch.finfo(view.dtype).eps
+        scale = gain * value.abs() + _hidden_terms(operation, tensors, value)
+        error = working * scale * _uniform(value, noise) + _storing_error(value, view.dtype, noise)
+        # Equal elements get equal errors, and the error of a mean that is subtracted shifts a
+        # whole row by as much as moving one operand would. These do not cancel in a later sum.
+        own = (native - value) * (_KERNEL_ERROR / 4 if stored == working else 1)
+        for size in (own, gain * working * value, 2 * (value - origin).abs()):
+            error += size * _uniform(value.sum(), noise)
+        results.append(torch.where(error.isfinite(), value + error, value))
+    return results
+
+
+def _storing_error(value: torch.Tensor, dtype: torch.dtype, noise: torch.Generator) -> torch.Tensor:
+    """Of rounding to a grid that is stretched at random, so that equal values err alike."""
+    stretch = 1 - float(torch.rand((), generator=noise, device="cpu")) / 2
+    return _STORING_ERROR * (widened((value * stretch).to(dtype)) / stretch - value)
+
+
+def _gain(operation: Operation, tensors: list[torch.Tensor], views: list[View]) -> float:
+    """How many epsilons the operator may be off by, which grows with the length of its sums."""
+    largest = max((tensor.numel() for tensor in tensors), default=1)
+    terms = largest / min(filter(None, (math.prod(view.sizes) for view in views)), default=1)
+    if _normalises(operation):
+        terms = max(terms, *tensors[0].shape, 1)
+    return _KERNEL_ERROR + max(math.sqrt(terms), min(terms, _LONGEST_RUN) / 16)
+
+
+def _normalises(operation: Operation) -> bool:
+    """Whether it sums along an axis, and then works that sum into each element."""
+    return bool(_NORMALISATIONS.search(operation.function.__name__))
 
 
 def _hidden_terms(operation: Operation, tensors: list[torch.Tensor], value: torch.Tensor) -> Any:
