@@ -8,7 +8,7 @@
 namespace conformance::bundle {
 namespace {
 
-bool lies_within(const Scalar& eager, const Scalar& compiled, float radius) {
+bool lies_within(const Scalar& eager, const Scalar& compiled, double radius) {
   if (eager == compiled || std::isinf(radius)) return true;
   if (eager.category() <= Category::Integer) return false;
   const auto gap = [](double left, double right) {
@@ -35,10 +35,25 @@ std::string complaint(const Observation& eager, const Observation& compiled,
   return eager.aliases == compiled.aliases ? "" : "has another storage than in eager";
 }
 
+/// Whether an element that has no bound differs by more than the last few bits.
+bool differs_where_unbounded(const Elements& eager, const Elements& compiled,
+                             const std::vector<float>& radii) {
+  for (std::int64_t index = 0; index < eager.size(); ++index) {
+    if (!std::isinf(radii.at(index))) continue;
+    const Scalar value = eager.get(index);
+    const double size = std::abs(value.to_complex());
+    if (!lies_within(value, compiled.get(index), std::isfinite(size) ? 0x1p-21 * size : 0)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Judgement compare(const Expectation& expected, const Outcome& outcome) {
   if (outcome.unsupported) return {Verdict::Unsupported, *outcome.unsupported};
+  Judgement judgement;
   for (std::size_t step = 0; step < expected.eager.size(); ++step) {
     const StepRecord& eager = expected.eager[step];
     const StepRecord& compiled = outcome.compiled.at(step);
@@ -59,9 +74,14 @@ Judgement compare(const Expectation& expected, const Outcome& outcome) {
       if (!wrong.empty())
         return {Verdict::Mismatch,
                 fmt::format("{} {} {}", observation.role, observation.name, wrong), step};
+      if (differs_where_unbounded(observation.values.data, compiled.observations[index].values.data,
+                                  expected.radii[step][index])) {
+        judgement = inconclusive("a result differs where it has no bound",
+                                 fmt::format("{} {}", observation.role, observation.name), step);
+      }
     }
   }
-  return {};
+  return judgement;
 }
 
 }  // namespace conformance::bundle

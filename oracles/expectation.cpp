@@ -11,7 +11,7 @@ namespace {
 
 float radius_of(const Scalar& eager, DType dtype, const envelope::Bound& bound) {
   constexpr float unjudged = std::numeric_limits<float>::infinity();
-  if (!bound.judged) return unjudged;
+  if (bound.taint) return unjudged;
   if (!is_inexact(dtype)) return 0;
   const envelope::Precision precision = envelope::precision_of(dtype);
   const envelope::Number value = eager.to_complex();

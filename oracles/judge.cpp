@@ -5,19 +5,23 @@
 #include <fmt/format.h>
 
 #include "oracles/checks/checks.h"
+#include "oracles/checks/elements.h"
 #include "oracles/reference.h"
 #include "program/flow/construct.h"
 
 namespace conformance {
 namespace {
 
+using checks::Hearing;
 using checks::Objection;
+using Steps = std::span<const StepRecord>;
 
-/// In falling order of severity. The first objection is the verdict.
+/// In falling order of severity. The first failure is the verdict, or else the first doubt.
 constexpr Objection (*ordered_checks[])(const checks::Evidence&) = {
-    checks::check_values,      checks::check_gradients, checks::check_mutated_inputs,
-    checks::check_dtypes,      checks::check_shapes,    checks::check_aliases,
-    checks::check_lost_errors, checks::check_strides,   checks::check_finite_differences,
+    checks::check_values,        checks::check_gradients, checks::check_mutated_inputs,
+    checks::check_dtypes,        checks::check_shapes,    checks::check_laws_of_chance,
+    checks::check_requires_grad, checks::check_aliases,   checks::check_shared_outputs,
+    checks::check_lost_errors,   checks::check_strides,   checks::check_finite_differences,
     checks::check_coverage,
 };
 
@@ -38,63 +42,156 @@ Objection find_invalid_step(const Program& program, const Execution& reference) 
   return std::nullopt;
 }
 
-/// A compiler that differentiates ahead of time may raise a backward's error at its call.
-bool raises_in_backward(const Program& program, const Step& step) {
-  const auto* call = step.as<Call>();
-  return call && std::ranges::any_of(program.steps, [&](const Step& later) {
-           return later.raises && later.as<Backward>() && later.as<Backward>()->call == call->name;
-         });
-}
-
 /// How much of its writing a call has done when it raises is up to the compiler.
 bool leaves_memory_undefined(const Program& program, const Step& step) {
   const auto* call = step.as<Call>();
   return call && step.raises && has_side_effects(program, program.function(call->function));
 }
 
-Judgement compare(const Program& program, const Execution& reference, const Execution& candidate,
-                  envelope::Envelope& envelope, bool shares_formulas) {
-  std::size_t comparable = 0;
-  while (comparable < program.steps.size()) {
-    const Step& step = program.steps[comparable];
-    const std::optional<Failure> raised =
-        comparable < candidate.size()
-            ? candidate[comparable].raised
-            : Failure{.type = "exit", .message = "the back end stopped before this step"};
-    if (raised && (!step.raises || comparable >= candidate.size())) {
-      if (raises_in_backward(program, step)) break;
-      if (envelope.fragile(comparable)) {
-        return {.verdict = Verdict::Inconclusive,
-                .detail = "undefined values may be the cause of " + summary(*raised),
-                .step = comparable};
-      }
-      return {Verdict::Crash, summary(*raised), comparable, std::nullopt, raised};
-    }
-    ++comparable;
-    if (leaves_memory_undefined(program, step)) break;
+/// How many steps come before one that raises without being marked to, or before the run's end.
+std::size_t finished_steps(const Program& program, Steps run) {
+  std::size_t count = 0;
+  while (count < std::min(run.size(), program.steps.size()) &&
+         (!run[count].raised || program.steps[count].raises)) {
+    ++count;
   }
-
-  const auto eager = std::span(reference).first(comparable);
-  const auto compiled = std::span(candidate).first(comparable);
-  const checks::Evidence evidence{
-      program,        eager, compiled, envelope, checks::pair_observations(eager, compiled),
-      shares_formulas};
-  for (const auto check : ordered_checks) {
-    if (Objection objection = check(evidence)) return *objection;
-  }
-  return {};
+  return count;
 }
 
-/// Past a branch that rounding may decide, nothing at all can be said: not even a dtype.
-Judgement examine(const Program& program, const Execution& reference, const Execution& candidate,
-                  envelope::Envelope& envelope, bool shares_formulas) {
-  Judgement judgement = compare(program, reference, candidate, envelope, shares_formulas);
-  if (std::ranges::all_of(program.functions, is_straight_line)) return judgement;
-  const std::size_t last = judgement.step.value_or(program.steps.size() - 1);
-  // A failure stands only once the widest bounds have been tried.
-  while (!envelope.forks(last) && is_failure(judgement.verdict) && envelope.widen()) continue;
-  if (!envelope.forks(last)) return judgement;
-  return {Verdict::Inconclusive, "a branch on data lies within rounding of its threshold", last};
+bool has_same_draws(Steps reference, Steps candidate) {
+  for (std::size_t step = 0; step < std::min(reference.size(), candidate.size()); ++step) {
+    if (!candidate[step].raised && candidate[step].next_draw != reference[step].next_draw) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// The part of a run that is to be judged.
+struct Scope {
+  std::size_t steps = 0;
+  /// Mismatches of the target's own eager, in results that then say nothing about its compiler.
+  std::vector<Judgement> excused;
+  bool shares_formulas = false;
+
+  bool excuses(const checks::Pair& pair) const {
+    return std::ranges::any_of(excused, [&](const Judgement& each) {
+      return each.step == pair.step && each.discrepancy->role == pair.either().role &&
+             each.discrepancy->name == pair.either().name;
+    });
+  }
+};
+
+/// One run of a program, set against the reference's.
+class Comparison {
+ public:
+  Comparison(const Program& program, Steps reference, Steps candidate, DType widest)
+      : program_(program),
+        reference_(reference),
+        candidate_(candidate),
+        envelope_(program, {widest, has_same_draws(reference, candidate)}) {}
+
+  /// Past a branch that rounding may decide, nothing at all can be said: not even a dtype.
+  Judgement examine(Scope scope) {
+    Judgement judgement = compare(scope);
+    if (scope.steps == 0 || std::ranges::all_of(program_.functions, is_straight_line)) {
+      return judgement;
+    }
+    const std::size_t last = is_failure(judgement.verdict) ? *judgement.step : scope.steps - 1;
+    // A failure stands only once the widest bounds have been tried.
+    while (!envelope_.forks(last) && is_failure(judgement.verdict) && envelope_.widen()) continue;
+    if (!envelope_.forks(last)) return judgement;
+    for (scope.steps = 0; !envelope_.forks(scope.steps);) ++scope.steps;
+    judgement = examine(scope);
+    if (is_failure(judgement.verdict)) return judgement;
+    return inconclusive("a branch on data lies within rounding of its threshold", "", scope.steps);
+  }
+
+ private:
+  Objection object_to_stop(std::size_t step) {
+    const Failure raised =
+        step < candidate_.size()
+            ? *candidate_[step].raised
+            : Failure{.type = "exit", .message = "the back end stopped before this step"};
+    if (step < candidate_.size()) {
+      if (checks::is_error_of_backward(program_, step, raised)) return std::nullopt;
+      if (envelope_.fragile(step)) {
+        return inconclusive("undefined values may cause an error", summary(raised), step);
+      }
+    }
+    return Judgement{Verdict::Crash, summary(raised), step, std::nullopt, raised};
+  }
+
+  Judgement compare(const Scope& scope) {
+    std::size_t defined = 0;
+    while (defined < scope.steps && !leaves_memory_undefined(program_, program_.steps[defined++])) {
+    }
+    const std::size_t comparable = std::min(defined, finished_steps(program_, candidate_));
+    Hearing hearing;
+    if (comparable < defined && hearing.hear(object_to_stop(comparable))) return *hearing.gravest();
+
+    const Steps eager = reference_.first(comparable);
+    const Steps compiled = candidate_.first(comparable);
+    checks::Evidence evidence{program_,
+                              eager,
+                              compiled,
+                              envelope_,
+                              checks::pair_observations(eager, compiled),
+                              scope.shares_formulas};
+    std::erase_if(evidence.pairs, [&](const checks::Pair& pair) { return scope.excuses(pair); });
+    for (const auto check : ordered_checks) {
+      if (hearing.hear(check(evidence))) return *hearing.gravest();
+    }
+    Judgement judgement = hearing.gravest().value_or(Judgement{});
+    judgement.judged = checks::judged_shares(evidence);
+    return judgement;
+  }
+
+  const Program& program_;
+  Steps reference_;
+  Steps candidate_;
+  envelope::Envelope envelope_;
+};
+
+/// Takes out of the scope what the target's own eager has otherwise than the reference, and gives
+/// the first such difference.
+Objection leave_out_disagreements(Comparison own, Scope& scope) {
+  Objection first;
+  for (;;) {
+    const Judgement judgement = own.examine({scope.steps, scope.excused});
+    if (!is_failure(judgement.verdict)) return first;
+    if (!first) first = judgement;
+    if (judgement.discrepancy && judgement.discrepancy->check != Check::LostError) {
+      scope.excused.push_back(judgement);
+    } else {
+      scope.steps = *judgement.step;
+    }
+  }
+}
+
+Judgement judge_valid(const Program& program, const Execution& reference, const Outcome& outcome) {
+  const DType widest = outcome.single_precision ? DType::Float32 : DType::Float64;
+  // A compiler that sits on an eager PyTorch of its own takes its derivatives from it.
+  Scope scope{.steps = program.steps.size(),
+              .shares_formulas = outcome.eager.has_value() && !outcome.unsupported};
+  if (outcome.unsupported) scope.steps = finished_steps(program, outcome.compiled);
+  Objection disagreement;
+  if (outcome.eager && *outcome.eager != reference) {
+    disagreement = leave_out_disagreements({program, reference, *outcome.eager, widest}, scope);
+    // A worker need not compile a program on which its eager has failed.
+    if (disagreement && outcome.compiled.empty()) scope.steps = 0;
+  }
+
+  Judgement judgement = Comparison(program, reference, outcome.compiled, widest).examine(scope);
+  if (!is_failure(judgement.verdict) && outcome.unsupported) {
+    return {Verdict::Unsupported, *outcome.unsupported};
+  }
+  if (!is_failure(judgement.verdict) && disagreement) {
+    judgement = inconclusive("the target's eager disagrees with the reference",
+                             disagreement->detail, disagreement->step);
+  }
+  judgement.eager_differs = disagreement.has_value();
+  return judgement;
 }
 
 }  // namespace
@@ -102,19 +199,10 @@ Judgement examine(const Program& program, const Execution& reference, const Exec
 Judgement judge(const Program& program, const Outcome& outcome) {
   const Execution reference = run_reference(program);
   if (Objection invalid = find_invalid_step(program, reference)) return *invalid;
-  if (outcome.unsupported) return {Verdict::Unsupported, *outcome.unsupported};
-
-  envelope::Envelope envelope(program, outcome.single_precision ? DType::Float32 : DType::Float64);
-  if (outcome.eager && *outcome.eager != reference) {
-    const Judgement own =
-        examine(program, reference, *outcome.eager, envelope, /*shares_formulas=*/false);
-    if (is_failure(own.verdict)) {
-      return {Verdict::Inconclusive,
-              "the target's eager disagrees with the reference: " + own.detail, own.step};
-    }
-  }
-  // A compiler that sits on an eager PyTorch of its own takes its derivatives from it.
-  return examine(program, reference, outcome.compiled, envelope, outcome.eager.has_value());
+  Judgement judgement = judge_valid(program, reference, outcome);
+  judgement.draws = std::ranges::any_of(
+      reference, [](const StepRecord& record) { return record.next_draw.has_value(); });
+  return judgement;
 }
 
 }  // namespace conformance

@@ -34,8 +34,8 @@ class Tracer : public bridge::Interpreter {
 
 }  // namespace
 
-Execution run_reference(const Program& program) {
-  return bridge::Interpreter(program).run_program();
+Execution run_reference(const Program& program, std::uint64_t seed) {
+  return bridge::Interpreter(program, seed).run_program();
 }
 
 bool is_as_marked(const Step& step, const std::optional<Failure>& raised) {

@@ -6,8 +6,8 @@
 
 namespace conformance {
 
-/// Runs the program's steps on eager libtorch.
-Execution run_reference(const Program& program);
+/// Runs the program's steps on eager libtorch. Back ends draw their random numbers from seed 0.
+Execution run_reference(const Program& program, std::uint64_t seed = 0);
 
 /// Whether eager raised just if the step is marked to, and kept within the format.
 bool is_as_marked(const Step& step, const std::optional<Failure>& raised);

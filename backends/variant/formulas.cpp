@@ -4,7 +4,6 @@
 #include <map>
 #include <numbers>
 #include <numeric>
-#include <random>
 
 #include <ATen/ExpandUtils.h>
 #include <ATen/TensorOperators.h>
@@ -15,23 +14,13 @@
 #include <ATen/ops/polar.h>
 #include <ATen/ops/real.h>
 
+#include "backends/variant/fold.h"
+
 namespace conformance::variant {
 namespace {
 
 using at::Tensor;
 using Result = std::optional<Tensor>;
-
-/// Combines the slices of the last axis one at a time, in a shuffled order.
-Tensor fold(const Tensor& terms, bool multiply = false) {
-  std::vector<std::int64_t> order(terms.size(-1));
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::shuffle(order, std::minstd_rand(order.size()));
-  Tensor total = terms.new_full(terms.sizes().slice(0, terms.dim() - 1), multiply ? 1 : 0);
-  for (const std::int64_t index : order) {
-    total = multiply ? total * terms.select(-1, index) : total + terms.select(-1, index);
-  }
-  return total;
-}
 
 /// The operand with the axes of `dim` joined into the last one.
 Tensor reduced_last(const Call& call) {

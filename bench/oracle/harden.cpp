@@ -46,4 +46,14 @@ void harden(Program& program, std::uint64_t seed) {
   }
 }
 
+void make_small(Program& program, std::uint64_t seed) {
+  const int exponent = -4 - static_cast<int>(std::mt19937_64(seed)() % 27);
+  for (Storage& storage : program.storages) {
+    Elements& data = storage.data;
+    for (std::int64_t index = 0; is_inexact(data.dtype()) && index < data.size(); ++index) {
+      data.set(index, data.get(index).to_complex() * std::ldexp(1.0, exponent));
+    }
+  }
+}
+
 }  // namespace conformance

@@ -35,28 +35,55 @@ bool raises_in_live_code(Program program, std::size_t step) {
 
 std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 
+/// Whether two messages have four words in a row in common, or all of a shorter one.
+bool are_alike(std::string_view eager, std::string_view compiled) {
+  std::vector<std::size_t> starts = {0};
+  for (std::size_t index = 0; index < eager.size(); ++index) {
+    if (eager[index] == ' ') starts.push_back(index + 1);
+  }
+  starts.push_back(eager.size() + 1);
+  const std::size_t words = std::min<std::size_t>(4, starts.size() - 1);
+  for (std::size_t first = 0; first + words < starts.size(); ++first) {
+    const std::string_view phrase =
+        eager.substr(starts[first], starts[first + words] - starts[first] - 1);
+    if (compiled.find(phrase) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+Objection check_lost_error(const Evidence& evidence, std::size_t step) {
+  const std::optional<Failure>& error = evidence.eager[step].raised;
+  if (!error || evidence.compiled[step].raised) return std::nullopt;
+  const std::string detail = fmt::format("nothing is raised where eager raises {}: {}", error->type,
+                                         first_line(error->message));
+  if (evidence.envelope.fragile(step)) {
+    return inconclusive("rounding may decide an error", detail, step);
+  }
+  if (!raises_in_live_code(evidence.program, step) || gives_timely_gradient(evidence, step)) {
+    return std::nullopt;
+  }
+  return Judgement{Verdict::Mismatch, detail, step, Discrepancy{Check::LostError}};
+}
+
 }  // namespace
 
+bool is_error_of_backward(const Program& program, std::size_t call, const Failure& error) {
+  const auto* action = program.steps[call].as<Call>();
+  return action && std::ranges::any_of(program.steps, [&](const Step& step) {
+           const auto* backward = step.as<Backward>();
+           if (!backward || !step.raises || backward->call != action->name) return false;
+           const std::optional<Failure> raised =
+               run_reference(with_prompt_backward(program, *backward)).back().raised;
+           return raised && are_alike(first_line(raised->message), error.message);
+         });
+}
+
 Objection check_lost_errors(const Evidence& evidence) {
+  Hearing hearing;
   for (std::size_t step = 0; step < evidence.eager.size(); ++step) {
-    const std::optional<Failure>& error = evidence.eager[step].raised;
-    if (!error || evidence.compiled[step].raised) continue;
-    Judgement judgement{.detail = fmt::format("nothing is raised where eager raises {}: {}",
-                                              error->type, first_line(error->message)),
-                        .step = step};
-    if (evidence.envelope.fragile(step)) {
-      judgement.verdict = Verdict::Inconclusive;
-      judgement.detail += ", but rounding may decide that";
-    } else if (raises_in_live_code(evidence.program, step) &&
-               !gives_timely_gradient(evidence, step)) {
-      judgement.verdict = Verdict::Mismatch;
-      judgement.discrepancy = Discrepancy{Check::LostError};
-    } else {
-      continue;
-    }
-    return judgement;
+    if (hearing.hear(check_lost_error(evidence, step))) break;
   }
-  return std::nullopt;
+  return hearing.gravest();
 }
 
 }  // namespace conformance::checks

@@ -37,6 +37,15 @@ std::vector<Pair> pair_observations(std::span<const StepRecord> eager,
   return pairs;
 }
 
+Program with_prompt_backward(Program program, const Backward& backward) {
+  const auto call = std::ranges::find_if(program.steps, [&](const Step& earlier) {
+    return earlier.as<Call>() && earlier.as<Call>()->name == backward.call;
+  });
+  program.steps.erase(call + 1, program.steps.end());
+  program.steps.push_back({backward});
+  return program;
+}
+
 std::string text_of(const Scalar& value) {
   switch (value.category()) {
     case Category::Bool: return value.to_bool() ? "True" : "False";

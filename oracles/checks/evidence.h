@@ -39,6 +39,9 @@ struct Evidence {
 std::vector<Pair> pair_observations(std::span<const StepRecord> eager,
                                     std::span<const StepRecord> compiled);
 
+/// The program up to the call that `backward` differentiates, and then that step.
+Program with_prompt_backward(Program program, const Backward& backward);
+
 std::string text_of(const Scalar& value);
 
 /// A mismatch in the pair, whose `detail` follows the pair's subject.

@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <random>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "oracles/checks/checks.h"
+#include "oracles/checks/elements.h"
+#include "oracles/checks/formulas.h"
 #include "oracles/envelope/slope.h"
-#include "oracles/reference.h"
 #include "program/flow/construct.h"
 #include "program/inputs.h"
 
@@ -40,124 +40,89 @@ std::optional<std::size_t> call_to_measure(const Evidence& evidence) {
   return step;
 }
 
-Direction random_direction(const Program& program) {
-  std::mt19937_64 random;
-  const auto draw = [&] { return static_cast<double>(random() >> 11) * 0x1p-52 - 1; };
-  Direction direction;
-  for (const Tensor& leaf : program.tensors) {
-    if (!leaf.requires_grad || shares_storage(program, leaf)) continue;
-    for (std::int64_t index = 0; index < element_count(leaf.sizes); ++index) {
-      const double real = draw();
-      direction[leaf.name].emplace_back(real, is_complex(leaf.dtype) ? draw() : 0);
-    }
-  }
-  return direction;
-}
-
-/// The element, if the measured gradient there is not the one that eager's formulas give.
-std::optional<WrongElement> measure_element(const Program& program, std::size_t call,
-                                            const Pair& pair, std::int64_t position) {
-  const Elements& eager = pair.eager->values.data;
+/// One element of a gradient, by finite differences and by eager's formulas.
+struct Measurement {
   Number measured;
   Number claimed;
+  double tolerance = 0;
   bool agrees = true;
+};
+
+std::optional<Measurement> measure(const Program& program, std::size_t call, const Pair& pair,
+                                   std::int64_t position) {
+  const Observation& gradient = pair.either();
+  Measurement measurement;
   for (const Number axis : {Number(1, 0), Number(0, 1)}) {
-    if (axis.imag() != 0 && !is_complex(eager.dtype())) continue;
-    Direction direction = {{pair.eager->name, Numbers(eager.size())}};
+    if (axis.imag() != 0 && !is_complex(gradient.values.dtype())) continue;
+    Direction direction = {{gradient.name, Numbers(gradient.values.data.size())}};
     direction.begin()->second[position] = axis;
     const auto slope = envelope::measure_slope(program, call, direction);
     if (!slope) return std::nullopt;
-    measured += axis * slope->measured;
-    claimed += axis * slope->claimed;
-    agrees &= slope->agrees();
+    measurement.measured += axis * slope->measured;
+    measurement.claimed += axis * slope->claimed;
+    measurement.tolerance += slope->tolerance;
+    measurement.agrees &= slope->agrees();
   }
-  const WrongElement element{
-      position, eager.get(position), pair.compiled->values.data.get(position),
-      Scalar(measured).to(category_of(eager.dtype())), std::abs(claimed - measured) / 2};
-  const bool wrong = std::abs(element.compiled.to_complex() - measured) > element.tolerance;
-  return !agrees && wrong ? std::optional(element) : std::nullopt;
+  return measurement;
 }
 
-bool slopes_disagree(const Program& program, std::size_t call) {
-  const Direction direction = random_direction(program);
-  if (direction.empty()) return false;
-  const auto slope = envelope::measure_slope(program, call, direction);
-  return slope && !slope->agrees();
-}
-
-/// Values of the same type that are smooth enough to differentiate at.
-DenseTensor ordinary_values(DenseTensor values, std::mt19937_64& random) {
-  std::uniform_real_distribution<double> part(0.3, 0.9);
-  for (std::int64_t index = 0; is_inexact(values.dtype()) && index < values.data.size(); ++index) {
-    values.data.set(index, std::complex{part(random), part(random)});
-  }
-  return values;
-}
-
-/// The statement's out-of-place form on fresh leaves, and its backward. It is empty if eager
-/// refuses.
-Program isolate(Statement statement, const TracedCall& values) {
-  if (statement.op.ends_with('_')) {
-    statement.op.pop_back();
-    statement.results = {"_result"};
-  }
-  Program program;
-  Function function{.name = "_fn", .body = {statement}, .returns = statement.results};
-  Call call{.name = "_out", .function = function.name};
-  std::mt19937_64 random;
-  for (const std::string& name : operands(statement)) {
-    if (!values.contains(name)) return {};
-    if (std::ranges::count(function.parameters, name) > 0) continue;
-    const TracedValue& value = values.at(name);
-    function.parameters.push_back(name);
-    call.arguments.push_back(value.scalar ? literal(value.values.data.get(0)) : variable(name));
-    if (!value.scalar)
-      add_tensor(program, name, ordinary_values(value.values, random)).requires_grad =
-          value.requires_grad;
-  }
-  program.functions = {function};
-  program.steps = {{call}};
-  const Trace trace = trace_reference(program);
-  if (trace.failed_step) return {};
-  Backward backward{call.name};
-  for (const std::string& name : function.returns) {
-    const DenseTensor& result = trace.calls.at(call.name).at(name).values;
-    backward.cotangents.emplace_back(
-        add_tensor(program, "_grad_" + name, ordinary_values(result, random)).name);
-  }
-  program.steps.push_back({backward});
-  return program;
+/// The element, if the measured gradient there is neither eager's nor the compiler's.
+std::optional<WrongElement> refute_element(const Program& program, std::size_t call,
+                                           const Pair& pair, std::int64_t position) {
+  const std::optional<Measurement> truth = measure(program, call, pair, position);
+  if (!truth || truth->agrees) return std::nullopt;
+  const Elements& eager = pair.eager->values.data;
+  const WrongElement element{position, eager.get(position),
+                             pair.compiled->values.data.get(position),
+                             Scalar(truth->measured).to(category_of(eager.dtype())),
+                             std::abs(truth->claimed - truth->measured) / 2};
+  const bool wrong = std::abs(element.compiled.to_complex() - truth->measured) > element.tolerance;
+  return wrong ? std::optional(element) : std::nullopt;
 }
 
 }  // namespace
 
-bool eager_gradient_is_wrong(const Evidence& evidence) {
+void excuse_wrong_formulas(const Evidence& evidence, const Pair& pair,
+                           std::vector<WrongElement>& wrong) {
+  const Program& program = evidence.program;
   const std::optional<std::size_t> call = call_to_measure(evidence);
-  return call && slopes_disagree(evidence.program, *call);
-}
-
-bool has_wrong_formula(const Program& program, std::size_t backward) {
-  const Call& call = program.call(program.steps.at(backward).as<Backward>()->call);
-  const Trace trace = trace_reference(program);
-  const Block& body = program.function(call.function).body;
-  return std::ranges::any_of(operators_in(body), [&](const Statement* statement) {
-    const Program alone = isolate(*statement, trace.calls.at(call.name));
-    return !alone.steps.empty() && slopes_disagree(alone, 0);
+  const bool is_refuted = call && slopes_disagree(program, *call, pair.either().name);
+  if (!is_refuted) {
+    // A compiler that shares eager's formulas has no excuse for differing from them.
+    if (evidence.shares_formulas) return;
+    const std::vector<bool> reached =
+        reach_of_wrong_formulas(program, pair.step, pair.either().name);
+    std::erase_if(wrong, [&](const WrongElement& element) {
+      return !reached.empty() && reached[element.position];
+    });
+    return;
+  }
+  // Eager is no guide to this gradient, but where it can be measured the compiler must have that.
+  const bool is_measured_step = pair.step == *call + 1;
+  wrong.resize(is_measured_step ? std::min<std::size_t>(wrong.size(), search_limit) : 0);
+  std::erase_if(wrong, [&](WrongElement& element) {
+    const std::optional<Measurement> truth = measure(program, *call, pair, element.position);
+    if (!truth) return true;
+    element.precise = Scalar(truth->measured).to(element.precise.category());
+    element.tolerance += truth->tolerance;
+    return std::abs(element.compiled.to_complex() - truth->measured) <= element.tolerance;
   });
 }
 
 Objection check_finite_differences(const Evidence& evidence) {
-  if (!evidence.shares_formulas || !eager_gradient_is_wrong(evidence)) return std::nullopt;
-  const std::size_t call = *call_to_measure(evidence);
+  if (!evidence.shares_formulas) return std::nullopt;
+  const std::optional<std::size_t> measurable = call_to_measure(evidence);
+  if (!measurable || !slopes_disagree(evidence.program, *measurable)) return std::nullopt;
+  const std::size_t call = *measurable;
   for (const Pair& pair : evidence.pairs) {
-    if (pair.step != call + 1 || !pair.eager || !pair.compiled ||
+    if (pair.step != call + 1 || !has_same_type(pair) ||
         shares_storage(evidence.program, evidence.program.tensor(pair.eager->name))) {
       continue;
     }
     const DenseTensor& gradient = pair.eager->values;
     for (std::int64_t position = 0; position < std::min(gradient.data.size(), search_limit);
          ++position) {
-      const auto element = measure_element(evidence.program, call, pair, position);
+      const auto element = refute_element(evidence.program, call, pair, position);
       if (!element) continue;
       Judgement judgement = mismatch(
           Check::Gradient, pair,

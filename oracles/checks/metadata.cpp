@@ -29,10 +29,19 @@ Complaint about_shape(const Observation& eager, const Observation& compiled) {
   return fmt::format("has shape {}, not {}", compiled.values.sizes, eager.values.sizes);
 }
 
+Complaint about_requires_grad(const Observation& eager, const Observation& compiled) {
+  if (!eager.requires_grad || !compiled.requires_grad ||
+      eager.requires_grad == compiled.requires_grad) {
+    return std::nullopt;
+  }
+  return *eager.requires_grad ? "requires no gradient, and in eager it does"
+                              : "requires a gradient, and in eager it does not";
+}
+
 /// A stride says something only if there is a second element along its axis.
 Complaint about_strides(const Observation& eager, const Observation& compiled) {
   const Shape& sizes = eager.values.sizes;
-  if (eager.role != Role::Output || sizes != compiled.values.sizes || element_count(sizes) == 0) {
+  if (eager.role == Role::Gradient || sizes != compiled.values.sizes || element_count(sizes) == 0) {
     return std::nullopt;
   }
   bool same = eager.strides.size() == compiled.strides.size();
@@ -56,11 +65,13 @@ Objection check_shapes(const Evidence& evidence) {
   }
   Objection objection = check_pairs(evidence, Check::Shape, about_shape);
   if (objection && evidence.envelope.fragile(*objection->step)) {
-    return Judgement{.verdict = Verdict::Inconclusive,
-                     .detail = objection->detail + ", but rounding may decide that",
-                     .step = objection->step};
+    return inconclusive("rounding may decide a shape", objection->detail, objection->step);
   }
   return objection;
+}
+
+Objection check_requires_grad(const Evidence& evidence) {
+  return check_pairs(evidence, Check::RequiresGrad, about_requires_grad);
 }
 
 Objection check_aliases(const Evidence& evidence) {

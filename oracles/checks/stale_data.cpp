@@ -3,30 +3,23 @@
 #include <fmt/format.h>
 
 #include "oracles/checks/checks.h"
+#include "oracles/checks/elements.h"
 #include "oracles/reference.h"
 
 namespace conformance::checks {
 namespace {
 
-/// The program up to the call that `backward` differentiates, and then that step.
-Program with_prompt_backward(Program program, const Backward& backward) {
-  const auto call = std::ranges::find_if(program.steps, [&](const Step& earlier) {
-    return earlier.as<Call>() && earlier.as<Call>()->name == backward.call;
-  });
-  program.steps.erase(call + 1, program.steps.end());
-  program.steps.push_back({backward});
-  return program;
-}
-
 /// Whether `compiled` has the gradients of the program's last step.
-bool has_gradients_of(const Program& program, const StepRecord& compiled, DType widest) {
+bool has_gradients_of(const Program& program, const StepRecord& compiled,
+                      envelope::Premises premises) {
   const Execution eager = run_reference(program);
   if (eager.back().raised) return false;
   Execution claimed = eager;
   claimed.back() = compiled;
-  envelope::Envelope envelope(program, widest);
+  envelope::Envelope envelope(program, premises);
   const Evidence evidence{program, eager, claimed, envelope, pair_observations(eager, claimed)};
-  return !compare_gradients(evidence);
+  return std::ranges::all_of(
+      evidence.pairs, [&](const Pair& pair) { return wrong_elements(evidence, pair).empty(); });
 }
 
 /// Makes a statement read copies of its tensors, which `count` numbers.
@@ -49,7 +42,7 @@ bool gives_timely_gradient(const Evidence& evidence, std::size_t step) {
   if (!backward) return false;
   const Program timely = with_prompt_backward(evidence.program, *backward);
   return timely.steps.size() <= step &&
-         has_gradients_of(timely, evidence.compiled[step], evidence.envelope.widest());
+         has_gradients_of(timely, evidence.compiled[step], evidence.envelope.premises());
 }
 
 bool gives_gradient_of_unwritten_data(const Evidence& evidence, std::size_t step) {
@@ -73,7 +66,7 @@ bool gives_gradient_of_unwritten_data(const Evidence& evidence, std::size_t step
       if (eager.size() <= call || eager[call] != unchanged) block = before;
     }
   });
-  return has_gradients_of(program, evidence.compiled[step], evidence.envelope.widest());
+  return has_gradients_of(program, evidence.compiled[step], evidence.envelope.premises());
 }
 
 }  // namespace conformance::checks

@@ -65,6 +65,16 @@ const c10::IValue* find_argument(const bridge::Kernel& kernel, const Stack& argu
   return position && !arguments[*position].isNone() ? &arguments[*position] : nullptr;
 }
 
+KernelTraits traits_of_draw(const bridge::Kernel& kernel, const Stack& arguments) {
+  const std::string_view name = kernel.name();
+  const bool fills = is_written(kernel.schema().arguments().front()) && !name.starts_with("rrelu");
+  // A normal draw with tensors for its mean or deviation is a standard one, scaled and shifted.
+  if (name == "normal" && !fills && (is_tensor(arguments[0]) || is_tensor(arguments[1]))) {
+    return {Arithmetic::Open};
+  }
+  return {Arithmetic::Random, Reach::All, fills || name.ends_with("_like")};
+}
+
 }  // namespace
 
 KernelTraits traits_of(const bridge::Kernel& kernel, const Stack& arguments) {
@@ -80,7 +90,10 @@ KernelTraits traits_of(const bridge::Kernel& kernel, const Stack& arguments) {
   };
   const auto is_set = [&](std::string_view flag) { return given(flag) && given(flag)->toBool(); };
   if (traits.arithmetic == Arithmetic::Move) {
-    if (is_set("accumulate")) traits.arithmetic = Arithmetic::Sum;
+    if (is_set("accumulate")) {
+      traits.arithmetic = Arithmetic::Sum;
+      traits.terms = Terms::Scattered;
+    }
     if (given("reduce")) traits.arithmetic = Arithmetic::Composite;
   } else if (name == "abs" || name == "sgn") {
     if (arguments[0].toTensor().is_complex()) traits.arithmetic = Arithmetic::Rounded;
@@ -90,11 +103,20 @@ KernelTraits traits_of(const bridge::Kernel& kernel, const Stack& arguments) {
     if (is_set("stable")) traits.arithmetic = Arithmetic::Selection;
   } else if (name == "topk") {
     if (!is_set("sorted")) traits.undefined_results = all_results;
-  } else if (handle.hasTag(at::Tag::nondeterministic_seeded)) {
+  } else if (handle.hasTag(at::Tag::nondeterministic_seeded) &&
+             traits.arithmetic != Arithmetic::Open) {
     const c10::IValue* dropout = given("dropout_p");
-    if (!dropout || dropout->toDouble() != 0) traits.undefined_results = all_results;
+    if (!dropout || dropout->toDouble() != 0) traits = traits_of_draw(kernel, arguments);
   }
   return traits;
+}
+
+std::optional<std::vector<std::int64_t>> BoxedCall::axes() const {
+  const c10::IValue* dim = find_argument(kernel_, arguments_, "dim");
+  if (dim) return dim->isInt() ? std::vector{dim->toInt()} : dim->toIntVector();
+  const bool reduces =
+      kernel_.handle().hasTag(at::Tag::reduction) || traits_.terms == Terms::Listed;
+  return reduces ? std::optional(std::vector<std::int64_t>{}) : std::nullopt;
 }
 
 bool BoxedCall::is_read(std::size_t position, const c10::IValue& leaf) const {
@@ -212,9 +234,10 @@ bool BoxedCall::reads_what_it_writes() const {
   return found;
 }
 
-Mask BoxedCall::racing_elements(const std::vector<Operand>& operands) const {
+Taints BoxedCall::racing_elements(const std::vector<Operand>& operands) const {
   const at::Tensor& result = results_.front();
-  Mask racing(result.numel(), kernel_.schema().is_mutable() && reads_what_it_writes());
+  const bool races = kernel_.schema().is_mutable() && reads_what_it_writes();
+  Taints racing(result.numel(), {races ? Rule::Race : Rule::None});
   // Where an index repeats, any of the writes may win. Adding ones instead counts them.
   const std::string_view name = kernel_.name();
   const bool overwrites =
@@ -239,7 +262,7 @@ Mask BoxedCall::racing_elements(const std::vector<Operand>& operands) const {
   }
   const DenseTensor counts = bridge::read_values(writes);
   for (std::size_t index = 0; index < racing.size(); ++index) {
-    if (counts.data.get(index).to_int() > 1) racing[index] = 1;
+    if (counts.data.get(index).to_int() > 1) racing[index] = {Rule::Race};
   }
   return racing;
 }

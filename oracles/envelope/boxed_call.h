@@ -20,6 +20,9 @@ class BoxedCall {
   BoxedCall(const bridge::Kernel& kernel, const KernelTraits& traits, Stack arguments)
       : kernel_(kernel), traits_(traits), arguments_(std::move(arguments)) {}
 
+  /// For `KernelCall::axes`.
+  std::optional<std::vector<std::int64_t>> axes() const;
+
   /// Must come before eager runs the kernel, which may overwrite them.
   std::vector<Operand> read_operands(Memory& memory) const;
 
@@ -31,7 +34,7 @@ class BoxedCall {
                                                const Arguments& values) const;
 
   /// The elements of the first result that depend on the order of the kernel's reads and writes.
-  Mask racing_elements(const std::vector<Operand>& operands) const;
+  Taints racing_elements(const std::vector<Operand>& operands) const;
 
  private:
   bool is_read(std::size_t position, const c10::IValue& leaf) const;

@@ -42,7 +42,7 @@ Ensemble evaluate(Calculation calculation, std::span<const Ensemble> operands) {
   for (const Ensemble& operand : operands) values.push_back(operand.eager.data.get(0));
   const Scalar eager = calculate(calculation, values);
   Ensemble result({{}, Elements(widest_dtype(eager.category()), std::vector{eager})});
-  result.tainted[0] = is_near_a_step(calculation, operands);
+  if (is_near_a_step(calculation, operands)) result.taint_all({Rule::Instability});
   if (!is_inexact(result.dtype())) return result;
   for (std::size_t run = 0; run < run_count; ++run) {
     for (std::size_t index = 0; index < values.size(); ++index) {
@@ -61,7 +61,7 @@ Ensemble calculate_runs(Calculation calculation, std::span<const Ensemble> opera
     return evaluate(calculation, operands);
   } catch (const std::runtime_error&) {
     Ensemble unknown = operands.front();
-    unknown.taint_all();
+    unknown.taint_all({Rule::Instability});
     return unknown;
   }
 }

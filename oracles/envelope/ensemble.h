@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <vector>
 
 #include "oracles/envelope/numbers.h"
+#include "oracles/envelope/taint_mark.h"
 #include "program/tensor.h"
 
 namespace conformance::envelope {
@@ -17,9 +17,6 @@ inline constexpr std::size_t run_count = 7;
 inline constexpr std::array<double, run_count> displacements = {
     0, 0x1p-20, -0x1p-20, 0x1p-19, -0x1p-19, 0x1p-18, -0x1p-18};
 
-/// One flag per element.
-using Mask = std::vector<std::uint8_t>;
-
 /// One tensor as eager and each of the double-precision runs have it.
 struct Ensemble {
   /// A tensor that every run agrees on.
@@ -29,8 +26,7 @@ struct Ensemble {
   /// Row-major values by run. Booleans and integers have none: such an element is either eager's in
   /// every run, or tainted.
   std::vector<Numbers> runs;
-  /// The elements about which nothing can be said.
-  Mask tainted;
+  Taints tainted;
 
   DType dtype() const { return eager.dtype(); }
   std::size_t size() const { return eager.data.size(); }
@@ -48,8 +44,21 @@ struct Ensemble {
     return widest;
   }
 
-  bool any_tainted() const { return std::ranges::count(tainted, 0) != std::ssize(tainted); }
-  void taint_all() { std::ranges::fill(tainted, 1); }
+  bool is_jittered() const {
+    return std::ranges::any_of(runs, [&](const Numbers& run) {
+      return !std::ranges::equal(run, clean(),
+                                 [](Number a, Number b) { return distance(a, b) == 0; });
+    });
+  }
+
+  Taint first_taint() const {
+    const auto found = std::ranges::find_if(tainted, &Taint::operator bool);
+    return found == tainted.end() ? Taint{} : *found;
+  }
+  bool any_tainted() const { return static_cast<bool>(first_taint()); }
+  void taint_all(Taint taint) {
+    for (Taint& own : tainted) own |= taint;
+  }
 };
 
 }  // namespace conformance::envelope

@@ -1,5 +1,8 @@
 #include "oracles/envelope/envelope.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "oracles/envelope/shadow.h"
 #include "oracles/torch/interpreter.h"
 #include "program/error.h"
@@ -25,8 +28,17 @@ class ShadowedInterpreter : public bridge::Interpreter {
 
   bool fragile() const { return shadow_.fragile(); }
   bool forks() const { return forks_; }
+  const std::vector<std::string>& origins() const { return shadow_.origins(); }
 
  private:
+  std::vector<bridge::Value> execute(const Statement& statement,
+                                     const bridge::Lookup& lookup) override {
+    shadow_.set_statement(fmt::format("`{}{}{}({})`", fmt::join(statement.results, ", "),
+                                      statement.results.empty() ? "" : " = ", statement.op,
+                                      fmt::join(operands(statement), ", ")));
+    return Interpreter::execute(statement, lookup);
+  }
+
   void on_calculation(Calculation calculation, std::span<const Scalar> operands) override {
     shadow_.follow_calculation(calculation, operands);
   }
@@ -42,12 +54,13 @@ class ShadowedInterpreter : public bridge::Interpreter {
   bool forks_ = false;
 };
 
-void merge(std::vector<Bound>& bounds, const Ensemble& values) {
+/// The round's origins are numbered from `first_origin` in the envelope.
+void merge(std::vector<Bound>& bounds, const Ensemble& values, std::uint32_t first_origin) {
   bounds.resize(values.size());
   for (std::size_t index = 0; index < bounds.size(); ++index) {
     Bound& bound = bounds[index];
-    bound.judged &= !values.tainted[index];
-    if (!bound.judged || values.runs.empty()) continue;
+    bound.taint |= {values.tainted[index].rule, first_origin + values.tainted[index].origin};
+    if (bound.taint || values.runs.empty()) continue;
     bound.precise = values.clean()[index];
     bound.spread = std::max(bound.spread, values.spread(index));
   }
@@ -70,7 +83,7 @@ bool Envelope::forks(std::size_t step) { return of_step(step).forks; }
 
 bool Envelope::widen() {
   if (rounds_ == max_rounds) return false;
-  Noise noise(rounds_++, widest_);
+  Noise noise(rounds_++, premises_);
   ShadowedInterpreter interpreter(program_, noise);
   steps_.resize(program_.steps.size());
   for (std::size_t step = 0; step < steps_.size(); ++step) {
@@ -79,9 +92,10 @@ bool Envelope::widen() {
     steps_[step].forks |= interpreter.forks();
     steps_[step].observations.resize(observed.size());
     for (std::size_t index = 0; index < observed.size(); ++index) {
-      merge(steps_[step].observations[index], observed[index]);
+      merge(steps_[step].observations[index], observed[index], origins_.size());
     }
   }
+  origins_.insert(origins_.end(), interpreter.origins().begin(), interpreter.origins().end());
   return true;
 }
 

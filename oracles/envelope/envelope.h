@@ -1,8 +1,11 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "oracles/envelope/numbers.h"
+#include "oracles/envelope/premises.h"
+#include "oracles/envelope/taint_mark.h"
 #include "program/program.h"
 
 namespace conformance::envelope {
@@ -12,21 +15,24 @@ struct Bound {
   /// The clean run's value, for an inexact dtype. Any other element must equal eager's.
   Number precise;
   double spread = 0;
-  bool judged = true;
+  /// A tainted element has no bound.
+  Taint taint;
 };
 
 /// Bounds for all that a program observes, from jittered runs in double precision. Nothing runs
 /// until it is asked for. The program must be valid.
 class Envelope {
  public:
-  /// `widest` is the most precise dtype in which the compiler does arithmetic.
-  explicit Envelope(const Program& program, DType widest = DType::Float64)
-      : program_(program), widest_(widest) {}
+  explicit Envelope(const Program& program, Premises premises = {})
+      : program_(program), premises_(premises) {}
 
-  DType widest() const { return widest_; }
+  const Premises& premises() const { return premises_; }
 
   /// One bound per element of an observation, named by its place in the reference's record.
   const std::vector<Bound>& bounds(std::size_t step, std::size_t observation);
+
+  /// The statement or the backward kernel in which a bound's taint arose.
+  const std::string& origin_of(Taint taint) const { return origins_.at(taint.origin); }
 
   /// Whether a shape, or an error's presence, may differ by this step with no one at fault.
   bool fragile(std::size_t step);
@@ -47,7 +53,8 @@ class Envelope {
   const StepBounds& of_step(std::size_t step);
 
   const Program& program_;
-  DType widest_;
+  Premises premises_;
+  std::vector<std::string> origins_;
   std::vector<StepBounds> steps_;
   unsigned rounds_ = 0;
 };

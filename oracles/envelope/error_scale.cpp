@@ -1,5 +1,9 @@
 #include "oracles/envelope/error_scale.h"
 
+#include <random>
+
+#include "oracles/envelope/lines.h"
+
 namespace conformance::envelope {
 namespace {
 
@@ -26,24 +30,12 @@ std::optional<DType> promoted_dtype(const KernelCall& call) {
   return std::nullopt;
 }
 
-/// An upper estimate of how many terms or factors make one element of the result.
-double term_count(const KernelCall& call) {
-  if (call.traits.elementwise()) return 1;
-  const std::int64_t results = std::max<std::int64_t>(call.results.front().size(), 1);
-  std::int64_t count = 1;
-  for (const Operand& operand : call.operands) {
-    count = std::max<std::int64_t>(count, operand.size() / results);
-    for (const std::int64_t size : operand.eager.sizes) count = std::max(count, size);
-  }
-  return static_cast<double>(count);
+/// The relative size of the noise. Kernels of 16-bit dtypes work in float32 and round once.
+double unit(const KernelCall& call, DType working) {
+  return (size_of(working) > 2 ? 2 : 1) * precision_of(working).eps + call.accumulation;
 }
 
-/// The relative size of the noise. Kernels of 16-bit dtypes work in float32 and round once.
-double unit(DType working, double terms) {
-  const double eps = precision_of(working).eps;
-  if (size_of(working) > 2) return std::max(2.0, terms / 8) * eps;
-  return std::max(eps, terms / 8 * precision_of(DType::Float32).eps);
-}
+DType inner_dtype(DType working) { return size_of(working) > 2 ? working : DType::Float32; }
 
 double modulus(Number value) {
   if (!is_finite(value)) return 0;
@@ -114,24 +106,89 @@ void widen_for_power(const KernelCall& call, Scales& scales) {
   }
 }
 
-/// Any operand may be a term that cancels inside the kernel, and so may a constant near 1.
-void widen_for_cancellation(const KernelCall& call, Scales& scales) {
-  if (!call.traits.elementwise()) {
-    double size = scales.empty() ? 0 : std::ranges::max(scales);
-    for (const Operand& operand : call.operands) {
-      if (!operand.runs.empty()) size = std::max(size, largest(operand.clean()));
+/// Raises the scales to the kernel's results on operands whose terms do not cancel as these may:
+/// with the other signs, with other sizes, and with signs at random.
+void widen_to_neighbours(const KernelCall& call, std::vector<Scales>& scales) {
+  std::minstd_rand random;
+  const auto widen = [&](const auto& factor) {
+    const auto values = call.probe([&](const Operand& operand, Numbers& own) {
+      if (operand.literal) return;
+      for (Number& value : own) value *= factor();
+    });
+    for (std::size_t result = 0; values && result < scales.size(); ++result) {
+      for (std::size_t index = 0; index < scales[result].size(); ++index) {
+        scales[result][index] = std::max(scales[result][index], modulus((*values)[result][index]));
+      }
     }
-    std::ranges::fill(scales, std::max(size, 1.0));
-    return;
+  };
+  widen([] { return -1.0; });
+  widen([&] { return 0.25 + static_cast<double>(random() % 1024) / 2048; });
+  if (!call.traits.elementwise()) widen([&] { return random() & 1024 ? 1.0 : -1.0; });
+}
+
+/// The results along a line share their terms.
+void level_lines(const KernelCall& call, const Ensemble& result, Scales& scales) {
+  if (scales.empty()) return;
+  const bool has_axes = call.axes && !call.operands.empty();
+  if (has_axes && result.eager.sizes.size() < call.operands.front().eager.sizes.size()) return;
+  const Lines lines(result.eager.sizes, call.axes.value_or(std::vector<std::int64_t>{}));
+  for (const std::int64_t start : lines.starts) {
+    double size = 0;
+    for (const std::int64_t step : lines.steps) size = std::max(size, scales[start + step]);
+    for (const std::int64_t step : lines.steps) scales[start + step] = size;
   }
-  for (std::size_t index = 0; index < scales.size(); ++index) {
-    double size = std::max(scales[index], 1.0);
-    for (const Operand& operand : call.operands) {
-      if (operand.runs.empty() || operand.literal) continue;
-      size = std::max(size, magnitude(operand.clean()[operand.positions[index]]));
+}
+
+/// No term inside a kernel is taken to be larger than the operands, or than 1.
+Scales largest_terms(const KernelCall& call, std::size_t count) {
+  Scales sizes(count, 1);
+  for (const Operand& operand : call.operands) {
+    if (operand.runs.empty() || operand.literal) continue;
+    const double overall = call.traits.elementwise() ? 0 : largest(operand.clean());
+    for (std::size_t index = 0; index < count; ++index) {
+      const double size = call.traits.elementwise()
+                              ? magnitude(operand.clean()[operand.positions[index]])
+                              : overall;
+      sizes[index] = std::max(sizes[index], size);
     }
-    scales[index] = size;
   }
+  return sizes;
+}
+
+void widen_for_cancellation(const KernelCall& call, std::vector<Scales>& scales) {
+  std::vector<Scales> neighbours = scales;
+  widen_to_neighbours(call, neighbours);
+  for (std::size_t result = 0; result < scales.size(); ++result) {
+    Scales& own = scales[result];
+    const Scales limits = largest_terms(call, own.size());
+    for (std::size_t index = 0; index < own.size(); ++index) {
+      own[index] = std::max(own[index], std::min(neighbours[result][index], limits[index]));
+    }
+    if (!call.traits.elementwise()) level_lines(call, call.results[result], own);
+  }
+}
+
+/// The errors of a 16-bit sum that is made in float32, given the sums of its terms' magnitudes. It
+/// is rounded at the end, and products may be rounded on their way in.
+void narrow_to_one_rounding(const KernelCall& call, DType working, const Scales& term_sums,
+                            Scales& errors) {
+  const auto squares =
+      call.traits.terms == Terms::Listed
+          ? std::nullopt
+          : on_moduli(call, [](const Operand&, double size) { return size * size; });
+  const Scales sums = moduli(call.results.front());
+  const Precision limits = precision_of(working);
+  for (std::size_t index = 0; index < errors.size(); ++index) {
+    if (errors[index] == 0 || errors[index] == infinity) continue;
+    const double terms = squares ? std::sqrt(modulus(squares->front()[index])) : 0;
+    errors[index] = limits.eps / 2 * std::max(sums[index], std::min(terms, term_sums[index])) +
+                    unit(call, DType::Float32) * term_sums[index] + limits.tiny;
+  }
+}
+
+/// Above this, a step on the way to a result may overflow.
+double overflow_threshold(const KernelCall& call, const Precision& limits) {
+  return is_single_addition(call) ? limits.max * (1 + limits.eps / 8) : limits.max / 8;
 }
 
 /// Eager's backward conjugates a complex literal, which makes a 0-dim tensor of it. Beside a 0-dim
@@ -145,6 +202,11 @@ bool has_promoted_literal(const KernelCall& call) {
 }
 
 }  // namespace
+
+bool is_single_addition(const KernelCall& call) {
+  return (call.name == "add" || call.name == "sub") && !call.in_backward &&
+         !is_complex(call.results.front().dtype());
+}
 
 std::optional<DType> working_dtype(const KernelCall& call) {
   const std::optional<DType> promoted = promoted_dtype(call);
@@ -166,7 +228,7 @@ std::vector<double> operand_errors(const KernelCall& call, const Operand& operan
   if (call.traits.arithmetic == Arithmetic::Factorization) {
     std::ranges::fill(errors, largest(operand.clean()));
   }
-  const double relative = unit(size_of(working) > 2 ? working : DType::Float32, 1);
+  const double relative = unit(call, inner_dtype(working));
   for (double& error : errors) error *= relative;
   return errors;
 }
@@ -182,19 +244,34 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
     case Arithmetic::Sum: set_term_sums(call, scales); break;
     case Arithmetic::Product: flag_product_range(call, limits, scales.front()); break;
     case Arithmetic::Power: widen_for_power(call, scales.front()); break;
-    case Arithmetic::Composite:
+    case Arithmetic::Logarithm:
+      for (double& scale : scales.front()) scale = std::max(scale, 1.0);
+      break;
+    case Arithmetic::Composite: widen_for_cancellation(call, scales); break;
     case Arithmetic::Factorization:
-      for (Scales& of_result : scales) widen_for_cancellation(call, of_result);
+      for (Scales& of_result : scales) {
+        if (!of_result.empty()) std::ranges::fill(of_result, std::ranges::max(of_result));
+      }
       break;
     default: break;
   }
-  const double relative = unit(working, term_count(call));
-  for (Scales& of_result : scales) {
-    for (double& scale : of_result) {
-      if (scale > 0) scale = scale > limits.max / 8 ? infinity : relative * scale + limits.tiny;
+  const double relative = unit(call, working);
+  const double threshold = overflow_threshold(call, limits);
+  // Eager's vector code has erf as 1 - p(x)·exp(-x²), in float32.
+  const bool cancels_one = call.name == "erf" && working != DType::Float64;
+  const double absolute = limits.tiny + (cancels_one ? unit(call, DType::Float32) : 0);
+  std::vector<Scales> errors = scales;
+  for (Scales& of_result : errors) {
+    for (double& error : of_result) {
+      if (error > 0) error = error > threshold ? infinity : relative * error + absolute;
     }
   }
-  return scales;
+  if (size_of(working) == 2 && call.traits.arithmetic == Arithmetic::Sum &&
+      !call.traits.elementwise() && call.traits.terms != Terms::Scattered &&
+      !errors.front().empty()) {
+    narrow_to_one_rounding(call, working, scales.front(), errors.front());
+  }
+  return errors;
 }
 
 }  // namespace conformance::envelope

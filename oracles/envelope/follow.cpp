@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "oracles/envelope/accumulation.h"
 #include "oracles/envelope/error_scale.h"
+#include "oracles/envelope/range.h"
 #include "oracles/envelope/taint.h"
 
 namespace conformance::envelope {
@@ -61,7 +63,7 @@ void record_run(Ensemble& result, Numbers values) {
   if (is_inexact(result.dtype())) return result.runs.push_back(std::move(values));
   const Numbers eager = numbers_of(result.eager.data);
   for (std::size_t index = 0; index < values.size(); ++index) {
-    if (values[index] != eager[index]) result.tainted[index] = 1;
+    if (values[index] != eager[index]) result.tainted[index] |= {Rule::Instability};
   }
 }
 
@@ -84,14 +86,32 @@ bool evaluate_runs(KernelCall& call) {
 
 bool follow_inexact(KernelCall& call, DType working, Noise* noise) {
   promote_integers(call);
-  taint_hazardous_operands(call, working);
-  if (noise) noise->disturb_operands(call, working);
+  taint_undefined_operands(call);
+  taint_large_operands(call, working);
+  if (noise) {
+    call.accumulation = accumulation_error(call, working);
+    noise->disturb_operands(call, working);
+  }
   if (!evaluate_runs(call)) return false;
   if (noise) noise->disturb_results(call, working);
+  // An element is blamed on the earliest cause.
+  propagate_taint(call);
+  taint_where_range_matters(call, working);
   if (!noise) taint_kinks(call);
   taint_close_calls(call, working);
   taint_unstable_results(call);
   return true;
+}
+
+/// Equal seeds give equal numbers, unless rounding has moved the distribution's parameters.
+void follow_draw(KernelCall& call, const Noise* noise) {
+  if (noise && !noise->premises().same_draws) call.taint_results({Rule::Random});
+  if (std::ranges::any_of(call.operands, &Operand::is_jittered)) {
+    call.taint_results({Rule::Instability});
+  }
+  for (Ensemble& result : call.results) {
+    if (is_inexact(result.dtype())) result.copy_eager();
+  }
 }
 
 /// A tainted element goes on with eager's value, which later kernels are known to accept.
@@ -107,24 +127,31 @@ void settle_tainted(Ensemble& result) {
 
 bool apply_rules(KernelCall& call, Noise* noise) {
   if (call.traits.undefined_results == all_results) {
-    call.taint_results();
+    call.taint_results({Rule::Arbitrary});
     return true;
   }
-  for (std::size_t index = 0; index < call.results.size(); ++index) {
-    if (index < 8 && (call.traits.undefined_results >> index & 1)) call.results[index].taint_all();
+  for (std::size_t index = 0; index < std::min<std::size_t>(call.results.size(), 8); ++index) {
+    if (call.traits.undefined_results >> index & 1)
+      call.results[index].taint_all({Rule::Arbitrary});
+  }
+  if (call.traits.arithmetic == Arithmetic::Random) {
+    propagate_taint(call);
+    follow_draw(call, noise);
+    return true;
   }
   if (call.traits.elementwise() && !align_operands(call)) {
     call.traits = {.ignores_self = call.traits.ignores_self};
   }
   std::optional<DType> working = working_dtype(call);
   if (noise && working == DType::Float64 && call.traits.arithmetic != Arithmetic::Move) {
-    working = noise->widest();
+    working = noise->premises().widest;
   }
   if (working && !follow_inexact(call, *working, noise)) return false;
-  propagate_taint(call);
+  if (!working) propagate_taint(call);
   taint_wrapped_products(call);
   if (noise && call.traits.arithmetic == Arithmetic::Ranking) taint_ties(call, noise->random());
   if (noise) taint_where_eager_strays(call);
+  if (noise) take_limits(call);
   return true;
 }
 
@@ -132,7 +159,7 @@ bool apply_rules(KernelCall& call, Noise* noise) {
 
 bool follow(KernelCall& call, Noise* noise) {
   const bool stable = apply_rules(call, noise);
-  if (!stable) call.taint_results();
+  if (!stable) call.taint_results(call.first_operand_taint() |= {Rule::Instability});
   for (Ensemble& result : call.results) {
     if (is_inexact(result.dtype()) && result.size() == 0) result.copy_eager();
     settle_tainted(result);

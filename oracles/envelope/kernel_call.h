@@ -27,6 +27,11 @@ struct KernelCall {
   std::string_view name;
   KernelTraits traits;
   bool in_backward = false;
+  /// The axes that its `dim` names, all of them if that is None or empty. They may be negative.
+  /// There is no list for a kernel that has no such parameter.
+  std::optional<std::vector<std::int64_t>> axes;
+  /// The relative error that its long sums or products add to the rounding of one operation.
+  double accumulation = 0;
   std::vector<Operand> operands;
   /// They arrive with eager's values alone.
   std::vector<Ensemble> results;
@@ -55,8 +60,14 @@ struct KernelCall {
     return evaluate(arguments);
   }
 
-  void taint_results() {
-    for (Ensemble& result : results) result.taint_all();
+  Taint first_operand_taint() const {
+    Taint taint;
+    for (const Operand& operand : operands) taint |= operand.first_taint();
+    return taint;
+  }
+
+  void taint_results(Taint taint) {
+    for (Ensemble& result : results) result.taint_all(taint);
   }
 };
 

@@ -9,6 +9,10 @@ namespace {
 using enum Arithmetic;
 using enum Reach;
 
+constexpr KernelTraits sum_of(Terms terms, Reach reach) {
+  return {.arithmetic = Sum, .reach = reach, .terms = terms};
+}
+
 constexpr struct {
   KernelTraits traits;
   std::string_view names;
@@ -16,7 +20,7 @@ constexpr struct {
     {{View},
      "_unsafe_view unsafe_split unsafe_split_with_sizes lift resize resize_as set "
      "_efficientzerotensor is_same_size _has_same_storage_numel _assert_tensor_metadata"},
-    {{Open}, "rsub _unsafe_index _unsafe_index_put"},
+    {{Open}, "rsub _unsafe_index _unsafe_index_put native_dropout native_dropout_backward"},
 
     {{Move, Element}, "clone _to_copy complex lift_fresh_copy"},
     {{Move, Element, true},
@@ -55,25 +59,29 @@ constexpr struct {
      "leaky_relu_backward"},
     {{Power, Element}, "pow"},
     {{Sum, Element}, "add sub addcmul addcdiv"},
-    {{Sum, LikeNan},
-     "sum mean cumsum trace dot vdot mv mm bmm addmm addmv addr addbmm baddbmm index_add "
-     "scatter_add avg_pool2d avg_pool3d _adaptive_avg_pool2d col2im unfold_backward "
+    {sum_of(Terms::Listed, LikeNan), "sum mean cumsum"},
+    {sum_of(Terms::Listed, All), "nansum"},
+    {sum_of(Terms::Products, LikeNan), "dot vdot mv mm bmm addmm addmv baddbmm"},
+    {sum_of(Terms::Unknown, LikeNan), "convolution avg_pool2d _adaptive_avg_pool2d"},
+    {sum_of(Terms::Scattered, LikeNan),
+     "trace addr addbmm index_add scatter_add avg_pool3d col2im unfold_backward "
      "embedding_dense_backward"},
-    {{Sum, All},
-     "nansum convolution convolution_backward avg_pool2d_backward max_pool2d_with_indices_backward "
+    {sum_of(Terms::Scattered, All),
+     "convolution_backward avg_pool2d_backward max_pool2d_with_indices_backward "
      "reflection_pad1d_backward reflection_pad2d_backward replication_pad1d_backward "
      "replication_pad2d_backward"},
     {{Product, LikeNan}, "prod cumprod"},
 
-    {{Conditioned, Element}, "exp2 ldexp sigmoid silu"},
-    {{Conditioned, LikeNan}, "_softmax var std"},
-    {{Conditioned, All}, "linalg_vector_norm norm"},
+    {{Conditioned, Element}, "exp2 ldexp sigmoid silu erf"},
+    {{Conditioned, LikeNan}, "_softmax var std var_mean std_mean mse_loss mse_loss_backward"},
+    {{Conditioned, All}, "linalg_vector_norm norm dist smooth_l1_loss huber_loss"},
+    {{Logarithm, LikeNan}, "_log_softmax logsumexp"},
     {{Composite, Element},
-     "floor_divide remainder fmod xlogy erf elu gelu hardsigmoid hardswish mish softplus "
-     "softshrink "
+     "floor_divide remainder fmod xlogy elu gelu hardsigmoid hardswish mish softplus softshrink "
      "elu_backward gelu_backward hardsigmoid_backward hardswish_backward softplus_backward"},
     {{Composite, LikeNan},
-     "_fft_c2c _fft_r2c _log_softmax logsumexp native_layer_norm _softmax_backward_data "
+     "_fft_c2c _fft_r2c native_layer_norm native_batch_norm _native_batch_norm_legit "
+     "_native_batch_norm_legit_no_training native_group_norm _softmax_backward_data "
      "_log_softmax_backward_data linalg_cross"},
     {{Composite, All},
      "_scaled_dot_product_flash_attention_for_cpu "

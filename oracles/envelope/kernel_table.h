@@ -13,6 +13,8 @@ enum class Arithmetic {
   Open,
   /// Copies and converts elements.
   Move,
+  /// Draws random numbers. From equal seeds they are equal.
+  Random,
   /// Exact, but for the signs of zeros in a complex result.
   Exact,
   /// Picks one of several values, so the sign of a zero is open.
@@ -33,9 +35,11 @@ enum class Arithmetic {
   Product,
   /// A few ulps of the result, from operands that are a few ulps off.
   Conditioned,
-  /// As `Conditioned`, but terms as large as the operands may cancel inside.
+  /// As `Conditioned`, but it takes the logarithm of a sum near 1, so it errs by ulps of 1 too.
+  Logarithm,
+  /// As `Conditioned`, but terms may cancel inside: ulps of what it gives where they do not.
   Composite,
-  /// As `Composite`, from a matrix that is a few ulps of its norm off.
+  /// A few ulps of the largest result, from a matrix that is a few ulps of its norm off.
   Factorization,
 };
 
@@ -55,6 +59,17 @@ enum class Reach {
   All,
 };
 
+/// What a `Sum` that is not elementwise adds up.
+enum class Terms {
+  Unknown,
+  /// The elements of its first operand, along `dim`.
+  Listed,
+  /// The products of the rows and the columns of its last two tensors.
+  Products,
+  /// Values that it adds to the result one by one, rounding each time to the result's dtype.
+  Scattered,
+};
+
 struct KernelTraits {
   Arithmetic arithmetic = Arithmetic::Composite;
   Reach reach = Reach::All;
@@ -62,6 +77,7 @@ struct KernelTraits {
   bool ignores_self = false;
   /// Bit i is set if nothing defines result i: uninitialised memory, or a factor's sign or phase.
   unsigned undefined_results = 0;
+  Terms terms = Terms::Unknown;
 
   bool elementwise() const { return reach == Reach::Element || reach == Reach::Choice; }
 };

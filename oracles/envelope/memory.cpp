@@ -49,7 +49,7 @@ Memory::Layer& Memory::layer_of(const at::Tensor& tensor) {
   const auto [place, fresh] = mirror.layers.try_emplace(dtype);
   Layer& layer = place->second;
   // What a resize has added is uninitialised.
-  layer.tainted.resize(cells, fresh ? 0 : 1);
+  layer.tainted.resize(cells, {fresh ? Rule::None : Rule::Arbitrary});
   if (is_inexact(dtype)) layer.values.resize(cells * run_count);
   if (!fresh) return layer;
 
@@ -68,9 +68,11 @@ Memory::Layer& Memory::layer_of(const at::Tensor& tensor) {
       const bool fixed =
           other.values.empty() ||
           has_fixed_bits(std::span(other.values).subspan(cell * run_count, run_count));
-      if (fixed && !other.tainted[cell]) continue;
+      Taint taint = other.tainted[cell];
+      if (!fixed) taint |= {Rule::Bits};
+      if (!taint) continue;
       for (std::size_t byte = cell * other_width; byte < (cell + 1) * other_width; ++byte) {
-        if (byte / width < cells) layer.tainted[byte / width] = 1;
+        if (byte / width < cells) layer.tainted[byte / width] |= taint;
       }
     }
   }
@@ -91,7 +93,7 @@ Ensemble Memory::read(const at::Tensor& tensor) {
   if (inexact) values.runs.assign(run_count, Numbers(cells.size()));
   for (std::size_t index = 0; index < cells.size(); ++index) {
     const std::int64_t cell = cells[index];
-    values.tainted[index] = layer.tainted[cell] | layer.tainted[cell + complex];
+    values.tainted[index] = layer.tainted[cell + (complex && !layer.tainted[cell])];
     for (std::size_t run = 0; run < values.runs.size(); ++run) {
       values.runs[run][index] = {
           real_sign * layer.values[cell * run_count + run],
@@ -107,11 +109,12 @@ void Memory::write(const at::Tensor& tensor, const Ensemble& values) {
   const bool complex = is_complex(values.dtype());
   const auto [real_sign, imag_sign] = signs_of(tensor);
   const std::vector<std::int64_t> cells = offsets_of(tensor, complex ? 2 : 1);
-  Mask written(layer.tainted.size());
+  std::vector<bool> written(layer.tainted.size());
   for (std::size_t index = 0; index < cells.size(); ++index) {
     const std::int64_t cell = cells[index];
-    layer.tainted[cell] = layer.tainted[cell + complex] = values.tainted[index] | written[cell];
-    written[cell] = 1;
+    layer.tainted[cell] = layer.tainted[cell + complex] =
+        written[cell] ? Taint{Rule::Race} : values.tainted[index];
+    written[cell] = true;
     for (std::size_t run = 0; run < values.runs.size(); ++run) {
       const Number value = values.runs[run][index];
       layer.values[cell * run_count + run] = real_sign * value.real();
@@ -124,7 +127,7 @@ void Memory::write(const at::Tensor& tensor, const Ensemble& values) {
 
 bool overlap(const at::Tensor& left, const at::Tensor& right) {
   if (!has_memory(left) || !has_memory(right) || !left.is_alias_of(right)) return false;
-  Mask used(left.storage().nbytes());
+  std::vector<std::uint8_t> used(left.storage().nbytes());
   for (const std::int64_t byte : offsets_of(left, left.element_size())) {
     std::fill_n(&used[byte], left.element_size(), 1);
   }

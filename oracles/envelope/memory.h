@@ -24,7 +24,7 @@ class Memory {
   struct Layer {
     /// `run_count` values per cell, for an inexact dtype.
     std::vector<double> values;
-    Mask tainted;
+    Taints tainted;
   };
 
   struct Mirror {

@@ -3,16 +3,18 @@
 #include <random>
 
 #include "oracles/envelope/kernel_call.h"
+#include "oracles/envelope/premises.h"
 
 namespace conformance::envelope {
 
 /// Moves the jittered runs as far as a correct implementation's rounding might.
 class Noise {
  public:
-  /// Each round draws other noise. No arithmetic is taken to be more precise than `widest`.
-  Noise(unsigned round, DType widest) : random_(round), first_round_(round == 0), widest_(widest) {}
+  /// Each round draws other noise.
+  Noise(unsigned round, Premises premises)
+      : random_(round), first_round_(round == 0), premises_(premises) {}
 
-  DType widest() const { return widest_; }
+  const Premises& premises() const { return premises_; }
 
   /// Before the kernel runs: rounds operands that `working` cannot hold, in some runs, and jitters
   /// the operands of a kernel that may round them on the way in.
@@ -34,7 +36,7 @@ class Noise {
 
   std::mt19937_64 random_;
   bool first_round_;
-  DType widest_;
+  Premises premises_;
   bool run_1_rises_ = true;
 };
 

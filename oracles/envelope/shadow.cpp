@@ -1,5 +1,7 @@
 #include "oracles/envelope/shadow.h"
 
+#include <fmt/format.h>
+
 #include "oracles/envelope/calculations.h"
 #include "oracles/envelope/follow.h"
 #include "oracles/torch/boxed.h"
@@ -49,7 +51,7 @@ Ensemble Shadow::read(const c10::IValue& value) {
       value.isTensor() ? memory_.read(value.toTensor()) : Ensemble(bridge::values_of(value));
   if (values.runs.empty() && is_inexact(values.dtype())) values.copy_eager();
   recognise_escapes(values);
-  if (derailed_) values.taint_all();
+  values.taint_all(derailed_);
   return values;
 }
 
@@ -64,11 +66,12 @@ void Shadow::intercept(const bridge::Kernel& kernel, Stack& stack) {
 
 void Shadow::follow_kernel(const bridge::Kernel& kernel, const KernelTraits& traits, Stack& stack) {
   BoxedCall boxed(kernel, traits, stack);
-  KernelCall call{.name = kernel.name(), .traits = traits, .in_backward = in_backward_};
+  KernelCall call{
+      .name = kernel.name(), .traits = traits, .in_backward = in_backward_, .axes = boxed.axes()};
   try {
     call.operands = boxed.read_operands(memory_);
   } catch (const c10::TypeError&) {
-    derail();
+    derail({Rule::Arbitrary});
     return kernel.run(stack);
   }
   for (Operand& operand : call.operands) recognise_escapes(operand);
@@ -76,7 +79,7 @@ void Shadow::follow_kernel(const bridge::Kernel& kernel, const KernelTraits& tra
 
   kernel.run(stack);
   const std::vector<at::Tensor>& tensors = boxed.take_results(stack);
-  if (!std::ranges::all_of(tensors, has_known_dtype)) return derail();
+  if (!std::ranges::all_of(tensors, has_known_dtype)) return derail({Rule::Arbitrary});
   if (tensors.empty()) {
     if (kernel.handle().hasTag(at::Tag::data_dependent_output)) note_escape(call);
     return;
@@ -89,11 +92,30 @@ void Shadow::follow_kernel(const bridge::Kernel& kernel, const KernelTraits& tra
   if (kernel.handle().hasTag(at::Tag::dynamic_output_shape) &&
       (!stable || any_tainted(call, decides_shape) ||
        (traits.arithmetic == Arithmetic::Matching && call.results.front().any_tainted()))) {
-    derail();
+    derail(call.first_operand_taint());
   }
   for (std::size_t index = 0; index < tensors.size(); ++index) {
+    name_origin(call.results[index].tainted, call.name);
     memory_.write(tensors[index], call.results[index]);
   }
+}
+
+void Shadow::name_origin(std::span<Taint> taints, std::string_view kernel) {
+  bool is_named = false;
+  for (Taint& taint : taints) {
+    if (!taint || taint.origin != 0) continue;
+    if (!std::exchange(is_named, true)) {
+      origins_.push_back(in_backward_ ? fmt::format("`{}` in the backward", kernel) : statement_);
+    }
+    taint.origin = origins_.size() - 1;
+  }
+}
+
+void Shadow::derail(Taint cause) {
+  cause |= {Rule::Instability};
+  name_origin({&cause, 1}, "a choice");
+  derailed_ |= cause;
+  fragile_ = true;
 }
 
 void Shadow::follow_calculation(Calculation calculation, std::span<const Scalar> operands) {
@@ -104,16 +126,16 @@ void Shadow::follow_calculation(Calculation calculation, std::span<const Scalar>
     return;
   }
   Ensemble result = calculate_runs(calculation, values);
-  if (result.any_tainted()) return derail();
+  if (result.any_tainted()) return derail(result.first_taint());
   if (result.spread(0) > 0) escapes_.push_back(std::move(result));
 }
 
 void Shadow::note_escape(const KernelCall& call) {
   for (const Operand& operand : call.operands) {
-    if (operand.any_tainted()) return derail();
+    if (operand.any_tainted()) return derail(operand.first_taint());
     for (std::size_t index = 0; index < operand.size(); ++index) {
       if (operand.spread(index) == 0) continue;
-      if (call.name != "_local_scalar_dense") return derail();
+      if (call.name != "_local_scalar_dense") return derail({Rule::Instability});
       escapes_.push_back(operand);
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "oracles/envelope/boxed_call.h"
@@ -17,6 +18,10 @@ class Shadow : public bridge::Interceptor {
   explicit Shadow(Noise* noise) : noise_(noise) {}
 
   void set_in_backward(bool in_backward) { in_backward_ = in_backward; }
+  /// Names the statement to which the next kernels belong.
+  void set_statement(std::string statement) { statement_ = std::move(statement); }
+  /// The statements and the backward kernels in which taints arose, by `Taint::origin`.
+  const std::vector<std::string>& origins() const { return origins_; }
   Memory& memory() { return memory_; }
 
   /// What the runs make of a tensor or a Python scalar.
@@ -26,7 +31,7 @@ class Shadow : public bridge::Interceptor {
   bool fragile() const { return fragile_; }
   /// Whether other implementations may have gone another way altogether, so that nothing more can
   /// be judged.
-  bool derailed() const { return derailed_; }
+  bool derailed() const { return static_cast<bool>(derailed_); }
 
   /// Carries the spread of numbers that came from tensors through Python's arithmetic.
   void follow_calculation(Calculation calculation, std::span<const Scalar> operands);
@@ -36,15 +41,18 @@ class Shadow : public bridge::Interceptor {
   void follow_kernel(const bridge::Kernel& kernel, const KernelTraits& traits, Stack& stack);
   void note_escape(const KernelCall& call);
   void recognise_escapes(Ensemble& values) const;
-  void derail() { derailed_ = fragile_ = true; }
+  void name_origin(std::span<Taint> taints, std::string_view kernel);
+  void derail(Taint cause);
 
   Noise* noise_;
   Memory memory_;
   /// Jittered elements that left their tensors as plain numbers, through `item`.
   std::vector<Ensemble> escapes_;
+  std::string statement_;
+  std::vector<std::string> origins_ = {"a view that overlaps itself or has another dtype"};
   bool in_backward_ = false;
   bool fragile_ = false;
-  bool derailed_ = false;
+  Taint derailed_;
 };
 
 }  // namespace conformance::envelope

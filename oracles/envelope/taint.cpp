@@ -1,5 +1,7 @@
 #include "oracles/envelope/taint.h"
 
+#include "oracles/envelope/range.h"
+
 namespace conformance::envelope {
 namespace {
 
@@ -38,30 +40,6 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
   return nullptr;
 }
 
-/// Whether infinities and NaN depend on the formula. They do in complex arithmetic, in gradients,
-/// in factorizations, and in a convolution, which may multiply its padding or skip it.
-bool needs_finite_values(const KernelCall& call) {
-  if (!rounds(call.traits.arithmetic)) return false;
-  return call.in_backward || call.traits.arithmetic == Arithmetic::Factorization ||
-         call.name == "convolution" ||
-         std::ranges::any_of(call.operands, is_complex, &Operand::dtype) ||
-         std::ranges::any_of(call.results, is_complex, &Ensemble::dtype);
-}
-
-/// The magnitudes, zero aside, that every correct implementation can take as an operand.
-std::pair<double, double> safe_range(const KernelCall& call, const Operand& operand,
-                                     DType working) {
-  const Arithmetic arithmetic = call.traits.arithmetic;
-  if (arithmetic == Arithmetic::Move) return {0, infinity};
-  const double normal = precision_of(operand.literal ? working : operand.dtype()).tiny;
-  if (!rounds(arithmetic)) return {normal, infinity};
-  const double large = precision_of(working).max / 8;
-  if (!call.in_backward && !perturbs(arithmetic)) return {normal, large};
-  // Another formula may square an operand. It does that in float32 at least.
-  const Precision inner = precision_of(size_of(working) > 2 ? working : DType::Float32);
-  return {std::max(normal, std::sqrt(inner.tiny)), std::min(large, std::sqrt(inner.max))};
-}
-
 void taint_elementwise(KernelCall& call) {
   const auto chooser = std::ranges::find(call.operands, DType::Bool, &Operand::dtype);
   const bool chooses = call.traits.reach == Reach::Choice && chooser != call.operands.end() &&
@@ -75,12 +53,14 @@ void taint_elementwise(KernelCall& call) {
           chooser->eager.data.get(chooser->positions[index]).to_bool() != taken_if) {
         continue;
       }
-      for (Ensemble& result : call.results) result.tainted[index] = 1;
+      for (Ensemble& result : call.results) {
+        result.tainted[index] |= operand.tainted[operand.positions[index]];
+      }
     }
   }
 }
 
-void taint_like_nan(KernelCall& call) {
+void taint_like_nan(KernelCall& call, Taint taint) {
   // A tainted index turns into a float here, so the kernel refuses it and all is tainted.
   const auto poisoned = call.probe([](const Operand& operand, Numbers& values) {
     if (!operand.any_tainted()) return;
@@ -89,18 +69,18 @@ void taint_like_nan(KernelCall& call) {
       if (operand.tainted[index]) values[index] = {nan, nan};
     }
   });
-  if (!poisoned) return call.taint_results();
+  if (!poisoned) return call.taint_results(taint);
   for (std::size_t position = 0; position < call.results.size(); ++position) {
     Ensemble& result = call.results[position];
     bool reached = false;
     for (std::size_t index = 0; index < result.size(); ++index) {
       const Number value = (*poisoned)[position][index];
       if (!std::isnan(value.real()) && !std::isnan(value.imag())) continue;
-      result.tainted[index] = 1;
+      result.tainted[index] |= taint;
       reached = true;
     }
     // An integer result cannot show a NaN.
-    if (!reached && !is_inexact(result.dtype())) result.taint_all();
+    if (!reached && !is_inexact(result.dtype())) result.taint_all(taint);
   }
 }
 
@@ -124,15 +104,10 @@ void taint_close_comparisons(KernelCall& call, DType working) {
     }
     // Unless one side has been through memory, and the other is still a float32 in a register.
     if (size_of(working) == 2) spread = std::max(spread, left.spread(left.positions[index]));
-    if (spread > 0 && distance(gap(0), 0) <= 2 * spread) call.results[0].tainted[index] = 1;
+    if (spread > 0 && distance(gap(0), 0) <= 2 * spread) {
+      call.results[0].tainted[index] |= {Rule::Instability};
+    }
   }
-}
-
-bool is_jittered(const Ensemble& values) {
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    if (values.spread(index) > 0) return true;
-  }
-  return false;
 }
 
 /// An infinity that comes from finite operands, none of them zero, is no pole but an overflow.
@@ -147,38 +122,32 @@ bool overflows(const KernelCall& call, std::size_t index) {
 
 }  // namespace
 
-void taint_hazardous_operands(KernelCall& call, DType working) {
-  const bool finite_only = needs_finite_values(call);
+void taint_undefined_operands(KernelCall& call) {
   for (Operand& operand : call.operands) {
-    if (operand.runs.empty()) continue;
-    const auto [low, high] = safe_range(call, operand, working);
     const std::function<bool(double)> undefined = undefined_values(call, operand);
+    if (operand.runs.empty() || !undefined) continue;
     for (std::size_t index = 0; index < operand.size(); ++index) {
-      const Number value = operand.clean()[index];
-      const double size = magnitude(value);
-      if ((size != 0 && (size < low || size > high)) || (finite_only && !is_finite(value)) ||
-          (undefined && undefined(value.real()))) {
-        operand.tainted[index] = 1;
-      }
+      if (undefined(operand.clean()[index].real())) operand.tainted[index] |= {Rule::Undefined};
     }
   }
 }
 
 void propagate_taint(KernelCall& call) {
-  if (std::ranges::none_of(call.operands, &Operand::any_tainted)) return;
+  const Taint taint = call.first_operand_taint();
+  if (!taint) return;
   switch (call.traits.reach) {
     case Reach::Element:
     case Reach::Choice: return taint_elementwise(call);
-    case Reach::LikeNan: return taint_like_nan(call);
-    case Reach::All: return call.taint_results();
+    case Reach::LikeNan: return taint_like_nan(call, taint);
+    case Reach::All: return call.taint_results(taint);
   }
 }
 
 void taint_close_calls(KernelCall& call, DType working) {
   if (call.traits.arithmetic == Arithmetic::Comparison) taint_close_comparisons(call, working);
   if (call.traits.arithmetic == Arithmetic::Matching &&
-      std::ranges::any_of(call.operands, is_jittered)) {
-    call.taint_results();
+      std::ranges::any_of(call.operands, &Operand::is_jittered)) {
+    call.taint_results({Rule::Instability});
   }
 }
 
@@ -190,7 +159,7 @@ void taint_ties(KernelCall& call, std::mt19937_64& random) {
   for (const Number value : values) {
     if (!std::isnan(value.real())) sorted.push_back(value.real());
   }
-  if (values.size() - sorted.size() > 1) return indices.taint_all();
+  if (values.size() - sorted.size() > 1) return indices.taint_all({Rule::Tie});
   std::ranges::sort(sorted);
   if (std::ranges::adjacent_find(sorted) == sorted.end()) return;
 
@@ -204,9 +173,9 @@ void taint_ties(KernelCall& call, std::mt19937_64& random) {
       ranks[index] = static_cast<double>(rank) + static_cast<double>(random() >> 40) * 0x1p-25;
     }
     const auto broken = call.evaluate({&ranks});
-    if (!broken) return indices.taint_all();
+    if (!broken) return indices.taint_all({Rule::Tie});
     for (std::size_t index = 0; index < indices.size(); ++index) {
-      if (broken->back()[index] != expected[index]) indices.tainted[index] = 1;
+      if (broken->back()[index] != expected[index]) indices.tainted[index] |= {Rule::Tie};
     }
   }
 }
@@ -220,7 +189,7 @@ void taint_wrapped_products(KernelCall& call) {
     for (const Operand& operand : call.operands) {
       product *= operand.eager.data.get(operand.positions[index]).to_double();
     }
-    if (!is_in_range_of(result.dtype(), product)) result.tainted[index] = 1;
+    if (!is_in_range_of(result.dtype(), product)) result.tainted[index] |= {Rule::Range};
   }
 }
 
@@ -232,10 +201,10 @@ void taint_unstable_results(KernelCall& call) {
       const Number clean = result.clean()[index];
       const bool overflow =
           std::isinf(clean.real()) && rounds(call.traits.arithmetic) && overflows(call, index);
-      if (overflow || (finite_only && !is_finite(clean)) ||
-          result.spread(index) > std::max(magnitude(clean), 1.0) / 4) {
-        result.tainted[index] = 1;
-      }
+      Taint& taint = result.tainted[index];
+      if (overflow) taint |= {Rule::Range};
+      if (finite_only && !is_finite(clean)) taint |= {Rule::Formula};
+      if (result.spread(index) > std::max(magnitude(clean), 1.0) / 4) taint |= {Rule::Instability};
     }
   }
 }
@@ -243,7 +212,7 @@ void taint_unstable_results(KernelCall& call) {
 void taint_kinks(KernelCall& call) {
   // These read one triangle, and their gradients hold only for steps that keep a matrix Hermitian.
   if (call.name.find("cholesky") != std::string_view::npos || call.name == "_linalg_eigh") {
-    return call.taint_results();
+    return call.taint_results({Rule::Undefined});
   }
   for (Ensemble& result : call.results) {
     if (result.runs.empty()) continue;
@@ -256,7 +225,9 @@ void taint_kinks(KernelCall& call) {
           std::max(distance(odd(5), 4.0 * odd(1)), distance(even(5), 16.0 * even(1)));
       const double size = distance(at(0), 0);
       const bool smooth = misfit <= 1e-5 * magnitude(odd(5)) + 1e-13 * std::max(size, 1.0);
-      if (call.in_backward ? size > 1e8 : size > 1e4 || !smooth) result.tainted[index] = 1;
+      if (call.in_backward ? size > 1e8 : size > 1e4 || !smooth) {
+        result.tainted[index] |= {Rule::Instability};
+      }
     }
   }
 }
@@ -272,9 +243,11 @@ void taint_where_eager_strays(KernelCall& call) {
           distance(eager[index], clean) <= tolerance(clean, result.spread(index), precision)) {
         continue;
       }
-      result.tainted[index] = 1;
+      result.tainted[index] = {Rule::Eager};
       // The other elements of such a kernel share its steps, and may fit by luck.
-      if (!call.traits.elementwise() && rounds(call.traits.arithmetic)) result.taint_all();
+      if (!call.traits.elementwise() && rounds(call.traits.arithmetic) && is_finite(eager[index])) {
+        result.taint_all({Rule::Eager});
+      }
     }
   }
 }

@@ -7,8 +7,8 @@
 /// The rules that say where correct implementations may differ without bound.
 namespace conformance::envelope {
 
-/// Taints operand elements on which the kernel is undefined or open to overflow and flushing.
-void taint_hazardous_operands(KernelCall& call, DType working);
+/// Taints operand elements on which the kernel is undefined.
+void taint_undefined_operands(KernelCall& call);
 
 /// Taints the results that tainted operands reach.
 void propagate_taint(KernelCall& call);

@@ -2,10 +2,12 @@
 
 #include <array>
 #include <unordered_map>
+#include <unordered_set>
 
-#include <ATen/CPUGeneratorImpl.h>
 #include <torch/csrc/autograd/autograd.h>
+#include <torch/csrc/autograd/functions/accumulate_grad.h>
 
+#include "oracles/torch/draws.h"
 #include "oracles/torch/tensors.h"
 #include "program/flow/errors.h"
 #include "program/flow/walker.h"
@@ -13,6 +15,37 @@
 #include "program/trace.h"
 
 namespace conformance::bridge {
+namespace {
+
+/// Whether the tensor says that it requires a gradient although none can pass through it to a leaf,
+/// as a view made under `no_grad` does, and all that is computed from one.
+bool has_idle_flag(const at::Tensor& tensor) {
+  using torch::autograd::Node;
+  const auto is_idle_view = [](const at::Tensor& each) {
+    const auto* view = torch::autograd::impl::get_view_autograd_meta(each);
+    return view && view->has_bw_view() && !view->grad_fn_ && !view->requires_grad_;
+  };
+  if (!tensor.requires_grad()) return false;
+  if (is_idle_view(tensor)) return true;
+  const auto* meta = torch::autograd::impl::get_autograd_meta(tensor);
+  if (!meta || !meta->grad_fn_) return false;
+  std::vector<const Node*> pending = {meta->grad_fn_.get()};
+  std::unordered_set<const Node*> seen;
+  while (!pending.empty()) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    const auto* leaf = dynamic_cast<const torch::autograd::AccumulateGrad*>(node);
+    if (leaf && !is_idle_view(leaf->variable)) return false;
+    for (const torch::autograd::Edge& edge : node->next_edges()) {
+      if (edge.is_valid() && seen.insert(edge.function.get()).second) {
+        pending.push_back(edge.function.get());
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace
 
 DenseTensor values_of(const Value& value) {
   if (value.isTensor()) return read_values(value.toTensor());
@@ -94,10 +127,8 @@ class Interpreter::CallMachine final : public Machine {
   std::unordered_map<std::string, Value> variables_;
 };
 
-Interpreter::Interpreter(const Program& program) : program_(program) {
-  // Random operators are never judged, but they must not make a verdict vary from run to run.
-  at::Generator generator = at::detail::getDefaultCPUGenerator();
-  generator.set_current_seed(0);
+Interpreter::Interpreter(const Program& program, std::uint64_t seed)
+    : program_(program), next_seed_(seed) {
   for (const Storage& storage : program.storages) {
     storages_[storage.name] = make_storage(storage.data);
   }
@@ -109,8 +140,12 @@ Interpreter::Interpreter(const Program& program) : program_(program) {
 
 StepRecord Interpreter::run_step(const Step& step) {
   StepRecord record;
+  const std::uint64_t seed = next_seed_++;
   try {
-    std::visit(Overloaded{[&](const Call& action) { record.observations = call(action); },
+    std::visit(Overloaded{[&](const Call& action) {
+                            record.next_draw =
+                                with_seed(seed, [&] { record.observations = call(action); });
+                          },
                           [&](const Backward& action) { record.observations = backward(action); },
                           [&](const Mutate& action) {
                             const c10::NoGradGuard no_grad;
@@ -225,16 +260,26 @@ Value Interpreter::resolve(const Argument& argument) const {
   return to_torch(*argument.as<Scalar>());
 }
 
+Place Interpreter::place_of(const at::Tensor& output) {
+  const auto found = std::ranges::find_if(
+      allocations_, [&](const c10::Storage& each) { return each.is_alias_of(output.storage()); });
+  const Place place{found - allocations_.begin(), output.storage_offset() * output.element_size()};
+  if (found == allocations_.end()) allocations_.push_back(output.storage());
+  return place;
+}
+
 Observation Interpreter::observe(Role role, std::string name, const Value& value) {
   Observation observation{.role = role, .name = std::move(name), .values = values_of(value)};
   on_observation(value);
   if (!value.isTensor()) return observation;
   const at::Tensor& seen = value.toTensor();
   observation.strides = seen.strides().vec();
-  if (role == Role::Output && seen.numel() > 0) {
-    for (const auto& [storage_name, storage] : storages_) {
-      if (seen.is_alias_of(storage)) observation.aliases = storage_name;
-    }
+  if (role != Role::Output) return observation;
+  if (!has_idle_flag(seen)) observation.requires_grad = seen.requires_grad();
+  if (seen.numel() == 0 || seen._is_zerotensor()) return observation;
+  observation.place = place_of(seen);
+  for (const auto& [storage_name, storage] : storages_) {
+    if (seen.is_alias_of(storage)) observation.aliases = storage_name;
   }
   return observation;
 }

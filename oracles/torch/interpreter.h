@@ -16,7 +16,8 @@ namespace conformance::bridge {
 /// Runs a program's steps on eager libtorch. A subclass can watch, or run statements its own way.
 class Interpreter {
  public:
-  explicit Interpreter(const Program& program);
+  /// Before each call, the generator of random numbers is seeded with `seed` plus its position.
+  explicit Interpreter(const Program& program, std::uint64_t seed = 0);
   virtual ~Interpreter() = default;
 
   /// Runs one step. Steps are run in the program's order.
@@ -50,14 +51,18 @@ class Interpreter {
   std::vector<Observation> call(const Call& call);
   std::vector<Observation> backward(const Backward& backward);
   Value resolve(const Argument& argument) const;
+  Place place_of(const at::Tensor& output);
   Observation observe(Role role, std::string name, const Value& value);
 
   const Program& program_;
+  std::uint64_t next_seed_;
   c10::AutoGradMode grad_mode_{true};
   std::map<std::string, at::Tensor> storages_;
   std::map<std::string, at::Tensor> tensors_;
   std::map<std::string, Value> state_;
   std::map<std::string, std::vector<Value>> outputs_;
+  /// Each allocation that an output has viewed.
+  std::vector<c10::Storage> allocations_;
 };
 
 /// A tensor's values, or a Python scalar as a 0-dim tensor of the widest dtype of its kind.

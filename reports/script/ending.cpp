@@ -48,6 +48,14 @@ std::string assertion(const WrongElement& element, const std::string& actual,
   }
   const double eager_error = std::abs(element.eager.to_complex() - element.precise.to_complex());
   const double around_eager = rounded_up(element.tolerance + eager_error);
+  // A NaN in eager need not be the only right answer.
+  const bool has_limit =
+      has_nan(element.eager.to_complex()) && !has_nan(element.precise.to_complex());
+  if (has_limit) {
+    return fmt::format(
+        R"(assert {0} != {0} or {0} == {1}, f"{{{0}}} is neither NaN nor the limit")", got,
+        python_number(element.precise));
+  }
   if (!is_close(element.compiled, element.eager, around_eager)) {
     return assert_close(want, around_eager);
   }
@@ -117,6 +125,31 @@ Ending lost_error(const Step& step, const Runs& runs, StepPrinter& steps, const 
                        error, runs.compiled)}};
 }
 
+/// The earlier output to which a discrepancy relates the observed one.
+std::string other_output(const Program& program, const Discrepancy& discrepancy,
+                         const StepPrinter& steps) {
+  return steps.output(*program.steps.at(discrepancy.other->step).as<Call>(),
+                      std::stoul(discrepancy.other->name));
+}
+
+/// Makes `run` return whether two tensors have a byte in common.
+Lines return_overlap(const std::string& left, const std::string& right, const Script& script) {
+  const std::string addresses = script.name("addresses");
+  return {fmt::format("def {}(t):", addresses),
+          "    starts = torch.tensor([t.data_ptr()])",
+          "    for size, step in zip(t.shape, t.stride()):",
+          "        starts = starts.reshape(-1, 1) + torch.arange(size) * step * t.element_size()",
+          "    return starts.reshape(-1, 1) + torch.arange(t.element_size())",
+          "",
+          fmt::format("return bool(torch.isin({0}({1}), {0}({2})).any())", addresses, left, right)};
+}
+
+/// An expression for whether two tensors have one draw: the same zeros, or else the same values.
+std::string is_same_draw(const std::string& left, const std::string& right) {
+  return fmt::format("torch.equal({0}, {1}) if {0}.all() else torch.equal({0} == 0, {1} == 0)",
+                     left, right);
+}
+
 }  // namespace
 
 Ending compare_runs(const Program& program, const Step& step, const Discrepancy& discrepancy,
@@ -177,10 +210,29 @@ Ending compare_runs(const Program& program, const Step& step, const Discrepancy&
       take("");
       assert_equal("the output shares memory with");
       return ending;
-    case Check::RepeatedDraws:
-    case Check::BackwardMask:
-    case Check::RequiresGrad:
     case Check::SharedOutputs:
+      append(ending.last_step,
+             return_overlap(returned, other_output(program, discrepancy, steps), script));
+      take("");
+      assert_equal("whether the outputs share memory is");
+      return ending;
+    case Check::RequiresGrad:
+      take(".requires_grad");
+      assert_equal("requires_grad is");
+      break;
+    case Check::RepeatedDraws:
+      returned = is_same_draw(
+          returned, discrepancy.axis ? fmt::format("{}.roll(1, {})", returned, *discrepancy.axis)
+                                     : other_output(program, discrepancy, steps));
+      take("");
+      assert_equal("whether random numbers repeat is");
+      break;
+    case Check::BackwardMask:
+      returned = fmt::format("torch.equal({} == 0, {} == 0)", returned,
+                             other_output(program, discrepancy, steps));
+      take("");
+      assert_equal("whether the gradient has the output's mask is");
+      break;
     case Check::LostError: break;
   }
   ending.last_step.push_back("return " + returned);

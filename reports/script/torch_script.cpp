@@ -26,6 +26,7 @@ Switches switches_of(const Finding& finding) {
   Switches switches = options.switches;
   if (options.dynamic) switches["dynamic"] = *options.dynamic ? "true" : "false";
   if (options.fullgraph) switches["fullgraph"] = "true";
+  if (finding.judgement.draws) switches.emplace("torch._inductor.config.fallback_random", "true");
   for (const auto& [name, value] : finding.options) switches[name] = value;
   return switches;
 }
@@ -46,8 +47,10 @@ class TorchScript {
     append(body, steps_.start());
     append(body, bind_methods());
     for (std::size_t index = 0; index < last; ++index) {
+      append(body, seed(index));
       append(body, steps_.perform(program_.steps[index]));
     }
+    append(body, seed(last));
     append(body, ending.last_step);
 
     std::string text = python_definitions(program_) + "\n\n";
@@ -65,6 +68,11 @@ class TorchScript {
     Lines names;
     for (const Function& function : program_.functions) names.push_back(function.name);
     return names;
+  }
+
+  Lines seed(std::size_t step) const {
+    if (!finding_.judgement.draws || !program_.steps[step].as<Call>()) return {};
+    return {fmt::format("torch.manual_seed({})", step)};
   }
 
   Lines bind_methods() const {

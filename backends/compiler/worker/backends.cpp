@@ -10,6 +10,7 @@
 #include "backends/compiler/worker/eager_fallback.h"
 #include "backends/compiler/worker/program_runner.h"
 #include "backends/compiler/worker/xla.h"
+#include "oracles/torch/draws.h"
 #include "program/error.h"
 
 namespace conformance::compiler {
@@ -72,7 +73,7 @@ Options EmbeddedBackend::options_for(const Program& program) const {
 }
 
 Outcome EmbeddedBackend::run(const Program& program) {
-  return run_program(program, options_for(program));
+  return run_program(program, options_for(program), bridge::with_seed);
 }
 
 }  // namespace conformance::compiler

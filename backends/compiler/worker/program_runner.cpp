@@ -18,7 +18,8 @@ Function copy_function() {
 
 class Runner {
  public:
-  Runner(const Program& program, const Options& options) : program_(program), options_(options) {
+  Runner(const Program& program, const Options& options, Seeder seeder)
+      : program_(program), options_(options), seeder_(seeder) {
     options_.dynamic = program.options.dynamic;
     options_.fullgraph |= program.options.fullgraph;
     outcome_.single_precision = options.narrow;
@@ -42,15 +43,20 @@ class Runner {
     for (const Step& step : program_.steps) {
       StepRecord& record = outcome_.compiled.emplace_back();
       try {
-        record.observations =
-            std::visit([&](const auto& action) { return perform(action); }, step.action);
+        const auto act = [&] {
+          record.observations =
+              std::visit([&](const auto& action) { return perform(action); }, step.action);
+        };
+        if (seeder_ && step.as<Call>()) {
+          record.next_draw = seeder_(outcome_.compiled.size() - 1, act);
+        } else {
+          act();
+        }
       } catch (const Unsupported& error) {
-        return {.unsupported = error.what()};
+        return decline(error.what());
       } catch (const TargetFailure& error) {
         outcome_.spoils_worker = error.is_lasting;
-        if (step.raises)
-          return {.unsupported = "the target fails where eager raises too",
-                  .spoils_worker = error.is_lasting};
+        if (step.raises) return decline("the target fails where eager raises too");
         record.raised = error.failure;
       } catch (const ProgramError& error) {
         record.raised = {"RuntimeError", error.what()};
@@ -68,6 +74,13 @@ class Runner {
   }
 
  private:
+  /// The steps before this one are still judged.
+  Outcome decline(std::string reason) {
+    outcome_.compiled.pop_back();
+    outcome_.unsupported = std::move(reason);
+    return outcome_;
+  }
+
   void bind(Bindings& bindings, const std::string& name, const Argument& argument) const {
     if (const auto* variable = argument.as<Variable>()) {
       bindings[name] = &tensors_.at(variable->name);
@@ -76,12 +89,15 @@ class Runner {
     }
   }
 
-  Observation observe(Role role, std::string name, const Array& array) const {
+  Observation observe(Role role, std::string name, const Array& array) {
     Observation observation{role, std::move(name), read_values(array), array.strides};
+    if (role != Role::Output) return observation;
+    observation.requires_grad = array.requires_grad;
+    if (element_count(array.sizes) == 0) return observation;
+    observation.place = {allocations_.emplace(array.memory, allocations_.size()).first->second,
+                         array.offset * static_cast<std::int64_t>(size_of(array.dtype))};
     for (const auto& [storage, memory] : memories_) {
-      if (role == Role::Output && memory == array.memory && element_count(array.sizes) > 0) {
-        observation.aliases = storage;
-      }
+      if (memory == array.memory) observation.aliases = storage;
     }
     return observation;
   }
@@ -154,6 +170,9 @@ class Runner {
 
   const Program& program_;
   Options options_;
+  Seeder seeder_;
+  /// Numbers the memories that outputs have viewed.
+  std::map<std::shared_ptr<Memory>, std::int64_t> allocations_;
   std::map<std::string, std::shared_ptr<Memory>> memories_;
   std::map<std::string, Array> tensors_;
   Bindings state_;
@@ -165,8 +184,8 @@ class Runner {
 
 }  // namespace
 
-Outcome run_program(const Program& program, const Options& options) {
-  return Runner(program, options).run();
+Outcome run_program(const Program& program, const Options& options, Seeder seeder) {
+  return Runner(program, options, seeder).run();
 }
 
 }  // namespace conformance::compiler

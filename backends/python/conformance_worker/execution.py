@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from conformance_worker.protocol import Json
-from conformance_worker.tensors import Memory, as_tensor, describe
+from conformance_worker.tensors import Allocations, Memory, as_tensor, describe
 
 Function = Callable[..., Any]
 
@@ -23,6 +23,8 @@ class StepRecord:
     error: Exception | None = None
     # Whether the program says that this step raises.
     marked: bool = False
+    # For a call that drew random numbers: the number that comes next.
+    next_draw: int | None = None
 
     @property
     def failed(self) -> bool:
@@ -34,16 +36,29 @@ def execute(program: Json, source: str, wrap: Callable[[Function], Function]) ->
     records: list[StepRecord] = []
     with torch.enable_grad():
         run = _Run(program, source, wrap)
-        for step in program["steps"]:
+        for position, step in enumerate(program["steps"]):
             record = StepRecord(marked=step.get("raises", False))
             records.append(record)
             try:
+                first_draw = _seed(position)
                 record.observations = run.perform(step)
+                if "call" in step and (draw := _draw()) != first_draw:
+                    record.next_draw = draw
             except Exception as error:
                 record.error = error
             if record.failed:
                 break
     return records
+
+
+def _draw(generator: torch.Generator | None = None) -> int:
+    return int(torch.empty((), dtype=torch.int64, device="cpu").random_(generator=generator))
+
+
+def _seed(seed: int) -> int:
+    """Seeds PyTorch's generator for the CPU, and gives the number that it will draw first."""
+    torch.default_generator.manual_seed(seed)
+    return _draw(torch.Generator("cpu").manual_seed(seed))
 
 
 def _load_module(source: str) -> types.ModuleType:
@@ -75,6 +90,7 @@ class _Run:
         self._inputs = _input_names(program)
         self._leaves = [t["name"] for t in program.get("tensors", []) if t.get("requires_grad")]
         self._outputs: dict[str, list[torch.Tensor]] = {}
+        self._allocations = Allocations()
 
         self._kinds = {state["name"]: state["kind"] for state in program.get("state", [])}
         members = []
@@ -109,8 +125,11 @@ class _Run:
         values = [returned] if self._output_counts[function] == 1 else returned or []
         outputs = self._outputs[name] = [as_tensor(value) for value in values]
         observations = []
-        for position, output in enumerate(outputs):
+        for position, (value, output) in enumerate(zip(values, outputs, strict=True)):
             observations.append(_observation("output", str(position), output))
+            if value is output:
+                observations[-1] |= self._allocations.place_of(output)
+                observations[-1]["requires_grad"] = output.requires_grad
             if storage := self._memory.storage_of(output):
                 observations[-1]["aliases"] = storage
         tensors = self._memory.tensors

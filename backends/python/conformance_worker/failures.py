@@ -56,6 +56,15 @@ _DECLARED_PHRASES = (
 )
 _DATA_DEPENDENT = {"GuardOnDataDependentSymNode"}
 _GRAPH_BREAKS = {"Unsupported", "UserError"}
+# What fake tensors raise for an operator that they are known not to run.
+_FAKE_TENSOR_LIMITS = _DATA_DEPENDENT | {
+    "DataDependentOutputException",
+    "DynamicOutputShapeException",
+    "UnsupportedFakeTensorException",
+    "UnsupportedMutationAliasingException",
+    "UnsupportedOperatorException",
+}
+_ADMISSION = "This is likely to be a Dynamo bug"
 
 _MAX_FRAMES = 12
 _MAX_MESSAGE_LINES = 2
@@ -84,17 +93,31 @@ def describe_failure(error: BaseException) -> Json:
 
 def declared_limitation(error: BaseException, fullgraph: bool) -> str | None:
     """What PyTorch said, if `error` is its way of declining a program and not a fault."""
-    refusals = _DATA_DEPENDENT | _GRAPH_BREAKS if fullgraph else _DATA_DEPENDENT
-    for link in _chain(error):
+    chain = _chain(error)
+    for link in chain:
         lines = _message_lines(link)
         if type(link).__name__ in _WRAPPERS or not lines:
             continue
-        if type(link).__name__ in refusals or any(text in lines[0] for text in _DECLARED_PHRASES):
+        if (
+            type(link).__name__ in _DATA_DEPENDENT
+            or (fullgraph and link is error and _is_graph_break(chain))
+            or any(text in lines[0] for text in _DECLARED_PHRASES)
+        ):
             return f"PyTorch declines the program: {lines[0]}"
         # The complex wrapper's subclass answers NotImplemented for an operator that it lacks.
         if lines[0].startswith("Multiple dispatch failed") and "ComplexTensor" in str(link):
             return f"the complex wrapper lacks an operator: {lines[0].partition(';')[0]}"
     return None
+
+
+def _is_graph_break(chain: list[BaseException]) -> bool:
+    """Whether Dynamo met a construct that it lacks. It words some faults as graph breaks too."""
+    error, *causes = chain
+    return (
+        type(error).__name__ in _GRAPH_BREAKS
+        and _ADMISSION not in str(error)
+        and all(type(cause).__name__ in _GRAPH_BREAKS | _FAKE_TENSOR_LIMITS for cause in causes)
+    )
 
 
 def _chain(error: BaseException) -> list[BaseException]:
@@ -104,9 +127,8 @@ def _chain(error: BaseException) -> list[BaseException]:
         inner = error.__cause__
         if type(error).__name__ in _WRAPPERS:
             inner = getattr(error, "inner_exception", None) or inner or error.__context__
-        # A program's exit status says less than the error that was made of its output.
-        explains = type(error).__name__ not in _WRAPPERS
-        if explains and isinstance(inner, subprocess.CalledProcessError):
+        elif isinstance(inner, subprocess.CalledProcessError):
+            # A program's exit status says less than the error that was made of its output.
             return chain
         if inner is None or inner in chain:
             return chain

@@ -65,13 +65,37 @@ class Memory:
 
     def storage_of(self, tensor: torch.Tensor) -> str | None:
         """The name of the program's storage that `tensor` views, if it has elements and does."""
-        if tensor.numel() == 0 or tensor._is_zerotensor():
-            return None
-        address = tensor.untyped_storage().data_ptr()
-        for name, base in self._bases.items():
-            if base.untyped_storage().data_ptr() == address:
-                return name
-        return None
+        shared = (name for name, base in self._bases.items() if _shares_storage(tensor, base))
+        return next(shared, None)
+
+
+class Allocations:
+    """Numbers the storages that a run's outputs view."""
+
+    def __init__(self) -> None:
+        self._first_views: list[torch.Tensor] = []
+
+    def place_of(self, output: torch.Tensor) -> Json:
+        """Where its first element lies, if it has one."""
+        if not _has_memory(output):
+            return {}
+        if not any(_shares_storage(output, view) for view in self._first_views):
+            self._first_views.append(output)
+        sharing = [_shares_storage(output, view) for view in self._first_views]
+        return {
+            "allocation": sharing.index(True),
+            "byte_offset": output.storage_offset() * output.element_size(),
+        }
+
+
+def _has_memory(tensor: torch.Tensor) -> bool:
+    return tensor.numel() > 0 and not tensor._is_zerotensor()
+
+
+def _shares_storage(tensor: torch.Tensor, other: torch.Tensor) -> bool:
+    return _has_memory(tensor) and (
+        tensor.untyped_storage().data_ptr() == other.untyped_storage().data_ptr()
+    )
 
 
 def as_tensor(value: object) -> torch.Tensor:

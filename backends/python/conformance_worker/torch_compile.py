@@ -4,6 +4,7 @@ import functools
 import gc
 import importlib
 import platform
+import sys
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -16,11 +17,15 @@ from conformance_worker import switches, vector_isa
 from conformance_worker.coverage import Coverage
 from conformance_worker.execution import StepRecord, execute
 from conformance_worker.failures import declared_limitation, describe_failure
+from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import Json, UnavailableError, UsageError
 from conformance_worker.toolchain_cache import ToolchainCache
 
 # Past this many variants of a function Dynamo silently runs it eagerly. Its default is 8.
 _RECOMPILE_LIMIT = 1024
+
+# Inductor's own random numbers can be checked only by their laws.
+_EAGER_RANDOM_NUMBERS = {"torch._inductor.config.fallback_random": "true"}
 
 
 class TorchCompile:
@@ -47,6 +52,7 @@ class TorchCompile:
             cache.save(vector_isa.picked_isa() != vector_isa.SCALAR)
         # Dynamo collects garbage as it compiles, and need not walk PyTorch's own objects each time.
         gc.freeze()
+        self._clean_state = ProcessState()
 
     def environment(self) -> dict[str, str]:
         environment = {"torch": str(torch.__version__), "python": platform.python_version()}
@@ -64,6 +70,9 @@ class TorchCompile:
         outcome = self._run(request["program"], request["python"], backend, announce)
         if request.get("coverage") and self._coverage is not None:
             outcome["lines"] = self._coverage.take()
+        if lasting := self._clean_state.restore():
+            print(f"the case has changed this process: {', '.join(lasting)}", file=sys.stderr)
+            outcome["spoils_worker"] = True
         return outcome
 
     def _run(
@@ -80,6 +89,9 @@ class TorchCompile:
             return outcome
         if values.get("freezing") and _changes_module_state(program):
             return outcome | {"unsupported": "freezing assumes that a module's state is constant"}
+
+        if any(record.next_draw is not None for record in eager):
+            values = switches.parse_switches(_EAGER_RANDOM_NUMBERS) | values
 
         announce("compiled")
         _forget_compilations()
@@ -197,9 +209,10 @@ def _why_unsupported(records: list[StepRecord], fullgraph: bool) -> str | None:
 
 
 def to_json(records: list[StepRecord]) -> list[Json]:
-    return [
-        {"observations": record.observations}
-        if record.error is None
-        else {"raised": describe_failure(record.error)}
-        for record in records
-    ]
+    def of_step(record: StepRecord) -> Json:
+        if record.error is not None:
+            return {"raised": describe_failure(record.error)}
+        draw = {} if record.next_draw is None else {"next_draw": record.next_draw}
+        return {"observations": record.observations, **draw}
+
+    return [of_step(record) for record in records]
