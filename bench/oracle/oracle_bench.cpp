@@ -8,6 +8,7 @@
 
 #include "backends/variant/variant.h"
 #include "bench/oracle/harden.h"
+#include "bench/oracle/long_reduction.h"
 #include "generators/generator.h"
 #include "oracles/eager_evaluator.h"
 #include "oracles/judge.h"
@@ -54,7 +55,14 @@ struct Experiment {
 };
 
 const std::map<std::string_view, Experiment> experiments = {
-    {"alarms", {[](Program& program, std::uint64_t) -> Trial { return run_variant(program); }}},
+    {"alarms", {[](Program& program, std::uint64_t index) -> Trial {
+       if (index % 50 == 0) program = long_reduction(index);
+       if (index % 10 == 1) make_small(program, index);
+       return run_variant(program);
+     }}},
+    {"long", {[](Program& program, std::uint64_t index) -> Trial {
+       return run_variant(program = long_reduction(index));
+     }}},
     {"hard", {[](Program& program, std::uint64_t index) -> Trial {
        harden(program, index);
        return run_variant(program);
@@ -81,6 +89,7 @@ const std::map<std::string_view, Experiment> experiments = {
 void measure(const Experiment& experiment, Generator& generator, std::uint64_t seed,
              std::uint64_t cases) {
   std::map<Verdict, int> verdicts;
+  std::map<std::string, int> reasons;
   int trials = 0;
   int differing = 0;
   std::clock_t judging = 0;
@@ -88,35 +97,51 @@ void measure(const Experiment& experiment, Generator& generator, std::uint64_t s
     Program program = generator.generate(seed, index);
     const Trial outcome = experiment.run(program, index);
     if (!outcome) continue;
-    ++trials;
-    differing += outcome->compiled != run_reference(program);
-    const std::clock_t start = std::clock();
-    const Judgement judgement = judge(program, *outcome);
-    judging += std::clock() - start;
-    ++verdicts[judgement.verdict];
-    if (is_failure(judgement.verdict) && !experiment.planted) {
-      fmt::print("case {}: {}: {}\n", index, judgement.verdict, judgement.detail);
+    if (getenv("ONLY")) {
+      write_file("/tmp/case.json", print_case(program));
+      fmt::print("{}\n", python_definitions(program));
+      for (auto& t : program.tensors) {
+        fmt::print("{} {} {} conj={}:", t.name, t.dtype, t.sizes, t.conj);
+        auto v = initial_values(program, t);
+        for (int i = 0; i < std::min<int>(8, v.data.size()); ++i)
+          fmt::print(" {:.6g}{:+.3g}j", v.data.get(i).to_complex().real(),
+                     v.data.get(i).to_complex().imag());
+        fmt::print("\n");
+      }
+      ++trials;
+      differing += outcome->compiled != run_reference(program);
+      const std::clock_t start = std::clock();
+      const Judgement judgement = judge(program, *outcome);
+      judging += std::clock() - start;
+      ++verdicts[judgement.verdict];
+      if (judgement.verdict == Verdict::Inconclusive) ++reasons[judgement.reason];
+      if (!experiment.planted && judgement.verdict != Verdict::Pass &&
+          judgement.verdict != Verdict::Invalid) {
+        fmt::print(is_failure(judgement.verdict) ? stdout : stderr, "case {}: {}: {}\n", index,
+                   judgement.verdict, judgement.detail);
+      }
     }
+    fmt::print("{} of {} cases judged, at {:.2f} CPU-ms each; {} differ from eager in some bit\n",
+               trials, cases, 1e3 * judging / CLOCKS_PER_SEC / std::max(trials, 1), differing);
+    for (const auto& [verdict, count] : verdicts) {
+      fmt::print("{}: {} ({:.2f}%)\n", verdict, count, 100.0 * count / trials);
+    }
+    for (const auto& [reason, count] : reasons) fmt::print("  {}: {}\n", count, reason);
   }
-  fmt::print("{} of {} cases judged, at {:.2f} CPU-ms each; {} differ from eager in some bit\n",
-             trials, cases, 1e3 * judging / CLOCKS_PER_SEC / std::max(trials, 1), differing);
-  for (const auto& [verdict, count] : verdicts) {
-    fmt::print("{}: {} ({:.2f}%)\n", verdict, count, 100.0 * count / trials);
-  }
-}
 
-int run(std::span<char*> arguments) {
-  if (arguments.size() < 3 || !experiments.contains(arguments[1])) {
-    fmt::print(stderr,
-               "usage: oracle-bench alarms|hard|formulas|error|literals CASES [SEED [PROFILE]]\n");
-    return 2;
+  int run(std::span<char*> arguments) {
+    if (arguments.size() < 3 || !experiments.contains(arguments[1])) {
+      fmt::print(
+          stderr,
+          "usage: oracle-bench alarms|long|hard|formulas|error|literals CASES [SEED [PROFILE]]\n");
+      return 2;
+    }
+    const auto evaluator = make_eager_evaluator();
+    Generator generator({.profile = arguments.size() > 4 ? arguments[4] : "default"}, *evaluator);
+    measure(experiments.at(arguments[1]), generator,
+            arguments.size() > 3 ? std::stoull(arguments[3]) : 1, std::stoull(arguments[2]));
+    return 0;
   }
-  const auto evaluator = make_eager_evaluator();
-  Generator generator({.profile = arguments.size() > 4 ? arguments[4] : "default"}, *evaluator);
-  measure(experiments.at(arguments[1]), generator,
-          arguments.size() > 3 ? std::stoull(arguments[3]) : 1, std::stoull(arguments[2]));
-  return 0;
-}
 
 }  // namespace
 }  // namespace conformance

@@ -4,9 +4,8 @@
 
 namespace conformance::envelope {
 
-/// How far the long sums or products in a kernel err, relative to the sum of the terms' magnitudes
-/// or to the product. It is found by adding up this call's data in several orders: the worst case
-/// is n ulps, but only data such as n equal terms comes near it.
-double accumulation_error(const KernelCall& call, DType working);
+/// How far the long sums or products in a kernel err. It is found by trial on this call's data: the
+/// worst case is n ulps, but only data such as n equal terms comes near it.
+Accumulation accumulation_errors(const KernelCall& call, DType working);
 
 }  // namespace conformance::envelope

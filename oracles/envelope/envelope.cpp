@@ -1,8 +1,5 @@
 #include "oracles/envelope/envelope.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include "oracles/envelope/shadow.h"
 #include "oracles/torch/interpreter.h"
 #include "program/error.h"
@@ -33,9 +30,7 @@ class ShadowedInterpreter : public bridge::Interpreter {
  private:
   std::vector<bridge::Value> execute(const Statement& statement,
                                      const bridge::Lookup& lookup) override {
-    shadow_.set_statement(fmt::format("`{}{}{}({})`", fmt::join(statement.results, ", "),
-                                      statement.results.empty() ? "" : " = ", statement.op,
-                                      fmt::join(operands(statement), ", ")));
+    shadow_.set_statement(statement);
     return Interpreter::execute(statement, lookup);
   }
 

@@ -31,9 +31,7 @@ std::optional<DType> promoted_dtype(const KernelCall& call) {
 }
 
 /// The relative size of the noise. Kernels of 16-bit dtypes work in float32 and round once.
-double unit(const KernelCall& call, DType working) {
-  return (size_of(working) > 2 ? 2 : 1) * precision_of(working).eps + call.accumulation;
-}
+double unit(DType working) { return (size_of(working) > 2 ? 2 : 1) * precision_of(working).eps; }
 
 DType inner_dtype(DType working) { return size_of(working) > 2 ? working : DType::Float32; }
 
@@ -182,7 +180,8 @@ void narrow_to_one_rounding(const KernelCall& call, DType working, const Scales&
     if (errors[index] == 0 || errors[index] == infinity) continue;
     const double terms = squares ? std::sqrt(modulus(squares->front()[index])) : 0;
     errors[index] = limits.eps / 2 * std::max(sums[index], std::min(terms, term_sums[index])) +
-                    unit(call, DType::Float32) * term_sums[index] + limits.tiny;
+                    (unit(DType::Float32) + call.accumulation.in_results) * term_sums[index] +
+                    limits.tiny;
   }
 }
 
@@ -228,7 +227,7 @@ std::vector<double> operand_errors(const KernelCall& call, const Operand& operan
   if (call.traits.arithmetic == Arithmetic::Factorization) {
     std::ranges::fill(errors, largest(operand.clean()));
   }
-  const double relative = unit(call, inner_dtype(working));
+  const double relative = unit(inner_dtype(working)) + call.accumulation.in_operands;
   for (double& error : errors) error *= relative;
   return errors;
 }
@@ -255,11 +254,11 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
       break;
     default: break;
   }
-  const double relative = unit(call, working);
+  const double relative = unit(working) + call.accumulation.in_results;
   const double threshold = overflow_threshold(call, limits);
   // Eager's vector code has erf as 1 - p(x)·exp(-x²), in float32.
   const bool cancels_one = call.name == "erf" && working != DType::Float64;
-  const double absolute = limits.tiny + (cancels_one ? unit(call, DType::Float32) : 0);
+  const double absolute = limits.tiny + (cancels_one ? unit(DType::Float32) : 0);
   std::vector<Scales> errors = scales;
   for (Scales& of_result : errors) {
     for (double& error : of_result) {

@@ -4,6 +4,7 @@
 
 #include "oracles/envelope/accumulation.h"
 #include "oracles/envelope/error_scale.h"
+#include "oracles/envelope/phases.h"
 #include "oracles/envelope/range.h"
 #include "oracles/envelope/taint.h"
 
@@ -89,10 +90,11 @@ bool follow_inexact(KernelCall& call, DType working, Noise* noise) {
   taint_undefined_operands(call);
   taint_large_operands(call, working);
   if (noise) {
-    call.accumulation = accumulation_error(call, working);
+    call.accumulation = accumulation_errors(call, working);
     noise->disturb_operands(call, working);
   }
   if (!evaluate_runs(call)) return false;
+  if (has_phases(call)) align_phases(call);
   if (noise) noise->disturb_results(call, working);
   // An element is blamed on the earliest cause.
   propagate_taint(call);
@@ -130,6 +132,7 @@ bool apply_rules(KernelCall& call, Noise* noise) {
     call.taint_results({Rule::Arbitrary});
     return true;
   }
+  if (call.hides_results && has_phases(call)) call.traits.undefined_results = 0;
   for (std::size_t index = 0; index < std::min<std::size_t>(call.results.size(), 8); ++index) {
     if (call.traits.undefined_results >> index & 1)
       call.results[index].taint_all({Rule::Arbitrary});

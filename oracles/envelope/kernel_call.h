@@ -7,6 +7,7 @@
 
 #include "oracles/envelope/ensemble.h"
 #include "oracles/envelope/kernel_table.h"
+#include "oracles/envelope/trials.h"
 
 namespace conformance::envelope {
 
@@ -30,8 +31,9 @@ struct KernelCall {
   /// The axes that its `dim` names, all of them if that is None or empty. They may be negative.
   /// There is no list for a kernel that has no such parameter.
   std::optional<std::vector<std::int64_t>> axes;
-  /// The relative error that its long sums or products add to the rounding of one operation.
-  double accumulation = 0;
+  /// The program gets at most one of its results, as from `svdvals`. The rest serve the backward.
+  bool hides_results = false;
+  Accumulation accumulation;
   std::vector<Operand> operands;
   /// They arrive with eager's values alone.
   std::vector<Ensemble> results;

@@ -73,16 +73,19 @@ constexpr struct {
     {{Product, LikeNan}, "prod cumprod"},
 
     {{Conditioned, Element}, "exp2 ldexp sigmoid silu erf"},
-    {{Conditioned, LikeNan}, "_softmax var std var_mean std_mean mse_loss mse_loss_backward"},
+    {{Conditioned, LikeNan}, "_softmax mse_loss mse_loss_backward"},
+    {{.arithmetic = Conditioned, .reach = LikeNan, .terms = Terms::Deviations},
+     "var std var_mean std_mean"},
     {{Conditioned, All}, "linalg_vector_norm norm dist smooth_l1_loss huber_loss"},
     {{Logarithm, LikeNan}, "_log_softmax logsumexp"},
     {{Composite, Element},
      "floor_divide remainder fmod xlogy elu gelu hardsigmoid hardswish mish softplus softshrink "
      "elu_backward gelu_backward hardsigmoid_backward hardswish_backward softplus_backward"},
     {{Composite, LikeNan},
-     "_fft_c2c _fft_r2c native_layer_norm native_batch_norm _native_batch_norm_legit "
-     "_native_batch_norm_legit_no_training native_group_norm _softmax_backward_data "
-     "_log_softmax_backward_data linalg_cross"},
+     "_fft_c2c _fft_r2c _softmax_backward_data _log_softmax_backward_data linalg_cross"},
+    {{.arithmetic = Composite, .reach = LikeNan, .terms = Terms::Deviations},
+     "native_layer_norm native_batch_norm _native_batch_norm_legit native_group_norm"},
+    {{Composite, LikeNan}, "_native_batch_norm_legit_no_training"},
     {{Composite, All},
      "_scaled_dot_product_flash_attention_for_cpu "
      "_scaled_dot_product_flash_attention_for_cpu_backward"},

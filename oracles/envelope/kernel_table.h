@@ -59,7 +59,7 @@ enum class Reach {
   All,
 };
 
-/// What a `Sum` that is not elementwise adds up.
+/// What a kernel that is not elementwise adds up.
 enum class Terms {
   Unknown,
   /// The elements of its first operand, along `dim`.
@@ -68,6 +68,8 @@ enum class Terms {
   Products,
   /// Values that it adds to the result one by one, rounding each time to the result's dtype.
   Scattered,
+  /// Squared distances from a mean.
+  Deviations,
 };
 
 struct KernelTraits {

@@ -1,6 +1,7 @@
 #include "oracles/envelope/shadow.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "oracles/envelope/calculations.h"
 #include "oracles/envelope/follow.h"
@@ -46,6 +47,13 @@ bool skips_autograd(const std::vector<c10::IValue>& stack) {
 
 }  // namespace
 
+void Shadow::set_statement(const Statement& statement) {
+  statement_ = fmt::format("`{}{}{}({})`", fmt::join(statement.results, ", "),
+                           statement.results.empty() ? "" : " = ", statement.op,
+                           fmt::join(operands(statement), ", "));
+  has_one_result_ = statement.results.size() == 1;
+}
+
 Ensemble Shadow::read(const c10::IValue& value) {
   Ensemble values =
       value.isTensor() ? memory_.read(value.toTensor()) : Ensemble(bridge::values_of(value));
@@ -66,8 +74,11 @@ void Shadow::intercept(const bridge::Kernel& kernel, Stack& stack) {
 
 void Shadow::follow_kernel(const bridge::Kernel& kernel, const KernelTraits& traits, Stack& stack) {
   BoxedCall boxed(kernel, traits, stack);
-  KernelCall call{
-      .name = kernel.name(), .traits = traits, .in_backward = in_backward_, .axes = boxed.axes()};
+  KernelCall call{.name = kernel.name(),
+                  .traits = traits,
+                  .in_backward = in_backward_,
+                  .axes = boxed.axes(),
+                  .hides_results = has_one_result_ && !in_backward_};
   try {
     call.operands = boxed.read_operands(memory_);
   } catch (const c10::TypeError&) {

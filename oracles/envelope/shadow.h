@@ -8,6 +8,7 @@
 #include "oracles/envelope/noise.h"
 #include "oracles/torch/interceptor.h"
 #include "program/flow/calculation.h"
+#include "program/statement.h"
 
 namespace conformance::envelope {
 
@@ -19,7 +20,7 @@ class Shadow : public bridge::Interceptor {
 
   void set_in_backward(bool in_backward) { in_backward_ = in_backward; }
   /// Names the statement to which the next kernels belong.
-  void set_statement(std::string statement) { statement_ = std::move(statement); }
+  void set_statement(const Statement& statement);
   /// The statements and the backward kernels in which taints arose, by `Taint::origin`.
   const std::vector<std::string>& origins() const { return origins_; }
   Memory& memory() { return memory_; }
@@ -49,6 +50,7 @@ class Shadow : public bridge::Interceptor {
   /// Jittered elements that left their tensors as plain numbers, through `item`.
   std::vector<Ensemble> escapes_;
   std::string statement_;
+  bool has_one_result_ = false;
   std::vector<std::string> origins_ = {"a view that overlaps itself or has another dtype"};
   bool in_backward_ = false;
   bool fragile_ = false;

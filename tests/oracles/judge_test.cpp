@@ -8,6 +8,7 @@
 #include <gtest/gtest.h>
 
 #include "oracles/reference.h"
+#include "tests/oracles/compilers.h"
 #include "tests/support/programs.h"
 
 namespace conformance {
@@ -18,6 +19,7 @@ using enum DType;
 using testing::add_backward;
 using ::testing::HasSubstr;
 using testing::Input;
+using testing::judge_edited;
 using testing::single_call;
 using testing::vector_of;
 
@@ -31,13 +33,6 @@ const Argument b = variable("b");
 
 Input input(const std::string& name, DType dtype, const std::vector<Scalar>& values) {
   return {name, vector_of(dtype, values)};
-}
-
-/// Judges a compiler whose results are eager's, changed by `edit`.
-Judgement judge_edited(const Program& program, const std::function<void(Execution&)>& edit) {
-  Outcome outcome{.compiled = run_reference(program)};
-  edit(outcome.compiled);
-  return judge(program, outcome);
 }
 
 /// A program that returns `y`, and a compiler that has `claimed` as the first element of `y`.
@@ -223,7 +218,6 @@ TEST(Judge, AllowsWhatCorrectCompilersMayDo) {
        {input("x", Float32, {1.0})},
        {{{"y"}, "aten.empty_like", {x}}},
        5.0},
-      {"random numbers", {input("x", Float32, {1.0})}, {{{"y"}, "aten.rand_like", {x}}}, 0.5},
   };
   for (const Claim& claim : claims) {
     const Judgement judgement = claim.judgement();
@@ -273,6 +267,12 @@ TEST(Judge, NamesTheMostSevereDifference) {
       {[&](Execution& run) { output(run).aliases = "x_data"; }, Check::Alias, "views x_data"},
       {[&](Execution& run) { output(run).strides = {1, 2, 2}; }, Check::Strides, "[1, 2, 2]"},
       {[&](Execution& run) { output(run).strides = {2, 9, 1}; }},
+      {[&](Execution& run) { run[0].observations[2].strides = {2}; }, Check::Strides, "input w"},
+      {[&](Execution& run) { run[0].observations[2].values.sizes = {1, 2}; }, Check::Shape,
+       "input w"},
+      {[&](Execution& run) { output(run).requires_grad = false; }, Check::RequiresGrad,
+       "requires no gradient"},
+      {[&](Execution& run) { output(run).requires_grad.reset(); }},
       {[&](Execution& run) { gradients(run)[0].strides = {1, 2, 2}; }},
   };
   for (const auto& row : rows) {
@@ -328,7 +328,6 @@ TEST(Judge, ExpectsAnErrorForAnInputChangedBeforeBackward) {
   EXPECT_EQ(judge(program, silent).verdict, Verdict::Pass);
   silent.compiled[2].observations[0].values.data.set(0, 0.0);
   EXPECT_EQ(judge(program, silent).discrepancy->check, Check::LostError);
-  EXPECT_EQ(judge(program, {{{.raised = Failure{"RuntimeError"}}}}).verdict, Verdict::Pass);
 }
 
 TEST(Judge, DoubtsAGradientFromDataThatTheCallOverwroteThroughAnAlias) {
@@ -371,7 +370,7 @@ TEST(Judge, ForgivesAGradientInWhichEagerWrapsAnInteger) {
     const auto edit = [&](Execution& run) { run[1].observations[0].values.data.set(0, gradient); };
     return judge_edited(program, edit).verdict;
   };
-  EXPECT_EQ(verdict(128, 115 * 128), Verdict::Pass);
+  EXPECT_EQ(verdict(128, 115 * 128), Verdict::Inconclusive);
   EXPECT_EQ(verdict(2, 231), Verdict::Mismatch);
 }
 

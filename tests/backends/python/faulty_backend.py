@@ -41,6 +41,25 @@ strides = each_output(lambda output: output.t().contiguous().t())
 alias = each_output(lambda output: output.clone())
 
 
+def twins(graph, inputs):
+    outputs = graph(*inputs)
+    return [outputs[0]] * len(outputs)
+
+
+def fixed_seed(graph, inputs):
+    torch.manual_seed(0)
+    return graph(*inputs)
+
+
+def one_row(graph, inputs):
+    return [output[:1].repeat(len(output), 1) for output in graph(*inputs)]
+
+
+def second_mask(graph, inputs):
+    (first,), (second,) = graph(*inputs), graph(*inputs)
+    return [first.detach() + (second - second.detach())]
+
+
 def lost_write(graph, inputs):
     return graph(*(tensor.clone() for tensor in inputs))
 
@@ -69,6 +88,13 @@ def refusing(graph, example_inputs):
     os.write(1, b"noise\n")
     if "sin" in graph.code:
         raise KeyError(f"no sin in {__file__}")
+    return graph
+
+
+def declining(graph, example_inputs):
+    """A back end whose own failure looks like a graph break."""
+    if "sin" in graph.code:
+        raise torch._dynamo.exc.Unsupported("no sin")
     return graph
 
 

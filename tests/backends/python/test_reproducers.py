@@ -36,11 +36,20 @@ run(model)
 NEGATION = "def fn(x):\n  return -x\nfn(values({}))"
 WRITE = "def fn(a):\n  a += 1\nfn(values(int64, [9007199254740992, 1]))"
 VIEW = "def fn(a):\n  return a.t()\nfn(random(float32, 3, 2)[1:])"
+TWINS = "def fn(a):\n  return a.sin(), a.sin()\nfn(random(float32, 3, 2))"
+DROPOUT = """
+x = random(float32, 2, 40).grad()
+def fn(x):
+    return aten.dropout(x, 0.5, True)
+out = fn(x)
+fn(x)
+backward(out)
+"""
 DIVISION = "def fn(a):\n  return 7 // a\nraises(fn(values(int64, [0])))"
 
 
-def mismatch(check, role="output", name="0", step=0, element=None):
-    discrepancy = {"check": check, "role": role, "name": name, "wrong_count": 1}
+def mismatch(check, role="output", name="0", step=0, element=None, **more):
+    discrepancy = {"check": check, "role": role, "name": name, "wrong_count": 1, **more}
     if element:
         eager, compiled, tolerance = element
         wrong = {"eager": eager, "compiled": compiled, "precise": eager, "tolerance": tolerance}
@@ -53,7 +62,14 @@ def number(real, imag):
 
 
 NAN, ZERO = {"float": "nan"}, {"float": "-0.0"}
+FIRST, DRAWS = {"step": 0, "name": "0"}, {"draws": True}
 MISMATCHES = [
+    ("twins", TWINS, mismatch("shared outputs", name="1", other=FIRST)),
+    ("no_gradient", PRODUCT, mismatch("requires grad")),
+    ("value", DROPOUT, mismatch("value", step=1, element=(0.0, 1.0, 1e-6)) | DRAWS),
+    ("fixed_seed", DROPOUT, mismatch("repeated draws", step=1, other=FIRST) | DRAWS),
+    ("one_row", DROPOUT, mismatch("repeated draws", axis=0) | DRAWS),
+    ("second_mask", DROPOUT, mismatch("backward mask", "gradient", "x", 2, other=FIRST) | DRAWS),
     ("value", PRODUCT, mismatch("value", element=(number(1, -4), number(2, -4), 1e-6))),
     ("value", MODULE, mismatch("value", step=5, element=(16.0, 17.0, 1e-5))),
     ("zero_sign", NEGATION.format("float32, [0, nan]"), mismatch("value", element=(ZERO, 0.0, 0))),

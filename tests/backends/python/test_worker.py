@@ -1,11 +1,14 @@
+import contextlib
 import os
 import pathlib
 import sys
+from unittest import mock
 
 import conformance_worker
 import pytest
 import torch
 from conformance_worker.failures import describe_failure
+from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import UnavailableError, UsageError
 from conformance_worker.switches import SWITCHES
 from conformance_worker.torch_compile import TorchCompile
@@ -111,6 +114,62 @@ set_grad_enabled(False)
 )
 def test_what_was_not_compiled_is_unsupported(run, notation, reason):
     assert reason in run(notation)["unsupported"]
+
+
+def test_under_fullgraph_only_a_graph_break_is_unsupported(run):
+    declining = TorchCompile("dynamo:faulty_backend:declining", {})
+    for body, backend in [("return z.real.sin()", {"backend": declining}), ("nan_to_num_(z)", {})]:
+        notation = f"compile(fullgraph=True)\ndef fn(z):\n  {body}\nfn(random(complex64, 2))"
+        outcome = run(notation, **backend)
+        assert "unsupported" not in outcome
+        assert "raised" in outcome["compiled"][0]
+
+
+def test_random_numbers_are_those_of_eager(run):
+    outcome = run("def fn(x):\n  return aten.rand_like(x)\nfn(random(float32, 2))")
+    assert outcome["compiled"] == outcome["eager"]
+    assert "next_draw" in outcome["eager"][0]
+
+
+def test_settings_that_a_case_leaves_behind_are_put_back():
+    state = ProcessState()
+    torch.set_grad_enabled(False)
+    torch.set_autocast_enabled("cpu", True)
+    torch.set_default_dtype(torch.float64)
+    torch.set_flush_denormal(True)
+    torch._dynamo.config.specialize_int ^= True
+    changed = torch._dynamo.config.specialize_int
+    assert state.restore() == []
+    assert torch.is_grad_enabled()
+    assert not torch.is_autocast_enabled("cpu")
+    assert torch.get_default_dtype() == torch.float32
+    assert torch.tensor(1e-40) * 1 != 0
+    assert torch._dynamo.config.specialize_int != changed
+
+
+@contextlib.contextmanager
+def another_kernel():
+    with torch.library._scoped_library("aten", "IMPL") as library:
+        library.impl("sin", lambda x: x, "CPU")
+        yield
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        (torch.inference_mode, "inference mode"),
+        (torch._subclasses.FakeTensorMode, "dispatch modes"),
+        (lambda: torch.device("meta"), "function modes"),
+        (torch.autograd.graph.save_on_cpu, "saved tensor hooks"),
+        (another_kernel, "kernels"),
+        (lambda: mock.patch("torch.sin"), "functions of torch"),
+    ],
+)
+def test_what_cannot_be_put_back_is_named(change, name):
+    state = ProcessState()
+    with change():
+        assert name in state.restore()
+    assert state.restore() == []
 
 
 def test_a_program_that_eager_refuses_is_not_compiled(run):

@@ -1,0 +1,158 @@
+// Each excuse holds for what earns it, and a real fault beside it is caught.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/oracles/compilers.h"
+
+namespace conformance::testing {
+namespace {
+
+using namespace std::complex_literals;
+using ::testing::HasSubstr;
+
+const Failure internal_error{"AssertionError", "internal compiler error"};
+
+TEST(Excuses, ACallMayRaiseOnlyTheErrorThatItsBackwardWould) {
+  const Program doomed = program_of(R"(
+def fn(x):
+    y = x.exp()
+    y += 1
+    return y
+out = fn(random(float32, 2).grad())
+raises(backward(out))
+)");
+  const Failure error = *run_reference(doomed).back().raised;
+  EXPECT_EQ(judge(doomed, {{{.raised = error}}}).verdict, Verdict::Pass);
+  EXPECT_EQ(judge(doomed, {{{.raised = internal_error}}}).verdict, Verdict::Crash);
+  EXPECT_EQ(judge(doomed, {}).verdict, Verdict::Crash);
+
+  // No compiler can foresee the caller's write.
+  const Program spoilt = program_of(R"(
+w = random(float32, 2)
+def fn(x, w):
+    return x * w
+out = fn(random(float32, 2).grad(), w)
+w.copy_(random(float32, 2))
+raises(backward(out))
+)");
+  EXPECT_EQ(judge(spoilt, {{{.raised = run_reference(spoilt).back().raised}}}).verdict,
+            Verdict::Crash);
+}
+
+const char* const two_calls = R"(
+def fn(x):
+    return x.sin(), x.cos()
+fn(random(float32, 2))
+fn(random(float32, 3))
+)";
+
+TEST(Excuses, ALateRefusalLeavesEarlierStepsToBeJudged) {
+  const Program program = program_of(two_calls);
+  Outcome outcome{.compiled = run_reference(program), .unsupported = "too long"};
+  outcome.compiled[1] = {.raised = internal_error};
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Unsupported);
+  scale(elements(outcome.compiled), 2);
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Mismatch);
+}
+
+TEST(Excuses, ADisagreeingEagerExcusesOnlyWhereItDisagrees) {
+  const Program program = program_of(two_calls);
+  Execution own = run_reference(program);
+  scale(elements(own), 2);
+  Outcome outcome{own, own};
+  const Judgement doubt = judge(program, outcome);
+  EXPECT_EQ(doubt.verdict, Verdict::Inconclusive);
+  EXPECT_TRUE(doubt.eager_differs);
+
+  scale(elements(outcome.compiled, 0, 1), 2);
+  EXPECT_THAT(judge(program, outcome).detail, HasSubstr("output 1 is wrong"));
+  outcome.compiled = {own[0], {.raised = internal_error}};
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Crash);
+  outcome.eager = outcome.compiled;
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Inconclusive);
+  outcome.compiled.clear();
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Inconclusive);
+}
+
+TEST(Excuses, AWrongFormulaExcusesOnlyTheGradientsThatItReaches) {
+  // In libtorch 2.14.1 the backward of index_add does not conjugate alpha. With the branch, the
+  // call cannot be measured whole.
+  for (const std::string branch : {"", "    if x.shape[0] > 5:\n        y = y * 2\n"}) {
+    const Program program = program_of(R"(
+def fn(x, w, index):
+    y = index_add(w, 0, index, x[:1], alpha=2j) + x * 3
+)" + branch + R"(    return y
+backward(fn(random(complex64, 2).grad(), random(complex64, 2).grad(), values(int64, [0])))
+)");
+    const auto verdict = [&](std::size_t leaf, std::int64_t position, std::complex<double> factor) {
+      return judge_edited(program,
+                          [&](Execution& run) {
+                            Elements& gradient = elements(run, 1, leaf);
+                            gradient.set(position, gradient.get(position).to_complex() * factor);
+                          })
+          .verdict;
+    };
+    EXPECT_EQ(verdict(0, 0, (3.0 - 2i) / (3.0 + 2i)), Verdict::Inconclusive) << branch;
+    EXPECT_EQ(verdict(0, 1, 2), Verdict::Mismatch) << branch;
+    if (!branch.empty()) continue;
+    EXPECT_EQ(verdict(0, 0, 2), Verdict::Mismatch);
+    EXPECT_EQ(verdict(1, 0, 2), Verdict::Mismatch);
+  }
+}
+
+TEST(Excuses, ADoubtfulBranchLeavesEarlierCallsToBeJudged) {
+  const Program program = program_of(R"(
+def fn(x):
+    y = x * 2
+    if x.sum() > 0.6:
+        y = x + 5
+    return y
+fn(values(float32, [1, 2, 3]))
+fn(values(float32, [0.1, 0.2, 0.3]))
+)");
+  const auto later = [](Execution& run) { scale(elements(run, 1), 2); };
+  EXPECT_EQ(judge_edited(program, later).verdict, Verdict::Inconclusive);
+  const auto both = [&](Execution& run) {
+    later(run);
+    run[0].observations[0].strides = {2};
+  };
+  EXPECT_EQ(judge_edited(program, both).verdict, Verdict::Mismatch);
+}
+
+TEST(Excuses, OnlyAFlagThatReachesNoLeafMayBeLost) {
+  const Program program = program_of(R"(
+def fn(x):
+    with no_grad():
+        row = x[0]
+    return row, row * 2, x[1]
+fn(random(float32, 2, 2).grad())
+)");
+  for (const std::size_t output : {0, 1, 2}) {
+    const auto detach = [&](Execution& run) { run[0].observations[output].requires_grad = false; };
+    EXPECT_EQ(judge_edited(program, detach).verdict,
+              output == 2 ? Verdict::Mismatch : Verdict::Pass);
+  }
+}
+
+TEST(SharedOutputs, MustOverlapJustWhereEagersDo) {
+  const Program program = program_of(R"(
+def fn(x):
+    y = x.sin()
+    return y, y[1:], x.cos()
+fn(random(float32, 4))
+fn(random(float32, 4))
+)");
+  const auto moved = [&](std::size_t step, std::size_t output, Place place) {
+    return judge_edited(program,
+                        [&](Execution& run) { run[step].observations[output].place = place; });
+  };
+  EXPECT_THAT(moved(0, 1, {7, 0}).detail, HasSubstr("output 1 shares no memory with output 0"));
+  EXPECT_THAT(moved(0, 2, {0, 12}).detail, HasSubstr("output 2 shares memory with output 0"));
+  EXPECT_EQ(moved(1, 2, {1, 0}).discrepancy->other, (OutputOfStep{0, "2"}));
+  // A compiler may cut its outputs from one pool.
+  EXPECT_EQ(moved(0, 2, {0, 16}).verdict, Verdict::Pass);
+}
+
+}  // namespace
+}  // namespace conformance::testing
