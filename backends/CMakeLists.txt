@@ -1,4 +1,4 @@
-conformance_library(backends SOURCES *.cpp PUBLIC program)
+conformance_library(backends SOURCES *.cpp PUBLIC program PRIVATE Boost::headers)
 
 add_subdirectory(compiler)
 add_subdirectory(python)

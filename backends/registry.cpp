@@ -4,6 +4,8 @@
 #include <array>
 #include <ranges>
 
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -12,6 +14,7 @@
 #include "backends/compiler/stage.h"
 #include "backends/python/option_names.h"
 #include "program/error.h"
+#include "program/names.h"
 
 namespace conformance {
 namespace {
@@ -61,6 +64,33 @@ bool BackendSpec::knows_option(std::string_view key) const {
   return launch == Launch::Shell || std::ranges::count(option_names, key) > 0;
 }
 
+std::string BackendSpec::option_value(std::string_view key, const std::string& typed) const {
+  if (launch == Launch::Shell) return typed;
+  const std::string value = boost::trim_copy(typed);
+  // Some of PyTorch's settings take `off` as a word.
+  if (!python::is_full_name(key)) {
+    const std::string word = boost::to_lower_copy(value);
+    if (word == "yes" || word == "on") return "true";
+    if (word == "no" || word == "off") return "false";
+  }
+  return plain_boolean(value);
+}
+
+std::string backend_name(const std::string& typed) {
+  const auto folded = [](std::string name) {
+    std::ranges::replace(name, '-', '_');
+    return boost::to_lower_copy(name);
+  };
+  std::string name = boost::trim_copy(typed);
+  for (const std::string& fixed : backend_names()) {
+    if (folded(fixed) == folded(name)) return fixed;
+  }
+  for (const std::string_view prefix : {"dynamo:", "exec:"}) {
+    if (folded(name).starts_with(prefix)) name.replace(0, prefix.size(), prefix);
+  }
+  return name;
+}
+
 BackendSpec find_backend(const std::string& name) {
   for (const BackendSpec& spec : named_backends()) {
     if (spec.name == name) return spec;
@@ -84,14 +114,16 @@ std::vector<std::string> split_backends(const std::vector<std::string>& lists) {
     bool in_command = false;
     for (const auto piece : std::views::split(list, ',')) {
       const std::string text(piece.begin(), piece.end());
-      if (in_command && !is_name(text)) {
+      const std::string name = backend_name(text);
+      if (in_command && !is_name(name)) {
         names.back() += "," + text;
-      } else if (!text.empty()) {
-        names.push_back(text);
-        in_command = text.starts_with("exec:");
+      } else if (!name.empty()) {
+        names.push_back(name);
+        in_command = name.starts_with("exec:");
       }
     }
   }
+  if (names.empty() && !lists.empty()) throw UserError("--backend: the list is empty");
   return names;
 }
 

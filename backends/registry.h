@@ -42,13 +42,18 @@ struct BackendSpec {
 
   /// A user's command is offered every option, as nothing is known of it.
   bool knows_option(std::string_view key) const;
+  /// The value as the worker reads it: `False` and `off` become `false`.
+  std::string option_value(std::string_view key, const std::string& typed) const;
 };
+
+/// A back end's own spelling of `Inductor` or `aot-eager`; any other text, trimmed.
+std::string backend_name(const std::string& typed);
 
 /// Throws a UserError that lists the back ends.
 BackendSpec find_backend(const std::string& name);
 
 /// The names in values of `--backend`. A comma after `exec:` belongs to the command, unless a back
-/// end's name follows it.
+/// end's name follows it. Throws UserError for a value that has none.
 std::vector<std::string> split_backends(const std::vector<std::string>& lists);
 
 /// The back ends whose names are fixed.

@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
 
-conformance_executable(conformance SOURCES *.cpp commands/*.cpp LINK campaign version CLI11::CLI11)
-conformance_compile(arguments.cpp OPTIONS -O0)
+conformance_executable(conformance SOURCES *.cpp commands/*.cpp
+  LINK campaign version Boost::headers CLI11::CLI11)
+conformance_compile(arguments.cpp quantities.cpp OPTIONS -O0)

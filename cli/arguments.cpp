@@ -1,8 +1,9 @@
 #include "cli/arguments.h"
 
-#include <charconv>
+#include <ranges>
 
 #include <CLI/CLI.hpp>
+#include <boost/algorithm/string/trim.hpp>
 
 #include "cli/command.h"
 #include "cli/version.h"
@@ -19,6 +20,7 @@ std::string value_of(const std::string& usage) { return usage.substr(usage.find(
 void Arguments::option(const std::string& usage, const std::string& help, const Reader& read) {
   const auto read_or_explain = [read, flag = flag_of(usage)](const std::string& text) {
     try {
+      if (text.empty()) throw UserError("the value is empty");
       read(text);
     } catch (const UserError& error) {
       throw UserError(flag + " '" + text + "': " + error.what());
@@ -29,10 +31,7 @@ void Arguments::option(const std::string& usage, const std::string& help, const 
 }
 
 void Arguments::option(const std::string& usage, const std::string& help, std::string& value) {
-  option(usage, help, [&value](const std::string& text) {
-    if (text.empty()) throw UserError("the value is empty");
-    value = text;
-  });
+  option(usage, help, [&value](const std::string& text) { value = text; });
 }
 
 void Arguments::required(const std::string& usage, const std::string& help, const Reader& read) {
@@ -49,8 +48,18 @@ void Arguments::repeated(const std::string& usage, const std::string& help,
 
 void Arguments::list(const std::string& usage, const std::string& help,
                      std::vector<std::string>& values) {
-  repeated(usage, help, values);
-  app_.get_option(flag_of(usage))->delimiter(',');
+  const auto split = [&values, flag = flag_of(usage)](const std::vector<std::string>& lists) {
+    for (const std::string& list : lists) {
+      for (const auto piece : std::views::split(list, ',')) {
+        std::string item = boost::trim_copy(std::string(piece.begin(), piece.end()));
+        if (!item.empty()) values.push_back(std::move(item));
+      }
+    }
+    if (values.empty()) throw UserError(flag + ": the list is empty");
+  };
+  app_.add_option_function<std::vector<std::string>>(flag_of(usage), split, help)
+      ->option_text(value_of(usage))
+      ->allow_extra_args(false);
 }
 
 void Arguments::flag(const std::string& name, const std::string& help, bool& value) {
@@ -94,55 +103,6 @@ Command* parse_arguments(int count, char** values,
   }
   if (!chosen) throw UserError("a command is needed\n" + app.help());
   return chosen;
-}
-
-std::uint64_t parse_unsigned(const std::string& text) {
-  std::uint64_t value = 0;
-  const char* const end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc{} || parsed.ptr != end) {
-    throw UserError("expected a whole number from 0 to 2^64 - 1");
-  }
-  return value;
-}
-
-std::int64_t parse_positive(const std::string& text) {
-  std::int64_t value = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, value).ptr != end || value < 1) {
-    throw UserError("expected a whole number above 0");
-  }
-  return value;
-}
-
-Seconds parse_duration(const std::string& text) {
-  const std::map<char, double> units = {{'s', 1}, {'m', 60}, {'h', 3600}, {'d', 86400}};
-  const auto refusal = [] { return UserError("expected a time such as 45s, 5m or 1h30m"); };
-  double seconds = 0;
-  for (const char *next = text.data(), *end = next + text.size(); next != end;) {
-    const bool first = next == text.data();
-    double amount = 0;
-    next = std::from_chars(next, end, amount, std::chars_format::fixed).ptr;
-    const bool has_unit = next != end && units.contains(*next);
-    if (!(amount > 0 || (amount == 0 && !first)) || !(has_unit || (first && next == end))) {
-      throw refusal();
-    }
-    seconds += has_unit ? amount * units.at(*next++) : amount;
-  }
-  if (seconds <= 0 || !std::isfinite(seconds)) throw refusal();
-  return Seconds(seconds);
-}
-
-std::int64_t parse_size(const std::string& text) {
-  const std::size_t unit =
-      text.empty() ? text.npos : std::string_view("KMGT").find(std::toupper(text.back()));
-  const char* const end = text.data() + text.size() - (unit == text.npos ? 0 : 1);
-  double amount = 0;
-  const bool whole = std::from_chars(text.data(), end, amount).ptr == end;
-  const double bytes = unit == text.npos ? amount : std::ldexp(amount, 10 * (unit + 1));
-  if (!whole || !(bytes >= 1 && bytes < 0x1p62))
-    throw UserError("expected a size such as 4G or 512M");
-  return static_cast<std::int64_t>(bytes);
 }
 
 }  // namespace conformance

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "campaign/deadline.h"
+#include "cli/quantities.h"
 
 namespace CLI {
 class App;
@@ -28,7 +28,7 @@ class Arguments {
   void option(const std::string& usage, const std::string& help, const Reader& read);
   void option(const std::string& usage, const std::string& help, std::string& value);
   void required(const std::string& usage, const std::string& help, const Reader& read);
-  /// A flag that may be repeated; `list` also splits its values at commas.
+  /// A flag that may be repeated; `list` also splits its values at commas, and trims them.
   void repeated(const std::string& usage, const std::string& help,
                 std::vector<std::string>& values);
   void list(const std::string& usage, const std::string& help, std::vector<std::string>& values);
@@ -47,13 +47,5 @@ class Arguments {
 /// the version. Throws UserError.
 Command* parse_arguments(int count, char** values,
                          const std::vector<std::unique_ptr<Command>>& commands);
-
-/// These throw UserError.
-std::uint64_t parse_unsigned(const std::string& text);
-std::int64_t parse_positive(const std::string& text);
-/// "90", "45s", "5m", "1h30m", "2d".
-Seconds parse_duration(const std::string& text);
-/// "4G", "512M", or bytes.
-std::int64_t parse_size(const std::string& text);
 
 }  // namespace conformance

@@ -1,19 +1,41 @@
 #include "cli/setup_flags.h"
 
+#include <algorithm>
 #include <random>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <sched.h>
 
+#include "cli/slurm.h"
 #include "program/error.h"
 #include "program/installation.h"
+#include "program/names.h"
 
 namespace conformance {
+namespace {
+
+constexpr std::int64_t max_jobs = 1024;
 
 /// The cores that this process may use, which under a cluster's scheduler are not all there are.
-SetupFlags::SetupFlags() {
+std::int64_t default_jobs() {
   cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) setup_.jobs = CPU_COUNT(&cores);
+  const int bound = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  return std::clamp<std::int64_t>(slurm_cores().value_or(bound), 1, max_jobs);
 }
+
+/// A campaign goes on only under the same settings, so each name gets its one spelling.
+void respell(GeneratorSettings& settings) {
+  for (auto* names : {&settings.operators, &settings.excluded_operators}) {
+    for (std::string& name : *names) name = operator_name(name);
+  }
+  for (auto* names : {&settings.dtypes, &settings.excluded_dtypes}) {
+    for (std::string& name : *names) {
+      if (!name.starts_with('@')) name = name_of(dtype_named(name));
+    }
+  }
+}
+
+}  // namespace
 
 void SetupFlags::declare_targets(Arguments& arguments) {
   has_targets_ = true;
@@ -59,10 +81,11 @@ void SetupFlags::declare_generator(Arguments& arguments) {
 }
 
 void SetupFlags::declare_jobs(Arguments& arguments) {
-  arguments.option("--jobs N", "Cases to work on at once (one for each core)",
+  arguments.option("--jobs N",
+                   "Cases to work on at once (one for each core, or SLURM_CPUS_PER_TASK)",
                    [this](const std::string& text) {
-                     if (parse_positive(text) > 1024) throw UserError("at most 1024");
-                     setup_.jobs = parse_positive(text);
+                     jobs_ = parse_positive(text);
+                     if (jobs_ > max_jobs) throw UserError("at most " + std::to_string(max_jobs));
                    });
 }
 
@@ -72,10 +95,12 @@ void SetupFlags::default_to(const std::string& backend) {
 
 Setup SetupFlags::resolve() const {
   Setup setup = setup_;
+  setup.jobs = jobs_ ? *jobs_ : default_jobs();
+  respell(setup.generator);
   setup.targets = resolve_targets(
       has_targets_ && backends_.empty() ? default_backends() : split_backends(backends_), options_);
   if (!python_.empty()) setup.python = resolve_python(python_);
-  if (!known_.empty() && known_ != "none") setup.known.load(known_);
+  if (!known_.empty() && !boost::iequals(known_, "none")) setup.known.load(known_);
   for (const std::string& file : also_known_) setup.known.load(file);
   return setup;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,6 @@ inline constexpr const char* default_campaign_folder = "conformance-out";
 /// The flags that several commands share, in groups.
 class SetupFlags {
  public:
-  SetupFlags();
-
   /// With the known bugs and the limits.
   void declare_targets(Arguments& arguments);
   void declare_known(Arguments& arguments);
@@ -31,6 +30,7 @@ class SetupFlags {
  private:
   Setup setup_;
   bool has_targets_ = false;
+  std::optional<std::int64_t> jobs_;
   std::vector<std::string> backends_;
   std::vector<std::string> options_;
   std::string python_;

@@ -12,9 +12,9 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 350
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
-      - uses: actions/cache/restore@v4
+      - uses: actions/checkout@v6
+      - uses: mamba-org/setup-micromamba@v3
+      - uses: actions/cache/restore@v5
         with:
           path: nightly
           key: campaign-${{ github.run_id }}
@@ -25,14 +25,15 @@ jobs:
       - name: Fuzz
         run: ./conformance fuzz --backend cpu,inductor --time 4h --seed "$GITHUB_RUN_ID" --out nightly
       - if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: nightly
           key: campaign-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report
           path: |
             nightly/index.html
             nightly/findings
+            nightly/unconfirmed

@@ -6,8 +6,8 @@
 
 namespace conformance {
 
-/// The suite cases that a user does not expect to pass. The file has `[BACKEND] GLOB` on each line,
-/// and `#` starts a comment.
+/// The suite cases that a user does not expect to pass. The file has `[BACKEND[,...]] GLOB` on each
+/// line, and `#` starts a comment.
 class ExpectedFailures {
  public:
   /// Throws UserError.
@@ -18,9 +18,11 @@ class ExpectedFailures {
  private:
   struct Entry {
     /// Empty for every back end.
-    std::string backend;
+    std::vector<std::string> backends;
     std::string pattern;
   };
+  static Entry read_entry(const std::string& line);
+
   std::vector<Entry> entries_;
 };
 

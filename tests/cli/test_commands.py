@@ -46,7 +46,7 @@ def test_a_worker_that_breaks_the_protocol_is_named(cli, case):
     ("arguments", "words"),
     [
         ((), "a command is needed"),
-        (("fuzz", "--time", "5 minutes"), "--time '5 minutes': expected a time"),
+        (("fuzz", "--time", "5 moons"), "--time '5 moons': expected a time"),
         (("fuzz", "--time", "0s"), "expected a time"),
         (("fuzz", "--cases", "-3"), "above 0"),
         (("fuzz", "--seed", "x"), "whole number"),
