@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -21,16 +22,17 @@ void deal_option(const std::string& option, std::vector<Target>& targets) {
   }
   const std::size_t colon = option.rfind(':', equals);
   const bool addressed = colon != option.npos;
-  const std::string key = option.substr(0, equals).substr(addressed ? colon + 1 : 0);
+  const std::string key =
+      boost::trim_copy(option.substr(0, equals).substr(addressed ? colon + 1 : 0));
   std::set<std::string_view> known_keys;
   bool has_audience = false;
   bool taken = false;
   for (Target& target : targets) {
-    if (addressed && target.backend.name != option.substr(0, colon)) continue;
+    if (addressed && target.backend.name != backend_name(option.substr(0, colon))) continue;
     has_audience = true;
     known_keys.insert(target.backend.option_names.begin(), target.backend.option_names.end());
     if (!target.backend.knows_option(key)) continue;
-    target.options[key] = option.substr(equals + 1);
+    target.options[key] = target.backend.option_value(key, option.substr(equals + 1));
     taken = true;
   }
   if (!has_audience) {

@@ -109,7 +109,7 @@ CommandLine reproducer_command(const fs::path& script, const Target& target, con
   command.environment["CONFORMANCE"] = installed_program("conformance");
   command.environment["CONFORMANCE_PYTHON"] = setup.python;
   command.environment["CONFORMANCE_TIMEOUT"] = std::to_string(limits.time.count());
-  command.environment["CONFORMANCE_MEMORY"] = std::to_string(limits.memory);
+  command.environment["CONFORMANCE_MEMORY"] = std::to_string(limits.memory) + "B";
   return command;
 }
 

@@ -32,6 +32,7 @@ const Environment& Worker::start(const Deadline& deadline) {
   try {
     const auto environment = answer.find("environment");
     environment_ = environment ? environment->string_map() : Environment{};
+    idle_bytes_ = process_ ? process_->resident_bytes() : 0;
     if (answer.flag("ready")) return environment_;
     reason = answer.text("reason");
     is_usage = answer.flag("usage");
@@ -47,6 +48,10 @@ std::variant<JsonNode, Death> Worker::ask(std::string request, const Limits& lim
                                           const Deadline& deadline) {
   deadline.enforce();
   start(deadline);
+  if (idle_bytes_ > limits.memory) {
+    throw UserError(fmt::format("--memory is less than the {}M that {} needs before any case",
+                                (idle_bytes_ >> 20) + 1, name_));
+  }
   auto reply = exchange(std::move(request), limits, deadline);
   // What earlier cases leaked must not push a later one over the limit.
   if (process_ && process_->resident_bytes() > limits.memory / 2) stop();

@@ -47,6 +47,7 @@ class Worker {
   Scratch& scratch_;
   std::unique_ptr<Process> process_;
   Environment environment_;
+  std::int64_t idle_bytes_ = 0;
 };
 
 /// The failure that an ending amounts to.
