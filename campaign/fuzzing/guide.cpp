@@ -45,6 +45,8 @@ std::string mutate(std::string bytes, const std::string& other, Choices& choices
 
 Coverage::Coverage(fs::path file) : file_(std::move(file)) {
   if (!fs::exists(file_)) write_file(file_, "");
+  output_.open(file_, std::ios::app);
+  if (!fs::is_regular_file(file_)) return;
   std::ifstream stream(file_);
   for (std::string line; std::getline(stream, line);) lines_.insert(line);
 }
@@ -56,7 +58,7 @@ std::size_t Coverage::add(const std::vector<std::string>& lines) {
   for (const std::string& line : lines) {
     if (lines_.insert(line).second) text += line + '\n';
   }
-  if (!text.empty() && !(std::ofstream(file_, std::ios::app) << text << std::flush)) {
+  if (!text.empty() && !(output_ << text << std::flush)) {
     throw UserError("cannot write " + file_.string());
   }
   return lines_.size() - before;

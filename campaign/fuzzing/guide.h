@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <fstream>
 #include <mutex>
 #include <set>
 #include <string>
@@ -19,6 +20,8 @@ class Coverage {
 
  private:
   std::filesystem::path file_;
+  /// It stays open, as the reader of a pipe leaves when it is closed.
+  std::ofstream output_;
   std::mutex mutex_;
   std::set<std::string> lines_;
 };
