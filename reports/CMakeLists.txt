@@ -1,2 +1,2 @@
-conformance_library(reports SOURCES *.cpp */*.cpp PUBLIC program)
+conformance_library(reports SOURCES *.cpp */*.cpp PUBLIC program PRIVATE Boost::headers)
 conformance_data(html/assets html)

@@ -10,6 +10,8 @@
 #include "program/json/case.h"
 #include "program/python/literals.h"
 #include "program/python/source.h"
+#include "reports/markup.h"
+#include "reports/redaction.h"
 #include "reports/reproducer.h"
 #include "reports/title.h"
 
@@ -45,22 +47,6 @@ std::string fenced(std::string_view language, std::string_view text) {
   while (text.find(fence) != std::string_view::npos) fence += '`';
   return fmt::format("{0}{1}\n{2}{3}{0}\n\n", fence, language, text,
                      text.ends_with('\n') ? "" : "\n");
-}
-
-/// Cuts each absolute path, such as a crashed worker's log may hold, down to its file's name.
-std::string without_paths(const std::string& text) {
-  std::string result;
-  for (std::size_t index = 0; index < text.size();) {
-    const bool starts_word = index == 0 || is_one_of(text[index - 1], " \t\n\"'(=");
-    if (text[index] == '/' && starts_word) {
-      const std::size_t end = std::min(text.find_first_of(" \t\n\"')", index), text.size());
-      const std::size_t last_slash = text.rfind('/', end - 1);
-      if (last_slash > index) index = last_slash + 1;
-      if (index == text.size()) break;
-    }
-    result += text[index++];
-  }
-  return result;
 }
 
 /// Whether `torch.testing.assert_close` would refuse the element, for each dtype's defaults.
@@ -144,9 +130,9 @@ std::string result(const Judgement& judgement) {
   if (const auto& failure = judgement.failure) {
     const std::string line = failure->type + ": " + failure->message;
     const bool has_line = failure->trace.find(failure->type) != std::string::npos;
-    return fenced("text", without_paths(has_line ? failure->trace : line + "\n" + failure->trace));
+    return fenced("text", has_line ? failure->trace : line + "\n" + failure->trace);
   }
-  text += escaped(without_paths(judgement.detail)) + "\n\n";
+  text += escaped(judgement.detail) + "\n\n";
   if (judgement.discrepancy && !judgement.discrepancy->elements.empty()) {
     text += element_table(*judgement.discrepancy);
   }
@@ -164,7 +150,7 @@ std::string near_variants(const Finding& finding) {
 std::string versions(const Finding& finding) {
   std::string text;
   for (const auto& [name, value] : finding.environment) {
-    text += fmt::format("- {}: {}\n", escaped(name), escaped(without_paths(value)));
+    text += fmt::format("- {}: {}\n", escaped(name), escaped(value));
   }
   if (!finding.releases.empty()) text += "\n| Release | This program |\n|---|---|\n";
   for (const auto& [release, result] : finding.releases) {
@@ -172,18 +158,21 @@ std::string versions(const Finding& finding) {
   }
   const std::size_t before = operator_count(finding.original);
   const std::size_t after = operator_count(finding.program);
-  text += fmt::format("\nFound by the `conformance` fuzzer ({})",
-                      escaped(without_paths(finding.source)));
+  text += fmt::format("\nFound by the `conformance` fuzzer ({})", escaped(finding.source));
   if (after < before) text += fmt::format(" and reduced from {} operators to {}", before, after);
   return text + ".\n";
+}
+
+std::string report(const Finding& finding) {
+  return fmt::format("# {}\n\n{}## Reproducer\n\n{}## Result\n\n{}{}## Versions\n\n{}",
+                     escaped(finding.title), summary(finding), reproduction(finding),
+                     result(finding.judgement), near_variants(finding), versions(finding));
 }
 
 }  // namespace
 
 std::string markdown_report(const Finding& finding) {
-  return fmt::format("# {}\n\n{}## Reproducer\n\n{}## Result\n\n{}{}## Versions\n\n{}",
-                     escaped(without_paths(finding.title)), summary(finding), reproduction(finding),
-                     result(finding.judgement), near_variants(finding), versions(finding));
+  return plain_text(report(redacted(finding)));
 }
 
 }  // namespace conformance

@@ -5,8 +5,11 @@
 
 namespace conformance {
 
-/// Text that XML and HTML show as it is, in an element or in a quoted attribute. What XML cannot
-/// hold becomes the replacement character.
+/// Valid UTF-8 whose only control characters are tabs and line feeds. A terminal's colours are
+/// dropped, and whatever else cannot be shown becomes the replacement character.
+std::string plain_text(std::string_view text);
+
+/// Text that XML and HTML show as it is, in an element or in a quoted attribute. It is plain too.
 std::string markup(std::string_view text);
 
 }  // namespace conformance

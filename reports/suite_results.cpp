@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "reports/markup.h"
+#include "reports/redaction.h"
 
 namespace conformance {
 namespace {
@@ -88,17 +89,20 @@ std::string matrix(const Results& results) {
 
 std::string test_case(std::string_view suite, const SuiteResult& result) {
   const Judgement& judgement = result.judgement;
-  const std::string opening =
-      fmt::format(R"(    <testcase classname="{}.{}" name="{}" time="{:.3f}")", markup(suite),
-                  markup(result.backend), markup(result.test->name), result.seconds);
+  const auto shown = [&](const std::string& text) {
+    return markup(redacted(text, result.backend));
+  };
+  const std::string opening = fmt::format(
+      R"(    <testcase classname="{}.{}" name="{}" time="{:.3f}")", markup(redacted(suite)),
+      markup(public_name(result.backend)), markup(result.test->name), result.seconds);
   if (passed(result)) return opening + "/>\n";
   const std::string body =
       result.expected_to_fail
           ? fmt::format(R"(<skipped message="expected {}: {}"/>)", judgement.verdict,
-                        markup(judgement.detail))
+                        shown(judgement.detail))
           : fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", judgement.verdict,
-                        markup(judgement.detail),
-                        markup(judgement.failure ? judgement.failure->trace : ""));
+                        shown(judgement.detail),
+                        shown(judgement.failure ? judgement.failure->trace : ""));
   return fmt::format("{}>\n      {}\n    </testcase>\n", opening, body);
 }
 
@@ -129,7 +133,8 @@ std::string junit_xml(std::string_view suite, const std::vector<SuiteResult>& re
     text += fmt::format(
         R"(  <testsuite name="{}.{}" tests="{}" failures="{}" errors="0" skipped="{}" time="{:.3f}">)"
         "\n{}  </testsuite>\n",
-        markup(suite), markup(group[0]->backend), group.size(), failures, skipped, seconds, cases);
+        markup(redacted(suite)), markup(public_name(group[0]->backend)), group.size(), failures,
+        skipped, seconds, cases);
   }
   return text + "</testsuites>\n";
 }

@@ -16,6 +16,7 @@
 #include "program/error.h"
 #include "program/files.h"
 #include "program/json/layout.h"
+#include "reports/redaction.h"
 
 namespace conformance {
 namespace {
@@ -113,13 +114,16 @@ class RunSuite : public Command {
   }
 
  private:
-  bool is_accuracy() const { return suite_ == AccuracySuite::name; }
+  bool is_accuracy() const { return suite_name(suite_) == AccuracySuite::name; }
 
   /// Returns the folder.
-  std::string write_error_maps(const std::vector<ErrorMap>& maps) const {
+  std::string write_error_maps(std::vector<ErrorMap> maps) const {
     const std::string folder = (out_.empty() ? default_campaign_folder : out_) + "/accuracy";
     std::set<std::string> backends;
-    for (const ErrorMap& map : maps) backends.insert(map.backend);
+    for (ErrorMap& map : maps) {
+      map.backend = public_name(map.backend);
+      backends.insert(map.backend);
+    }
     for (const std::string& backend : backends) {
       std::string name = backend.substr(0, 200);
       std::ranges::replace_if(

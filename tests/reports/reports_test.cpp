@@ -122,7 +122,8 @@ TEST(Markdown, TabulatesWrongElementsAndGivesOtherBackEndsTheirCase) {
   EXPECT_THAT(markdown_report(finding),
               AllOf(HasSubstr("| 0 | `1.0` | `1.0001` | `1.0` | ±2e-07 |"),
                     HasSubstr("`torch.testing.assert_close` for float32 and float64"),
-                    HasSubstr("--backend 'exec:my worker'"), HasSubstr("conformance-case")));
+                    HasSubstr("--backend worker-"), Not(HasSubstr("my worker")),
+                    HasSubstr("conformance-case")));
 }
 
 TEST(Markdown, SaysWhenEagerSharesAWrongGradient) {
