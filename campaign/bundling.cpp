@@ -1,6 +1,7 @@
 #include "campaign/bundling.h"
 
 #include <algorithm>
+#include <fstream>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -11,6 +12,7 @@
 #include "campaign/triage/draft.h"
 #include "campaign/triage/finding_folder.h"
 #include "campaign/workers/launch.h"
+#include "program/confinement.h"
 #include "program/edits.h"
 #include "program/error.h"
 #include "program/files.h"
@@ -69,6 +71,17 @@ std::optional<std::string> bundle_line(Tester& tester, const std::string& name, 
   return bundle::print_line(bundle::Case{name, std::move(program), *expected});
 }
 
+void expect_room_for_bundle(const fs::path& folder) {
+  std::string header;
+  std::getline(std::ifstream(folder / bundle::cases_file), header);
+  if (header + '\n' == bundle::cases_header()) return;
+  for (const char* name : {"run", "workloads", bundle::cases_file}) {
+    if (!fs::exists(fs::symlink_status(folder / name))) continue;
+    throw UserError(fmt::format("{} is not a bundle, and has its own '{}'; choose another --out",
+                                folder.string(), name));
+  }
+}
+
 std::uintmax_t write_bundle(const fs::path& folder, const std::vector<std::string>& lines,
                             Scratch& scratch) {
   std::map<fs::path, std::string> files = {
@@ -112,6 +125,9 @@ void absorb_device_results(Store& store) {
   for (const fs::path& file : device_results(store.folder())) {
     const bundle::Results results = bundle::load_results(file);
     if (store.has_run(results.run)) continue;
+    for (const bundle::Result& result : results.cases) {
+      if (result.program) expect_confined(*result.program);
+    }
     const Setup setup;
     Scratch scratch;
     Tester tester(setup, scratch);

@@ -15,6 +15,9 @@ inline constexpr std::uintmax_t max_bundle_bytes = 40'000'000;
 /// The line of a bundle for this program. There is none unless `cpu` passes it with no fallback.
 std::optional<std::string> bundle_line(Tester& tester, const std::string& name, Program program);
 
+/// Throws UserError if a bundle would replace files there that are not an earlier bundle's.
+void expect_room_for_bundle(const std::filesystem::path& folder);
+
 /// Writes the runner, the workloads and the cases, and returns their size. Throws UserError if that
 /// would be past the limit.
 std::uintmax_t write_bundle(const std::filesystem::path& folder,

@@ -1,13 +1,19 @@
 #include "campaign/folder.h"
 
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "campaign/bundling.h"
+#include "campaign/ledger.h"
 #include "campaign/triage/finding_folder.h"
 #include "program/error.h"
 #include "program/files.h"
 #include "reports/html/page.h"
+#include "reports/redaction.h"
 
 namespace conformance {
 namespace {
@@ -40,20 +46,42 @@ bool is_read_only(const fs::path& folder) {
          (fs::status(folder).permissions() & fs::perms::owner_write) == fs::perms::none;
 }
 
+History public_history(const Store& store) {
+  History history = store.history();
+  for (const auto& [cell, count] : std::exchange(history.passes, {})) {
+    history.passes[{public_name(cell.backend), cell.op, cell.dtype}] = count;
+  }
+  return history;
+}
+
 }  // namespace
 
 void expect_campaign(const fs::path& folder) {
-  if (fs::exists(folder / "campaign.db") || !device_results(folder).empty()) return;
+  const fs::path database = folder / "campaign.db";
+  if (fs::is_regular_file(database) && fs::is_empty(database)) {
+    throw UserError(fmt::format("{} is empty: its campaign never began, or a copy was cut short",
+                                database.string()));
+  }
+  if (fs::exists(database) || !device_results(folder).empty()) return;
   throw UserError(fmt::format("{} is not a campaign folder: {}", folder.string(),
                               fs::exists(folder) ? "it has no campaign.db" : "it does not exist"));
 }
 
 fs::path write_index(const Store& store, const KnownBugs& known) {
   std::vector<Finding> findings = store.findings();
-  for (Finding& finding : findings) finding.known = known.label(finding);
+  for (Finding& finding : findings) {
+    finding.known = known.label(finding);
+    finding = redacted(std::move(finding));
+  }
   const fs::path path = store.folder() / "index.html";
-  write_file(path, html::page(std::move(findings), store.history(), accuracy_maps(store.folder())));
-  return path;
+  Ledger ledger(store.folder());
+  // A folder may have come without its ledger, and its page must not stay behind for that.
+  if (!ledger.has_name(path) && fs::is_regular_file(path)) {
+    const std::string page = read_file(path);
+    if (page.find("<title>conformance: ") != page.npos) ledger.record(path, page);
+  }
+  return ledger.write(
+      path, html::page(std::move(findings), public_history(store), accuracy_maps(store.folder())));
 }
 
 void merge_folder(Store& store, const fs::path& source, const KnownBugs& known) {
@@ -69,18 +97,20 @@ void merge_folder(Store& store, const fs::path& source, const KnownBugs& known) 
   absorb_device_results(other);
   const std::map<std::string, std::string> ids = store.merge(other);
   for (Finding& finding : store.findings()) {
+    if (std::ranges::count(ids | std::views::values, finding.id) == 0) continue;
     finding.known = known.label(finding);
-    const fs::path folder = finding_folder(store.folder(), finding);
-    for (const auto& [theirs, ours] : ids) {
-      if (ours != finding.id) continue;
-      write_finding(folder, finding);
-      // Whatever a user has put beside the finding comes along.
-      copy_missing(source / "findings" / theirs, folder);
-    }
+    write_finding(finding_folder(store.folder(), finding), finding);
   }
-  for (const char* part : {"accuracy", "corpus", "unconfirmed"}) {
+  // Whatever a user has edited, or put beside a finding, comes along.
+  Ledger ledger(store.folder());
+  ledger.record_all(Ledger(source));
+  for (const Finding& finding : other.findings()) {
+    for (const auto& [name, contents] : finding_files(finding)) ledger.record(name, contents);
+    ledger.take(finding_folder(source, finding), store.folder() / "findings" / ids.at(finding.id));
+  }
+  ledger.take(source / "unconfirmed", store.folder() / "unconfirmed");
+  for (const char* part : {"accuracy", "corpus"})
     copy_missing(source / part, store.folder() / part);
-  }
 }
 
 }  // namespace conformance

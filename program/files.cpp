@@ -2,16 +2,60 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <fstream>
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "program/error.h"
 
 namespace conformance {
+namespace {
+
 namespace fs = std::filesystem;
+
+/// Opening `/dev/stdout` anew would empty the log that it has been sent to.
+std::FILE* standard_stream(const fs::path& path) {
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0) return nullptr;
+  for (std::FILE* stream : {stdout, stderr}) {
+    struct stat own{};
+    if (fstat(fileno(stream), &own) == 0 && own.st_dev == file.st_dev && own.st_ino == file.st_ino)
+      return stream;
+  }
+  return nullptr;
+}
+
+std::error_code write_through(const fs::path& path, std::string_view contents) {
+  bool written = false;
+  if (std::FILE* stream = standard_stream(path)) {
+    written = std::fwrite(contents.data(), 1, contents.size(), stream) == contents.size() &&
+              std::fflush(stream) == 0;
+  } else {
+    std::ofstream file(path, std::ios::binary);
+    file << contents;
+    file.close();
+    written = file.good();
+  }
+  return {written ? 0 : errno, std::generic_category()};
+}
+
+std::error_code replace(const fs::path& path, fs::file_status old, std::string_view contents) {
+  const fs::path partial = fmt::format("{}.{}.partial", path.string(), gettid());
+  std::error_code error;
+  std::error_code ignored;
+  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
+  if (!error) error = write_through(partial, contents);
+  if (!error && fs::exists(old)) fs::permissions(partial, old.permissions(), ignored);
+  if (!error) fs::rename(partial, path, error);
+  if (error) fs::remove(partial, ignored);
+  return error;
+}
+
+}  // namespace
 
 std::string read_file(const fs::path& path) {
   const auto fail = [&](std::string_view cause) {
@@ -38,20 +82,13 @@ std::string read_file(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view contents) {
-  const fs::path partial = fmt::format("{}.{}.partial", path.string(), gettid());
   std::error_code error;
-  if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
-  if (!error) {
-    std::ofstream file(partial, std::ios::binary);
-    file << contents;
-    file.close();
-    if (!file) error.assign(errno, std::generic_category());
-  }
-  if (!error) fs::rename(partial, path, error);
-  if (!error) return;
-  const std::string cause = error.message();
-  fs::remove(partial, error);
-  throw UserError(fmt::format("cannot write {}: {}", path.string(), cause));
+  const fs::file_status old = fs::symlink_status(path, error);
+  const bool is_replaceable =
+      !fs::exists(old) || (fs::is_regular_file(old) && fs::hard_link_count(path) == 1 &&
+                           standard_stream(path) == nullptr);
+  error = is_replaceable ? replace(path, old, contents) : write_through(path, contents);
+  if (error) throw UserError(fmt::format("cannot write {}: {}", path.string(), error.message()));
 }
 
 }  // namespace conformance

@@ -1,5 +1,6 @@
 #include "campaign/triage/finding_folder.h"
 
+#include "campaign/ledger.h"
 #include "campaign/triage/cause.h"
 #include "program/files.h"
 #include "program/json/case.h"
@@ -10,6 +11,8 @@ namespace conformance {
 namespace {
 
 namespace fs = std::filesystem;
+
+fs::path campaign_of(const fs::path& folder) { return folder.parent_path().parent_path(); }
 
 }  // namespace
 
@@ -24,39 +27,42 @@ fs::path finding_folder(const fs::path& campaign, const Finding& finding) {
   return campaign / "findings" / finding.id;
 }
 
-void write_finding_files(const fs::path& folder, const Finding& finding) {
+std::map<std::string, std::string> finding_files(const Finding& finding) {
+  std::map<std::string, std::string> files;
   if (!finding.program.steps.empty()) {
-    write_file(folder / "case.json", print_case(finding.program));
-    write_file(folder / "original.json", print_case(finding.original));
+    files["case.json"] = print_case(finding.program);
+    files["original.json"] = print_case(finding.original);
   }
-  write_file(folder / "repro.py", reproducer(finding));
-  write_file(folder / "report.md", markdown_report(finding));
+  files["repro.py"] = reproducer(finding);
+  files["report.md"] = markdown_report(finding);
+  return files;
+}
+
+void write_finding_files(const fs::path& folder, const Finding& finding) {
+  for (const auto& [name, contents] : finding_files(finding)) write_file(folder / name, contents);
 }
 
 void write_finding(const fs::path& folder, const Finding& finding) {
-  // Files are written outside `findings`, so that nothing half done is ever seen there.
-  const fs::path partial = folder.parent_path().parent_path() / ".partial";
-  fs::remove_all(partial);
-  write_finding_files(partial, finding);
-  if (!fs::exists(folder)) {
-    fs::create_directories(folder.parent_path());
-    fs::rename(partial, folder);
+  Ledger ledger(campaign_of(folder));
+  const std::map<std::string, std::string> files = finding_files(finding);
+  if (fs::exists(folder)) {
+    for (const auto& [name, contents] : files) ledger.write(folder / name, contents);
     return;
   }
-  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(partial), {})) {
-    fs::rename(file, folder / file.filename());
+  // Files are written outside `findings`, so that nothing half done is ever seen there.
+  const fs::path partial = campaign_of(folder) / ".finding.partial";
+  fs::remove_all(partial);
+  for (const auto& [name, contents] : files) {
+    ledger.record(name, contents);
+    write_file(partial / name, contents);
   }
-  fs::remove(partial);
+  fs::create_directories(folder.parent_path());
+  fs::rename(partial, folder);
 }
 
 void refresh_report(const fs::path& folder, const Finding& finding) {
-  if (!fs::exists(folder)) {
-    write_finding(folder, finding);
-    return;
-  }
-  const fs::path partial = folder.parent_path().parent_path() / ".report.md";
-  write_file(partial, markdown_report(finding));
-  fs::rename(partial, folder / "report.md");
+  if (!fs::exists(folder)) return write_finding(folder, finding);
+  Ledger(campaign_of(folder)).write(folder / "report.md", markdown_report(finding));
 }
 
 }  // namespace conformance

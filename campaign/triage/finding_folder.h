@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 
 #include "corpus/store/store.h"
 
@@ -11,11 +12,14 @@ std::string fresh_id(const Store& store, const std::string& cause);
 
 std::filesystem::path finding_folder(const std::filesystem::path& campaign, const Finding& finding);
 
-/// Writes `case.json`, `original.json`, `repro.py` and `report.md` into a scratch folder.
+/// The contents of `case.json`, `original.json`, `repro.py` and `report.md`.
+std::map<std::string, std::string> finding_files(const Finding& finding);
+
+/// Writes those into a scratch folder.
 void write_finding_files(const std::filesystem::path& folder, const Finding& finding);
 
 /// The same for a campaign's folder. A new one appears whole or not at all; in an existing one,
-/// files that the user added stay.
+/// files that the user has added or edited stay: see `Ledger::write`.
 void write_finding(const std::filesystem::path& folder, const Finding& finding);
 
 /// Rewrites `report.md` alone, or the whole folder if it has been removed.

@@ -36,6 +36,7 @@ class Bundle : public Command {
 
   ExitStatus run() override {
     const Setup setup = flags_.resolve();
+    expect_room_for_bundle(out_);
     for (const std::string& suite : suites_) {
       for (SuiteCase& test : load_suite(suite)) fixed_.push_back(std::move(test));
     }

@@ -8,6 +8,7 @@
 #include "cli/setup_flags.h"
 #include "cli/summary.h"
 #include "generators/statistics/statistics.h"
+#include "program/error.h"
 #include "program/files.h"
 #include "program/json/case.h"
 #include "program/json/layout.h"
@@ -24,9 +25,10 @@ class Gen : public Command {
   void declare(Arguments& arguments) override {
     arguments.required("--cases N", "How many",
                        [this](const std::string& text) { count_ = parse_positive(text); });
-    arguments.option(
-        "--from I", "The number of the first case (0)",
-        [this](const std::string& text) { first_ = text == "0" ? 0 : parse_positive(text); });
+    arguments.option("--from I", "The number of the first case (0)",
+                     [this](const std::string& text) {
+                       first_ = parse_unsigned(text) == 0 ? 0 : parse_positive(text);
+                     });
     arguments.option("--seed S", "A fresh one, unless given",
                      [this](const std::string& text) { seed_ = parse_unsigned(text); });
     arguments.flag("--stats", "Print the shares of features, and operator by dtype coverage",
@@ -67,6 +69,15 @@ class Gen : public Command {
  private:
   bool prints_source() const { return out_.empty() && !stats_ && !json_; }
 
+  void save(std::int64_t index, const std::string& text) const {
+    const std::string file = fmt::format("{}/case-{:06}.json", out_, index);
+    if (std::filesystem::exists(file) && read_file(file) != text) {
+      throw UserError(
+          fmt::format("{} holds another case; remove it, or choose another --out", file));
+    }
+    write_file(file, text);
+  }
+
   void generate(Tester& tester, std::int64_t index) {
     const std::optional<Generated> generated = tester.generate(seed_, index);
     const Program* program = generated ? &generated->program : nullptr;
@@ -77,8 +88,7 @@ class Gen : public Command {
     }
     tally_.add_case();
     if (prints_source()) fmt::print("# case {}\n{}\n", index, python_source(*program));
-    if (!out_.empty())
-      write_file(fmt::format("{}/case-{:06}.json", out_, index), print_case(*program));
+    if (!out_.empty()) save(index, print_case(*program));
     if (stats_) {
       const std::scoped_lock lock(mutex_);
       statistics_.add(*program, *trace);

@@ -14,7 +14,11 @@ namespace conformance {
 /// The SQLite file behind a Store, at the current schema.
 class Store::Database {
  public:
+  /// Throws UserError, having changed nothing, for a folder or a file that is not a campaign's.
   explicit Database(const std::filesystem::path& folder);
+
+  /// Reads every page, and throws UserError if one is damaged.
+  void verify();
 
   /// Runs `body` as one transaction, and one at a time.
   template <typename Body>
@@ -69,6 +73,8 @@ class Store::Database {
   }
 
  private:
+  /// 0 for a database that is yet to be made.
+  std::int64_t checked_version();
   [[noreturn]] void fail(const SQLite::Exception& error) const;
 
   std::filesystem::path path_;

@@ -31,6 +31,7 @@ int copy_rows(SQLite::Statement rows, SQLite::Statement insert,
 std::map<std::string, std::string> Store::merge(const Store& other) {
   Database& database = *database_;
   Database& source = *other.database_;
+  source.verify();
   const std::vector<Finding> findings = other.findings();
   return database.transact([&] {
     std::map<std::string, std::string> ids;
