@@ -219,7 +219,7 @@ class FunctionChecker {
 }  // namespace
 
 void declare(Names& names, const std::string& name, const Place& place) {
-  place.require(is_word(name) && !is_reserved(name), "'{}' cannot be used as a name", name);
+  place.require(is_word(name) && !is_reserved(name), "{:?} cannot be used as a name", name);
   place.require(names.insert(name).second, "the name '{}' is already taken", name);
 }
 

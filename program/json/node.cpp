@@ -1,6 +1,7 @@
 #include "program/json/node.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include <fmt/format.h>
@@ -115,6 +116,10 @@ bool JsonNode::boolean() const {
 }
 
 std::int64_t JsonNode::integer() const {
+  // Some tools write every number with a point. Below 2^53 they have lost nothing.
+  if (node_->is_number_float() && std::trunc(number()) == number() && std::abs(number()) < 0x1p53) {
+    return static_cast<std::int64_t>(number());
+  }
   expect(node_->is_number_integer(), "an integer");
   expect(!node_->is_number_unsigned() ||
              node_->get<std::uint64_t>() <= std::numeric_limits<std::int64_t>::max(),

@@ -61,6 +61,18 @@ TEST(Case, ReadsVersionOne) {
   EXPECT_EQ(parse_case(print_case(program)), program);
 }
 
+TEST(Case, ReadsTheSameFromOtherTools) {
+  const std::pair<std::string_view, std::string_view> edits[] = {
+      {R"("version": 1)", R"("version": 1.0)"},
+      {R"("strides": [3])", R"("strides": [3.0])"},
+      {R"("cpp_wrapper": "true")", R"("cpp_wrapper": "True")"}};
+  for (const auto& [from, to] : edits) {
+    std::string text(version_1);
+    text.replace(text.find(from), from.size(), to);
+    EXPECT_EQ(parse_case(text), parse_case(version_1)) << to;
+  }
+}
+
 TEST(Case, KeepsEveryBitOfRandomData) {
   std::mt19937_64 random(1);
   for (int round = 0; round < 50; ++round) {
@@ -95,6 +107,7 @@ TEST(Case, NamesThePlaceAndCauseOfBadInput) {
       {R"("version": 1)", R"("version": 2)", "needs a newer release"},
       {R"("conj")", R"("cnoj")", "tensors[1]: unknown key 'cnoj'"},
       {R"("conj": true)", R"("conj": true, "conj": false)", "'conj' appears twice"},
+      {R"("offset": 1)", R"("offset": 1.5)", "expected an integer, found 1.5"},
       {"127", "128", "storages[1].values[1]: out of range for int8"},
       {"3.0", "1e39", "storages[0].values[2]: out of range for complex64"},
       {R"("offset": 1)", R"("offset": 2)", "tensor 'w': the view needs 4 elements"},
