@@ -172,7 +172,13 @@ std::string report(const Finding& finding) {
 }  // namespace
 
 std::string markdown_report(const Finding& finding) {
-  return plain_text(report(redacted(finding)));
+  const Finding shown = redacted(finding);
+  std::string text = report(shown);
+  if (shown.backend != finding.backend) {
+    text += fmt::format("\n`{}` stands for the back end's command, which `repro.py` has.\n",
+                        shown.backend);
+  }
+  return plain_text(text);
 }
 
 }  // namespace conformance
