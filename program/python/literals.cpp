@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -66,6 +67,15 @@ std::string python_dtype(DType dtype) { return fmt::format("torch.{}", dtype); }
 
 std::string python_tuple(const std::vector<std::string>& items) {
   return fmt::format("({}{})", fmt::join(items, ", "), items.size() == 1 ? "," : "");
+}
+
+bool is_python_keyword(std::string_view word) {
+  static const std::set<std::string_view> keywords = {
+      "False", "None",  "True",     "__debug__", "and",    "as",   "assert", "async",  "await",
+      "break", "class", "continue", "def",       "del",    "elif", "else",   "except", "finally",
+      "for",   "from",  "global",   "if",        "import", "in",   "is",     "lambda", "nonlocal",
+      "not",   "or",    "pass",     "raise",     "return", "try",  "while",  "with",   "yield"};
+  return keywords.contains(word);
 }
 
 }  // namespace conformance

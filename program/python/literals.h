@@ -19,4 +19,7 @@ std::string python_dtype(DType dtype);
 /// `()`, `(a,)` or `(a, b)`.
 std::string python_tuple(const std::vector<std::string>& items);
 
+/// Whether Python cannot have this word as the name of a variable, an attribute or an argument.
+bool is_python_keyword(std::string_view word);
+
 }  // namespace conformance

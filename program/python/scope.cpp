@@ -1,5 +1,7 @@
 #include "program/python/scope.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -51,7 +53,8 @@ std::string PythonScope::call(std::string_view callee, std::span<const Argument>
   Lines items = expressions_of(*this, arguments);
   if (is_starred) items = {"*" + python_tuple(items)};
   // The `from` of uniform_ and random_ is a Python keyword.
-  if (statement.keyword("from") || (is_starred && !statement.keywords.empty())) {
+  if (std::ranges::any_of(statement.keywords, is_python_keyword, &Keyword::name) ||
+      (is_starred && !statement.keywords.empty())) {
     items.push_back("**" + keywords(statement));
   } else {
     for (const auto& [name, value] : statement.keywords) {

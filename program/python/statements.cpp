@@ -68,7 +68,11 @@ class Speller {
 
   std::string aten() const {
     std::string name = statement_.op;
-    if (name.starts_with("aten.")) return call("torch.ops." + name, arguments_);
+    if (name.starts_with("aten.")) {
+      // Python cannot write `random_.from`, and there the arguments choose the overload.
+      if (is_python_keyword(last_name())) name.erase(name.rfind('.'));
+      return call("torch.ops." + name, arguments_);
+    }
     std::ranges::replace(name, '.', '_');
     return call("torch.ops.aten." + name, arguments_);
   }

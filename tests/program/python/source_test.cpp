@@ -66,6 +66,8 @@ TEST(PythonStatements, UseTheSpellingOrTheNearestThatExists) {
       {"index(a, [None, b])", Operator, "a[:, b]"},
       {"mse_loss(a, b, 1)", Function, "torch.ops.aten.mse_loss(a, b, 1)"},
       {"aten.sum.dim_IntList(a, [0])", Method, "torch.ops.aten.sum.dim_IntList(a, [0])"},
+      {"aten.random_.from(a, 0, 2)", Aten, "torch.ops.aten.random_(a, 0, 2)"},
+      {"add(a, b, del=1)", Function, R"(torch.add(a, b, **{"del": 1}))"},
       {"_foreach_neg_([a, b])", Method, "torch._foreach_neg_([a, b])"},
   };
   for (const auto& form : forms) {
