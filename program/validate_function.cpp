@@ -8,6 +8,7 @@
 
 #include "program/catalogue.h"
 #include "program/flow/construct.h"
+#include "program/python/literals.h"
 
 namespace conformance::validation {
 namespace {
@@ -23,14 +24,9 @@ bool is_word(std::string_view text) {
 
 /// Names are printed into Python source, where these cannot be assigned or must keep their meaning.
 bool is_reserved(std::string_view name) {
-  static const Names reserved = {
-      "False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
-      "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
-      "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
-      "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield",    "torch",
-      "self",  "complex",  "float", "Model",  "super"};
+  static const Names reserved = {"torch", "self", "complex", "float", "Model", "super"};
   // Python mangles these inside a class.
-  return reserved.contains(name) || name.starts_with("__");
+  return is_python_keyword(name) || reserved.contains(name) || name.starts_with("__");
 }
 
 /// The trait marks the forms that the generator draws, and ATen has a few more.
@@ -56,6 +52,7 @@ void check_operator(const Statement& statement, const Place& place) {
   const std::size_t dot = call.find('.');
   place.require(is_word(call.substr(0, dot)) && (dot == call.npos || is_word(call.substr(dot + 1))),
                 "'{}' is not of the form aten.NAME or aten.NAME.OVERLOAD", op);
+  place.require(!is_python_keyword(base_name(op)), "unknown operator '{}'", op);
 }
 
 void check_counts(const Statement& statement, const Place& place) {

@@ -71,6 +71,7 @@ def test_harmless_switches_and_the_users_own_options_stay_free(cli, case):
     ("op", "state", "words"),
     [
         ("sum_", None, "'sum' has no in-place form"),
+        ("aten.lambda", None, "unknown operator 'aten.lambda'"),
         ("sin", ("training", "buffer"), "buffer 'training': torch.nn.Module has"),
         ("sin", ("forward", "parameter"), "parameter 'forward': torch.nn.Module has"),
         ("sin", ("_buffers", "attribute"), "attribute '_buffers': torch.nn.Module has"),
