@@ -8,6 +8,7 @@
 
 #include "program/catalogue.h"
 #include "program/flow/construct.h"
+#include "program/python/literals.h"
 
 namespace conformance::validation {
 namespace {
@@ -23,27 +24,35 @@ bool is_word(std::string_view text) {
 
 /// Names are printed into Python source, where these cannot be assigned or must keep their meaning.
 bool is_reserved(std::string_view name) {
-  static const Names reserved = {
-      "False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
-      "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
-      "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
-      "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield",    "torch",
-      "self",  "complex",  "float", "Model",  "super"};
+  static const Names reserved = {"torch", "self", "complex", "float", "Model", "super"};
   // Python mangles these inside a class.
-  return reserved.contains(name) || name.starts_with("__");
+  return is_python_keyword(name) || reserved.contains(name) || name.starts_with("__");
+}
+
+/// The trait marks the forms that the generator draws, and ATen has a few more.
+bool has_in_place_form(const Operator& row) {
+  static const Names others = {
+      "addbmm",      "as_strided", "celu",     "detach", "elu",        "float_power", "gelu",
+      "hardsigmoid", "hardswish",  "hardtanh", "ldexp",  "leaky_relu", "mish",        "relu6",
+      "selu",        "silu",       "squeeze",  "t",      "threshold",  "transpose",   "unsqueeze"};
+  return row.has(Trait::InPlace) || others.contains(row.name);
 }
 
 void check_operator(const Statement& statement, const Place& place) {
   const std::string_view op = statement.op;
   place.require(statement.blocks.empty(), "an operator has no blocks");
   if (!op.starts_with("aten.")) {
-    place.require(find_operator(op) != nullptr, "unknown operator '{}'", op);
+    const Operator* row = find_operator(op);
+    place.require(row != nullptr, "unknown operator '{}'", op);
+    place.require(row->name == op || has_in_place_form(*row),
+                  "unknown operator '{}': '{}' has no in-place form", op, row->name);
     return;
   }
   const std::string_view call = op.substr(op.find('.') + 1);
   const std::size_t dot = call.find('.');
   place.require(is_word(call.substr(0, dot)) && (dot == call.npos || is_word(call.substr(dot + 1))),
                 "'{}' is not of the form aten.NAME or aten.NAME.OVERLOAD", op);
+  place.require(!is_python_keyword(base_name(op)), "unknown operator '{}'", op);
 }
 
 void check_counts(const Statement& statement, const Place& place) {
@@ -207,7 +216,7 @@ class FunctionChecker {
 }  // namespace
 
 void declare(Names& names, const std::string& name, const Place& place) {
-  place.require(is_word(name) && !is_reserved(name), "'{}' cannot be used as a name", name);
+  place.require(is_word(name) && !is_reserved(name), "{:?} cannot be used as a name", name);
   place.require(names.insert(name).second, "the name '{}' is already taken", name);
 }
 
