@@ -7,6 +7,7 @@
 
 #include "oracles/envelope/ensemble.h"
 #include "oracles/envelope/kernel_table.h"
+#include "oracles/envelope/trials.h"
 
 namespace conformance::envelope {
 
@@ -27,6 +28,12 @@ struct KernelCall {
   std::string_view name;
   KernelTraits traits;
   bool in_backward = false;
+  /// The axes that its `dim` names, all of them if that is None or empty. They may be negative.
+  /// There is no list for a kernel that has no such parameter.
+  std::optional<std::vector<std::int64_t>> axes;
+  /// The program gets at most one of its results, as from `svdvals`. The rest serve the backward.
+  bool hides_results = false;
+  Accumulation accumulation;
   std::vector<Operand> operands;
   /// They arrive with eager's values alone.
   std::vector<Ensemble> results;
@@ -55,8 +62,14 @@ struct KernelCall {
     return evaluate(arguments);
   }
 
-  void taint_results() {
-    for (Ensemble& result : results) result.taint_all();
+  Taint first_operand_taint() const {
+    Taint taint;
+    for (const Operand& operand : operands) taint |= operand.first_taint();
+    return taint;
+  }
+
+  void taint_results(Taint taint) {
+    for (Ensemble& result : results) result.taint_all(taint);
   }
 };
 
