@@ -100,6 +100,7 @@ class JudgingRun(EagerRun):
         set_generator_states(compiled.generators_before)
         for place, value in given.items():
             if place not in compiled.before:
+                step.before[place] = describe(value)
                 continue
             stored = compiled.before[place]
             is_alike = self._take(value, stored) if step.is_call else self._is_close(value, stored)
