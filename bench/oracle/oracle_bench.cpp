@@ -14,6 +14,8 @@
 #include "oracles/judge.h"
 #include "oracles/reference.h"
 #include "program/catalogue.h"
+#include "program/files.h"
+#include "program/json/case.h"
 
 namespace conformance {
 namespace {
@@ -50,7 +52,7 @@ std::vector<std::string_view> single_precision_operators(const Program& program)
 
 struct Experiment {
   Trial (*run)(Program& program, std::uint64_t index);
-  /// Whether a failure is the wanted verdict. If not, each one is listed.
+  /// Whether a failure is the wanted verdict. If not, each one is listed and saved.
   bool planted = false;
 };
 
@@ -97,51 +99,43 @@ void measure(const Experiment& experiment, Generator& generator, std::uint64_t s
     Program program = generator.generate(seed, index);
     const Trial outcome = experiment.run(program, index);
     if (!outcome) continue;
-    if (getenv("ONLY")) {
-      write_file("/tmp/case.json", print_case(program));
-      fmt::print("{}\n", python_definitions(program));
-      for (auto& t : program.tensors) {
-        fmt::print("{} {} {} conj={}:", t.name, t.dtype, t.sizes, t.conj);
-        auto v = initial_values(program, t);
-        for (int i = 0; i < std::min<int>(8, v.data.size()); ++i)
-          fmt::print(" {:.6g}{:+.3g}j", v.data.get(i).to_complex().real(),
-                     v.data.get(i).to_complex().imag());
-        fmt::print("\n");
-      }
-      ++trials;
-      differing += outcome->compiled != run_reference(program);
-      const std::clock_t start = std::clock();
-      const Judgement judgement = judge(program, *outcome);
-      judging += std::clock() - start;
-      ++verdicts[judgement.verdict];
-      if (judgement.verdict == Verdict::Inconclusive) ++reasons[judgement.reason];
-      if (!experiment.planted && judgement.verdict != Verdict::Pass &&
-          judgement.verdict != Verdict::Invalid) {
-        fmt::print(is_failure(judgement.verdict) ? stdout : stderr, "case {}: {}: {}\n", index,
-                   judgement.verdict, judgement.detail);
-      }
+    ++trials;
+    differing += outcome->compiled != run_reference(program);
+    const std::clock_t start = std::clock();
+    const Judgement judgement = judge(program, *outcome);
+    judging += std::clock() - start;
+    ++verdicts[judgement.verdict];
+    if (is_failure(judgement.verdict) && !experiment.planted) {
+      write_file(fmt::format("alarm-{}.json", index), print_case(program));
     }
-    fmt::print("{} of {} cases judged, at {:.2f} CPU-ms each; {} differ from eager in some bit\n",
-               trials, cases, 1e3 * judging / CLOCKS_PER_SEC / std::max(trials, 1), differing);
-    for (const auto& [verdict, count] : verdicts) {
-      fmt::print("{}: {} ({:.2f}%)\n", verdict, count, 100.0 * count / trials);
+    if (judgement.verdict == Verdict::Inconclusive) ++reasons[judgement.reason];
+    if (!experiment.planted && judgement.verdict != Verdict::Pass &&
+        judgement.verdict != Verdict::Invalid) {
+      fmt::print(is_failure(judgement.verdict) ? stdout : stderr, "case {}: {}: {}\n", index,
+                 judgement.verdict, judgement.detail);
     }
-    for (const auto& [reason, count] : reasons) fmt::print("  {}: {}\n", count, reason);
   }
+  fmt::print("{} of {} cases judged, at {:.2f} CPU-ms each; {} differ from eager in some bit\n",
+             trials, cases, 1e3 * judging / CLOCKS_PER_SEC / std::max(trials, 1), differing);
+  for (const auto& [verdict, count] : verdicts) {
+    fmt::print("{}: {} ({:.2f}%)\n", verdict, count, 100.0 * count / trials);
+  }
+  for (const auto& [reason, count] : reasons) fmt::print("  {}: {}\n", count, reason);
+}
 
-  int run(std::span<char*> arguments) {
-    if (arguments.size() < 3 || !experiments.contains(arguments[1])) {
-      fmt::print(
-          stderr,
-          "usage: oracle-bench alarms|long|hard|formulas|error|literals CASES [SEED [PROFILE]]\n");
-      return 2;
-    }
-    const auto evaluator = make_eager_evaluator();
-    Generator generator({.profile = arguments.size() > 4 ? arguments[4] : "default"}, *evaluator);
-    measure(experiments.at(arguments[1]), generator,
-            arguments.size() > 3 ? std::stoull(arguments[3]) : 1, std::stoull(arguments[2]));
-    return 0;
+int run(std::span<char*> arguments) {
+  if (arguments.size() < 3 || !experiments.contains(arguments[1])) {
+    fmt::print(
+        stderr,
+        "usage: oracle-bench alarms|long|hard|formulas|error|literals CASES [SEED [PROFILE]]\n");
+    return 2;
   }
+  const auto evaluator = make_eager_evaluator();
+  Generator generator({.profile = arguments.size() > 4 ? arguments[4] : "default"}, *evaluator);
+  measure(experiments.at(arguments[1]), generator,
+          arguments.size() > 3 ? std::stoull(arguments[3]) : 1, std::stoull(arguments[2]));
+  return 0;
+}
 
 }  // namespace
 }  // namespace conformance

@@ -86,27 +86,30 @@ void excuse_wrong_formulas(const Evidence& evidence, const Pair& pair,
                            std::vector<WrongElement>& wrong) {
   const Program& program = evidence.program;
   const std::optional<std::size_t> call = call_to_measure(evidence);
-  const bool is_refuted = call && slopes_disagree(program, *call, pair.either().name);
-  if (!is_refuted) {
-    // A compiler that shares eager's formulas has no excuse for differing from them.
-    if (evidence.shares_formulas) return;
-    const std::vector<bool> reached =
-        reach_of_wrong_formulas(program, pair.step, pair.either().name);
-    std::erase_if(wrong, [&](const WrongElement& element) {
-      return !reached.empty() && reached[element.position];
-    });
-    return;
+  const Observation& gradient = pair.either();
+  std::vector<bool> in_doubt;
+  if (call && slopes_disagree(program, *call, gradient.name)) {
+    in_doubt.assign(gradient.values.data.size(), true);
+  } else if (!evidence.shares_formulas) {
+    in_doubt = reach_of_wrong_formulas(program, pair.step, gradient.name);
   }
-  // Eager is no guide to this gradient, but where it can be measured the compiler must have that.
-  const bool is_measured_step = pair.step == *call + 1;
-  wrong.resize(is_measured_step ? std::min<std::size_t>(wrong.size(), search_limit) : 0);
-  std::erase_if(wrong, [&](WrongElement& element) {
-    const std::optional<Measurement> truth = measure(program, *call, pair, element.position);
-    if (!truth) return true;
-    element.precise = Scalar(truth->measured).to(element.precise.category());
-    element.tolerance += truth->tolerance;
-    return std::abs(element.compiled.to_complex() - truth->measured) <= element.tolerance;
-  });
+  if (in_doubt.empty()) return;
+
+  // Eager is no guide there, but where the gradient can be measured the compiler must have that.
+  std::int64_t measurements = call && pair.step == *call + 1 ? search_limit : 0;
+  std::vector<WrongElement> standing;
+  for (WrongElement& element : wrong) {
+    if (in_doubt[element.position]) {
+      const auto truth =
+          measurements-- > 0 ? measure(program, *call, pair, element.position) : std::nullopt;
+      if (!truth) continue;
+      element.precise = Scalar(truth->measured).to(element.precise.category());
+      element.tolerance += truth->tolerance;
+      if (std::abs(element.compiled.to_complex() - truth->measured) <= element.tolerance) continue;
+    }
+    standing.push_back(element);
+  }
+  wrong = std::move(standing);
 }
 
 Objection check_finite_differences(const Evidence& evidence) {

@@ -12,7 +12,7 @@ using ::testing::HasSubstr;
 Program dropout_of(const std::string& sizes) {
   return program_of("x = random(float32, " + sizes + R"(, low=1, high=2).grad()
 def fn(x):
-    return aten.dropout(x.exp(), 0.5, True).tanh()
+    return aten.dropout(x.log1p(), 0.5, True).sin()
 out = fn(x)
 fn(x)
 backward(out)

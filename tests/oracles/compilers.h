@@ -6,10 +6,15 @@
 #include "corpus/notation/notation.h"
 #include "oracles/judge.h"
 #include "oracles/reference.h"
+#include "program/edits.h"
 
 namespace conformance::testing {
 
-inline Program program_of(const std::string& notation) { return read_notation(notation, 0); }
+inline Program program_of(const std::string& notation) {
+  Program program = read_notation(notation, 0);
+  fit_cotangents(program, trace_reference(program));
+  return program;
+}
 
 /// Judges a compiler whose results are eager's, changed by `edit`.
 inline Judgement judge_edited(const Program& program, const std::function<void(Execution&)>& edit) {
