@@ -11,6 +11,12 @@ namespace {
 constexpr int attempts = 3;
 
 TestResult test_once(Tester& tester, const Target& target, const Finding& finding) {
+  if (!finding.earlier.empty()) {
+    TestResult result = tester.test_after(finding.earlier, finding.program, target);
+    // The next finding must not inherit what these cases have done to the process.
+    tester.restart(target);
+    return result;
+  }
   if (!finding.script) return tester.test(finding.program, target);
   const auto script = tester.scratch().unique_path("script") / "repro.py";
   write_file(script, *finding.script);
@@ -37,8 +43,9 @@ Replay replay(Tester& tester, const Target& target, const Finding& finding) {
   int passes = 0;
   int failures = 0;
   bool same = false;
-  // A hang and a script are too slow to repeat.
-  const bool slow = finding.script || finding.judgement.verdict == Verdict::Timeout;
+  // A hang, a script and a process of its own are too slow to repeat.
+  const bool slow =
+      finding.script || !finding.earlier.empty() || finding.judgement.verdict == Verdict::Timeout;
   for (int attempt = 0; attempt < (slow ? 1 : attempts); ++attempt) {
     const TestResult result = test_once(tester, target, finding);
     if (failures == 0) replay.result = result;

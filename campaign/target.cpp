@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -54,15 +53,6 @@ std::vector<Target> resolve_targets(const std::vector<std::string>& backends,
   }
   for (const std::string& option : options) deal_option(option, targets);
   return targets;
-}
-
-std::vector<std::string> default_backends() {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  // It fails when it sees no device.
-  auto* const start =
-      reinterpret_cast<int (*)(unsigned)>(driver ? dlsym(driver, "cuInit") : nullptr);
-  if (start != nullptr && start(0) == 0) return {"cpu", "cuda"};
-  return {"cpu"};
 }
 
 std::filesystem::path default_python() { return installed_program(CONFORMANCE_PYTHON); }

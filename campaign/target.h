@@ -40,9 +40,6 @@ struct Target {
 std::vector<Target> resolve_targets(const std::vector<std::string>& backends,
                                     const std::vector<std::string>& options);
 
-/// `cpu`, and `cuda` too if the NVIDIA driver has a GPU for this process.
-std::vector<std::string> default_backends();
-
 /// The Python that was built with, whose PyTorch is the reference's release.
 std::filesystem::path default_python();
 

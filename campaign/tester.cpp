@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include <boost/algorithm/hex.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +15,7 @@
 #include "program/json/results.h"
 #include "program/python/lines.h"
 #include "program/python/source.h"
+#include "reports/reproducer.h"
 
 namespace conformance {
 namespace {
@@ -40,7 +42,30 @@ Json request_about(const Program& program) {
   return request;
 }
 
-Judgement reference_died() { return {Verdict::Inconclusive, "the reference worker died"}; }
+/// A program's own switch can ask for another build of the worker.
+Target serving(const Program& program, Target target) {
+  const Switches& switches = program.options.switches;
+  if (target.backend.name == "cpu" && switches.contains(sanitize_switch)) {
+    target.options.insert(*switches.find(sanitize_switch));
+  }
+  return target;
+}
+
+/// `who` is a process whose death says nothing of the compiler.
+Judgement unjudged_death(const std::string& who, const Ending& ending, const Limits& limits) {
+  if (ending.cause == Ending::Cause::MemoryLimit) {
+    return inconclusive(who + " died of the memory limit",
+                        fmt::format("it grew past {} MiB; raise --memory", limits.memory >> 20));
+  }
+  if (ending.cause == Ending::Cause::TimeLimit) {
+    return inconclusive(who + " died of the time limit",
+                        fmt::format("it ran past {:g} s; raise --timeout", limits.time.count()));
+  }
+  const std::string log = boost::trim_right_copy(ending.log);
+  const std::string last_words = log.substr(log.rfind('\n') + 1);
+  return inconclusive(who + " died", failure_of(ending).message +
+                                         (last_words.empty() ? "" : ", after: " + last_words));
+}
 
 Outcome read_reply(const JsonNode& reply, const Target& target) {
   if (const auto error = reply.find("usage_error")) throw UserError(error->string());
@@ -135,23 +160,28 @@ std::optional<Trace> Tester::trace(const Program& program) {
   return read_trace(*reply);
 }
 
-std::variant<JsonNode, Death> Tester::ask_backend(const Program& program, Target target,
+std::variant<JsonNode, Death> Tester::ask_backend(const Program& program, const Target& target,
                                                   const Json& extras) {
   Json request = request_about(program);
   request.update(extras);
   if (target.backend.launch != Launch::Native) request["python"] = python_source(program);
   if (target.layers_down > 0) request["layer"] = target.layer();
-  const Switches& switches = program.options.switches;
-  if (target.backend.name == "cpu" && switches.contains(sanitize_switch)) {
-    target.options.insert(*switches.find(sanitize_switch));
-  }
   for (auto& [greeting, worker] : workers_) worker.leave_stale_cache();
   reference_.leave_stale_cache();
-  return worker(target).ask(json_line(request), case_limits(target, setup_), deadline_);
+
+  const Target server = serving(program, target);
+  std::string line = json_line(request);
+  CaseLog& log = logs_[backend_greeting(server)];
+  if (!worker(server).is_running()) log = {};
+  log.add(program, line.size());
+  return worker(server).ask(std::move(line), case_limits(target, setup_), deadline_);
 }
 
 std::variant<Outcome, Judgement> Tester::execute(const Program& program, const Target& target) {
-  const auto reply = ask_backend(program, target, Json::object());
+  auto reply = ask_backend(program, target, Json::object());
+  if (const auto* death = std::get_if<Death>(&reply); death && death->stage == "eager") {
+    reply = ask_backend(program, target, Json::object());
+  }
   if (const auto* death = std::get_if<Death>(&reply)) return judge_death(program, target, *death);
   return read_reply(std::get<JsonNode>(reply), target);
 }
@@ -160,7 +190,7 @@ Judgement Tester::judge(const Program& program, const Outcome& outcome) {
   Json request = request_about(program);
   request["outcome"] = to_json(outcome);
   const auto reply = ask_reference(request);
-  return reply ? read_judgement(*reply) : reference_died();
+  return reply ? read_judgement(*reply) : reference_death_;
 }
 
 std::optional<Expectation> Tester::expect(const Program& program) {
@@ -187,14 +217,29 @@ TestResult Tester::test_alone(const Program& program, const Target& target, bool
 TestResult Tester::test(const Program& program, const Target& target, bool with_lines) {
   const auto began = Clock::now();
   TestResult result = test_alone(program, target, with_lines);
+  if (result.judgement.eager_differs) {
+    restart(serving(program, target));
+    result = test_alone(program, target, with_lines);
+  }
   expect_disk_space(result.judgement);
   const std::string& control = target.backend.control;
   if (is_failure(result.judgement.verdict) && !control.empty() &&
       test_alone(program, {find_backend(control)}, false).judgement.verdict != Verdict::Pass) {
-    result.judgement = {Verdict::Inconclusive, control + " does not pass the program either"};
+    result.judgement = inconclusive(control + " does not pass the program either");
   }
   result.time = Clock::now() - began;
   return result;
+}
+
+TestResult Tester::test_after(const std::vector<Program>& earlier, const Program& program,
+                              const Target& target) {
+  restart(serving(program, target));
+  for (const Program& other : earlier) ask_backend(other, target, Json::object());
+  return test(program, target);
+}
+
+Past Tester::past_of(const Program& program, const Target& target) {
+  return logs_[backend_greeting(serving(program, target))].before_last();
 }
 
 std::vector<TestResult> Tester::test(const Program& program, bool with_lines) {
@@ -208,7 +253,7 @@ std::optional<std::string> Tester::ask_for_reproducer(const Finding& finding,
                                                       const Target& target) {
   // A worker that died or hung on the program would only do so again.
   const Judgement& judgement = finding.judgement;
-  if (target.backend.launch != Launch::Jax ||
+  if (target.backend.launch != Launch::Jax || !finding.earlier.empty() || finding.needs_worker ||
       !(judgement.discrepancy || error_signature(judgement))) {
     return std::nullopt;
   }
@@ -218,7 +263,8 @@ std::optional<std::string> Tester::ask_for_reproducer(const Finding& finding,
   return reply->text("reproducer");
 }
 
-Ending Tester::run_reproducer(const std::filesystem::path& script, const Target& target) {
+Ending Tester::run_reproducer(const std::filesystem::path& script, const Finding& finding,
+                              const Target& target) {
   CommandLine command = reproducer_command(script, target, setup_);
   // The error's name is looked for in it, and a C++ backtrace or a compiler's output may follow.
   command.log_bytes = 1 << 20;
@@ -229,10 +275,12 @@ Ending Tester::run_reproducer(const std::filesystem::path& script, const Target&
   }
   Process process(command, scratch_);
   Limits limits = case_limits(target, setup_);
+  limits.time *= 1 + finding.earlier.size();
+  const bool is_torch =
+      target.backend.launch == Launch::Python && !reproducer_runs_conformance(finding);
   // It must also start up; a torch.compile reproducer that is still running after that has hung.
-  limits.time +=
-      target.backend.launch == Launch::Python ? Seconds(60) : overhead_limits(setup_).time;
-  if (target.backend.launch != Launch::Python) limits.memory = overhead_limits(setup_).memory;
+  limits.time += is_torch ? Seconds(60) : overhead_limits(setup_).time;
+  if (!is_torch) limits.memory = overhead_limits(setup_).memory;
   return process.wait(limits, deadline_);
 }
 
@@ -248,17 +296,21 @@ Worker& Tester::worker(const Target& target) {
 std::optional<JsonNode> Tester::ask_reference(const Json& request) {
   auto reply = reference_.ask(json_line(request), overhead_limits(setup_), deadline_);
   if (auto* answer = std::get_if<JsonNode>(&reply)) return std::move(*answer);
+  reference_death_ =
+      unjudged_death("the judge", std::get<Death>(reply).ending, overhead_limits(setup_));
   return std::nullopt;
 }
 
 /// A death counts against the compiler only if eager survives the program.
 Judgement Tester::judge_death(const Program& program, const Target& target, const Death& death) {
-  const Failure failure = failure_of(death.ending);
   if (death.stage == "eager") {
-    return {Verdict::Inconclusive, "the target's own eager run died: " + failure.message};
+    Judgement judgement =
+        unjudged_death("the target's own eager run", death.ending, case_limits(target, setup_));
+    judgement.eager_differs = true;
+    return judgement;
   }
   const std::optional<Trace> eager = trace(program);
-  if (!eager) return reference_died();
+  if (!eager) return reference_death_;
   if (eager->failed_step) {
     return {.verdict = Verdict::Invalid,
             .detail = eager->failure ? eager->failure->message : "eager raises no error",
@@ -269,6 +321,7 @@ Judgement Tester::judge_death(const Program& program, const Target& target, cons
     return {Verdict::Timeout,
             fmt::format("no result within {:g} s", case_limits(target, setup_).time.count())};
   }
+  const Failure failure = failure_of(death.ending);
   return {.verdict = Verdict::Crash, .detail = failure.message, .failure = failure};
 }
 

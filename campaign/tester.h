@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "campaign/target.h"
+#include "campaign/workers/case_log.h"
 #include "campaign/workers/worker.h"
 #include "corpus/finding.h"
 #include "program/edits.h"
@@ -57,6 +58,9 @@ class Tester {
   /// Makes the target's next test run in a fresh process.
   void restart(const Target& target) { worker(target).stop(); }
 
+  /// Why the reference last died.
+  const Judgement& reference_death() const { return reference_death_; }
+
   std::optional<Generated> generate(std::uint64_t seed, std::int64_t index);
   std::optional<Generated> generate(const std::string& choices);
   /// Lets libFuzzer try its next input on the embedded compiler. The seed counts when it starts.
@@ -70,22 +74,29 @@ class Tester {
   std::variant<Outcome, Judgement> execute(const Program& program, const Target& target);
   Judgement judge(const Program& program, const Outcome& outcome);
   std::optional<Expectation> expect(const Program& program);
-  /// Executes and judges.
+  /// Executes and judges. If the target's own eager run goes wrong, which an earlier case may have
+  /// caused, the verdict is that of a second try in a fresh process.
   TestResult test(const Program& program, const Target& target, bool with_lines = false);
+  /// Tests in a fresh process, which runs the earlier cases first.
+  TestResult test_after(const std::vector<Program>& earlier, const Program& program,
+                        const Target& target);
+  /// What the process had run before `program`, which must be the target's last test.
+  Past past_of(const Program& program, const Target& target);
   /// One result for each of the setup's targets.
   std::vector<TestResult> test(const Program& program, bool with_lines = false);
 
   /// A standalone script for the finding, from a back end whose worker writes them.
   std::optional<std::string> ask_for_reproducer(const Finding& finding, const Target& target);
-  /// Runs a reproducer in a fresh process.
-  Ending run_reproducer(const std::filesystem::path& script, const Target& target);
+  /// Runs the finding's reproducer in a fresh process.
+  Ending run_reproducer(const std::filesystem::path& script, const Finding& finding,
+                        const Target& target);
 
   const Setup& setup() const { return setup_; }
   Scratch& scratch() { return scratch_; }
 
  private:
   Worker& worker(const Target& target);
-  std::variant<JsonNode, Death> ask_backend(const Program& program, Target target,
+  std::variant<JsonNode, Death> ask_backend(const Program& program, const Target& target,
                                             const Json& extras);
   TestResult test_alone(const Program& program, const Target& target, bool with_lines);
   std::optional<Generated> ask_generator(const Json& request);
@@ -96,8 +107,11 @@ class Tester {
   Scratch& scratch_;
   Deadline deadline_;
   Worker reference_;
+  Judgement reference_death_;
   std::optional<Worker> libfuzzer_;
+  /// These are by greeting.
   std::map<std::string, Worker> workers_;
+  std::map<std::string, CaseLog> logs_;
   std::map<std::string, Environment> environments_;
 };
 

@@ -1,9 +1,12 @@
 #include <filesystem>
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "program/error.h"
+#include "program/output.h"
 
 namespace conformance {
 namespace {
@@ -16,13 +19,18 @@ ExitStatus dispatch(int count, char** values) {
     commands.push_back(make());
   }
   const auto report = [](const char* kind, const std::exception& error, ExitStatus status) {
-    fmt::print(stderr, "conformance: {}{}\n", kind, error.what());
+    // If this cannot be written either, the status must still say what went wrong.
+    std::fputs(fmt::format("conformance: {}{}\n", kind, error.what()).c_str(), stderr);
     return status;
   };
   try {
+    // The next file to be opened would take its place, and be written to.
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0) throw EnvironmentError("standard output is closed");
     Command* command = parse_arguments(count, values, commands);
     stop_on_signals();
-    return command ? command->run() : ExitStatus::Clean;
+    const ExitStatus status = command ? command->run() : ExitStatus::Clean;
+    flush_output();
+    return status;
   } catch (const UserError& error) {
     return report("", error, ExitStatus::BadUsage);
   } catch (const std::filesystem::filesystem_error& error) {

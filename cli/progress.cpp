@@ -42,7 +42,7 @@ void Progress::tick() {
                             : fmt::format("{} ({:.1f}/s)", counted(counts.cases, "case"),
                                           counts.cases / elapsed.count());
   if (!counts.verdicts.empty()) {
-    line += fmt::format(": {}; {}", verdict_list(counts), counted(found_, "new finding"));
+    line += fmt::format(": {}; {}", verdict_list(counts.verdicts), counted(found_, "new finding"));
   }
   clear();
   print(live_ ? line.substr(0, terminal_width() - 1) : line + '\n');
@@ -64,9 +64,9 @@ void Progress::clear() {
   if (live_) print("\r\x1b[K");
 }
 
-std::string verdict_list(const Counts& counts) {
+std::string verdict_list(const VerdictCounts& verdicts) {
   std::string text;
-  for (const auto& [verdict, count] : counts.verdicts) {
+  for (const auto& [verdict, count] : verdicts) {
     text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, verdict);
   }
   return text;

@@ -32,7 +32,7 @@ class Progress {
 };
 
 /// "790 pass, 22 crash".
-std::string verdict_list(const Counts& counts);
+std::string verdict_list(const VerdictCounts& verdicts);
 
 /// "1 case", "2 cases".
 std::string counted(std::int64_t count, std::string_view noun);

@@ -9,18 +9,72 @@
 #include "campaign/triage/finding_folder.h"
 #include "cli/progress.h"
 #include "program/json/layout.h"
+#include "program/output.h"
 
 namespace conformance {
 namespace {
 
+constexpr std::size_t max_shown_reasons = 3;
+
 bool is_unknown(const Finding& finding) { return !finding.known; }
 
 std::string finding_text(const Finding& finding) {
-  return fmt::format("  {}  {}: {} on {}, {}, {}{}\n          {}\n", finding.id, finding.status,
-                     finding.judgement.verdict, finding.backend,
-                     counted(operator_count(finding.program), "operator"),
-                     counted(finding.hits, "hit"),
-                     finding.known ? ", known: " + *finding.known : "", printable(finding.title));
+  constexpr std::string_view indent = "          ";
+  return fmt::format(
+      "  {}  {}: {} on {}, {}, {}{}\n{}{}\n{}", finding.id, finding.status,
+      finding.judgement.verdict, finding.backend,
+      counted(operator_count(finding.program), "operator"), counted(finding.hits, "hit"),
+      finding.known ? ", known: " + *finding.known : "", indent, printable(finding.title),
+      finding.evidence.empty() ? "" : fmt::format("{}{}\n", indent, finding.evidence));
+}
+
+/// The commonest first.
+std::string reasons_text(Verdict verdict, const ReasonCounts& reasons) {
+  std::vector<std::pair<std::string, std::int64_t>> rows(reasons.begin(), reasons.end());
+  std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return row.second; });
+  std::string text;
+  std::int64_t rest = 0;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const auto& [reason, count] = rows[index];
+    if (index < max_shown_reasons) {
+      text += fmt::format("    {} {}: {}\n", count, verdict, printable(reason));
+    } else {
+      rest += count;
+    }
+  }
+  if (rest > 0) text += fmt::format("    {} {} for reasons that --json lists\n", rest, verdict);
+  return text;
+}
+
+std::string backends_text(const Counts& counts) {
+  std::string text;
+  for (const auto& [name, backend] : counts.backends) {
+    if (counts.backends.size() == 1 && backend.judged() == backend.tested()) continue;
+    text += fmt::format("  {}: {}{}\n", printable(name),
+                        backend.verdicts.empty() ? "none tested" : verdict_list(backend.verdicts),
+                        backend.skipped > 0 ? fmt::format("; {} skipped", backend.skipped) : "");
+    text += reasons_text(Verdict::Inconclusive, backend.inconclusive);
+    text += reasons_text(Verdict::Unsupported, backend.unsupported);
+  }
+  return text;
+}
+
+Json verdicts_json(const VerdictCounts& verdicts) {
+  Json json = Json::object();
+  for (const auto& [verdict, count] : verdicts) json[name_of(verdict)] = count;
+  return json;
+}
+
+Json backends_json(const Counts& counts) {
+  Json json = Json::object();
+  for (const auto& [name, backend] : counts.backends) {
+    json[name] = {
+        {"verdicts", verdicts_json(backend.verdicts)},
+        {"reasons", {{"inconclusive", backend.inconclusive}, {"unsupported", backend.unsupported}}},
+        {"judged", counts.judged_share(backend)},
+        {"skipped", backend.skipped}};
+  }
+  return json;
 }
 
 }  // namespace
@@ -28,7 +82,8 @@ std::string finding_text(const Finding& finding) {
 std::string counts_text(const Counts& counts) {
   std::string text =
       fmt::format("{} in {:.1f} CPU-seconds", counted(counts.cases, "case"), cpu_time().count());
-  text += counts.verdicts.empty() ? "\n" : fmt::format(": {}\n", verdict_list(counts));
+  text += counts.verdicts.empty() ? "\n" : fmt::format(": {}\n", verdict_list(counts.verdicts));
+  text += backends_text(counts);
   if (counts.fallbacks > 0) {
     text += fmt::format("  {} left some statement to eager kernels\n", counts.fallbacks);
   }
@@ -37,7 +92,8 @@ std::string counts_text(const Counts& counts) {
         fmt::format("  {} more were skipped, as they would hit a finding again\n", counts.skipped);
   }
   if (counts.lost > 0) {
-    text += fmt::format("  eager died while {} more were being generated\n", counts.lost);
+    text += fmt::format("  {} more were lost while they were being generated: {}\n", counts.lost,
+                        printable(counts.cause_of_loss));
   }
   for (const auto& [verdict, example] : counts.examples) {
     text += fmt::format("  first {}: {}\n", verdict, printable(example));
@@ -46,14 +102,29 @@ std::string counts_text(const Counts& counts) {
 }
 
 ExitStatus Summary::status() const {
-  if (std::ranges::any_of(harvest.findings, is_unknown)) return ExitStatus::Findings;
-  return counts.judged_any() ? ExitStatus::Clean : ExitStatus::CannotJudge;
+  if (std::ranges::any_of(harvest.findings, is_unknown) ||
+      harvest.waiting > harvest.waiting_kills) {
+    return ExitStatus::Findings;
+  }
+  return counts.judged_any() && shortfalls().empty() ? ExitStatus::Clean : ExitStatus::CannotJudge;
+}
+
+std::string Summary::shortfalls() const {
+  std::string text;
+  for (const auto& [name, backend] : counts.backends) {
+    if (counts.judged_share(backend) >= min_judged) continue;
+    text += fmt::format("Too little was judged on {}: {} of {}, where --min-judged is {:g}.\n",
+                        printable(name), backend.judged(),
+                        counted(backend.tested() + counts.lost, "case"), min_judged);
+  }
+  return text;
 }
 
 Json Summary::json() const {
   Json json = {{"cases", counts.cases},
                {"cpu_seconds", std::round(cpu_time().count() * 100) / 100},
-               {"verdicts", Json::object()},
+               {"verdicts", verdicts_json(counts.verdicts)},
+               {"backends", backends_json(counts)},
                {"findings", Json::array()},
                {"fallbacks", counts.fallbacks},
                {"lost", counts.lost},
@@ -62,7 +133,6 @@ Json Summary::json() const {
                {"unfinished", harvest.unfinished},
                {"unconfirmed", harvest.unconfirmed}};
   if (seed) json["seed"] = *seed;
-  for (const auto& [verdict, count] : counts.verdicts) json["verdicts"][name_of(verdict)] = count;
   for (const Finding& finding : harvest.findings) json["findings"].push_back(this->json(finding));
   return json;
 }
@@ -75,6 +145,8 @@ Json Summary::json(const Finding& finding) const {
           {"hits", finding.hits},
           {"title", finding.title},
           {"status", name_of(finding.status)},
+          {"earlier", finding.earlier.size()},
+          {"evidence", finding.evidence.empty() ? Json() : Json(finding.evidence)},
           {"releases", finding.releases},
           {"known", finding.known ? Json(*finding.known) : Json()},
           {"dir", folder ? Json(finding_folder(*folder, finding).string()) : Json()}};
@@ -87,7 +159,7 @@ std::string Summary::text() const {
     text += fmt::format("\n{}:\n", counted(findings.size(), "finding"));
     for (const Finding& finding : findings) text += finding_text(finding);
     text += '\n';
-  } else {
+  } else if (harvest.waiting == 0) {
     text += counts.judged_any() ? "No findings.\n" : "Nothing could be judged.\n";
   }
   if (!folder) return text;
@@ -106,15 +178,19 @@ std::string Summary::text() const {
                     counted(harvest.unconfirmed, "failure"), (*folder / "unconfirmed").string());
   }
   if (const auto first = std::ranges::find_if(findings, is_unknown); first != findings.end()) {
-    text += fmt::format("Open {} first; the repro.py beside it shows the bug. {} has them all.\n",
-                        (finding_folder(*folder, *first) / "report.md").string(),
-                        (*folder / "index.html").string());
+    text +=
+        fmt::format("Open {} first; the repro.py beside it {}. {} has them all.\n",
+                    (finding_folder(*folder, *first) / "report.md").string(),
+                    first->status == Status::Flaky ? "may not fail every time" : "shows the bug",
+                    (*folder / "index.html").string());
   }
   return text;
 }
 
 ExitStatus Summary::print(bool as_json) const {
   fmt::print("{}", as_json ? json_document(json()) : text());
+  flush_output();
+  fmt::print(stderr, "{}", shortfalls());
   return status();
 }
 

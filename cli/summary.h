@@ -20,6 +20,8 @@ struct Summary {
   /// The campaign folder that holds the findings, if they were written.
   std::optional<std::filesystem::path> folder;
   std::optional<std::uint64_t> seed;
+  /// The share of its cases that each back end must have had judged.
+  double min_judged = 0;
 
   ExitStatus status() const;
   /// The keys that `--json` always has. A command may add its own.
@@ -30,6 +32,9 @@ struct Summary {
 
   /// Prints one of the two on standard output, and returns the status.
   ExitStatus print(bool as_json) const;
+
+  /// A line for each back end that falls short of `min_judged`.
+  std::string shortfalls() const;
 };
 
 }  // namespace conformance

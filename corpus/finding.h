@@ -25,6 +25,16 @@ struct NearVariant {
   bool passes = false;
 };
 
+/// What a title says of how far off wrong values are.
+enum class Degree {
+  Unstated,
+  Slight,
+  /// Far off, where a known bug with the same cause is slight.
+  Gross,
+};
+
+constexpr auto enum_names(Degree /*tag*/) { return std::array{"unstated", "slight", "gross"}; }
+
 /// One bug in one back end, with the smallest program known to show it.
 struct Finding {
   std::string id;
@@ -35,8 +45,17 @@ struct Finding {
   /// Versions and settings, as the back end's worker gave them.
   std::map<std::string, std::string> environment;
   std::string title;
+  Degree degree = Degree::Unstated;
+  /// What a slight finding would be called if its degree were unstated. A bug that can leave values
+  /// far off can also leave them nearly right, so a known bug of this name covers the finding.
+  std::string plain_id;
+  std::string plain_title;
 
+  /// The cases that must run first, in this order and in the same process.
+  std::vector<Program> earlier;
   Program program;
+  /// The program may hold much that the failure does not need, and so may the title.
+  bool unreduced = false;
   /// These are of `program`.
   Judgement judgement;
   std::vector<Use> uses;
@@ -50,6 +69,10 @@ struct Finding {
   std::optional<std::string> script;
   /// A `repro.py` that the back end's worker wrote.
   std::optional<std::string> own_reproducer;
+  /// No standalone script shows the failure, so `repro.py` has `conformance` run the back end.
+  bool needs_worker = false;
+  /// For a failure that a fresh process did not show at once: what was tried, in sentences.
+  std::string evidence;
 
   Program original;
   /// Where `original` came from, for people: "seed 7, case 112", or a file's name.

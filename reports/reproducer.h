@@ -11,8 +11,11 @@ namespace conformance {
 ///
 /// For a torch.compile back end it needs only PyTorch: a crash lets its exception through, and a
 /// mismatch ends in an AssertionError. For a back end that writes none of its own, it runs
-/// `conformance check` on the `case.json` beside it.
+/// `conformance` on the `case.json` beside it. Either kind runs the finding's earlier cases first.
 std::string reproducer(const Finding& finding);
+
+/// Whether it is of the second kind.
+bool reproducer_runs_conformance(const Finding& finding);
 
 /// The shell command that judges the finding's `case.json`.
 std::string check_command(const Finding& finding);

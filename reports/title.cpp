@@ -94,13 +94,16 @@ std::string abridged(std::string_view text) {
   return std::string(text.substr(0, end)) + "...";
 }
 
-std::string symptom(const Discrepancy& discrepancy) {
+std::string symptom(const Discrepancy& discrepancy, Degree degree) {
+  const std::string wrong = degree == Degree::Slight  ? "slightly wrong"
+                            : degree == Degree::Gross ? "grossly wrong"
+                                                      : "wrong";
   switch (discrepancy.check) {
-    case Check::Value: return "wrong values";
+    case Check::Value: return wrong + " values";
     case Check::Gradient:
       if (discrepancy.elements.empty()) return "missing gradient";
-      return is_wrong_in_eager_too(discrepancy) ? "wrong gradient, in eager too" : "wrong gradient";
-    case Check::MutatedInput: return "an input is left with wrong values";
+      return wrong + (is_wrong_in_eager_too(discrepancy) ? " gradient, in eager too" : " gradient");
+    case Check::MutatedInput: return "an input is left with " + wrong + " values";
     case Check::DType: return fmt::format("wrong {} dtype", discrepancy.role);
     case Check::Shape: return fmt::format("wrong {} shape", discrepancy.role);
     case Check::RepeatedDraws: return "random numbers repeat";
@@ -118,9 +121,9 @@ std::string symptom(const Discrepancy& discrepancy) {
   return {};
 }
 
-std::string symptom(const Judgement& judgement) {
+std::string symptom(const Judgement& judgement, Degree degree) {
   if (judgement.verdict == Verdict::Timeout) return "hangs";
-  if (judgement.discrepancy) return symptom(*judgement.discrepancy);
+  if (judgement.discrepancy) return symptom(*judgement.discrepancy, degree);
   if (!judgement.failure) return abridged(judgement.detail);
   const Failure& failure = *judgement.failure;
   return abridged(failure.message.empty() ? failure.type : failure.type + ": " + failure.message);
@@ -134,14 +137,20 @@ bool is_wrong_in_eager_too(const Discrepancy& discrepancy) {
   return std::abs(worst.eager.to_complex() - worst.precise.to_complex()) > worst.tolerance;
 }
 
-std::string finding_title(const Program& program, const Judgement& judgement, const Trace& trace) {
+std::string finding_title(const Program& program, const Judgement& judgement, const Trace& trace,
+                          Degree degree, std::size_t earlier_cases) {
   const std::size_t step = judgement.step.value_or(program.steps.size() - 1);
   const Call& call = failing_call(program, step);
   const auto traced = trace.calls.find(call.name);
-  return fmt::format("{}{}{}: {}", program.steps[step].as<Backward>() ? "backward of " : "",
+  const std::string after =
+      earlier_cases == 0
+          ? ""
+          : fmt::format(" after {} other case{}", earlier_cases, earlier_cases == 1 ? "" : "s");
+  return fmt::format("{}{}{}{}: {}", program.steps[step].as<Backward>() ? "backward of " : "",
                      subject(program, program.function(call.function),
                              traced == trace.calls.end() ? TracedCall{} : traced->second),
-                     is_repeat(program, call) ? " on a later call" : "", symptom(judgement));
+                     is_repeat(program, call) ? " on a later call" : "", after,
+                     symptom(judgement, degree));
 }
 
 }  // namespace conformance

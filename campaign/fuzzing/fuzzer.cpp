@@ -97,15 +97,16 @@ bool Fuzzer::test_case(Tester& tester, std::int64_t index) {
   const std::string choices = guide_ ? guide_->next_choices(plan_.seed, index) : "";
   const auto generated = guide_ ? tester.generate(choices) : tester.generate(plan_.seed, index);
   if (!generated) {
-    tally_.add_lost_case();
+    tally_.add_lost_case(tester.reference_death().detail);
     return true;
   }
-  if (steering_.should_skip(Steering::features_of(generated->program, generated->uses))) {
+  const std::vector<const Target*> targets = steer(tester.setup(), *generated);
+  if (targets.empty()) {
     tally_.add_skipped_case();
     return false;
   }
   const auto source = fmt::format("seed {}, {}case {}", plan_.seed, guide_ ? "guided " : "", index);
-  if (test_on_targets(tester, *generated, source) > 0 && guide_) {
+  if (test_on_targets(tester, targets, *generated, source) > 0 && guide_) {
     guide_->keep(choices.substr(0, generated->bytes_used));
   }
   return true;
@@ -117,35 +118,51 @@ bool Fuzzer::test_libfuzzer_case(Tester& tester, std::int64_t index) {
       tester.explore(target, store_.folder() / "corpus/cpu", plan_.seed + index);
   const std::string source = "libFuzzer";
   if (!found.failing_choices) {
-    tally_.add(found.result, source);
+    tally_.add(target.backend.name, found.result, source);
     tally_.add_passes(target.backend.name, found.uses, found.result);
     tally_.add_case();
   } else if (auto generated = tester.generate(*found.failing_choices)) {
     // The reducer drops the switch if the ordinary build fails too.
     if (found.died) generated->program.options.switches[sanitize_switch] = "true";
-    test_on_targets(tester, *generated, source);
+    test_on_targets(tester, {&target}, *generated, source);
   } else {
-    tally_.add_lost_case();
+    tally_.add_lost_case(tester.reference_death().detail);
   }
   return true;
 }
 
-std::size_t Fuzzer::test_on_targets(Tester& tester, const Generated& generated,
-                                    const std::string& source) {
+std::vector<const Target*> Fuzzer::steer(const Setup& setup, const Generated& generated) {
+  const Steering::Features features = Steering::features_of(generated.program, generated.uses);
+  std::vector<const Target*> targets;
+  for (const Target& target : setup.targets) {
+    if (steering_.should_skip(features, target.backend.name)) {
+      tally_.add_skip(target.backend.name);
+    } else {
+      targets.push_back(&target);
+    }
+  }
+  return targets;
+}
+
+std::size_t Fuzzer::test_on_targets(Tester& tester, const std::vector<const Target*>& targets,
+                                    const Generated& generated, const std::string& source) {
   const auto& [program, uses, bytes_used] = generated;
-  const std::vector<Target>& targets = tester.setup().targets;
   // Nothing is counted until all back ends have answered: an interrupted case runs again whole.
-  const std::vector<TestResult> results = tester.test(program, coverage_.has_value());
+  std::vector<TestResult> results;
+  for (const Target* target : targets) {
+    results.push_back(tester.test(program, *target, coverage_.has_value()));
+  }
   const Steering::Features features = Steering::features_of(program, uses);
   std::size_t new_lines = 0;
   for (std::size_t which = 0; which < targets.size(); ++which) {
+    const std::string& backend = targets[which]->backend.name;
     const TestResult& result = results[which];
     const bool failed = is_failure(result.judgement.verdict);
-    tally_.add(result, source);
-    tally_.add_passes(targets[which].backend.name, uses, result);
-    steering_.learn(features, targets[which].backend.name, failed);
+    tally_.add(backend, result, source);
+    tally_.add_passes(backend, uses, result);
+    steering_.learn(features, backend, failed);
     if (coverage_) new_lines += coverage_->add(result.lines);
-    if (failed) triage_.submit(tester, targets[which], program, result.judgement, source);
+    if (failed) triage_.submit(tester, *targets[which], program, result.judgement, source);
   }
   tally_.add_case();
   return new_lines;

@@ -43,12 +43,14 @@ class Fuzzer {
  private:
   void start(Tester& tester);
   bool test_next_case(Tester& tester);
-  /// These return false for a case that was steered round.
+  /// These return false for a case that was steered round on every back end.
   bool test_case(Tester& tester, std::int64_t index);
   bool test_libfuzzer_case(Tester& tester, std::int64_t index);
+  /// The targets on which the case is not steered round.
+  std::vector<const Target*> steer(const Setup& setup, const Generated& generated);
   /// Returns how many new lines the case reached.
-  std::size_t test_on_targets(Tester& tester, const Generated& generated,
-                              const std::string& source);
+  std::size_t test_on_targets(Tester& tester, const std::vector<const Target*>& targets,
+                              const Generated& generated, const std::string& source);
 
   FuzzPlan plan_;
   Store& store_;

@@ -28,7 +28,8 @@ Steering::Features Steering::features_of(const Program& program, const std::vect
 }
 
 void Steering::add(const Finding& finding) {
-  if (finding.uses.empty()) return;
+  // Such a program is no cause of the failure by itself.
+  if (finding.uses.empty() || !finding.earlier.empty()) return;
   const std::scoped_lock lock(mutex_);
   for (const auto description : {&Use::signature, &Use::outline}) {
     triggers_.try_emplace(
@@ -36,10 +37,11 @@ void Steering::add(const Finding& finding) {
   }
 }
 
-bool Steering::should_skip(const Features& features) {
+bool Steering::should_skip(const Features& features, const std::string& backend) {
   const std::scoped_lock lock(mutex_);
   for (auto& [trigger, record] : triggers_) {
-    if (record.tested >= least_evidence && record.failed >= least_precision * record.tested &&
+    if (trigger.first == backend && record.tested >= least_evidence &&
+        record.failed >= least_precision * record.tested &&
         std::ranges::includes(features, trigger.second)) {
       return ++record.predicted % spot_check_period != 0;
     }

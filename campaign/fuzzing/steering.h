@@ -10,7 +10,8 @@
 
 namespace conformance {
 
-/// Predicts that a case will only hit a bug that the campaign already has. Jobs share one.
+/// Predicts that a case will only hit a bug that the campaign already has on that back end. Jobs
+/// share one.
 ///
 /// A case that has all of a finding's statements and traits resembles it. Resemblance is no proof,
 /// so it is trusted only once it has come true, and a share of such cases is tested all the same.
@@ -21,7 +22,7 @@ class Steering {
   static Features features_of(const Program& program, const std::vector<Use>& uses);
 
   void add(const Finding& finding);
-  bool should_skip(const Features& features);
+  bool should_skip(const Features& features, const std::string& backend);
   void learn(const Features& features, const std::string& backend, bool failed);
 
  private:

@@ -43,7 +43,7 @@ void SuiteRun::run_case(Tester& tester, const SuiteCase& test) {
     const SuiteResult result{&test, target.backend.name, tested[which].judgement,
                              expected_.contains(target.backend.name, test.name),
                              tested[which].time.count()};
-    tally_.add(tested[which], test.name);
+    tally_.add(target.backend.name, tested[which], test.name);
     if (trace) tally_.add_passes(target.backend.name, uses_of(program, *trace), tested[which]);
     if (is_failure(result.judgement.verdict) && !result.expected_to_fail && !accuracy_) {
       if (triage_) {
@@ -64,8 +64,11 @@ void SuiteRun::group(Tester& tester, const Target& target, const Program& progra
   std::unique_lock lock(mutex_);
   if (!groups_.contains(finding.id)) {
     lock.unlock();
-    tester.restart(target);
-    if (!same_failure(result.judgement, tester.test(program, target).judgement)) return;
+    if (!same_failure(result.judgement, tester.test_after({}, program, target).judgement)) {
+      if (was_killed_from_outside(result.judgement)) return;
+      finding.status = Status::Flaky;
+      finding.evidence = "It failed in the suite, but not alone in a fresh process.";
+    }
     lock.lock();
   }
   const auto [group, is_new] = groups_.try_emplace(finding.id, finding);

@@ -86,19 +86,8 @@ void add_step_traits(const Program& program, std::set<std::string>& traits) {
   }
 }
 
-/// Whether the wrong values are right to two digits, as a loss of precision leaves them. The digits
-/// are those of the largest, since one whose terms cancel has none of its own.
-bool is_slight(const Judgement& judgement) {
-  if (!judgement.discrepancy || judgement.discrepancy->elements.empty()) return false;
-  const std::vector<WrongElement>& elements = judgement.discrepancy->elements;
-  double largest = 0;
-  for (const WrongElement& element : elements) {
-    largest = std::max(largest, std::abs(element.precise.to_complex()));
-  }
-  return std::ranges::all_of(elements, [&](const WrongElement& element) {
-    return std::abs(element.compiled.to_complex() - element.precise.to_complex()) < 0.01 * largest;
-  });
-}
+/// A few percent, and no round number that a fault might err by exactly.
+constexpr double slight_error = 1.0 / 32;
 
 /// Whether a reduced program ends by viewing another operator's result. The view would have been
 /// cut if that result had the wrong strides by itself.
@@ -155,9 +144,40 @@ std::optional<std::string> lost_error_of(const Judgement& judgement) {
   return normalise(judgement.detail);
 }
 
+bool is_slight(const Judgement& judgement) {
+  if (!judgement.discrepancy || judgement.discrepancy->elements.empty()) return false;
+  const std::vector<WrongElement>& elements = judgement.discrepancy->elements;
+  double largest = 0;
+  for (const WrongElement& element : elements) {
+    largest = std::max(largest, std::abs(element.precise.to_complex()));
+  }
+  return std::ranges::all_of(elements, [&](const WrongElement& element) {
+    return std::abs(element.compiled.to_complex() - element.precise.to_complex()) <
+           slight_error * largest;
+  });
+}
+
+bool has_wrong_numbers(const Judgement& judgement) {
+  return judgement.discrepancy && judgement.discrepancy->check <= Check::MutatedInput;
+}
+
+bool ends_worker(const Judgement& judgement) {
+  return judgement.verdict == Verdict::Timeout ||
+         (judgement.verdict == Verdict::Crash && !error_signature(judgement));
+}
+
+std::string symptom_kind(const Judgement& judgement) {
+  if (has_wrong_numbers(judgement)) return "numbers";
+  return error_signature(judgement) ? "exception" : kind_of(judgement);
+}
+
+bool covers_symptom(const Judgement& bug, const Judgement& failure) {
+  return symptom_kind(bug) == symptom_kind(failure) && (!is_slight(bug) || is_slight(failure));
+}
+
 bool same_failure(const Judgement& wanted, const Judgement& found) {
   if (wanted.verdict != found.verdict) return false;
-  if (wanted.discrepancy && found.discrepancy && wanted.discrepancy->check <= Check::MutatedInput) {
+  if (has_wrong_numbers(wanted) && found.discrepancy) {
     constexpr EnumSet<Check> upstream{Check::Value, Check::DType, Check::Shape};
     if (found.discrepancy->role == Role::Output && upstream.contains(found.discrepancy->check))
       return true;
@@ -212,7 +232,7 @@ std::set<Bit> telling_bits_of(const Program& program) {
 
 std::optional<std::string> bit_cause_of(const Finding& finding) {
   const std::set<Bit> bits = telling_bits_of(finding.program);
-  if (bits.empty() || finding.culprit) return std::nullopt;
+  if (bits.empty() || finding.culprit || ends_worker(finding.judgement)) return std::nullopt;
   return fmt::format("{} {} {} at {}", finding.backend, finding.options, bits,
                      finding.first_failing_layer.value_or(""));
 }
@@ -223,6 +243,15 @@ std::string cause_of(const Finding& finding) {
   return fmt::format("{} {} {}", finding.backend, finding.options,
                      error_signature(finding.judgement).value_or(symptom_of(finding)));
 }
+
+std::vector<std::string> with_degree(const Finding& finding, std::vector<std::string> causes) {
+  // A culprit's cause has the degree in it.
+  if (!is_slight(finding.judgement) || finding.culprit) return causes;
+  causes.insert(causes.begin(), "slight " + causes.front());
+  return causes;
+}
+
+std::string id_of(const std::string& cause) { return digest_of(cause).substr(0, id_length); }
 
 std::string digest_of(const std::string& cause) {
   return fmt::format("{:016x}", XXH64(cause.data(), cause.size(), 0));

@@ -4,6 +4,7 @@
 
 #include "campaign/triage/cause.h"
 #include "campaign/triage/finding_folder.h"
+#include "reports/reproducer.h"
 
 namespace conformance {
 namespace {
@@ -11,12 +12,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Whether the script failed for the finding's reason, and not through a fault of its own.
-bool shows(const Ending& ending, const Target& target, const Finding& finding) {
+bool shows(const Ending& ending, const Finding& finding) {
   const Judgement& judgement = finding.judgement;
   const bool exited = ending.cause == Ending::Cause::Exit;
   if (exited && ending.code == 0) return false;
-  // The other back ends' scripts pass on the status of `conformance check`.
-  if (target.backend.launch != Launch::Python && !finding.own_reproducer) {
+  if (reproducer_runs_conformance(finding)) {
     return exited && ending.code == 1 && ending.log.find("Traceback") == std::string::npos;
   }
   const auto mentions = [&](const std::string& text) {
@@ -40,9 +40,9 @@ bool shows(const Ending& ending, const Target& target, const Finding& finding) {
 std::optional<std::string> refute(Tester& tester, const Target& target, const Finding& finding) {
   const fs::path folder = tester.scratch().unique_path("finding");
   write_finding_files(folder, finding);
-  const Ending ending = tester.run_reproducer(folder / "repro.py", target);
+  const Ending ending = tester.run_reproducer(folder / "repro.py", finding, target);
   fs::remove_all(folder);
-  if (shows(ending, target, finding)) return std::nullopt;
+  if (shows(ending, finding)) return std::nullopt;
   return fmt::format("repro.py: {}\n{}", failure_of(ending).message, ending.log);
 }
 

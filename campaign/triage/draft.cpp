@@ -1,6 +1,7 @@
 #include "campaign/triage/draft.h"
 
 #include "campaign/triage/cause.h"
+#include "campaign/triage/recognise.h"
 #include "reports/title.h"
 
 namespace conformance {
@@ -11,6 +12,7 @@ Finding draft_finding(Tester& tester, const Target& target, const Program& progr
           .options = target.options,
           .environment = tester.environment(target),
           .program = program,
+          .unreduced = true,
           .judgement = std::move(judgement),
           .original = program,
           .source = std::move(source)};
@@ -18,16 +20,24 @@ Finding draft_finding(Tester& tester, const Target& target, const Program& progr
 
 void describe_finding(Tester& tester, Finding& finding) {
   const Trace trace = tester.trace(finding.program).value_or(Trace{});
-  finding.title = finding_title(finding.program, finding.judgement, trace);
+  const auto title = [&](Degree degree) {
+    return finding_title(finding.program, finding.judgement, trace, degree, finding.earlier.size());
+  };
+  if (finding.degree != Degree::Gross) {
+    finding.degree = is_slight(finding.judgement) ? Degree::Slight : Degree::Unstated;
+  }
+  finding.title = title(finding.degree);
+  finding.plain_title = finding.degree == Degree::Slight ? title(Degree::Unstated) : "";
   finding.uses = uses_of(finding.program, trace);
 }
 
 Finding unreduced_finding(Tester& tester, const Target& target, const Program& program,
                           Judgement judgement, std::string source) {
   Finding finding = draft_finding(tester, target, program, std::move(judgement), std::move(source));
-  finding.id = digest_of(cause_of(finding)).substr(0, id_length);
+  finding.id = id_of(with_degree(finding, {cause_of(finding)}).front());
+  finding.plain_id = id_of(cause_of(finding));
   describe_finding(tester, finding);
-  finding.known = tester.setup().known.label(finding);
+  finding.known = recognise(tester, target, finding);
   return finding;
 }
 

@@ -65,6 +65,7 @@ Finding reduce_by_command(Tester& tester, const Target& target, const Subject& s
   Finding finding = draft_finding(tester, target, subject.program(), {}, subject.name());
   reduce(finding.program, Depth::Detail,
          {tester.tracer(), [&](const Program& program) { return accepts(attempt(program)); }});
+  finding.unreduced = false;
   finding.judgement = tester.test(finding.program, target).judgement;
   if (!is_failure(finding.judgement.verdict)) {
     finding.judgement = {Verdict::Mismatch, "the command given to --test accepts it"};

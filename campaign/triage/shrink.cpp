@@ -26,7 +26,8 @@ ReductionTest test_of(Tester& tester, const Target& target, Finding& draft,
                       const Stumble& stumble) {
   const auto still_fails = [&, stumble](const Program& program) {
     Judgement judgement = tester.test(program, target).judgement;
-    const bool same = same_failure(draft.judgement, judgement);
+    const bool same = same_failure(draft.judgement, judgement) &&
+                      (draft.unreduced || is_slight(draft.judgement) == is_slight(judgement));
     if (same) {
       draft.judgement = std::move(judgement);
     } else if (stumble && error_signature(judgement)) {
@@ -50,11 +51,13 @@ void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
   // Every attempt that still hangs costs its whole limit. The reproducer waits the full time.
   Target hasty = target;
   if (draft.judgement.verdict == Verdict::Timeout) hasty.time_share = 0.25;
-  if (shrink_on_cheaper_layer(tester, hasty, draft, depth)) return;
-  draft.first_failing_layer.reset();
-  draft.culprit.reset();
-  reduce(draft.program, depth, test_of(tester, hasty, draft, stumble));
-  blame(tester, hasty, draft);
+  if (!shrink_on_cheaper_layer(tester, hasty, draft, depth)) {
+    draft.first_failing_layer.reset();
+    draft.culprit.reset();
+    reduce(draft.program, depth, test_of(tester, hasty, draft, stumble));
+    blame(tester, hasty, draft);
+  }
+  draft.unreduced = false;
 }
 
 }  // namespace conformance

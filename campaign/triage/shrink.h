@@ -10,7 +10,9 @@ namespace conformance {
 
 using Stumble = std::function<void(const Program&, Judgement)>;
 
-/// Keeps the draft's judgement in step with the program that the reducer accepts.
+/// Keeps the draft's judgement in step with the program that the reducer accepts. Once the
+/// structure is reduced, the error may no longer turn from slight to large or back, since the
+/// finding is named by then.
 ReductionTest test_of(Tester& tester, const Target& target, Finding& draft,
                       const Stumble& stumble = {});
 

@@ -3,26 +3,20 @@
 #include <algorithm>
 
 #include "campaign/triage/cause.h"
-#include "campaign/triage/confirm.h"
 #include "campaign/triage/draft.h"
-#include "campaign/triage/explain.h"
 #include "campaign/triage/finding_folder.h"
-#include "campaign/triage/near_variants.h"
-#include "campaign/triage/shrink.h"
-#include "program/files.h"
+#include "campaign/triage/inquiry.h"
 
 namespace conformance {
 namespace {
 
-/// Each attempt at a hang costs the whole time limit, so a reduction needs a bound of its own.
-constexpr Seconds max_reduction_time{900};
-
-constexpr const char* edited = ", edited while reducing another bug";
+/// Each keeps its cases in memory, and a night can leave thousands of failures waiting.
+constexpr std::size_t max_pasts = 256;
 
 }  // namespace
 
 Triage::Triage(const Setup& setup, Store& store, std::function<void(const Finding&)> announce)
-    : setup_(setup), store_(store), announce_(std::move(announce)) {}
+    : setup_(setup), store_(store), filing_(setup.known, store, std::move(announce)) {}
 
 void Triage::join(Tester& tester, Scope scope) {
   const std::scoped_lock lock(mutex_);
@@ -35,22 +29,13 @@ void Triage::join(Tester& tester, Scope scope) {
 
 void Triage::submit(Tester& tester, const Target& target, const Program& program,
                     Judgement judgement, std::string source) {
-  const Finding draft =
-      draft_finding(tester, target, program, std::move(judgement), std::move(source));
-  std::optional<std::string> cause;
-  if (error_signature(draft.judgement)) cause = cause_of(draft);
-  store_.add_failure(identities().at(&target - setup_.targets.data()), cause, draft);
+  queue(tester, target,
+        draft_finding(tester, target, program, std::move(judgement), std::move(source)),
+        Hit::Always);
 }
 
 void Triage::adopt(const Target& target, Finding finding) {
-  const std::string identity = identities().at(&target - setup_.targets.data());
-  const std::string cause = cause_of(finding);
-  const std::scoped_lock lock(mutex_);
-  finding.id = store_.finding_with_cause(cause).value_or(fresh_id(store_, cause));
-  finding.known = setup_.known.label(finding);
-  write_finding(finding_folder(store_.folder(), finding), finding);
-  store_.add_finding(identity, cause, finding);
-  announce_(finding);
+  filing_.adopt(identities().at(&target - setup_.targets.data()), std::move(finding));
 }
 
 bool Triage::work(Tester& tester, const Deadline& deadline) {
@@ -59,63 +44,18 @@ bool Triage::work(Tester& tester, const Deadline& deadline) {
   if (!suspect) return false;
   const Target& target =
       setup_.targets[std::ranges::find(targets, suspect->target) - targets.begin()];
-  Finding& draft = suspect->draft;
-  const bool is_new = draft.id.empty();
-  const Program before = draft.program;
-
-  const Stumble stumble = [&](const Program& program, Judgement judgement) {
-    if (scope_ != Scope::Campaign) return;
-    const std::string source = draft.source.substr(0, draft.source.find(edited)) + edited;
-    const Finding other = draft_finding(tester, target, program, std::move(judgement), source);
-    store_.add_failure(suspect->target, cause_of(other), other, Hit::OnlyIfNew);
-  };
-
-  std::vector<std::string> causes;
-  if (!is_new || error_signature(draft.judgement)) causes.push_back(cause_of(draft));
-  bool reduce_further = true;
-  try {
-    tester.set_deadline(std::min(deadline, Deadline::after(max_reduction_time)));
-    if (causes.empty()) {
-      // Those of other releases count too, so that a finding keeps its identity.
-      std::vector<Finding> earlier = store_.findings();
-      std::erase_if(earlier, [&](const Finding& finding) {
-        return finding.backend != draft.backend || finding.options != draft.options ||
-               finding.script;
-      });
-      if (const Finding* finding = explain(tester, target, draft, earlier)) {
-        store_.merge_into(*suspect, finding->id);
-        return true;
-      }
-    }
-    const bool is_reducible = !is_new || recurs(tester, target, draft);
-    if (is_new && is_reducible) {
-      shrink(tester, target, draft, Depth::Structure, stumble);
-      // The first cause gives the id, which must not depend on the operator that showed a bit.
-      if (const auto cause = bit_cause_of(draft)) causes.insert(causes.begin(), *cause);
-      causes.push_back(cause_of(draft));
-      if (merge_duplicate(*suspect, causes)) return true;
-    }
-    if (!is_new || (is_reducible && store_.backlog(targets) == 0)) {
-      shrink(tester, target, draft, Depth::Detail, stumble);
-      draft.near_variants = near_variants(tester, target, draft);
-      reduce_further = false;
-    }
-  } catch (const Interrupted&) {
-    reduce_further = deadline.passed();
-    // A first finding goes out as it is: see `owes_finding`.
-    const bool premature = is_new ? causes.empty() && has_findings() : draft.program == before;
-    if (stop_requested() || (reduce_further && premature)) {
-      store_.put_back(*suspect);
-      return true;
-    }
-  }
-  causes.push_back(cause_of(draft));
-  tester.set_deadline({});
-  try {
-    publish(tester, target, *suspect, causes, reduce_further);
-  } catch (const Interrupted&) {
-    store_.put_back(*suspect);
-  }
+  const Inquiry inquiry{
+      .tester = tester,
+      .target = target,
+      .store = store_,
+      .filing = filing_,
+      .deadline = deadline,
+      .past = take_past(*suspect),
+      .may_wait = [&] { return has_findings(); },
+      .others_wait = [&] { return store_.backlog(targets) > 0; },
+      .queue = [&](const Finding& draft, Hit hit) { queue(tester, target, draft, hit); },
+      .follows_stumbles = scope_ == Scope::Campaign};
+  inquire(inquiry, *std::move(suspect));
   return true;
 }
 
@@ -137,8 +77,13 @@ bool Triage::has_findings() const {
 }
 
 Harvest Triage::harvest() {
-  Harvest harvest{findings(), store_.backlog(identities()), unconfirmed_,
-                  store_.unfinished(identities()), scope_ == Scope::Campaign};
+  const std::vector<Judgement> waiting = store_.waiting_failures(identities());
+  Harvest harvest{.findings = findings(),
+                  .waiting = std::ssize(waiting),
+                  .waiting_kills = std::ranges::count_if(waiting, was_killed_from_outside),
+                  .unconfirmed = filing_.unconfirmed(),
+                  .unfinished = store_.unfinished(identities()),
+                  .resumes = scope_ == Scope::Campaign};
   for (Finding& finding : harvest.findings) {
     finding.known = setup_.known.label(finding);
     refresh_report(finding_folder(store_.folder(), finding), finding);
@@ -151,45 +96,22 @@ std::vector<std::string> Triage::identities() const {
   return identities_;
 }
 
-bool Triage::merge_duplicate(const Suspect& suspect, const std::vector<std::string>& causes) {
-  if (!suspect.draft.id.empty()) return false;
-  return std::ranges::any_of(causes, [&](const std::string& cause) {
-    const std::optional<std::string> id = store_.finding_with_cause(cause);
-    if (id) store_.merge_into(suspect, *id);
-    return id.has_value();
-  });
+void Triage::queue(Tester& tester, const Target& target, const Finding& draft, Hit hit) {
+  std::optional<std::string> cause;
+  if (error_signature(draft.judgement)) cause = cause_of(draft);
+  const std::scoped_lock lock(mutex_);
+  const auto row =
+      store_.add_failure(identities_.at(&target - setup_.targets.data()), cause, draft, hit);
+  if (!row) return;
+  pasts_[*row] = tester.past_of(draft.program, target);
+  if (pasts_.size() > max_pasts) pasts_.erase(pasts_.begin());
 }
 
-void Triage::publish(Tester& tester, const Target& target, Suspect& suspect,
-                     const std::vector<std::string>& causes, bool reduce_further) {
-  if (merge_duplicate(suspect, causes)) return;
-  Finding finding = suspect.draft;
-  const bool is_new = finding.id.empty();
-  if (is_new) finding.id = fresh_id(store_, causes.front());
-  describe_finding(tester, finding);
-  finding.own_reproducer = tester.ask_for_reproducer(finding, target);
-  const std::optional<std::string> refutation = refute(tester, target, finding);
-
+std::optional<Past> Triage::take_past(const Suspect& suspect) {
   const std::scoped_lock lock(mutex_);
-  if (refutation) {
-    // A finding that was confirmed before keeps the program that it was confirmed with.
-    if (is_new) {
-      const std::filesystem::path folder = store_.folder() / "unconfirmed" / finding.id;
-      write_finding(folder, finding);
-      write_file(folder / "why.txt", *refutation);
-      ++unconfirmed_;
-    }
-    store_.dismiss(suspect);
-    return;
-  }
-  // Another job may have published the same cause while the reproducer ran.
-  if (merge_duplicate(suspect, causes)) return;
-  if (is_new) finding.id = fresh_id(store_, causes.front());
-  finding.known = setup_.known.label(finding);
-  write_finding(finding_folder(store_.folder(), finding), finding);
-  suspect.draft = std::move(finding);
-  store_.publish(suspect, causes, reduce_further);
-  if (is_new) announce_(suspect.draft);
+  const auto entry = pasts_.extract(suspect.row);
+  if (entry.empty()) return std::nullopt;
+  return std::move(entry.mapped());
 }
 
 }  // namespace conformance

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "campaign/tester.h"
+#include "campaign/triage/filing.h"
 #include "corpus/store/store.h"
 
 namespace conformance {
@@ -16,7 +18,10 @@ struct Harvest {
   std::vector<Finding> findings;
   /// Failures that are stored but not yet reduced and confirmed.
   std::int64_t waiting = 0;
-  /// Failures of this run that did not recur in a fresh process.
+  /// Those of them in which the worker was killed from outside.
+  std::int64_t waiting_kills = 0;
+  /// Failures of this run that did not recur in a fresh process. Each is also a hit of a flaky
+  /// finding, unless its worker was killed from outside.
   std::int64_t unconfirmed = 0;
   /// Findings whose reduction the time limit cut short.
   std::int64_t unfinished = 0;
@@ -41,7 +46,7 @@ class Triage {
   /// Each job calls this before anything else.
   void join(Tester& tester, Scope scope);
 
-  /// Queues a failure of one of the setup's own targets. This costs no compile.
+  /// Queues the failure of the last test on one of the setup's own targets. This costs no compile.
   void submit(Tester& tester, const Target& target, const Program& program, Judgement judgement,
               std::string source);
 
@@ -68,18 +73,18 @@ class Triage {
  private:
   std::vector<std::string> identities() const;
   bool has_findings() const;
-  bool merge_duplicate(const Suspect& suspect, const std::vector<std::string>& causes);
-  void publish(Tester& tester, const Target& target, Suspect& suspect,
-               const std::vector<std::string>& causes, bool reduce_further);
+  void queue(Tester& tester, const Target& target, const Finding& draft, Hit hit);
+  std::optional<Past> take_past(const Suspect& suspect);
 
   const Setup& setup_;
   Store& store_;
-  std::function<void(const Finding&)> announce_;
+  Filing filing_;
   mutable std::mutex mutex_;
   Scope scope_ = Scope::Campaign;
   /// One for each of the setup's targets.
   std::vector<std::string> identities_;
-  std::int64_t unconfirmed_ = 0;
+  /// By the row of the suspect, for the latest of those that this run has queued.
+  std::map<std::int64_t, Past> pasts_;
 };
 
 }  // namespace conformance

@@ -102,14 +102,15 @@ CommandLine libfuzzer_command(const fs::path& corpus, std::uint64_t seed) {
 }
 
 CommandLine reproducer_command(const fs::path& script, const Target& target, const Setup& setup) {
-  if (target.backend.launch == Launch::Python) return python_command(setup.python, {script});
   const Limits limits = case_limits(target, setup);
   const bool uses_jax = target.backend.launch == Launch::Jax;
-  CommandLine command = confined(uses_jax ? jax_python(setup) : default_python(), {script});
+  CommandLine command = target.backend.launch == Launch::Python
+                            ? python_command(setup.python, {script})
+                            : confined(uses_jax ? jax_python(setup) : default_python(), {script});
   command.environment["CONFORMANCE"] = installed_program("conformance");
   command.environment["CONFORMANCE_PYTHON"] = setup.python;
   command.environment["CONFORMANCE_TIMEOUT"] = std::to_string(limits.time.count());
-  command.environment["CONFORMANCE_MEMORY"] = std::to_string(limits.memory);
+  command.environment["CONFORMANCE_MEMORY"] = fmt::format("{}K", limits.memory >> 10);
   return command;
 }
 

@@ -1,5 +1,7 @@
 #include "campaign/workers/worker.h"
 
+#include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <regex>
 
@@ -97,6 +99,13 @@ Failure failure_of(const Ending& ending) {
     case Ending::Cause::MemoryLimit: return failure("memory limit", "grew past the memory limit");
   }
   throw InternalError("not a cause of a process's end");
+}
+
+bool was_killed_from_outside(const Judgement& judgement) {
+  const std::optional<Failure>& failure = judgement.failure;
+  return failure && failure->type == "signal" &&
+         std::ranges::any_of(std::array{SIGKILL, SIGTERM, SIGINT, SIGHUP},
+                             [&](int signal) { return failure->message == strsignal(signal); });
 }
 
 }  // namespace conformance

@@ -8,6 +8,7 @@
 #include "campaign/workers/process.h"
 #include "campaign/workers/scratch.h"
 #include "program/json/node.h"
+#include "program/judgement.h"
 
 namespace conformance {
 
@@ -29,6 +30,7 @@ class Worker {
   /// Throws EnvironmentError if the worker cannot start, or UserError if it refuses the settings.
   const Environment& start(const Deadline& deadline);
   void stop() { process_.reset(); }
+  bool is_running() const { return process_ != nullptr; }
 
   std::variant<JsonNode, Death> ask(std::string request, const Limits& limits,
                                     const Deadline& deadline);
@@ -51,5 +53,9 @@ class Worker {
 
 /// The failure that an ending amounts to.
 Failure failure_of(const Ending& ending);
+
+/// Whether the worker ended by a signal that people, schedulers and the kernel send to stop a
+/// process, and that no fault of its own raises.
+bool was_killed_from_outside(const Judgement& judgement);
 
 }  // namespace conformance

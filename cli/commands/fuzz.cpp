@@ -1,3 +1,5 @@
+#include <charconv>
+
 #include <fmt/format.h>
 
 #include "campaign/folder.h"
@@ -22,6 +24,18 @@ Shard parse_shard(const std::string& text) {
   return {static_cast<std::int64_t>(index), count};
 }
 
+double parse_share(const std::string& text) {
+  double share = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), share);
+  const std::string_view unit = rest;
+  if (unit == "%") share /= 100;
+  const bool is_share = share >= 0 && share <= 1;
+  if (error != std::errc{} || !(unit.empty() || unit == "%") || !is_share) {
+    throw UserError("expected a share from 0 to 1, such as 0.25 or 25%");
+  }
+  return share;
+}
+
 class Fuzz : public Command {
  public:
   std::string_view name() const override { return "fuzz"; }
@@ -43,6 +57,9 @@ class Fuzz : public Command {
                    plan_.guided);
     arguments.option("--coverage FILE", "List the lines of PyTorch's compiler that run",
                      [this](const std::string& text) { plan_.coverage_file = text; });
+    arguments.option("--min-judged SHARE",
+                     "Exit with 3 if a back end has less of its cases judged than this (0.25)",
+                     [this](const std::string& text) { min_judged_ = parse_share(text); });
     arguments.option("--out DIR", "The campaign to start or continue (conformance-out)", out_);
     flags_.declare_targets(arguments);
     flags_.declare_generator(arguments);
@@ -92,7 +109,7 @@ class Fuzz : public Command {
         });
     chronicle.record();
     write_index(store, setup.known);
-    return {tally.counts(), triage.harvest(), out_, plan_.seed};
+    return {tally.counts(), triage.harvest(), out_, plan_.seed, min_judged_};
   }
 
   SetupFlags flags_;
@@ -100,6 +117,7 @@ class Fuzz : public Command {
   std::optional<std::uint64_t> seed_;
   std::optional<Shard> shard_;
   std::string out_ = default_campaign_folder;
+  double min_judged_ = 0.25;
   bool json_ = false;
 };
 

@@ -135,7 +135,7 @@ class ReplayFindings : public Command {
           row.obstacle = error.what();
           continue;
         }
-        tally_.add(row.replays.back().result, row.finding.id);
+        tally_.add(row.target.backend.name, row.replays.back().result, row.finding.id);
         tally_.add_case();
       }
     };

@@ -1,5 +1,7 @@
 #include "corpus/store/known.h"
 
+#include <algorithm>
+
 #include <fnmatch.h>
 
 #include "program/error.h"
@@ -7,6 +9,28 @@
 #include "program/json/node.h"
 
 namespace conformance {
+namespace {
+
+bool matches(const std::string& pattern, const std::string& text) {
+  return pattern.empty() || pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+/// A title is `PROGRAM: SYMPTOM`.
+bool matches_title(const std::string& pattern, const std::string& title, const Finding& finding) {
+  if (!matches(pattern, title)) return false;
+  const std::size_t colon = title.find(": ");
+  if (!finding.unreduced || finding.script || colon == title.npos) return true;
+  return pattern.starts_with(title.substr(0, colon + 1)) || matches(pattern, title.substr(colon));
+}
+
+bool errs_by_at_most(double limit, const Judgement& judgement) {
+  if (!judgement.discrepancy || judgement.discrepancy->elements.empty()) return false;
+  return std::ranges::all_of(judgement.discrepancy->elements, [&](const WrongElement& element) {
+    return std::abs(element.compiled.to_complex() - element.precise.to_complex()) <= limit;
+  });
+}
+
+}  // namespace
 
 void KnownBugs::load(const std::filesystem::path& path) {
   const std::string text = read_file(path);
@@ -15,8 +39,9 @@ void KnownBugs::load(const std::filesystem::path& path) {
     root.expect_format("conformance-known-bugs", 1);
     root.allow_keys({"format", "version", "bugs"});
     const std::vector<Entry> entries = root["bugs"].map([](const JsonNode& bug) {
-      bug.allow_keys({"label", "id", "backend", "title"});
+      bug.allow_keys({"label", "id", "backend", "title", "max_error"});
       Entry entry{bug["label"].string(), bug.text("id"), bug.text("backend"), bug.text("title")};
+      if (const auto limit = bug.find("max_error")) entry.max_error = limit->number();
       if (entry.id.empty() && entry.title.empty()) bug.fail("a known bug needs an id or a title");
       return entry;
     });
@@ -27,12 +52,15 @@ void KnownBugs::load(const std::filesystem::path& path) {
 }
 
 std::optional<std::string> KnownBugs::label(const Finding& finding) const {
-  const auto matches = [](const std::string& pattern, const std::string& text) {
-    return pattern.empty() || pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-  };
   for (const Entry& entry : entries_) {
-    if (matches(entry.id, finding.id) && matches(entry.backend, finding.backend) &&
-        matches(entry.title, finding.title)) {
+    if (!matches(entry.backend, finding.backend)) continue;
+    if (entry.max_error && !errs_by_at_most(*entry.max_error, finding.judgement)) continue;
+    const auto is_called = [&](const std::string& id, const std::string& title) {
+      return matches(entry.id, id) && matches_title(entry.title, title, finding);
+    };
+    const std::string& plain_id = finding.plain_id.empty() ? finding.id : finding.plain_id;
+    if (is_called(finding.id, finding.title) ||
+        (finding.degree == Degree::Slight && is_called(plain_id, finding.plain_title))) {
       return entry.label;
     }
   }

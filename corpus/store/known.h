@@ -15,13 +15,17 @@ class KnownBugs {
   /// Adds a file's entries. Throws UserError.
   void load(const std::filesystem::path& path);
 
-  /// The label of the first entry that matches.
+  /// The label of the first entry that matches. An unreduced program may hold anything beside its
+  /// failure, so no wildcard picks out a part of what its title says of the program.
   std::optional<std::string> label(const Finding& finding) const;
 
  private:
-  /// All but the label are glob patterns; an empty one matches anything.
   struct Entry {
-    std::string label, id, backend, title;
+    std::string label;
+    /// Glob patterns. An empty one matches anything.
+    std::string id, backend, title;
+    /// How far from the precise result the bug can leave a value.
+    std::optional<double> max_error;
   };
   std::vector<Entry> entries_;
 };

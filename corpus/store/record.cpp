@@ -28,6 +28,15 @@ std::string print_record(const Finding& finding) {
   if (finding.culprit) json["culprit"] = *finding.culprit;
   if (finding.script) json["script"] = *finding.script;
   if (finding.own_reproducer) json["own_reproducer"] = *finding.own_reproducer;
+  for (const Program& program : finding.earlier) {
+    json["earlier"].push_back(to_json(program, DataStyle::Packed));
+  }
+  if (finding.degree != Degree::Unstated) json["degree"] = name_of(finding.degree);
+  if (!finding.plain_id.empty()) json["plain_id"] = finding.plain_id;
+  if (!finding.plain_title.empty()) json["plain_title"] = finding.plain_title;
+  if (finding.unreduced) json["unreduced"] = true;
+  if (finding.needs_worker) json["needs_worker"] = true;
+  if (!finding.evidence.empty()) json["evidence"] = finding.evidence;
   return json_line(json);
 }
 
@@ -38,9 +47,16 @@ Finding parse_record(std::string_view text) {
                   .options = node["options"].string_map(),
                   .environment = node["environment"].string_map(),
                   .title = node["title"].string(),
+                  .plain_id = node.text("plain_id"),
+                  .plain_title = node.text("plain_title"),
+                  .earlier = node.map("earlier", read_program),
+                  .unreduced = node.flag("unreduced"),
                   .judgement = read_judgement(node["judgement"]),
                   .uses = node.map("uses", read_use),
+                  .needs_worker = node.flag("needs_worker"),
+                  .evidence = node.text("evidence"),
                   .source = node["source"].string()};
+  if (const auto degree = node.find("degree")) finding.degree = degree->enumerator<Degree>();
   if (const auto program = node.find("program")) {
     finding.program = read_program(*program);
     finding.original = read_program(node["original"]);

@@ -7,6 +7,7 @@
 
 #include "corpus/store/database.h"
 #include "corpus/store/record.h"
+#include "program/json/results.h"
 
 namespace conformance {
 namespace {
@@ -19,6 +20,10 @@ std::string target_list(const std::vector<std::string>& targets) {
 }
 
 std::int64_t operators_of(const Finding& draft) { return operator_count(draft.program); }
+
+Status first_status(const Finding& finding) {
+  return finding.status == Status::Flaky ? Status::Flaky : Status::New;
+}
 
 }  // namespace
 
@@ -63,31 +68,33 @@ void Store::finish_case(const std::string& stream, std::int64_t index) {
   });
 }
 
-void Store::add_failure(const std::string& target, const std::optional<std::string>& cause,
-                        const Finding& draft, Hit hit) {
+std::optional<std::int64_t> Store::add_failure(const std::string& target,
+                                               const std::optional<std::string>& cause,
+                                               const Finding& draft, Hit hit) {
   Database& database = *database_;
   const int hits = hit == Hit::Always ? 1 : 0;
   const std::string record = print_record(draft);
-  database.transact([&] {
+  return database.transact([&]() -> std::optional<std::int64_t> {
     if (cause) {
       if (const auto finding = database.text(select_cause, *cause)) {
         add_hits(*finding, target, hits);
-        return;
+        return std::nullopt;
       }
       if (const auto row = database.integer(
               "SELECT row FROM suspects WHERE target = ? AND cause = ?", target, *cause)) {
         database.execute("UPDATE suspects SET hits = hits + ? WHERE row = ?", hits, *row);
-        database.execute(
+        const int replaced = database.execute(
             "UPDATE suspects SET record = ?1, operators = ?2 "
             "WHERE row = ?3 AND NOT taken AND operators > ?2",
             record, operators_of(draft), *row);
-        return;
+        return replaced > 0 ? row : std::nullopt;
       }
     }
     database.execute(
         "INSERT INTO suspects(target, cause, hits, operators, record) "
         "VALUES(?, nullif(?, ''), 1, ?, ?)",
         target, cause.value_or(""), operators_of(draft), record);
+    return database.integer("SELECT last_insert_rowid()");
   });
 }
 
@@ -121,6 +128,20 @@ std::int64_t Store::count_waiting(const std::vector<std::string>& targets, bool 
 
 std::int64_t Store::backlog(const std::vector<std::string>& targets) const {
   return count_waiting(targets, /*published=*/false);
+}
+
+std::vector<Judgement> Store::waiting_failures(const std::vector<std::string>& targets) const {
+  return database_->transact([&] {
+    SQLite::Statement rows = database_->query(R"(
+        SELECT json_extract(record, '$.judgement') FROM suspects
+        WHERE NOT taken AND finding IS NULL AND instr(?, char(30) || target || char(30)))",
+                                              target_list(targets));
+    std::vector<Judgement> failures;
+    while (rows.executeStep()) {
+      failures.push_back(read_judgement(JsonNode::parse(rows.getColumn(0).getString())));
+    }
+    return failures;
+  });
 }
 
 std::int64_t Store::unfinished(const std::vector<std::string>& targets) const {
@@ -184,7 +205,7 @@ void Store::insert_finding(const Finding& finding) {
   database_->execute(
       "INSERT INTO findings VALUES(?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET record = "
       "excluded.record",
-      finding.id, print_record(finding), std::string(name_of(Status::New)), run_, now());
+      finding.id, print_record(finding), std::string(name_of(first_status(finding))), run_, now());
 }
 
 void Store::add_hits(const std::string& id, const std::string& target, std::int64_t hits) {
@@ -205,6 +226,11 @@ std::optional<std::string> Store::finding_with_cause(const std::string& cause) c
 bool Store::has_finding(const std::string& id) const {
   return database_->transact(
       [&] { return database_->integer("SELECT 1 FROM findings WHERE id = ?", id).has_value(); });
+}
+
+Finding Store::finding(const std::string& id) const {
+  return parse_record(*database_->transact(
+      [&] { return database_->text("SELECT record FROM findings WHERE id = ?", id); }));
 }
 
 std::vector<Finding> Store::findings(const std::vector<std::string>& targets) const {

@@ -46,14 +46,18 @@ class Store {
   void finish_case(const std::string& stream, std::int64_t index);
 
   /// Counts a failure. If its cause is already evident, it joins that cause's finding or suspect,
-  /// and a waiting suspect keeps the smaller of the two programs.
-  void add_failure(const std::string& target, const std::optional<std::string>& cause,
-                   const Finding& draft, Hit hit = Hit::Always);
+  /// and a waiting suspect keeps the smaller of the two programs. Returns the row of the suspect
+  /// that now has this draft, if any does.
+  std::optional<std::int64_t> add_failure(const std::string& target,
+                                          const std::optional<std::string>& cause,
+                                          const Finding& draft, Hit hit = Hit::Always);
 
   /// The most pressing suspect of these targets that nobody is working on.
   std::optional<Suspect> take_suspect(const std::vector<std::string>& targets);
   /// How many suspects of these targets wait and are not yet findings.
   std::int64_t backlog(const std::vector<std::string>& targets) const;
+  /// How each of those failed.
+  std::vector<Judgement> waiting_failures(const std::vector<std::string>& targets) const;
   /// How many are findings already, and wait to be reduced further.
   std::int64_t unfinished(const std::vector<std::string>& targets) const;
 
@@ -71,6 +75,8 @@ class Store {
 
   std::optional<std::string> finding_with_cause(const std::string& cause) const;
   bool has_finding(const std::string& id) const;
+  /// A stored finding, without its history.
+  Finding finding(const std::string& id) const;
   /// The findings that were seen on these targets, with their hits there, most hits first.
   std::vector<Finding> findings(const std::vector<std::string>& targets) const;
   /// Likewise for all targets.

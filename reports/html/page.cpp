@@ -42,11 +42,14 @@ constexpr std::string_view layout = R"(<!DOCTYPE html>
 
 std::string headline(const std::vector<Finding>& findings) {
   if (findings.empty()) return "No findings";
-  const auto fresh = std::ranges::count_if(findings, [](const Finding& finding) {
-    return finding.status == Status::New && !finding.known;
-  });
-  return fmt::format("{} finding{}, {} new", findings.size(), findings.size() == 1 ? "" : "s",
-                     fresh);
+  const auto count = [&](Status status) {
+    return std::ranges::count_if(findings, [&](const Finding& finding) {
+      return finding.status == status && !finding.known;
+    });
+  };
+  const auto flaky = count(Status::Flaky);
+  return fmt::format("{} finding{}, {} new{}", findings.size(), findings.size() == 1 ? "" : "s",
+                     count(Status::New), flaky > 0 ? fmt::format(", {} flaky", flaky) : "");
 }
 
 std::string totals(const std::vector<Run>& runs) {

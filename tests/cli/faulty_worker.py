@@ -1,4 +1,7 @@
-"""A back end that is `cpu` until a program has the operator argv[2], and then commits argv[1]."""
+"""A back end that is `cpu` until a program has the operator argv[2], and then commits argv[1].
+
+Faults that rewrite the program can come before that one, as in `blind-to-neg+raise`.
+"""
 
 import hashlib
 import json
@@ -13,6 +16,8 @@ from pathlib import Path
 fault, trigger = sys.argv[1:3]
 if fault == "from-file":
     fault = Path("mode").read_text()
+*rewrites, fault = fault.split("+")
+seen = []
 real = subprocess.Popen(
     ["conformance-cpu"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
 )
@@ -27,9 +32,32 @@ def log(text):
         print(text, file=file)
 
 
-def commit(reply):
+def commit(program, reply):
     if fault == "none":
         return reply
+    if fault == "after-exp" and not any("exp" in operators for operators in seen):
+        return reply
+    if fault == "stale" and len(seen) < 3:
+        return reply
+    if fault == "spoilt-eager":
+        if not seen:
+            return reply
+        print(json.dumps({"stage": "eager"}), flush=True)
+        os.abort()
+    if fault == "every-third":
+        log("asked")
+        if len(Path("log").read_text().split()) % 3 != 1:
+            return reply
+    if fault == "wait":
+        log("waiting")
+        while not os.path.exists("hurry"):
+            time.sleep(0.01)
+        return reply
+    if fault == "killed-then-slow":
+        log("asked")
+        if Path("log").read_text() == "asked\n":
+            os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(600)
     if fault == "spawn":
         Path("grandchild").write_text(str(subprocess.Popen(["sleep", "600"]).pid))
         time.sleep(600)
@@ -38,6 +66,8 @@ def commit(reply):
         time.sleep(600 * (len(Path("log").read_text().split()) > 1))
     if fault == "segfault-in-eager":
         print(json.dumps({"stage": "eager"}), flush=True)
+    if fault.endswith("-on-neg") and '"neg": true' not in json.dumps(program):
+        return reply
     if fault.startswith("segfault"):
         os.kill(os.getpid(), signal.SIGSEGV)
     if fault == "hang":
@@ -58,19 +88,41 @@ def commit(reply):
     return raised(trigger)
 
 
-def without_neg_bits(line):
+def rewritten(line):
+    """`blind-to-neg` overlooks neg bits, and `OPERATOR*FACTOR` scales an operator's results."""
     request = json.loads(line)
-    for tensor in request.get("program", {}).get("tensors", []):
-        tensor.pop("neg", None)
+    program = request.get("program", {})
+    for rewrite in rewrites:
+        if rewrite == "blind-to-neg":
+            for tensor in program.get("tensors", []):
+                tensor.pop("neg", None)
+            continue
+        operator, factor = rewrite.split("*")
+        for function in program.get("functions", []):
+            function["body"] = [
+                scaled
+                for statement in function["body"]
+                for scaled in (
+                    scaling(statement, float(factor))
+                    if statement["op"] == operator
+                    else [statement]
+                )
+            ]
     return json.dumps(request) + "\n"
 
 
+def scaling(statement, factor):
+    exact = statement["results"][0] + "_exact"
+    product = {"results": statement["results"], "op": "mul", "args": [exact, {"float": factor}]}
+    return [statement | {"results": [exact]}, product]
+
+
 for line in sys.stdin:
-    if fault == "blind-to-neg":
-        line = without_neg_bits(line)
-    print(line, end="", file=real.stdin, flush=True)
+    print(rewritten(line), end="", file=real.stdin, flush=True)
     reply = json.loads(real.stdout.readline())
-    functions = json.loads(line).get("program", {}).get("functions", [])
+    program = json.loads(line).get("program", {})
+    functions = program.get("functions", [])
+    operators = {statement["op"] for function in functions for statement in function["body"]}
     if fault == "log" and functions:
         log(hashlib.sha256(line.encode()).hexdigest())
     elif fault == "litter" and functions:
@@ -79,6 +131,8 @@ for line in sys.stdin:
         time.sleep(0.03)
     elif fault == "masked" and functions:
         reply = raised("several" if len(functions[0]["body"]) > 1 else "one")
-    elif any(s["op"] == trigger for function in functions for s in function["body"]):
-        reply = commit(reply)
+    elif trigger in operators:
+        reply = commit(program, reply)
+    if functions:
+        seen.append(operators)
     print(json.dumps(reply), flush=True)

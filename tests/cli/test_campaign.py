@@ -63,7 +63,7 @@ def test_a_wrong_value_is_found_and_reduced(cli):
 
 
 def test_an_overlooked_bit_is_one_finding_through_every_operator(cli):
-    backend = cli.faulty("blind-to-neg", trigger="nothing")
+    backend = cli.faulty("blind-to-neg+none")
     arguments = ("--profile", "layouts", "--seed", 1, "--cases", 150, "--backend", backend)
     findings = cli.json("fuzz", *arguments, status=1)["findings"]
     (finding,) = [f for f in findings if "neg-bit input" in f["title"]]
@@ -94,21 +94,6 @@ def test_two_runs_into_one_folder_find_what_one_long_run_does(cli):
     assert [f["id"] for f in rest["findings"]] == [f["id"] for f in whole["findings"]]
     # Another compiler's findings are not this one's.
     assert cli.json("fuzz", *SMALL, "--cases", 2, "--out", "parts")["findings"] == []
-
-
-def test_a_known_bug_is_listed_and_does_not_fail_the_run(cli, case):
-    bugs = [{"label": "tracker#7", "title": "*no rule for*"}]
-    Path("known.json").write_text(
-        json.dumps({"format": "conformance-known-bugs", "version": 1, "bugs": bugs})
-    )
-    summary = cli.json("reduce", case, "--backend", cli.faulty("raise"), "--known", "known.json")
-    assert [finding["known"] for finding in summary["findings"]] == ["tracker#7"]
-
-
-def test_a_failure_that_does_not_recur_is_kept_but_is_no_finding(cli, case):
-    summary = cli.json("reduce", case, "--backend", cli.faulty("raise-once"))
-    assert (summary["findings"], summary["unconfirmed"]) == ([], 1)
-    assert len(list(Path("conformance-out/unconfirmed").glob("*/case.json"))) == 1
 
 
 def test_a_worker_that_is_killed_from_outside_costs_no_reduction(cli):

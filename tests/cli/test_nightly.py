@@ -149,6 +149,15 @@ def test_a_campaign_steers_round_a_bug_that_it_has(cli):
     assert summary["skipped"] > 2 * summary["verdicts"]["crash"] > 0
 
 
+def test_steering_round_one_back_ends_bug_leaves_the_case_to_the_others(cli):
+    faulty = cli.faulty("raise")
+    flags = ("--backend", faulty, "--backend", "variant", "--dtypes", "float32", "--jobs", 1)
+    summary = cli.json("fuzz", *SMALL, *flags, "--cases", 50, status=1)
+    steered, other = summary["backends"][faulty], summary["backends"]["variant"]
+    assert (summary["skipped"], other["skipped"], sum(other["verdicts"].values())) == (0, 0, 50)
+    assert steered["skipped"] == 50 - sum(steered["verdicts"].values()) > 0
+
+
 def test_slurm_tasks_get_disjoint_cases(cli, monkeypatch):
     command = ("fuzz", *SMALL, "--backend", cli.faulty("log"))
     cli(*command, "--cases", 12, "--out", "whole")
@@ -241,6 +250,7 @@ def test_an_interrupted_reduction_goes_on_in_the_next_run(cli):
     with start(*command) as campaign:
         wait_until(lambda: len(logged_cases()) >= 2)
         campaign.send_signal(signal.SIGINT)
+    assert campaign.returncode == 1, "a failure waits"
     assert not Path("conformance-out/findings").exists()
     Path("hurry").touch()
     (finding,) = cli.json(*command, "--cases", 1, status=1)["findings"]

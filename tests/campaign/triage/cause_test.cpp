@@ -1,5 +1,7 @@
 #include "campaign/triage/cause.h"
 
+#include <cmath>
+
 #include <gtest/gtest.h>
 
 #include "program/files.h"
@@ -162,6 +164,28 @@ TEST(Cause, ANegBitIsACauseAndAConjInputIsNot) {
   wrong.program.tensors[0].neg = raising.program.tensors[0].neg = true;
   ASSERT_TRUE(bit_cause_of(wrong));
   EXPECT_EQ(bit_cause_of(wrong), bit_cause_of(raising));
+}
+
+TEST(Cause, ABitDoesNotExplainADeath) {
+  Finding dying = wrong_in("neg", Check::Value);
+  dying.program.tensors[0].neg = true;
+  dying.judgement = crash({"signal", "Segmentation fault"});
+  EXPECT_EQ(bit_cause_of(dying), std::nullopt);
+}
+
+TEST(Cause, ABugCoversOnlyItsOwnSymptomAndMilderOnes) {
+  const auto wrong_by = [](double factor, Check check = Check::Value) {
+    Judgement judgement = mismatch(check);
+    judgement.discrepancy->elements = {{0, 2.0, 2.0 * factor, 2.0}};
+    return judgement;
+  };
+  EXPECT_TRUE(covers_symptom(wrong_by(0), wrong_by(1.001)));
+  EXPECT_TRUE(covers_symptom(wrong_by(0), wrong_by(2, Check::Gradient)));
+  EXPECT_FALSE(covers_symptom(wrong_by(1.001), wrong_by(0)));
+  EXPECT_FALSE(covers_symptom(wrong_by(1.001), wrong_by(NAN)));
+  EXPECT_FALSE(covers_symptom(wrong_by(0), mismatch(Check::Shape)));
+  EXPECT_FALSE(covers_symptom(wrong_by(0), crash({"KeyError", "sin"})));
+  EXPECT_FALSE(covers_symptom(crash({"KeyError", "sin"}), crash({"signal", "Aborted"})));
 }
 
 /// Ids are stored and quoted, so the hash cannot change. This is XXH64's published empty input.

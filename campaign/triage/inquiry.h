@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "campaign/triage/filing.h"
+
+namespace conformance {
+
+/// What the work on one suspect needs of its run.
+struct Inquiry {
+  Tester& tester;
+  const Target& target;
+  Store& store;
+  Filing& filing;
+  /// When reduction stops.
+  Deadline deadline;
+  /// What the worker had run before the failure, if this run saw it.
+  std::optional<Past> past;
+  /// Whether the run has a finding to fail with, so that this failure may wait for the next run.
+  std::function<bool()> may_wait;
+  std::function<bool()> others_wait;
+  /// Queues another failure, which the target's last test has shown.
+  std::function<void(const Finding&, Hit)> queue;
+  /// Whether errors that only edits of the program raise are wanted too.
+  bool follows_stumbles = false;
+};
+
+/// Groups, reduces and confirms a taken suspect. It ends as a finding, as a hit of one, as a worker
+/// that was killed from outside, or back in the queue.
+void inquire(const Inquiry& inquiry, Suspect suspect);
+
+}  // namespace conformance
