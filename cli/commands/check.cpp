@@ -31,7 +31,7 @@ class CheckCase : public Command {
       for (const Target& target : setup.targets) {
         const auto [result, script_finding] = subject.test(tester, target);
         const Judgement& judgement = result.judgement;
-        tally.add(result, subject.name());
+        tally.add(target.backend.name, result, subject.name());
         lines += fmt::format("{}: {}{}{}\n", target.backend.name, judgement.verdict,
                              judgement.detail.empty() ? "" : ": ", printable(judgement.detail));
         if (script_finding) {

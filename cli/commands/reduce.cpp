@@ -49,12 +49,12 @@ class Reduce : public Command {
   void submit(Tester& tester, const Target& target, const Subject& subject, Triage& triage) {
     if (!test_.empty()) {
       const Finding finding = reduce_by_command(tester, target, subject, test_);
-      tally_.add({finding.judgement}, subject.name());
+      tally_.add(target.backend.name, {finding.judgement}, subject.name());
       triage.adopt(target, finding);
       return;
     }
     const auto [result, script_finding] = subject.test(tester, target);
-    tally_.add(result, subject.name());
+    tally_.add(target.backend.name, result, subject.name());
     if (script_finding) {
       SubjectFile::explain(*script_finding);
       triage.adopt(target, *script_finding);
