@@ -2,8 +2,10 @@
 
 #include <random>
 
+#include <fmt/format.h>
 #include <sched.h>
 
+#include "campaign/default_targets.h"
 #include "program/error.h"
 #include "program/installation.h"
 
@@ -77,6 +79,10 @@ Setup SetupFlags::resolve() const {
   if (!python_.empty()) setup.python = resolve_python(python_);
   if (!known_.empty() && known_ != "none") setup.known.load(known_);
   for (const std::string& file : also_known_) setup.known.load(file);
+  if (backends_.empty()) {
+    for (const std::string& why : drop_unusable_targets(setup))
+      fmt::print(stderr, "note: {}\n", why);
+  }
   return setup;
 }
 
