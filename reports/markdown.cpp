@@ -123,12 +123,13 @@ std::string summary(const Finding& finding) {
     text += fmt::format(" It is enough to compile the primitive {}.", escaped(*finding.culprit));
   }
   if (finding.script) text += " No smaller program is known to show it.";
+  if (!finding.evidence.empty()) text += " " + escaped(finding.evidence);
   if (finding.known) text += fmt::format(" It is a known bug: {}.", escaped(*finding.known));
   return text + "\n\n";
 }
 
 std::string reproduction(const Finding& finding) {
-  if (is_torch_compile(finding.backend) || finding.own_reproducer)
+  if (is_torch_compile(finding.backend) || finding.own_reproducer || !finding.earlier.empty())
     return fenced("python", reproducer(finding));
   std::string text =
       fenced("python", python_source(finding.program)) + fenced("sh", check_command(finding));
