@@ -12,6 +12,7 @@
 #include "backends/compiler/worker/xla.h"
 #include "program/error.h"
 #include "program/json/case.h"
+#include "program/output.h"
 
 namespace conformance::compiler {
 namespace {
@@ -93,7 +94,12 @@ int run(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) {
   try {
-    return conformance::compiler::run({argv + 1, argv + argc});
+    const int status = conformance::compiler::run({argv + 1, argv + argc});
+    conformance::flush_output();
+    return status;
+  } catch (const std::system_error& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 3;
   } catch (const conformance::UserError& error) {
     fmt::print(stderr, "{}\n", error.what());
     return 2;
