@@ -1,8 +1,8 @@
 """A whole worker for `--backend exec:COMMAND`. Its "compiler" is NumPy, on a few operators.
 
-    conformance fuzz --backend 'exec:python examples/worker.py' --ops add,mul,sin,exp
+    conformance fuzz --backend 'exec:python examples/worker.py' --ops add,mul,sin,exp --min-judged 0
 
-`--option fast_sin=true` gives it a bug to find.
+It declines most programs, hence `--min-judged 0`. `--option fast_sin=true` gives it a bug to find.
 """
 
 import json
