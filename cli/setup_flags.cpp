@@ -4,8 +4,10 @@
 #include <random>
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <fmt/format.h>
 #include <sched.h>
 
+#include "campaign/default_targets.h"
 #include "cli/slurm.h"
 #include "program/error.h"
 #include "program/installation.h"
@@ -102,6 +104,10 @@ Setup SetupFlags::resolve() const {
   if (!python_.empty()) setup.python = resolve_python(python_);
   if (!known_.empty() && !boost::iequals(known_, "none")) setup.known.load(known_);
   for (const std::string& file : also_known_) setup.known.load(file);
+  if (backends_.empty()) {
+    for (const std::string& why : drop_unusable_targets(setup))
+      fmt::print(stderr, "note: {}\n", why);
+  }
   return setup;
 }
 
