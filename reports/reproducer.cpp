@@ -10,6 +10,7 @@
 #include "reports/script/script.h"
 #include "reports/script/settings.h"
 #include "reports/script/torch_script.h"
+#include "reports/script/users_script.h"
 
 namespace conformance {
 namespace {

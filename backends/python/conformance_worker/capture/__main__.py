@@ -1,47 +1,60 @@
 """`python -m conformance_worker.capture`: one request on standard input, and one reply.
 
-The request has the `script`'s path and the `seconds` that it may take. With a `catalogue` the reply
-is what was captured. With a `backend` the script is run on it, and the reply is how that ended.
+The request has the `script`'s path, and says how to `run` it:
+
+- `capture`: eagerly, for at most `seconds`. The reply has a program, spelt from the `catalogue`.
+- `eager`: the same, to its end. The reply says how it ended.
+- `compiled`: on a `backend`, leaving a `record` in that folder. The reply says how it ended.
+- `judging`: eagerly, beside that `record`. The reply is a judgement.
 """
 
 import json
-import os
-import sys
 import warnings
 from typing import NoReturn
 
-from conformance_worker.capture.script import Script
+from conformance_worker.capture.channel import Channel
+from conformance_worker.capture.script import Ending, Script
 from conformance_worker.protocol import Json, UnavailableError, UsageError, private_streams
 from conformance_worker.startup import import_torch
+
+
+def answer(request: Json, channel: Channel) -> Json:
+    """Imports no more than the request needs, as Dynamo takes seconds."""
+    script = Script(request["script"])
+    import_torch()
+    if request["run"] == "capture":
+        from conformance_worker.capture.session import Session
+
+        session = Session(script, request["catalogue"])
+        script.watch(request["seconds"], lambda ending: channel.finish(session.reply(ending)))
+        return session.reply(session.run())
+    if request["run"] == "compiled":
+        from conformance_worker.comparison.compiled_run import CompiledRun
+
+        return CompiledRun(script, request, channel).run()
+    from conformance_worker.comparison.judging_run import EagerRun, JudgingRun
+
+    if request["run"] == "judging":
+        return JudgingRun(script, request["record"], channel).run()
+
+    def give_up(ending: Ending) -> None:
+        channel.finish({"stop": script.describe(ending), "hangs": True})
+
+    script.watch(request["seconds"], give_up)
+    return EagerRun(script, channel).run()
 
 
 def main() -> NoReturn:
     requests, replies = private_streams()
     request = json.loads(requests.readline())
-
-    def finish(reply: Json) -> NoReturn:
-        print(json.dumps(reply), file=replies, flush=True)
-        sys.stderr.flush()
-        # The script may have left threads running, or be running still.
-        os._exit(0)
-
+    channel = Channel(replies)
     warnings.simplefilter("ignore")
     try:
-        script = Script(request["script"])
-        import_torch()
-        if "backend" in request:
-            from conformance_worker.capture.rerun import rerun
-
-            finish(rerun(script, request["backend"], request["options"]))
-        from conformance_worker.capture.session import Session
-
-        session = Session(script, request["catalogue"])
-        script.watch(request["seconds"], lambda ending: finish(session.reply(ending)))
-        finish(session.reply(session.run()))
+        channel.finish(answer(request, channel))
     except UsageError as error:
-        finish({"error": str(error)})
+        channel.finish({"error": str(error)})
     except UnavailableError as error:
-        finish({"unavailable": str(error)})
+        channel.finish({"unavailable": str(error)})
 
 
 if __name__ == "__main__":

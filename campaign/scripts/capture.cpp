@@ -1,0 +1,71 @@
+#include "campaign/scripts/capture.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "campaign/scripts/request.h"
+#include "campaign/workers/worker.h"
+#include "program/catalogue.h"
+#include "program/confinement.h"
+#include "program/error.h"
+#include "program/json/case.h"
+
+namespace conformance {
+namespace {
+
+Json spellings() {
+  Json rows = Json::object();
+  for (const Operator& row : catalogue()) {
+    rows[row.name] = {{"module", row.module},
+                      {"member", row.member},
+                      {"property", row.property},
+                      {"symbol", row.symbol}};
+  }
+  return rows;
+}
+
+/// A case is data, so it goes without the script's settings that name a program, a path or code.
+Program confined(Program program, std::vector<std::string>& notes) {
+  std::erase_if(program.options.switches, [&](const auto& setting) {
+    try {
+      expect_confined_switch(setting.first, setting.second);
+      return false;
+    } catch (const UserError&) {
+      notes.push_back(fmt::format(
+          "{} may name a program, a path or code, so the program goes without it", setting.first));
+      return true;
+    }
+  });
+  expect_confined(program);
+  return program;
+}
+
+}  // namespace
+
+Capture capture_script(const std::filesystem::path& script, const Setup& setup, Scratch& scratch) {
+  const Json request = {{"run", "capture"},
+                        {"script", script.string()},
+                        {"seconds", eager_time(setup).count()},
+                        {"catalogue", spellings()}};
+  const auto answer = ask_about_script(request, eager_time(setup), setup, scratch);
+  if (const auto* ending = std::get_if<Ending>(&answer)) {
+    throw UserError(fmt::format("{} ended while it ran eagerly: {}\n{}", script.string(),
+                                failure_of(*ending).message, ending->log));
+  }
+  const auto& reply = std::get<JsonNode>(answer);
+  Capture capture{.refusal = reply.text("refusal"), .notes = reply.map("notes", &JsonNode::string)};
+  if (const auto stop = reply.find("stop")) capture.shortfall = unfinished(stop->string());
+  if (const auto cut = reply.find("cut")) {
+    capture.shortfall = inconclusive("a program cannot hold the whole script", cut->string());
+  }
+  try {
+    if (const auto program = reply.find("program")) {
+      capture.program = confined(read_program(*program), capture.notes);
+    }
+  } catch (const UserError& error) {
+    capture.refusal = fmt::format("{}: {}", script.string(), error.what());
+  }
+  return capture;
+}
+
+}  // namespace conformance
