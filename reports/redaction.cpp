@@ -78,7 +78,8 @@ std::string redacted(std::string text, const std::string& backend) {
 
 Finding redacted(Finding finding) {
   const auto redact = [&](std::string& text) { text = redacted(std::move(text), finding.backend); };
-  for (std::string* text : {&finding.title, &finding.source, &finding.judgement.detail}) {
+  for (std::string* text :
+       {&finding.title, &finding.source, &finding.judgement.detail, &finding.evidence}) {
     redact(*text);
   }
   if (auto& failure = finding.judgement.failure) {
@@ -89,6 +90,9 @@ Finding redacted(Finding finding) {
   }
   for (auto* values : {&finding.options, &finding.environment, &finding.program.options.switches}) {
     for (auto& [name, value] : *values) redact(value);
+  }
+  for (Program& program : finding.earlier) {
+    for (auto& [name, value] : program.options.switches) redact(value);
   }
   for (auto [release, result] : std::exchange(finding.releases, {})) {
     finding.releases[redacted(release, finding.backend)] = std::move(result);
