@@ -23,7 +23,7 @@ if "numpy" in sys.modules:
     sys.modules["numpy"].random.seed(0)
 
 
-def report(value):
+def hold_to_eager(value):
     if EAGER_FILE:
         with open(EAGER_FILE, "wb") as file:
             pickle.dump(value, file)
@@ -54,7 +54,7 @@ class Steps:
                 result = run(*args, **kwargs)
             except Exception as error:
                 if index == {step}:
-                    report(repr(error))
+                    hold_to_eager(repr(error))
                 raise
             finally:
                 Steps.busy = False
@@ -63,7 +63,7 @@ class Steps:
                     value = {probe}
                 except (LookupError, AttributeError, RuntimeError):
                     value = "nothing"
-                report(value)
+                hold_to_eager(value)
             Steps.previous = previous if function is None else result
             return result
 

@@ -55,7 +55,7 @@ Values = dict[Place, Any]
 
 
 def state_of(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], previous: Any) -> Values:
-    """The tensors and plain values in a call's arguments and surroundings, and in the last result."""
+    """The tensors and plain values in a call's arguments and surroundings, and the last result."""
     walk = _Walk(into_code=True)
     for index, name in enumerate(argument_names(function, len(args))):
         walk.visit(Place(f"args[{index}]", name), args[index])

@@ -86,7 +86,7 @@ class Record:
 def describe(value: Any) -> Any:
     if not isinstance(value, torch.Tensor):
         # An instance of one of the script's own classes could not be read back.
-        kinds = (bool, int, float, complex, str)
+        kinds: tuple[Any, ...] = (bool, int, float, complex, str)
         return next((kind(value) for kind in kinds if isinstance(value, kind)), value)
     try:
         dense = plain(value)
