@@ -69,7 +69,8 @@ class Investigation : private Inquiry {
     std::vector<Finding> findings = store.findings();
     std::erase_if(findings, [&](const Finding& finding) {
       return finding.backend != draft_.backend || finding.options != draft_.options ||
-             finding.script || (finding.unreduced && finding.earlier.empty()) ||
+             finding.script ||
+             (finding.unreduced && (finding.earlier.empty() || finding.status == Status::Flaky)) ||
              !filing.may_join(finding, draft_.judgement);
     });
     const Finding* finding = explain(tester, target, draft_, findings);

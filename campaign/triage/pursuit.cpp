@@ -48,6 +48,17 @@ class Pursuit {
     return Showing::Erratically;
   }
 
+  /// Some failures come with the luck of a process, such as its hash seed. A reduction that starts
+  /// a process for each attempt would spend all its time on those, and learn nothing.
+  bool is_worth_reducing() {
+    for (int tries = 0; tries < 2; ++tries) {
+      if (fails_after(draft_.earlier, draft_.program)) continue;
+      draft_.evidence = "It fails in some fresh processes and not in others.";
+      return false;
+    }
+    return true;
+  }
+
   void reduce_alone() {
     if (!draft_.unreduced) return;
     reduce(draft_.program, Depth::Structure,
@@ -183,6 +194,7 @@ Showing pursue(Tester& tester, const Target& target, Finding& draft, const Past&
   const Showing showing = pursuit.find(past);
   if (showing == Showing::Erratically) return showing;
   try {
+    if (draft.unreduced && !pursuit.is_worth_reducing()) return Showing::Erratically;
     if (showing == Showing::Always) {
       pursuit.reduce_alone();
     } else {

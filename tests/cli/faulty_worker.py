@@ -18,6 +18,10 @@ if fault == "from-file":
     fault = Path("mode").read_text()
 *rewrites, fault = fault.split("+")
 seen = []
+if fault == "in-some-processes":
+    with open("starts", "a") as starts:
+        fault = "raise" if starts.tell() % 3 == 0 else "none"
+        starts.write(".")
 real = subprocess.Popen(
     ["conformance-cpu"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
 )

@@ -69,6 +69,15 @@ def test_a_stale_torch_compile_back_end_gets_a_standalone_reproducer(cli, monkey
     assert "conformance" not in Path(finding["dir"], "repro.py").read_text()
 
 
+def test_a_failure_that_comes_with_some_processes_is_flaky_and_costs_few(cli, case):
+    # Every third worker fails, the first among them.
+    flags = ("--backend", cli.faulty("in-some-processes"))
+    (finding,) = cli.json("reduce", case, *flags, status=1)["findings"]
+    assert finding["status"] == "flaky"
+    assert "in some fresh processes and not in others" in finding["evidence"]
+    assert len(Path("starts").read_text()) <= 5
+
+
 @pytest.mark.parametrize(("fault", "failures"), [("raise-once", 0), ("every-third", 4)])
 def test_a_failure_that_comes_and_goes_is_a_flaky_finding(cli, case, fault, failures):
     summary = cli.json("reduce", case, "--backend", cli.faulty(fault), status=1)
