@@ -42,6 +42,7 @@ void absorb(Store& store, Tester& tester, const bundle::Results& results) {
     Finding finding{.backend = results.backend,
                     .environment = results.environment,
                     .program = *program,
+                    .unreduced = true,
                     .judgement = outcome ? tester.judge(*program, *outcome) : judgement,
                     .original = *program,
                     .source = name};

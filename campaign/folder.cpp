@@ -9,6 +9,7 @@
 
 #include "campaign/bundling.h"
 #include "campaign/ledger.h"
+#include "campaign/triage/cause.h"
 #include "campaign/triage/finding_folder.h"
 #include "program/error.h"
 #include "program/files.h"
@@ -95,7 +96,13 @@ void merge_folder(Store& store, const fs::path& source, const KnownBugs& known) 
   }
   Store other(source);
   absorb_device_results(other);
-  const std::map<std::string, std::string> ids = store.merge(other);
+  const auto would_hide = [&](const Finding& bug, const Finding& failure) {
+    return known.label(bug) && !covers_symptom(bug.judgement, failure.judgement);
+  };
+  const std::map<std::string, std::string> ids =
+      store.merge(other, [&](const Finding& ours, const Finding& theirs) {
+        return !would_hide(ours, theirs) && !would_hide(theirs, ours);
+      });
   for (Finding& finding : store.findings()) {
     if (std::ranges::count(ids | std::views::values, finding.id) == 0) continue;
     finding.known = known.label(finding);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <fnmatch.h>
 
 #include "program/error.h"
@@ -11,8 +12,8 @@
 namespace conformance {
 namespace {
 
-bool matches(const std::string& pattern, const std::string& text) {
-  return pattern.empty() || pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+bool matches(const std::string& pattern, const std::string& text, int flags = 0) {
+  return pattern.empty() || pattern == text || fnmatch(pattern.c_str(), text.c_str(), flags) == 0;
 }
 
 /// A title is `PROGRAM: SYMPTOM`.
@@ -40,7 +41,8 @@ void KnownBugs::load(const std::filesystem::path& path) {
     root.allow_keys({"format", "version", "bugs"});
     const std::vector<Entry> entries = root["bugs"].map([](const JsonNode& bug) {
       bug.allow_keys({"label", "id", "backend", "title", "max_error"});
-      Entry entry{bug["label"].string(), bug.text("id"), bug.text("backend"), bug.text("title")};
+      const auto pattern = [&](const char* key) { return boost::trim_copy(bug.text(key)); };
+      Entry entry{bug["label"].string(), pattern("id"), pattern("backend"), pattern("title")};
       if (const auto limit = bug.find("max_error")) entry.max_error = limit->number();
       if (entry.id.empty() && entry.title.empty()) bug.fail("a known bug needs an id or a title");
       return entry;
@@ -53,7 +55,7 @@ void KnownBugs::load(const std::filesystem::path& path) {
 
 std::optional<std::string> KnownBugs::label(const Finding& finding) const {
   for (const Entry& entry : entries_) {
-    if (!matches(entry.backend, finding.backend)) continue;
+    if (!matches(entry.backend, finding.backend, FNM_CASEFOLD)) continue;
     if (entry.max_error && !errs_by_at_most(*entry.max_error, finding.judgement)) continue;
     const auto is_called = [&](const std::string& id, const std::string& title) {
       return matches(entry.id, id) && matches_title(entry.title, title, finding);

@@ -28,14 +28,15 @@ int copy_rows(SQLite::Statement rows, SQLite::Statement insert,
 
 }  // namespace
 
-std::map<std::string, std::string> Store::merge(const Store& other) {
+std::map<std::string, std::string> Store::merge(const Store& other, const MayJoin& may_join) {
   Database& database = *database_;
   Database& source = *other.database_;
   source.verify();
   const std::vector<Finding> findings = other.findings();
   return database.transact([&] {
     std::map<std::string, std::string> ids;
-    for (const Finding& finding : findings) ids[finding.id] = merge_finding(source, finding);
+    for (const Finding& finding : findings)
+      ids[finding.id] = merge_finding(source, finding, may_join);
     merge_cases(source);
     copy_rows(source.query("SELECT * FROM runs"),
               database.query("INSERT OR IGNORE INTO runs VALUES(?, ?)"));
@@ -47,30 +48,38 @@ std::map<std::string, std::string> Store::merge(const Store& other) {
   });
 }
 
-std::string Store::merge_finding(Database& source, Finding finding) {
+std::string Store::merge_finding(Database& source, Finding finding, const MayJoin& may_join) {
   Database& database = *database_;
   const std::string theirs = finding.id;
-  std::optional<std::string> ours;
-  SQLite::Statement causes = source.query("SELECT cause FROM causes WHERE finding = ?", theirs);
-  while (!ours && causes.executeStep()) {
-    ours = database.text("SELECT finding FROM causes WHERE cause = ?",
-                         causes.getColumn(0).getString());
+  std::vector<std::string> causes;
+  for (auto rows = source.query("SELECT cause FROM causes WHERE finding = ?", theirs);
+       rows.executeStep();) {
+    causes.push_back(rows.getColumn(0));
+  }
+  // A finding that stays apart from the one with its causes is known again by this.
+  causes.push_back("merged " + theirs + " " + finding.title);
+  std::optional<Finding> ours;
+  for (std::size_t index = 0; !ours && index < causes.size(); ++index) {
+    const auto record = database.text(
+        "SELECT record FROM findings JOIN causes ON finding = id WHERE cause = ?", causes[index]);
+    if (record) ours = parse_record(*record);
+    if (ours && !may_join(*ours, finding)) ours.reset();
   }
   if (ours) {
-    finding.id = *ours;
-    const Finding kept =
-        parse_record(*database.text("SELECT record FROM findings WHERE id = ?", *ours));
-    if (operator_count(finding.program) < operator_count(kept.program)) {
-      database.execute("UPDATE findings SET record = ? WHERE id = ?", print_record(finding), *ours);
+    finding.id = ours->id;
+    if (operator_count(finding.program) < operator_count(ours->program)) {
+      database.execute("UPDATE findings SET record = ? WHERE id = ?", print_record(finding),
+                       finding.id);
     }
   } else {
     while (database.integer("SELECT 1 FROM findings WHERE id = ?", finding.id)) finding.id += '0';
     insert_finding(finding);
     change_status(finding.id, finding.status);
   }
-  copy_rows(source.query("SELECT cause FROM causes WHERE finding = ?", theirs),
-            database.query("INSERT OR IGNORE INTO causes(finding, cause) VALUES(?, ?)"),
-            {finding.id});
+  for (const std::string& cause : causes) {
+    database.execute("INSERT OR IGNORE INTO causes(finding, cause) VALUES(?, ?)", finding.id,
+                     cause);
+  }
   const int sightings = copy_rows(
       source.query("SELECT target, run, hits, time FROM sightings WHERE finding = ?", theirs),
       database.query("INSERT OR IGNORE INTO sightings VALUES(?, ?, ?, ?, ?)"), {finding.id});

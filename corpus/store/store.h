@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -91,8 +92,11 @@ class Store {
   void record_replay(const std::string& id, const std::string& release, const std::string& result);
   void set_status(const std::string& id, Status status);
 
+  /// Whether two findings with a cause in common are to become one.
+  using MayJoin = std::function<bool(const Finding& ours, const Finding& theirs)>;
+
   /// Takes in all that `other` holds, and returns the id that each of its findings has here.
-  std::map<std::string, std::string> merge(const Store& other);
+  std::map<std::string, std::string> merge(const Store& other, const MayJoin& may_join);
 
  private:
   std::int64_t count_waiting(const std::vector<std::string>& targets, bool published) const;
@@ -106,7 +110,7 @@ class Store {
   void add_hits(const std::string& id, const std::string& target, std::int64_t hits);
   void change_status(const std::string& id, Status status);
   void note_recurrence(const std::string& id, std::int64_t time);
-  std::string merge_finding(Database& source, Finding finding);
+  std::string merge_finding(Database& source, Finding finding, const MayJoin& may_join);
   void merge_cases(Database& source);
 
   std::filesystem::path folder_;

@@ -43,6 +43,11 @@ def test_a_known_bug_is_listed_and_does_not_fail_the_run(cli, case, command):
     assert labels(cli.json(command, case, *flags)) == ["tracker#7"]
 
 
+def test_an_entry_is_read_as_people_type_it(cli, case):
+    known = know({"backend": " Variant", "title": "sin(float32): *wrong values "})
+    cli("reduce", case, "--backend", "variant", "--option", "error=sin", *known)
+
+
 def test_a_neg_bit_that_plays_no_part_excuses_nothing(cli):
     summary = cli.json(
         "check", FALSE_PASSES / "idle_neg_bit.json", "--backend", "inductor", status=1
@@ -88,6 +93,16 @@ def test_a_known_slight_error_does_not_hide_a_large_one(cli, case, backend):
     Path("mode").write_text("sin*0+none")
     cli("check", reduced, *backend, *known, status=1)
     assert labels(cli.json("reduce", reduced, *backend, *known, status=1)) == [None]
+
+
+def test_a_merge_does_not_file_a_large_error_under_a_known_slight_one(cli, case, backend):
+    for folder, factor in [("slight", 1.001), ("large", 0)]:
+        Path("mode").write_text(f"sin*{factor}+none")
+        cli("reduce", case, *backend, "--out", folder, status=1)
+    known = know({"title": "*slightly wrong values"})
+    for _ in range(2):
+        merged = cli("merge", "slight", "large", "--out", "both", *known)
+        assert "has 2 findings" in merged.stdout
 
 
 @pytest.mark.parametrize("entry", [{"id": "d9fbd8"}, {"title": "sin(float32): wrong values"}])

@@ -51,6 +51,7 @@ _DECLARED_PHRASES = (
     "Encountered aliased inputs that are mutated in the graph",
     "Encountered duplicate inputs that are mutated in the graph",
     "functionalization encountered a tensor being mutated that has internal overlap",
+    "as_strided() is non-compositional",
     "Mutating a complex tensor in place is not allowed",
     "fullgraph=True found no compiled frames",
 )

@@ -106,6 +106,12 @@ set_grad_enabled(False)
             "internal overlap",
         ),
         (
+            "def fn(a, b):\n  row = a.as_strided([1], [1])\n  row += b\n"
+            "x = random(float32, 14)\n"
+            "fn(x.as_strided([2, 2, 2], [9, 3, 1], 0), x.as_strided([1], [1], 10))",
+            "non-compositional",
+        ),
+        (
             "compile(fullgraph=True)\ndef fn(x):\n  return nonzero(x).split(1)\n"
             "fn(values(int64, [1]))",
             "declines",
