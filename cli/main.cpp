@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -25,7 +25,8 @@ ExitStatus dispatch(int count, char** values) {
   };
   try {
     // The next file to be opened would take its place, and be written to.
-    if (fcntl(STDOUT_FILENO, F_GETFD) < 0) throw EnvironmentError("standard output is closed");
+    if (struct stat output{}; fstat(STDOUT_FILENO, &output) < 0)
+      throw EnvironmentError("standard output is closed");
     Command* command = parse_arguments(count, values, commands);
     stop_on_signals();
     const ExitStatus status = command ? command->run() : ExitStatus::Clean;

@@ -17,6 +17,11 @@ double error_of(const Scalar& value, const Scalar& precise) {
              : envelope::distance(value.to_complex(), precise.to_complex());
 }
 
+/// As `torch.isnan` has it: which part of a complex number is NaN depends on the formula.
+bool is_nan(const Scalar& value) {
+  return std::isnan(value.to_complex().real()) || std::isnan(value.to_complex().imag());
+}
+
 std::optional<WrongElement> as_wrong(std::int64_t position, const Elements& eager,
                                      const Elements& compiled, const Bound& bound) {
   if (bound.taint) return std::nullopt;
@@ -118,7 +123,10 @@ std::vector<std::int64_t> unjudged_differences(const Evidence& evidence, const P
   std::vector<std::int64_t> positions = differences(sides.eager(), sides.compiled());
   if (positions.empty()) return positions;
   const std::vector<Bound>& bounds = evidence.envelope.bounds(pair.step, pair.position);
-  std::erase_if(positions, [&](std::int64_t position) { return !bounds.at(position).taint; });
+  std::erase_if(positions, [&](std::int64_t position) {
+    return !bounds.at(position).taint ||
+           (is_nan(sides.eager().get(position)) && is_nan(sides.compiled().get(position)));
+  });
   return positions;
 }
 

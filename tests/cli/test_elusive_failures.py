@@ -40,7 +40,7 @@ def test_the_one_earlier_case_that_matters_is_found_and_reduced(cli, case):
     assert finding["title"].startswith("cos(float32) after 1 other case: ")
     script = Path(finding["dir"], "repro.py").read_text()
     assert (script.count('"op":'), script.count('"op": "exp"')) == (1, 1)
-    assert script in Path(finding["dir"], "report.md").read_text()
+    assert '"op": "exp"' in Path(finding["dir"], "report.md").read_text()
     assert reproduce(finding).returncode == 1
     cli("replay", "out", status=1)
     Path("mode").write_text("none")

@@ -5,8 +5,11 @@ from pathlib import Path
 
 
 def test_xla_passes_the_regressions(cli):
-    summary = cli.json("run", "--suite", "regressions", "--backend", "xla", "--jobs", 1)
-    assert summary["verdicts"] == {"pass": summary["cases"]}
+    # It truncates x / x, which is just below 1 if the reciprocal is taken first.
+    Path("expected.txt").write_text("out_resizes_an_input")
+    flags = ("--backend", "xla", "--jobs", 1, "--expect", "expected.txt")
+    summary = cli.json("run", "--suite", "regressions", *flags)
+    assert summary["verdicts"] == {"pass": summary["cases"] - 1, "inconclusive": 1}
 
 
 def test_stablehlo_keeps_complex_types_in_the_forward_and_the_backward(cli):

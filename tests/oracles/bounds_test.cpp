@@ -131,6 +131,15 @@ fn(values(float32, [1e-40, 1]), random(float32, 100))
   EXPECT_EQ(judge_edited(program, also_wrong).verdict, Verdict::Mismatch);
 }
 
+TEST(Coverage, TakesAnyTwoComplexNansToAgree) {
+  const Program program = returning("x * 2j", "values(complex64, [complex(1, nan)])");
+  const auto claim = [&](std::complex<double> value) {
+    return judge_edited(program, [&](Execution& run) { elements(run).set(0, value); }).verdict;
+  };
+  EXPECT_EQ(claim({NAN, 2}), Verdict::Pass);
+  EXPECT_EQ(claim({0, 2}), Verdict::Inconclusive);
+}
+
 TEST(Limits, AreRightWhereEagerHasNan) {
   const Program program = program_of(
       "def fn(x):\n  a, b = std_mean(x)\n  return a, b\nfn(values(float32, [inf, inf]))");
