@@ -13,6 +13,7 @@ SUITES = (
     "backward",
     "mutation",
     "dynamic",
+    "random",
     "frontend",
     "regressions",
     "bugs",

@@ -65,13 +65,9 @@ const c10::IValue* find_argument(const bridge::Kernel& kernel, const Stack& argu
   return position && !arguments[*position].isNone() ? &arguments[*position] : nullptr;
 }
 
-KernelTraits traits_of_draw(const bridge::Kernel& kernel, const Stack& arguments) {
+KernelTraits traits_of_draw(const bridge::Kernel& kernel) {
   const std::string_view name = kernel.name();
   const bool fills = is_written(kernel.schema().arguments().front()) && !name.starts_with("rrelu");
-  // A normal draw with tensors for its mean or deviation is a standard one, scaled and shifted.
-  if (name == "normal" && !fills && (is_tensor(arguments[0]) || is_tensor(arguments[1]))) {
-    return {Arithmetic::Open};
-  }
   return {Arithmetic::Random, Reach::All, fills || name.ends_with("_like")};
 }
 
@@ -106,7 +102,7 @@ KernelTraits traits_of(const bridge::Kernel& kernel, const Stack& arguments) {
   } else if (handle.hasTag(at::Tag::nondeterministic_seeded) &&
              traits.arithmetic != Arithmetic::Open) {
     const c10::IValue* dropout = given("dropout_p");
-    if (!dropout || dropout->toDouble() != 0) traits = traits_of_draw(kernel, arguments);
+    if (!dropout || dropout->toDouble() != 0) traits = traits_of_draw(kernel);
   }
   return traits;
 }
