@@ -107,7 +107,17 @@ def test_a_suite_fails_unless_its_failures_are_expected(cli):
 
 @pytest.mark.parametrize(
     "suite",
-    ["complex", "scalars", "backward", "mutation", "dynamic", "frontend", "random", "regressions", "bugs"],
+    [
+        "complex",
+        "scalars",
+        "backward",
+        "mutation",
+        "dynamic",
+        "frontend",
+        "random",
+        "regressions",
+        "bugs",
+    ],
 )
 def test_the_embedded_compiler_passes_the_suite(cli, suite):
     summary = cli.json("run", "--suite", suite)

@@ -74,6 +74,8 @@ _MAX_LINE_LENGTH = 300
 
 # What follows is FX's node, or a C++ backtrace with its addresses.
 _APPENDIX = re.compile("While executing %|Exception raised from ")
+# Where Dynamo has dropped the exception, it quotes it after the node and its tensors.
+_FX_PREAMBLE = re.compile(r"^raised exception .*Dynamo failed to run FX node .*: got ")
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.)\]/])(?:-[IL])?(?:/[\w.+@%~-]+){2,}")
 
 
@@ -139,7 +141,7 @@ def _chain(error: BaseException) -> list[BaseException]:
 def _message_lines(error: BaseException) -> list[str]:
     # KeyError would quote its argument, and with it the node that FX appends after a blank line.
     text = error.args[0] if isinstance(error, KeyError) and error.args else error
-    lines = _APPENDIX.split(str(text))[0].strip().splitlines()
+    lines = _APPENDIX.split(_FX_PREAMBLE.sub("", str(text)))[0].strip().splitlines()
     if type(error).__name__ == "CppCompileError":
         lines = [line[line.index("error:") :] for line in lines if "error:" in line][:1] or lines
     return [_without_paths(line.rstrip())[:_MAX_LINE_LENGTH] for line in lines]

@@ -191,6 +191,18 @@ def test_an_error_on_fake_tensors_is_known_by_its_root_and_not_by_dynamos_accoun
     assert failure["origin"] == "torch/_refs/__init__.py:isneginf"
 
 
+def test_an_error_that_dynamo_only_quotes_is_known_without_its_tensors(run):
+    outcome = run("""
+compile(fullgraph=True)
+def fn(x, a):
+    with autocast(float16):
+        y = add(x, 2j, alpha=a)
+    return y
+fn(random(float32, 2), random(float32))
+""")
+    assert outcome["compiled"][0]["raised"]["message"].startswith("TypeError(")
+
+
 def test_errors_in_replaying_views_share_a_cause():
     def gen_alias_from_base():
         raise RuntimeError("setStorage: out of bounds")
