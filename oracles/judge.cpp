@@ -42,10 +42,14 @@ Objection find_invalid_step(const Program& program, const Execution& reference) 
   return std::nullopt;
 }
 
-/// How much of its writing a call has done when it raises is up to the compiler.
-bool leaves_memory_undefined(const Program& program, const Step& step) {
-  const auto* call = step.as<Call>();
-  return call && step.raises && has_side_effects(program, program.function(call->function));
+/// The steps up to a call that both writes and raises. How much it has written is up to the
+/// compiler.
+std::size_t defined_steps(const Program& program) {
+  const auto last = std::ranges::find_if(program.steps, [&](const Step& step) {
+    const auto* call = step.as<Call>();
+    return call && step.raises && has_side_effects(program, program.function(call->function));
+  });
+  return std::min<std::size_t>(last - program.steps.begin() + 1, program.steps.size());
 }
 
 /// How many steps come before one that raises without being marked to, or before the run's end.
@@ -123,9 +127,7 @@ class Comparison {
   }
 
   Judgement compare(const Scope& scope) {
-    std::size_t defined = 0;
-    while (defined < scope.steps && !leaves_memory_undefined(program_, program_.steps[defined++])) {
-    }
+    const std::size_t defined = std::min(scope.steps, defined_steps(program_));
     const std::size_t comparable = std::min(defined, finished_steps(program_, candidate_));
     Hearing hearing;
     if (comparable < defined && hearing.hear(object_to_stop(comparable))) return *hearing.gravest();

@@ -62,10 +62,10 @@ bool is_choice(std::string_view name) {
 
 bool is_flag_or_number(std::string_view value) {
   double number = 0;
-  const char* const end = value.data() + value.size();
+  const char* const end = std::from_chars(value.data(), value.data() + value.size(), number).ptr;
   // `nan(name)` is a number only to C++.
   return value == "true" || value == "false" ||
-         (std::from_chars(value.data(), end, number).ptr == end && !value.ends_with(')'));
+         (end == value.data() + value.size() && !value.ends_with(')'));
 }
 
 bool is_words(std::string_view value) {

@@ -190,7 +190,7 @@ def _changes_module_state(program: Json) -> bool:
     """Whether a step rebinds a parameter or a buffer, or writes to the memory of one."""
     storage_of = {tensor["name"]: tensor["storage"] for tensor in program.get("tensors", [])}
     members = {s["name"]: s["initial"] for s in program.get("state", []) if s["kind"] != "global"}
-    frozen = {storage_of[tensor] for tensor in members.values()}
+    frozen = {storage_of[tensor] for tensor in members.values() if isinstance(tensor, str)}
     return any(
         step.get("set_state") in members or storage_of.get(step.get("mutate")) in frozen
         for step in program["steps"]

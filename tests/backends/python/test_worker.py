@@ -131,6 +131,17 @@ def test_under_fullgraph_only_a_graph_break_is_unsupported(run):
         assert "raised" in outcome["compiled"][0]
 
 
+def test_a_module_with_a_number_can_be_frozen(run):
+    outcome = run("""
+compile(freezing="true")
+factor = attribute(1.25)
+def fn(x):
+    return x * factor
+fn(random(float32, 2))
+""")
+    assert outcome["compiled"] == outcome["eager"]
+
+
 def test_random_numbers_are_those_of_eager(run):
     outcome = run("def fn(x):\n  return aten.rand_like(x)\nfn(random(float32, 2))")
     assert outcome["compiled"] == outcome["eager"]
