@@ -166,28 +166,33 @@ void widen_for_cancellation(const KernelCall& call, std::vector<Scales>& scales)
   }
 }
 
-/// The errors of a 16-bit sum that is made in float32, given the sums of its terms' magnitudes. It
-/// is rounded at the end, and products may be rounded on their way in.
-void narrow_to_one_rounding(const KernelCall& call, DType working, const Scales& term_sums,
-                            Scales& errors) {
+bool is_summed_in_float32(const KernelCall& call, DType working) {
+  return size_of(working) == 2 && call.traits.arithmetic == Arithmetic::Sum &&
+         !call.traits.elementwise() && call.traits.terms != Terms::Scattered &&
+         !call.results.front().runs.empty();
+}
+
+/// The errors of such a sum, given the sums of its terms' magnitudes. It is rounded at the end, and
+/// products may be rounded on their way in.
+Scales errors_of_widened_sum(const KernelCall& call, DType working, const Scales& term_sums) {
   const auto squares =
       call.traits.terms == Terms::Listed
           ? std::nullopt
           : on_moduli(call, [](const Operand&, double size) { return size * size; });
-  const Scales sums = moduli(call.results.front());
   const Precision limits = precision_of(working);
+  Scales errors = moduli(call.results.front());
   for (std::size_t index = 0; index < errors.size(); ++index) {
-    if (errors[index] == 0 || errors[index] == infinity) continue;
     const double terms = squares ? std::sqrt(modulus(squares->front()[index])) : 0;
-    errors[index] = limits.eps / 2 * std::max(sums[index], std::min(terms, term_sums[index])) +
-                    (unit(DType::Float32) + call.accumulation.in_results) * term_sums[index] +
-                    limits.tiny;
+    const double rounded = std::max(errors[index], std::min(terms, term_sums[index]));
+    if (term_sums[index] > largest_safe_value(call, DType::Float32) ||
+        rounded > largest_safe_value(call, working)) {
+      errors[index] = infinity;
+    } else if (term_sums[index] > 0) {
+      errors[index] = limits.eps / 2 * rounded + limits.tiny +
+                      (unit(DType::Float32) + call.accumulation.in_results) * term_sums[index];
+    }
   }
-}
-
-/// Above this, a step on the way to a result may overflow.
-double overflow_threshold(const KernelCall& call, const Precision& limits) {
-  return is_single_addition(call) ? limits.max * (1 + limits.eps / 8) : limits.max / 8;
+  return errors;
 }
 
 /// Eager's backward conjugates a complex literal, which makes a 0-dim tensor of it. Beside a 0-dim
@@ -202,9 +207,18 @@ bool has_promoted_literal(const KernelCall& call) {
 
 }  // namespace
 
-bool is_single_addition(const KernelCall& call) {
-  return (call.name == "add" || call.name == "sub") && !call.in_backward &&
-         !is_complex(call.results.front().dtype());
+double largest_safe_value(const KernelCall& call, DType working) {
+  const Precision limits = precision_of(working);
+  const bool is_plain = !is_complex(call.results.front().dtype()) && !call.in_backward;
+  // One addition has no steps on the way, and may round back to the largest value.
+  if (is_plain && (call.name == "add" || call.name == "sub")) {
+    return limits.max * (1 + limits.eps / 8);
+  }
+  // The steps inside a kernel of float16 are made in float32.
+  if (working == DType::Float16 && (is_plain || is_summed_in_float32(call, working))) {
+    return limits.max * (1 - 8 * limits.eps);
+  }
+  return limits.max / 8;
 }
 
 std::optional<DType> working_dtype(const KernelCall& call) {
@@ -254,23 +268,20 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
       break;
     default: break;
   }
+  if (is_summed_in_float32(call, working)) {
+    return {errors_of_widened_sum(call, working, scales.front())};
+  }
   const double relative = unit(working) + call.accumulation.in_results;
-  const double threshold = overflow_threshold(call, limits);
-  // Eager's vector code has erf as 1 - p(x)·exp(-x²), in float32.
-  const bool cancels_one = call.name == "erf" && working != DType::Float64;
+  const double threshold = largest_safe_value(call, working);
+  // For 16-bit floats, eager has erf as 1 - p(x)·exp(-x²) in float32.
+  const bool cancels_one = call.name == "erf" && size_of(working) == 2;
   const double absolute = limits.tiny + (cancels_one ? unit(DType::Float32) : 0);
-  std::vector<Scales> errors = scales;
-  for (Scales& of_result : errors) {
-    for (double& error : of_result) {
-      if (error > 0) error = error > threshold ? infinity : relative * error + absolute;
+  for (Scales& of_result : scales) {
+    for (double& scale : of_result) {
+      if (scale > 0) scale = scale > threshold ? infinity : relative * scale + absolute;
     }
   }
-  if (size_of(working) == 2 && call.traits.arithmetic == Arithmetic::Sum &&
-      !call.traits.elementwise() && call.traits.terms != Terms::Scattered &&
-      !errors.front().empty()) {
-    narrow_to_one_rounding(call, working, scales.front(), errors.front());
-  }
-  return errors;
+  return scales;
 }
 
 }  // namespace conformance::envelope

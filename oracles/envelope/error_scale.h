@@ -11,8 +11,8 @@ namespace conformance::envelope {
 /// The real dtype whose rounding a call suffers; nothing if it has only booleans and integers.
 std::optional<DType> working_dtype(const KernelCall& call);
 
-/// Whether the call is one real addition, which has no steps on the way that could overflow.
-bool is_single_addition(const KernelCall& call);
+/// Above this magnitude, of an operand or a result, a step inside the kernel may overflow.
+double largest_safe_value(const KernelCall& call, DType working);
 
 /// The backward error of a kernel that `perturbs`.
 std::vector<double> operand_errors(const KernelCall& call, const Operand& operand, DType working);

@@ -62,7 +62,8 @@ constexpr struct {
     {sum_of(Terms::Listed, LikeNan), "sum mean cumsum"},
     {sum_of(Terms::Listed, All), "nansum"},
     {sum_of(Terms::Products, LikeNan), "dot vdot mv mm bmm addmm addmv baddbmm"},
-    {sum_of(Terms::Unknown, LikeNan), "convolution avg_pool2d _adaptive_avg_pool2d"},
+    {sum_of(Terms::Unknown, LikeNan), "avg_pool2d _adaptive_avg_pool2d"},
+    {sum_of(Terms::Unknown, All), "convolution"},
     {sum_of(Terms::Scattered, LikeNan),
      "trace addr addbmm index_add scatter_add avg_pool3d col2im unfold_backward "
      "embedding_dense_backward"},
@@ -72,15 +73,17 @@ constexpr struct {
      "replication_pad2d_backward"},
     {{Product, LikeNan}, "prod cumprod"},
 
-    {{Conditioned, Element}, "exp2 ldexp sigmoid silu erf"},
+    {{Conditioned, Element},
+     "exp2 ldexp sigmoid silu mish erf erfc softplus softplus_backward log_sigmoid_forward "
+     "log_sigmoid_backward logaddexp logaddexp2"},
     {{Conditioned, LikeNan}, "_softmax mse_loss mse_loss_backward"},
     {{.arithmetic = Conditioned, .reach = LikeNan, .terms = Terms::Deviations},
      "var std var_mean std_mean"},
     {{Conditioned, All}, "linalg_vector_norm norm dist smooth_l1_loss huber_loss"},
     {{Logarithm, LikeNan}, "_log_softmax logsumexp"},
     {{Composite, Element},
-     "floor_divide remainder fmod xlogy elu gelu hardsigmoid hardswish mish softplus softshrink "
-     "elu_backward gelu_backward hardsigmoid_backward hardswish_backward softplus_backward"},
+     "floor_divide remainder fmod xlogy elu gelu hardsigmoid hardswish softshrink "
+     "elu_backward gelu_backward hardsigmoid_backward hardswish_backward"},
     {{Composite, LikeNan},
      "_fft_c2c _fft_r2c _softmax_backward_data _log_softmax_backward_data linalg_cross"},
     {{.arithmetic = Composite, .reach = LikeNan, .terms = Terms::Deviations},

@@ -12,7 +12,7 @@ std::pair<double, double> safe_range(const KernelCall& call, const Operand& oper
   if (arithmetic == Arithmetic::Move) return {0, infinity};
   const double normal = precision_of(operand.literal ? working : operand.dtype()).tiny;
   if (!rounds(arithmetic)) return {normal, infinity};
-  const double large = precision_of(working).max / (is_single_addition(call) ? 1 : 8);
+  const double large = largest_safe_value(call, working);
   if (!call.in_backward && !perturbs(arithmetic)) return {normal, large};
   // Another formula may square an operand. It does that in float32 at least.
   const Precision inner = precision_of(size_of(working) > 2 ? working : DType::Float32);

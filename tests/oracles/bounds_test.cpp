@@ -38,6 +38,7 @@ TEST(Bounds, CatchSmallErrorsInLongReductions) {
       {"x.sum()", "random(float32, 8192)", 1.005},
       {"x.sum([1])", "random(float32, 4000, 2, low=0, high=1)", 1.00001},
       {"x.mean()", "random(float16, 8192, low=0, high=1)", 1.005},
+      {"x.sum()", "random(float16, 20000, low=1, high=1)", 1.005},
       {"x @ x.t()", "random(float32, 2, 8192)", 1.0005},
       {"x.var()", "random(float32, 8192)", 1.0005},
       {"x.prod()", "random(float32, 8192, low=0.99, high=1.01)", 1.0005},
@@ -79,6 +80,9 @@ TEST(Bounds, ScaleCompositeKernelsToTheirData) {
   const std::pair<std::string, std::string> rows[] = {
       {"gelu(x)", "values(bfloat16, [0.02, 0.03, 0.04])"},
       {"erf(x)", "values(bfloat16, [0.002])"},
+      {"softplus(x)", "values(float32, [-20])"},
+      {"aten.erfc(x)", "values(float32, [4])"},
+      {"erf(x)", "values(float32, [1e-8])"},
       {"elu(x)", "values(float32, [-1e-9])"},
       {"fft.fft(x)", "random(complex64, 8, low=-1e-7, high=1e-7)"},
       {"fft.fft(x)[1]", "values(complex64, [[1, 2], [1e-9, 3e-9]])"},
