@@ -46,7 +46,8 @@ def _config(name: str) -> _Part:
     config = importlib.import_module(name)
     # Other objects may have no equality that survives a copy.
     plain = bool | int | float | str | None
-    keys = [key for key, value in config.get_config_copy().items() if isinstance(value, plain)]
+    keys = [key for key in getattr(config, "_config", vars(config)) if not key.startswith("__")]
+    keys = [key for key in keys if isinstance(getattr(config, key), plain)]
 
     def write(values: dict[str, object]) -> None:
         for key, value in values.items():
