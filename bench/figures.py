@@ -32,6 +32,7 @@ BENCHMARKS = {
         10,
         [
             f"{BIN}/oracle-bench alarms 100000 11",
+            f"{BIN}/oracle-bench long 10000",
             f"{BIN}/oracle-bench error 20000 11",
             f"{BIN}/oracle-bench literals 20000 11",
         ],
@@ -60,6 +61,10 @@ BENCHMARKS = {
     ),
     "dynamo": (30, ["python bench/campaigns/dynamo_coverage.py"]),
     "hunt": (70, ["python bench/campaigns/hunt.py"]),
+    "verdicts": (
+        20,
+        ["./conformance fuzz --backend inductor --time 20m --seed 29 --out build/verdicts"],
+    ),
     "suite": (15, ["./conformance run --suite complex --backend inductor"]),
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),
     "scripts": (10, ["python bench/campaigns/known_bugs.py"]),

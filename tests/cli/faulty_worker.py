@@ -48,6 +48,8 @@ def commit(program, reply):
             return reply
         print(json.dumps({"stage": "eager"}), flush=True)
         os.abort()
+    if fault == "disagreeing-eager":
+        return reply | {"eager": raised("a mode")["compiled"]} if seen else reply
     if fault == "every-third":
         log("asked")
         if len(Path("log").read_text().split()) % 3 != 1:

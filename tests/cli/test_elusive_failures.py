@@ -25,9 +25,10 @@ def reproduce(finding: dict[str, str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run([sys.executable, script], capture_output=True, text=True)
 
 
-def test_a_worker_that_dies_in_eager_is_given_a_fresh_process(cli, case):
+@pytest.mark.parametrize("fault", ["spoilt-eager", "disagreeing-eager"])
+def test_a_worker_whose_eager_fails_is_given_a_fresh_process(cli, case, fault):
     write_suite(case, "sin cos exp", "cos cos cos")
-    flags = ("--backend", cli.faulty("spoilt-eager"), "--jobs", 1)
+    flags = ("--backend", cli.faulty(fault), "--jobs", 1)
     assert cli.json("run", "--suite", "suite", *flags)["verdicts"] == {"pass": 2}
 
 
