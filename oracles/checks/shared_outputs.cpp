@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "oracles/checks/checks.h"
+#include "oracles/envelope/lines.h"
 
 namespace conformance::checks {
 namespace {
@@ -12,11 +13,7 @@ std::vector<std::int64_t> starts_of(const Observation& output) {
   const auto width = static_cast<std::int64_t>(size_of(output.values.dtype()));
   std::vector<std::int64_t> starts = {output.place->byte_offset};
   for (std::size_t axis = 0; axis < output.strides.size(); ++axis) {
-    const std::size_t inner = starts.size();
-    starts.resize(inner * output.values.sizes.at(axis));
-    for (std::size_t index = inner; index < starts.size(); ++index) {
-      starts[index] = starts[index - inner] + output.strides[axis] * width;
-    }
+    envelope::add_outer_axis(starts, output.values.sizes.at(axis), output.strides[axis] * width);
   }
   std::ranges::sort(starts);
   return starts;

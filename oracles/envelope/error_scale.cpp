@@ -33,8 +33,6 @@ std::optional<DType> promoted_dtype(const KernelCall& call) {
 /// The relative size of the noise. Kernels of 16-bit dtypes work in float32 and round once.
 double unit(DType working) { return (size_of(working) > 2 ? 2 : 1) * precision_of(working).eps; }
 
-DType inner_dtype(DType working) { return size_of(working) > 2 ? working : DType::Float32; }
-
 double modulus(Number value) {
   if (!is_finite(value)) return 0;
   return value.imag() == 0 ? std::abs(value.real()) : std::abs(value);
@@ -206,6 +204,8 @@ bool has_promoted_literal(const KernelCall& call) {
 }
 
 }  // namespace
+
+DType inner_dtype(DType working) { return size_of(working) > 2 ? working : DType::Float32; }
 
 double largest_safe_value(const KernelCall& call, DType working) {
   const Precision limits = precision_of(working);

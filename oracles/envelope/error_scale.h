@@ -11,6 +11,9 @@ namespace conformance::envelope {
 /// The real dtype whose rounding a call suffers; nothing if it has only booleans and integers.
 std::optional<DType> working_dtype(const KernelCall& call);
 
+/// The dtype of the steps inside a kernel: float32 at least.
+DType inner_dtype(DType working);
+
 /// Above this magnitude, of an operand or a result, a step inside the kernel may overflow.
 double largest_safe_value(const KernelCall& call, DType working);
 

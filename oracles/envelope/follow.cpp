@@ -4,6 +4,7 @@
 
 #include "oracles/envelope/accumulation.h"
 #include "oracles/envelope/error_scale.h"
+#include "oracles/envelope/lines.h"
 #include "oracles/envelope/phases.h"
 #include "oracles/envelope/range.h"
 #include "oracles/envelope/taint.h"
@@ -22,11 +23,7 @@ std::optional<std::vector<std::int64_t>> broadcast_positions(const Shape& operan
   for (std::ptrdiff_t axis = std::ssize(sizes) - 1; axis >= 0; --axis) {
     const std::int64_t own = axis + extra >= 0 ? operand[axis + extra] : 1;
     if (own != 1 && own != sizes[axis]) return std::nullopt;
-    const std::size_t inner = positions.size();
-    positions.resize(inner * sizes[axis]);
-    for (std::size_t index = inner; index < positions.size(); ++index) {
-      positions[index] = positions[index - inner] + (own == 1 ? 0 : stride);
-    }
+    add_outer_axis(positions, sizes[axis], own == 1 ? 0 : stride);
     stride *= own;
   }
   return positions;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "oracles/envelope/lines.h"
 #include "oracles/torch/tensors.h"
 
 namespace conformance::envelope {
@@ -12,12 +13,7 @@ std::vector<std::int64_t> offsets_of(const at::Tensor& tensor, std::int64_t widt
   std::vector<std::int64_t> offsets = {tensor.storage_offset() * width};
   offsets.reserve(tensor.numel());
   for (std::int64_t axis = tensor.dim() - 1; axis >= 0; --axis) {
-    const std::size_t inner = offsets.size();
-    const std::int64_t step = tensor.stride(axis) * width;
-    offsets.resize(inner * tensor.size(axis));
-    for (std::size_t index = inner; index < offsets.size(); ++index) {
-      offsets[index] = offsets[index - inner] + step;
-    }
+    add_outer_axis(offsets, tensor.size(axis), tensor.stride(axis) * width);
   }
   return offsets;
 }

@@ -15,7 +15,7 @@ std::pair<double, double> safe_range(const KernelCall& call, const Operand& oper
   const double large = largest_safe_value(call, working);
   if (!call.in_backward && !perturbs(arithmetic)) return {normal, large};
   // Another formula may square an operand. It does that in float32 at least.
-  const Precision inner = precision_of(size_of(working) > 2 ? working : DType::Float32);
+  const Precision inner = precision_of(inner_dtype(working));
   return {std::max(normal, std::sqrt(inner.tiny)), std::min(large, std::sqrt(inner.max))};
 }
 
