@@ -1,7 +1,6 @@
 #include "backends/registry.h"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 #include <boost/algorithm/string/case_conv.hpp>
@@ -9,66 +8,38 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "backends/compiler/ir/primitive.h"
-#include "backends/compiler/option_names.h"
-#include "backends/compiler/stage.h"
-#include "backends/python/option_names.h"
 #include "program/error.h"
 #include "program/names.h"
 
 namespace conformance {
 namespace {
 
-constexpr std::array<std::string_view, 2> variant_option_names{"error", "round_literals"};
-constexpr std::array<std::string_view, 2> xla_option_names{"fallback", "min_cut"};
-
-template <typename Enum>
-std::vector<std::string> names_from(Enum first) {
-  constexpr auto names = enum_names(Enum{});
-  return {names.begin() + static_cast<int>(first), names.end()};
-}
-
-BackendSpec embedded(std::string name, std::span<const std::string_view> option_names,
-                     double time_limit) {
-  const bool optional = name == "cuda";
-  return {.name = std::move(name),
-          .command = "conformance-cpu",
-          .option_names = option_names,
-          .stages = names_from(compiler::first_graph_stage),
-          .primitives = names_from(compiler::Primitive::Constant),
-          .time_limit = time_limit,
-          .optional = optional};
-}
+constexpr const char* embedded_compiler = "conformance-cpu";
+constexpr const char* torch_worker = "conformance_worker";
 
 std::vector<BackendSpec> named_backends() {
   return {
-      embedded("cpu", compiler::option_names, 20),
-      embedded("cuda", compiler::cuda_option_names, 120),
-      embedded("cuda-sim", compiler::cuda_option_names, 120),
-      {"inductor", Launch::Python, "", python::option_names, {"aot_eager", "dynamo:eager"}},
-      {"aot_eager", Launch::Python, "", python::option_names, {"dynamo:eager"}},
+      {.name = "cpu", .program = embedded_compiler, .has_sanitizers = true},
+      {.name = "cuda", .program = embedded_compiler, .optional = true},
+      {.name = "cuda-sim", .program = embedded_compiler},
+      {.name = "inductor", .module = torch_worker},
+      {.name = "aot_eager", .module = torch_worker},
       {.name = "xla",
-       .launch = Launch::Jax,
-       .command = "conformance-cpu",
-       .option_names = xla_option_names,
-       .control = "cpu",
+       .module = "conformance_worker.xla",
+       .program = embedded_compiler,
+       .installation = "jax",
        .optional = true},
-      {"variant", Launch::Native, "conformance-variant", variant_option_names},
+      {.name = "variant", .program = "conformance-variant"},
   };
 }
 
 }  // namespace
 
-bool BackendSpec::knows_option(std::string_view key) const {
-  if (launch == Launch::Python && python::is_full_name(key)) return true;
-  return launch == Launch::Shell || std::ranges::count(option_names, key) > 0;
-}
-
 std::string BackendSpec::option_value(std::string_view key, const std::string& typed) const {
-  if (launch == Launch::Shell) return typed;
+  if (!shell_command.empty()) return typed;
   const std::string value = boost::trim_copy(typed);
-  // Some of PyTorch's settings take `off` as a word.
-  if (!python::is_full_name(key)) {
+  // A compiler's own setting, which goes by its full name, may take `off` as a word.
+  if (std::ranges::count(key, '.') < 2) {
     const std::string word = boost::to_lower_copy(value);
     if (word == "yes" || word == "on") return "true";
     if (word == "no" || word == "off") return "false";
@@ -96,8 +67,8 @@ BackendSpec find_backend(const std::string& name) {
     if (spec.name == name) return spec;
   }
   if (const std::size_t colon = name.find(':'); colon != name.npos && colon + 1 < name.size()) {
-    if (name.starts_with("dynamo:")) return {name, Launch::Python, "", python::option_names};
-    if (name.starts_with("exec:")) return {name, Launch::Shell, name.substr(colon + 1)};
+    if (name.starts_with("dynamo:")) return {.name = name, .module = torch_worker};
+    if (name.starts_with("exec:")) return {.name = name, .shell_command = name.substr(colon + 1)};
   }
   throw UserError(fmt::format(
       "unknown back end '{}'; there are {}, dynamo:NAME, dynamo:MODULE:FUNCTION and exec:COMMAND",

@@ -1,47 +1,29 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace conformance {
 
-/// How a back end's worker is started.
-enum class Launch {
-  /// A program that is installed with the product. It is given the back end's name.
-  Native,
-  /// The torch.compile worker, on the Python under test.
-  Python,
-  /// The XLA worker, on a Python that has JAX.
-  Jax,
-  /// The user's shell command.
-  Shell,
-};
-
+/// How a back end's worker is started. All else is in its greeting.
 struct BackendSpec {
   /// As on the command line.
   std::string name;
-  Launch launch = Launch::Native;
-  /// The program's name, or the shell command.
-  std::string command;
-  std::span<const std::string_view> option_names;
-  /// The back ends that run only the first stages of this one, the cheapest last. Its worker serves
-  /// them too.
-  std::vector<std::string> cheaper_layers;
-  /// The stages at which the switch `interpret` can end its pipeline, in order.
-  std::vector<std::string> stages;
-  /// The primitives that the switch `isolate` can then have compiled, the most basic first.
-  std::vector<std::string> primitives;
-  /// A back end that must pass a program before this one's failure on it counts; or empty.
-  std::string control;
-  /// For one case, in seconds.
-  double time_limit = 120;
+  /// The worker is this Python module, or else the program, or else the user's shell command.
+  std::string module;
+  /// One that is installed with the product, and is given the back end's name. Beside a module, the
+  /// module starts it.
+  std::string program;
+  std::string shell_command;
+  /// The folder in the per-user cache whose Python runs the module, unless the user names another.
+  std::string installation;
+  /// Whether the program has a build with ASan and UBSan, and a libFuzzer target.
+  bool has_sanitizers = false;
   /// A machine without it is in good order.
   bool optional = false;
 
-  /// A user's command is offered every option, as nothing is known of it.
-  bool knows_option(std::string_view key) const;
+  bool runs_on_python() const { return !module.empty(); }
   /// The value as the worker reads it: `False` and `off` become `false`.
   std::string option_value(std::string_view key, const std::string& typed) const;
 };

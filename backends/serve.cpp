@@ -10,6 +10,7 @@
 #include "backends/backend.h"
 #include "program/error.h"
 #include "program/json/case.h"
+#include "program/json/declaration.h"
 #include "program/json/layout.h"
 #include "program/json/results.h"
 
@@ -22,7 +23,9 @@ Json greet(const std::function<Json(const JsonNode&)>& start, const JsonNode& re
       throw EnvironmentError(
           fmt::format("this worker speaks protocol {}", worker_protocol_version));
     }
-    return {{"ready", true}, {"environment", start(request)}};
+    Json welcome = start(request);
+    welcome["ready"] = true;
+    return welcome;
   } catch (const UserError& error) {
     return {{"ready", false}, {"reason", error.what()}, {"usage", true}};
   } catch (const std::exception& error) {
@@ -69,10 +72,21 @@ int serve_backend(const BackendFactory& make_backend) {
   return serve(
       [&](const JsonNode& request) {
         backend = make_backend(request["options"].string_map());
-        return Json(backend->environment());
+        Declaration declaration = backend->declaration();
+        declaration.environment = backend->environment();
+        declaration.reads_python = false;
+        return to_json(declaration);
       },
       [&](const JsonNode& request) {
-        return to_json(backend->run(read_program(request["program"])));
+        const Program program = read_program(request["program"]);
+        const Extent extent = read_extent(request);
+        if (request.flag("parts")) {
+          Json parts = Json::array();
+          for (const Part& part : backend->parts(program, extent)) parts.push_back(to_json(part));
+          return Json{{"parts", parts}};
+        }
+        const bool is_whole = extent.layer.empty() && extent.off.empty();
+        return to_json(is_whole ? backend->run(program) : backend->run_partly(program, extent));
       });
 }
 

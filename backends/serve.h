@@ -12,8 +12,7 @@ void send_message(const Json& message);
 std::optional<JsonNode> receive_message();
 
 /// Answers requests, one JSON object a line, until standard input ends, and returns the exit
-/// status. The first request goes to `start`, whose failure is reported as `"ready": false`, and
-/// the rest to `answer`.
+/// status. The first request goes to `start`, whose object gains `ready`, and the rest to `answer`.
 int serve(const std::function<Json(const JsonNode& request)>& start,
           const std::function<Json(const JsonNode& request)>& answer);
 

@@ -43,7 +43,7 @@ void absorb(Store& store, Tester& tester, const bundle::Results& results) {
                     .environment = results.environment,
                     .program = *program,
                     .unreduced = true,
-                    .judgement = outcome ? tester.judge(*program, *outcome) : judgement,
+                    .judgement = outcome ? tester.reference().judge(*program, *outcome) : judgement,
                     .original = *program,
                     .source = name};
     if (!is_failure(finding.judgement.verdict)) continue;
@@ -66,7 +66,7 @@ std::optional<std::string> bundle_line(Tester& tester, const std::string& name, 
   const auto answer = tester.execute(program, {find_backend("cpu"), {{"fallback", "false"}}});
   const auto* outcome = std::get_if<Outcome>(&answer);
   if (!outcome || outcome->unsupported) return std::nullopt;
-  const std::optional<Expectation> expected = tester.expect(program);
+  const std::optional<Expectation> expected = tester.reference().expect(program);
   if (!expected || bundle::compare(*expected, *outcome).verdict != Verdict::Pass)
     return std::nullopt;
   return bundle::print_line(bundle::Case{name, std::move(program), *expected});

@@ -29,17 +29,19 @@ TestResult test_once(Tester& tester, const Target& target, const Finding& findin
   }
 }
 
-std::string release_of(const Environment& environment, const Target& target) {
+std::string release_of(const Declaration& declaration, const Target& target) {
+  if (!declaration.release.empty()) return declaration.release;
   for (const char* package : {"torch", "jaxlib"}) {
-    if (environment.contains(package)) return package + (" " + environment.at(package));
+    if (declaration.environment.contains(package))
+      return package + (" " + declaration.environment.at(package));
   }
-  return target.backend.launch == Launch::Shell ? "exec" : target.backend.name;
+  return target.backend.name.substr(0, target.backend.name.find(':'));
 }
 
 }  // namespace
 
 Replay replay(Tester& tester, const Target& target, const Finding& finding) {
-  Replay replay{release_of(tester.environment(target), target)};
+  Replay replay{release_of(tester.declaration(target), target)};
   int passes = 0;
   int failures = 0;
   bool same = false;

@@ -11,6 +11,7 @@
 #include "campaign/workers/scratch.h"
 #include "corpus/store/known.h"
 #include "generators/generator.h"
+#include "program/declaration.h"
 #include "program/program.h"
 
 namespace conformance {
@@ -24,21 +25,13 @@ struct Target {
   Switches options;
   /// The part of the time limit that a case gets.
   double time_share = 1;
-  /// How many of the back end's cheaper layers down its cases are run.
-  std::size_t layers_down = 0;
+  Extent extent;
 
-  std::string layer() const {
-    return layers_down == 0 ? backend.name : backend.cheaper_layers.at(layers_down - 1);
-  }
   bool is_sanitized() const {
     const auto found = options.find(sanitize_switch);
-    return backend.name == "cpu" && found != options.end() && found->second == "true";
+    return backend.has_sanitizers && found != options.end() && found->second == "true";
   }
 };
-
-/// Deals `[BACKEND:]KEY=VALUE` options to the back ends that know them. Throws UserError.
-std::vector<Target> resolve_targets(const std::vector<std::string>& backends,
-                                    const std::vector<std::string>& options);
 
 /// The Python that was built with, whose PyTorch is the reference's release.
 std::filesystem::path default_python();
@@ -53,12 +46,15 @@ struct Setup {
   GeneratorSettings generator;
   KnownBugs known;
   int jobs = 1;
-  /// For one case on one back end. Without it, each kind of back end has its own.
+  /// For one case on one back end. Without it, each back end declares its own.
   std::optional<Seconds> time_limit;
   /// Resident, for a worker and its children.
   std::int64_t memory_limit = std::int64_t{4} << 30;
   /// For the workers' caches and temporary files.
   std::int64_t scratch_limit = default_scratch_limit;
 };
+
+/// The named back ends, with no options yet. Throws UserError.
+std::vector<Target> targets_named(const std::vector<std::string>& backends);
 
 }  // namespace conformance

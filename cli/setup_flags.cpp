@@ -8,6 +8,7 @@
 #include <sched.h>
 
 #include "campaign/default_targets.h"
+#include "campaign/options.h"
 #include "cli/slurm.h"
 #include "program/error.h"
 #include "program/installation.h"
@@ -99,9 +100,10 @@ Setup SetupFlags::resolve() const {
   Setup setup = setup_;
   setup.jobs = jobs_ ? *jobs_ : default_jobs();
   respell(setup.generator);
-  setup.targets = resolve_targets(
-      has_targets_ && backends_.empty() ? default_backends() : split_backends(backends_), options_);
+  setup.targets = targets_named(has_targets_ && backends_.empty() ? default_backends()
+                                                                  : split_backends(backends_));
   if (!python_.empty()) setup.python = resolve_python(python_);
+  deal_options(options_, setup);
   if (!known_.empty() && !boost::iequals(known_, "none")) setup.known.load(known_);
   for (const std::string& file : also_known_) setup.known.load(file);
   if (backends_.empty()) {

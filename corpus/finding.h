@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "program/declaration.h"
 #include "program/judgement.h"
 #include "program/program.h"
 #include "program/uses.h"
@@ -35,6 +37,25 @@ enum class Degree {
 
 constexpr auto enum_names(Degree /*tag*/) { return std::array{"unstated", "slight", "gross"}; }
 
+/// What a user has decided about a finding. One that is filed or ignored is known.
+enum class Mark { Open, Filed, Ignored };
+
+constexpr auto enum_names(Mark /*tag*/) { return std::array{"open", "filed", "ignored"}; }
+
+/// What one layer of a back end makes of a finding's program.
+struct LayerVerdict {
+  std::string layer;
+  Verdict verdict = Verdict::Pass;
+};
+
+/// An id and a title by which a known-bugs file may refer to a finding.
+struct Alias {
+  std::string id;
+  std::string title;
+
+  friend auto operator<=>(const Alias&, const Alias&) = default;
+};
+
 /// One bug in one back end, with the smallest program known to show it.
 struct Finding {
   std::string id;
@@ -43,13 +64,18 @@ struct Finding {
   /// The user's `--option` switches for that back end. They override the program's own.
   Switches options;
   /// Versions and settings, as the back end's worker gave them.
-  std::map<std::string, std::string> environment;
+  Environment environment;
+  /// The same at length, as the back end's tracker wants them; may be empty.
+  std::string versions;
+  ReportRules rules;
   std::string title;
   Degree degree = Degree::Unstated;
-  /// What a slight finding would be called if its degree were unstated. A bug that can leave values
-  /// far off can also leave them nearly right, so a known bug of this name covers the finding.
-  std::string plain_id;
-  std::string plain_title;
+  /// Other names that a known bug may have and still cover it.
+  std::set<Alias> aliases;
+  /// How it shows, in words that are the same for every program with that bug.
+  std::string symptom;
+  /// What experiment has shown that its program needs: operators, dtypes and circumstances.
+  std::set<std::string> needs;
 
   /// The cases that must run first, in this order and in the same process.
   std::vector<Program> earlier;
@@ -60,10 +86,14 @@ struct Finding {
   Judgement judgement;
   std::vector<Use> uses;
   std::vector<NearVariant> near_variants;
-  /// The first layer of torch.compile, or stage of the embedded compiler, that fails in this way.
+  /// The back end's cheapest layer that fails in this way.
   std::optional<std::string> first_failing_layer;
-  /// A primitive of the embedded compiler that goes wrong there even when it alone is compiled.
-  std::optional<std::string> culprit;
+  /// The layers that were tried, the cheapest first.
+  std::vector<LayerVerdict> ablation;
+  /// The part of the compiler without which the program passes, or the function that raises.
+  std::optional<Part> culprit;
+  /// The operators that only show the failure: it stays when others take their place.
+  std::set<std::string> bystanders;
   /// The text of a user's script that fails where no program does. The programs are then what was
   /// captured of it, and empty if nothing was.
   std::optional<std::string> script;
@@ -85,6 +115,8 @@ struct Finding {
   std::int64_t last_seen = 0;
   /// What `replay` last saw on each release.
   std::map<std::string, std::string> releases;
+  Mark mark = Mark::Open;
+  std::string mark_label;
   /// The label of the known bug that this is.
   std::optional<std::string> known;
 };

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "program/dtype.h"
 #include "program/enum_set.h"
+#include "program/kernel_traits.h"
 
 namespace conformance {
 
@@ -221,6 +223,8 @@ struct Operator {
   DTypes dtypes;
   Traits traits;
   Domain domain = Domain::Any;
+  /// How the ATen kernel of its name errs, if it has one of its own.
+  std::optional<KernelTraits> kernel;
   std::array<Option, 4> option_slots;
   std::size_t option_count = 0;
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "program/enum_set.h"
 #include "program/tensor.h"
 
 namespace conformance {
@@ -20,6 +21,8 @@ struct Failure {
   std::string trace;
   /// What identifies the bug, if the worker knows that the type and the message do not.
   std::string cause;
+  /// The line of `origin`, as `file:line`; may be empty.
+  std::string source;
 
   friend bool operator==(const Failure&, const Failure&) = default;
 };
@@ -69,6 +72,14 @@ struct StepRecord {
 /// One record per step, ending early at a step that raises without being marked to.
 using Execution = std::vector<StepRecord>;
 
+/// What a back end does as eager would, unless it declares otherwise.
+enum class Promise { Gradients, InputWrites, Aliases, Strides, Errors, DynamicSizes, State };
+
+constexpr auto enum_names(Promise /*tag*/) {
+  return std::array{"gradients", "input_writes",  "aliases", "strides",
+                    "errors",    "dynamic_sizes", "state"};
+}
+
 /// A back end's answer to one program.
 struct Outcome {
   Execution compiled;
@@ -85,6 +96,9 @@ struct Outcome {
   bool flushes_subnormals = false;
   /// The worker can run nothing more, as after a fault on a GPU, and is to be replaced.
   bool spoils_worker = false;
+  /// These two come from the back end's declaration.
+  EnumSet<Promise> unpromised;
+  bool shares_gradient_formulas = false;
 
   friend bool operator==(const Outcome&, const Outcome&) = default;
 };

@@ -98,15 +98,16 @@ std::string_view symptom(const Judgement& judgement) {
 }
 
 std::string summary(const Finding& finding) {
-  std::string text = fmt::format("The {} back end{} {}.", escaped(finding.backend),
-                                 finding.backend == "cuda-sim" ? ", on a simulated GPU," : "",
-                                 symptom(finding.judgement));
+  std::string text =
+      fmt::format("The {} back end{} {}.", escaped(finding.backend),
+                  finding.rules.remark.empty() ? "" : ", " + escaped(finding.rules.remark) + ",",
+                  symptom(finding.judgement));
   if (finding.first_failing_layer) {
     text +=
         fmt::format(" The first layer that fails is {}.", escaped(*finding.first_failing_layer));
   }
   if (finding.culprit) {
-    text += fmt::format(" It is enough to compile the primitive {}.", escaped(*finding.culprit));
+    text += fmt::format(" The culprit is {}.", escaped(finding.culprit->name));
   }
   if (finding.script) text += " No smaller program is known to show it.";
   if (!finding.evidence.empty()) text += " " + escaped(finding.evidence);
@@ -115,7 +116,7 @@ std::string summary(const Finding& finding) {
 }
 
 std::string reproduction(const Finding& finding) {
-  if (is_torch_compile(finding.backend) || finding.own_reproducer || !finding.earlier.empty())
+  if (has_torch_script(finding) || finding.own_reproducer || !finding.earlier.empty())
     return fenced("python", reproducer(finding));
   std::string text =
       fenced("python", python_source(finding.program)) + fenced("sh", check_command(finding));

@@ -91,7 +91,7 @@ std::string torch_script_after_others(const Finding& finding) {
   const auto without_docstring = [](const Finding& one) {
     return script::torch_script(one).substr(script::docstring(one).size());
   };
-  const script::Settings settings(finding.backend, finding.options, "backend");
+  const script::Settings settings(finding, finding.options, "backend");
   Lines arguments = {"lambda x: x + x"};
   append(arguments, settings.keywords());
   Lines scripts = {
@@ -99,8 +99,10 @@ std::string torch_script_after_others(const Finding& finding) {
                   "starts.\n{}\ntorch.compile({})(torch.ones(4))\n",
                   script::text_of(settings.preamble({})), fmt::join(arguments, ", "))};
   for (const Program& program : finding.earlier) {
-    scripts.push_back(without_docstring(
-        {.backend = finding.backend, .options = finding.options, .program = program}));
+    scripts.push_back(without_docstring({.backend = finding.backend,
+                                         .options = finding.options,
+                                         .rules = finding.rules,
+                                         .program = program}));
   }
   return fmt::format(R"({}
 import contextlib
@@ -127,8 +129,8 @@ for source in EARLIER:
 
 }  // namespace
 
-bool is_torch_compile(std::string_view backend) {
-  return backend == "inductor" || backend == "aot_eager" || backend.starts_with("dynamo:");
+bool has_torch_script(const Finding& finding) {
+  return finding.rules.torch_compile.contains(finding.backend);
 }
 
 std::string check_command(const Finding& finding) {
@@ -141,7 +143,7 @@ std::string check_command(const Finding& finding) {
 
 bool reproducer_runs_conformance(const Finding& finding) {
   return !finding.own_reproducer && !finding.script &&
-         (finding.needs_worker || !is_torch_compile(finding.backend));
+         (finding.needs_worker || !has_torch_script(finding));
 }
 
 std::string reproducer(const Finding& finding) {

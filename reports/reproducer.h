@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "corpus/finding.h"
 
@@ -20,7 +19,7 @@ bool reproducer_runs_conformance(const Finding& finding);
 /// The shell command that judges the finding's `case.json`.
 std::string check_command(const Finding& finding);
 
-/// Whether the back end, named as on the command line, is one of torch.compile's.
-bool is_torch_compile(std::string_view backend);
+/// Whether a script can reach the finding's back end through torch.compile.
+bool has_torch_script(const Finding& finding);
 
 }  // namespace conformance

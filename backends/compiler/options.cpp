@@ -73,13 +73,14 @@ Options apply_switches(Options options, const Switches& switches) {
     // It picks the build of the worker, which has happened by now.
     if (key == "sanitize") parse_flag(given);
     if (key == "interpret") options.interpret = parse_choice(given, first_graph_stage);
-    if (key == "isolate") options.isolate = parse_choice(given, Primitive::Constant);
+    if (key == "isolate") options.isolated = {parse_choice(given, Primitive::Constant)};
     if (key == "plant") options.fault = parse_fault(given);
     if (key == "recompile_limit") options.recompile_limit = parse_count(given);
     if (key == "threads") options.cpu.threads = parse_count(given);
     if (key == "instructions") options.cpu.instructions = parse_choice<cpu::InstructionSet>(given);
   }
-  if (options.isolate && !options.interpret) throw UserError("option isolate needs interpret");
+  if (!options.isolated.empty() && !options.interpret)
+    throw UserError("option isolate needs interpret");
   return options;
 }
 

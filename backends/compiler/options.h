@@ -47,8 +47,8 @@ struct Options {
   /// Ends the pipeline at this stage, and runs that graph on the interpreter.
   std::optional<Stage> interpret;
   /// This and the next two serve the fuzzer, and are no part of the stable interface.
-  /// With `interpret`, each node of this primitive is still compiled, as a graph of its own.
-  std::optional<Primitive> isolate;
+  /// With `interpret`, each node of these primitives is still compiled, as a graph of its own.
+  std::vector<Primitive> isolated;
   /// Another compiler, which takes each graph at the stage `widened`, with its complex types.
   std::function<std::unique_ptr<Executable>(Graph)> external;
   /// A deliberate bug, from `faults()`.

@@ -1,5 +1,7 @@
 #include "backends/compiler/pipeline.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "backends/compiler/faults.h"
@@ -30,12 +32,12 @@ constexpr Pass passes[] = {
 std::unique_ptr<Executable> run_passes(Graph graph, std::span<const Pass> rest, Phase phase,
                                        const Options& options);
 
-/// Sends each node of the isolated primitive through the rest of the pipeline.
+/// Sends each node of the isolated primitives through the rest of the pipeline.
 Delegates compile_isolated(const Graph& graph, std::span<const Pass> rest, Phase phase,
                            const Options& options) {
   Delegates delegates;
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (graph[id].primitive == options.isolate)
+    if (std::ranges::count(options.isolated, graph[id].primitive) > 0)
       delegates[id] = run_passes(graph_of_node(graph, id), rest, phase, options);
   }
   return delegates;

@@ -91,6 +91,8 @@ class VariantBackend : public Backend {
 
   Environment environment() const override { return {{"libtorch", TORCH_VERSION}}; }
 
+  Declaration declaration() const override { return {.options = {"error", "round_literals"}}; }
+
   Outcome run(const Program& program) override {
     return {.compiled = VariantInterpreter(program, faults_).run_program()};
   }

@@ -21,33 +21,35 @@ std::string stream_of(const FuzzPlan& plan, Tester& tester) {
   return fmt::format("{} {}{}", plan.seed, digest_of(text), plan.guided ? " guided" : "");
 }
 
-const Target* python_target(const Setup& setup) {
-  const auto found = std::ranges::find(setup.targets, Launch::Python,
-                                       [](const Target& target) { return target.backend.launch; });
-  return found == setup.targets.end() ? nullptr : &*found;
+const Target* target_with_coverage(Tester& tester) {
+  for (const Target& target : tester.setup().targets) {
+    if (tester.declaration(target).answers.contains(Request::Coverage)) return &target;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
-Fuzzer::Fuzzer(const FuzzPlan& plan, const Setup& setup, Store& store, Triage& triage, Tally& tally)
+Fuzzer::Fuzzer(const FuzzPlan& plan, Store& store, Triage& triage, Tally& tally)
     : plan_(plan), store_(store), triage_(triage), tally_(tally) {
   if (plan.time) deadline_ = Deadline::after(*plan.time);
-  if (python_target(setup)) return;
-  if (plan.coverage_file) throw UserError("--coverage needs a torch.compile back end");
-  uses_libfuzzer_ = plan.guided;
-  if (plan.guided && (setup.targets.size() > 1 || setup.targets[0].backend.name != "cpu")) {
-    throw UserError("--guided needs a torch.compile back end, or cpu alone");
-  }
 }
 
 void Fuzzer::start(Tester& tester) {
+  const std::vector<Target>& targets = tester.setup().targets;
+  const Target* covered = target_with_coverage(tester);
+  if (plan_.coverage_file && !covered) throw UserError("--coverage needs a torch.compile back end");
+  uses_libfuzzer_ = plan_.guided && !covered;
+  if (uses_libfuzzer_ && (targets.size() > 1 || !targets[0].backend.has_sanitizers)) {
+    throw UserError("--guided needs a torch.compile back end, or cpu alone");
+  }
   stream_ = stream_of(plan_, tester);
   for (const Finding& finding : triage_.findings()) steering_.add(finding);
   if (plan_.coverage_file) coverage_.emplace(*plan_.coverage_file);
   if (!plan_.guided || uses_libfuzzer_) return;
   // Programs stay useful on another release, but line numbers do not.
   const auto corpus = store_.folder() / "corpus";
-  const std::string release = digest_of(tester.identity(*python_target(tester.setup())));
+  const std::string release = digest_of(tester.identity(*covered));
   guide_.emplace(corpus / "torch");
   if (!coverage_) coverage_.emplace(corpus / fmt::format("lines-{}.txt", release));
 }
@@ -60,18 +62,19 @@ void Fuzzer::run(Tester& tester) {
   const Deadline last_reduction =
       deadline_.earlier_by(std::min(start_up, plan_.time.value_or(Seconds{}) / 10));
 
+  Explorer explorer(tester, store_.folder() / "corpus/cpu");
   Seconds testing{};
   Seconds reducing{};
   try {
     // The first case has no deadline, so that even a very short run judges something.
-    for (bool more = test_next_case(tester); more && !deadline_.passed();) {
+    for (bool more = test_next_case(tester, explorer); more && !deadline_.passed();) {
       const auto began = Clock::now();
       if (reducing <= testing && !last_reduction.passed() && triage_.work(tester, last_reduction)) {
         reducing += Clock::now() - began;
         continue;
       }
       tester.set_deadline(deadline_);
-      more = test_next_case(tester);
+      more = test_next_case(tester, explorer);
       testing += Clock::now() - began;
     }
   } catch (const Interrupted&) {
@@ -82,12 +85,13 @@ void Fuzzer::run(Tester& tester) {
   }
 }
 
-bool Fuzzer::test_next_case(Tester& tester) {
+bool Fuzzer::test_next_case(Tester& tester, Explorer& explorer) {
   if (plan_.cases && claimed_++ >= *plan_.cases) return false;
   for (bool tested = false; !tested;) {
     const std::int64_t position = store_.claim_case(stream_);
     const std::int64_t index = (position * plan_.shard.count) + plan_.shard.index;
-    tested = uses_libfuzzer_ ? test_libfuzzer_case(tester, index) : test_case(tester, index);
+    tested =
+        uses_libfuzzer_ ? test_libfuzzer_case(tester, explorer, index) : test_case(tester, index);
     store_.finish_case(stream_, position);
   }
   return true;
@@ -95,9 +99,10 @@ bool Fuzzer::test_next_case(Tester& tester) {
 
 bool Fuzzer::test_case(Tester& tester, std::int64_t index) {
   const std::string choices = guide_ ? guide_->next_choices(plan_.seed, index) : "";
-  const auto generated = guide_ ? tester.generate(choices) : tester.generate(plan_.seed, index);
+  const auto generated = guide_ ? tester.reference().generate(choices)
+                                : tester.reference().generate(plan_.seed, index);
   if (!generated) {
-    tally_.add_lost_case(tester.reference_death().detail);
+    tally_.add_lost_case(tester.reference().death().detail);
     return true;
   }
   const std::vector<const Target*> targets = steer(tester.setup(), *generated);
@@ -112,21 +117,20 @@ bool Fuzzer::test_case(Tester& tester, std::int64_t index) {
   return true;
 }
 
-bool Fuzzer::test_libfuzzer_case(Tester& tester, std::int64_t index) {
+bool Fuzzer::test_libfuzzer_case(Tester& tester, Explorer& explorer, std::int64_t index) {
   const Target& target = tester.setup().targets[0];
-  const Exploration found =
-      tester.explore(target, store_.folder() / "corpus/cpu", plan_.seed + index);
+  const Exploration found = explorer.explore(target, plan_.seed + index);
   const std::string source = "libFuzzer";
   if (!found.failing_choices) {
     tally_.add(target.backend.name, found.result, source);
     tally_.add_passes(target.backend.name, found.uses, found.result);
     tally_.add_case();
-  } else if (auto generated = tester.generate(*found.failing_choices)) {
+  } else if (auto generated = tester.reference().generate(*found.failing_choices)) {
     // The reducer drops the switch if the ordinary build fails too.
     if (found.died) generated->program.options.switches[sanitize_switch] = "true";
     test_on_targets(tester, {&target}, *generated, source);
   } else {
-    tally_.add_lost_case(tester.reference_death().detail);
+    tally_.add_lost_case(tester.reference().death().detail);
   }
   return true;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "campaign/fuzzing/explorer.h"
 #include "campaign/fuzzing/guide.h"
 #include "campaign/fuzzing/steering.h"
 #include "campaign/tally.h"
@@ -32,7 +33,7 @@ struct FuzzPlan {
 class Fuzzer {
  public:
   /// The plan's time starts now. Throws UserError if the targets cannot be guided.
-  Fuzzer(const FuzzPlan& plan, const Setup& setup, Store& store, Triage& triage, Tally& tally);
+  Fuzzer(const FuzzPlan& plan, Store& store, Triage& triage, Tally& tally);
 
   /// One job's part of the run.
   void run(Tester& tester);
@@ -42,10 +43,10 @@ class Fuzzer {
 
  private:
   void start(Tester& tester);
-  bool test_next_case(Tester& tester);
+  bool test_next_case(Tester& tester, Explorer& explorer);
   /// These return false for a case that was steered round on every back end.
   bool test_case(Tester& tester, std::int64_t index);
-  bool test_libfuzzer_case(Tester& tester, std::int64_t index);
+  bool test_libfuzzer_case(Tester& tester, Explorer& explorer, std::int64_t index);
   /// The targets on which the case is not steered round.
   std::vector<const Target*> steer(const Setup& setup, const Generated& generated);
   /// Returns how many new lines the case reached.

@@ -70,7 +70,7 @@ class ScriptRuns {
                 {"eager_draws", eager_draws},
                 {"record", record_.string()},
                 {"max_bytes", eager_draws ? setup_.scratch_limit : 0}},
-               case_limits(target_, setup_).time);
+               case_limits({}, setup_).time);
   }
 
   ScriptJudgement judging() const {

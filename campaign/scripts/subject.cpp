@@ -28,7 +28,8 @@ const Program& Subject::program() const {
 }
 
 Subject::Result Subject::test(Tester& tester, const Target& target) const {
-  const bool runs_itself = is_script() && target.backend.launch == Launch::Python;
+  const bool runs_itself =
+      is_script() && tester.declaration(target).answers.contains(Request::Scripts);
   TestResult test;
   if (capture_.program || !runs_itself) test = tester.test(program(), target);
   if (is_failure(test.judgement.verdict)) return {test};
@@ -42,6 +43,14 @@ Subject::Result Subject::test(Tester& tester, const Target& target) const {
       judge_script(file_, capture_, target, tester.setup(), tester.scratch());
   test.judgement = script.judgement;
   if (!is_failure(test.judgement.verdict)) return {test};
+  if (const std::string& control = tester.declaration(target).control; !control.empty()) {
+    const Target alone{find_backend(control), target.options};
+    if (judge_script(file_, capture_, alone, tester.setup(), tester.scratch()).judgement.verdict !=
+        Verdict::Pass) {
+      test.judgement = failed_control(tester.declaration(target));
+      return {test};
+    }
+  }
   return {test, finding_of_script(tester, target, script)};
 }
 

@@ -5,8 +5,7 @@
 
 namespace conformance {
 
-/// Finds the draft's first failing layer, and in the embedded compiler its culprit. On a target
-/// that has cheaper layers, the next one must already have been tried.
+/// Finds the draft's culprit, on a target whose extent is the first layer that fails.
 void blame(Tester& tester, const Target& target, Finding& draft);
 
 }  // namespace conformance

@@ -101,7 +101,7 @@ std::string symptom_of(const Finding& finding) {
   const Judgement& judgement = finding.judgement;
   if (finding.culprit) {
     return fmt::format("{}{} in {} at {}", is_slight(judgement) ? "slight " : "", judgement.verdict,
-                       *finding.culprit, finding.first_failing_layer.value_or(""));
+                       finding.culprit->name, finding.first_failing_layer.value_or(""));
   }
   if (const std::set<std::string> idioms = idioms_of(finding.program); !idioms.empty()) {
     return fmt::format("{} {}", judgement.verdict, idioms);

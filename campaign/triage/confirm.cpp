@@ -4,6 +4,7 @@
 
 #include "campaign/triage/cause.h"
 #include "campaign/triage/finding_folder.h"
+#include "campaign/workers/launch.h"
 #include "reports/reproducer.h"
 
 namespace conformance {
@@ -35,12 +36,41 @@ bool shows(const Ending& ending, const Finding& finding) {
   return failure_of(ending).type == judgement.failure->type;
 }
 
+Ending run_reproducer(Tester& tester, const Target& target, const fs::path& script,
+                      const Finding& finding) {
+  Limits limits = tester.limits(target);
+  CommandLine command = reproducer_command(script, target, tester.setup(), limits);
+  // The error's name is looked for in it, and a C++ backtrace or a compiler's output may follow.
+  command.log_bytes = 1 << 20;
+  command.environment.merge(Switches(tester.declaration(target).reproducer_variables));
+  Process process(command, tester.scratch());
+  limits.time *= 1 + finding.earlier.size();
+  // It must also start up. One that runs the compiler itself has hung if it takes longer.
+  const Limits overhead = overhead_limits(tester.setup());
+  const bool runs_conformance = reproducer_runs_conformance(finding);
+  limits.time += runs_conformance ? overhead.time : Seconds(60);
+  if (runs_conformance) limits.memory = overhead.memory;
+  return process.wait(limits, tester.deadline());
+}
+
 }  // namespace
+
+void prepare_report(Tester& tester, const Target& target, Finding& finding) {
+  BackendLink& link = tester.link(target);
+  finding.versions = link.versions(tester.deadline());
+  if (finding.script) return;
+  // A worker that died or hung on the program would only do so again.
+  const bool can_be_asked =
+      finding.earlier.empty() && !finding.needs_worker && !ends_worker(finding.judgement);
+  finding.own_reproducer =
+      can_be_asked ? link.reproducer(finding.program, finding.judgement, target, tester.deadline())
+                   : std::nullopt;
+}
 
 std::optional<std::string> refute(Tester& tester, const Target& target, const Finding& finding) {
   const fs::path folder = tester.scratch().unique_path("finding");
   write_finding_files(folder, finding);
-  const Ending ending = tester.run_reproducer(folder / "repro.py", finding, target);
+  const Ending ending = run_reproducer(tester, target, folder / "repro.py", finding);
   fs::remove_all(folder);
   if (shows(ending, finding)) return std::nullopt;
   return fmt::format("repro.py: {}\n{}", failure_of(ending).message, ending.log);

@@ -4,6 +4,9 @@
 
 namespace conformance {
 
+/// Gives the finding what its back end adds to a report: a reproducer of its own, and versions.
+void prepare_report(Tester& tester, const Target& target, Finding& finding);
+
 /// Writes the finding's `repro.py` and runs it in a fresh process. Returns nothing if it fails as
 /// the finding says, and otherwise what it did instead.
 std::optional<std::string> refute(Tester& tester, const Target& target, const Finding& finding);

@@ -11,6 +11,7 @@ Finding draft_finding(Tester& tester, const Target& target, const Program& progr
   return {.backend = target.backend.name,
           .options = target.options,
           .environment = tester.environment(target),
+          .rules = tester.declaration(target).reports,
           .program = program,
           .unreduced = true,
           .judgement = std::move(judgement),
@@ -27,7 +28,9 @@ void describe_finding(Tester& tester, Finding& finding) {
     finding.degree = is_slight(finding.judgement) ? Degree::Slight : Degree::Unstated;
   }
   finding.title = title(finding.degree);
-  finding.plain_title = finding.degree == Degree::Slight ? title(Degree::Unstated) : "";
+  if (finding.degree == Degree::Slight) {
+    finding.aliases = {{id_of(cause_of(finding)), title(Degree::Unstated)}};
+  }
   finding.uses = uses_of(finding.program, trace);
 }
 
@@ -35,7 +38,6 @@ Finding unreduced_finding(Tester& tester, const Target& target, const Program& p
                           Judgement judgement, std::string source) {
   Finding finding = draft_finding(tester, target, program, std::move(judgement), std::move(source));
   finding.id = id_of(with_degree(finding, {cause_of(finding)}).front());
-  finding.plain_id = id_of(cause_of(finding));
   describe_finding(tester, finding);
   finding.known = recognise(tester, target, finding);
   return finding;

@@ -26,7 +26,6 @@ Causes Filing::name(Tester& tester, Finding& draft, const Causes& causes) const 
     cause += " showing as " + kind;
   }
   draft.id = id_of(own.front());
-  draft.plain_id = id_of(causes.front());
   describe_finding(tester, draft);
   return own;
 }

@@ -104,7 +104,7 @@ class Investigation : private Inquiry {
 
   /// Returns what the finding's reproducer did, unless it showed the failure.
   std::optional<std::string> try_reproducer(Finding& finding) {
-    finding.own_reproducer = tester.ask_for_reproducer(finding, target);
+    prepare_report(tester, target, finding);
     return refute(tester, target, finding);
   }
 

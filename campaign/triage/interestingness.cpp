@@ -31,11 +31,11 @@ CommandLine command_line(const std::string& command, const fs::path& folder,
 
 Ending try_candidate(Tester& tester, const Target& target, const Subject& subject,
                      const std::string& command, const Program& program) {
-  const bool in_python = is_torch_compile(target.backend.name);
-  const std::string script = reproducer({.backend = in_python ? target.backend.name : "inductor",
-                                         .options = target.options,
-                                         .title = "A candidate.",
-                                         .program = program});
+  Finding candidate = draft_finding(tester, target, program, {}, subject.name());
+  candidate.title = "A candidate.";
+  // The command is promised a script that needs only PyTorch, whichever back end judges.
+  candidate.rules.torch_compile.emplace(candidate.backend, "inductor");
+  const std::string script = reproducer(candidate);
   const fs::path folder = tester.scratch().unique_path("candidate");
   write_file(folder / "case.json", print_case(program));
   write_file(folder / "repro.py", script);

@@ -6,17 +6,33 @@
 namespace conformance {
 namespace {
 
-/// Returns whether the cheaper layer fails, and gave a program that fails on the target too.
-bool shrink_on_cheaper_layer(Tester& tester, const Target& target, Finding& draft, Depth depth) {
-  if (target.layers_down == target.backend.cheaper_layers.size()) return false;
-  Target layer = target;
-  ++layer.layers_down;
+/// The target cut short at its cheapest layer that fails as the draft does.
+Target first_failing_layer(Tester& tester, const Target& target, Finding& draft) {
+  const Declaration& declared = tester.declaration(target);
+  draft.ablation.clear();
+  draft.first_failing_layer.reset();
+  if (declared.layers.size() < 2) return target;
+  for (const std::string& name : declared.layers) {
+    Target layer = target;
+    const bool is_whole = name == declared.layers.back();
+    if (!is_whole) layer.extent.layer = name;
+    const Judgement judgement =
+        is_whole ? draft.judgement : tester.test(draft.program, layer).judgement;
+    draft.ablation.push_back({name, judgement.verdict});
+    if (!same_failure(draft.judgement, judgement)) continue;
+    draft.first_failing_layer = name;
+    return layer;
+  }
+  return target;
+}
+
+/// Returns whether that gave a program that fails on the whole target too.
+bool shrink_on_layer(Tester& tester, const Target& target, const Target& layer, Finding& draft,
+                     Depth depth) {
   Finding trial = draft;
-  if (!test_of(tester, layer, trial).still_fails(trial.program)) return false;
-  shrink(tester, layer, trial, depth, {});
+  reduce(trial.program, depth, test_of(tester, layer, trial));
   if (!test_of(tester, target, draft).still_fails(trial.program)) return false;
   draft.program = std::move(trial.program);
-  draft.first_failing_layer = trial.first_failing_layer;
   return true;
 }
 
@@ -51,12 +67,12 @@ void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
   // Every attempt that still hangs costs its whole limit. The reproducer waits the full time.
   Target hasty = target;
   if (draft.judgement.verdict == Verdict::Timeout) hasty.time_share = 0.25;
-  if (!shrink_on_cheaper_layer(tester, hasty, draft, depth)) {
-    draft.first_failing_layer.reset();
-    draft.culprit.reset();
+  Target layer = first_failing_layer(tester, hasty, draft);
+  if (layer.extent.layer.empty() || !shrink_on_layer(tester, hasty, layer, draft, depth)) {
     reduce(draft.program, depth, test_of(tester, hasty, draft, stumble));
-    blame(tester, hasty, draft);
+    layer = first_failing_layer(tester, hasty, draft);
   }
+  blame(tester, layer, draft);
   draft.unreduced = false;
 }
 

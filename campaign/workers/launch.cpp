@@ -44,18 +44,18 @@ CommandLine python_command(const fs::path& python, std::vector<std::string> argu
   return command;
 }
 
-/// The user's choice, or else the one that `./dev jax` installs.
-fs::path jax_python(const Setup& setup) {
+/// The user's choice, or else the one that was installed for the back end.
+fs::path python_for(const BackendSpec& backend, const Setup& setup) {
+  if (backend.installation.empty() || setup.python != default_python()) return setup.python;
   const auto variable = [](const char* name, const fs::path& absent) {
     const char* value = std::getenv(name);
     return value && *value ? fs::path(value) : absent;
   };
   const fs::path caches = variable("XDG_CACHE_HOME", variable("HOME", "/") / ".cache");
   const fs::path installed =
-      variable("CONFORMANCE_CACHE", caches / "conformance") / "jax/bin/python";
+      variable("CONFORMANCE_CACHE", caches / "conformance") / backend.installation / "bin/python";
   std::error_code ignored;
-  return setup.python == default_python() && fs::exists(installed, ignored) ? installed
-                                                                            : setup.python;
+  return fs::exists(installed, ignored) ? installed : setup.python;
 }
 
 CommandLine sanitized(const std::string& name, std::vector<std::string> arguments) {
@@ -75,18 +75,18 @@ CommandLine sanitized(const std::string& name, std::vector<std::string> argument
 CommandLine reference_command() { return with_libtorch("conformance-reference", {}); }
 
 CommandLine worker_command(const Target& target, const Setup& setup) {
-  const std::string& command = target.backend.command;
-  switch (target.backend.launch) {
-    case Launch::Native:
-      if (target.is_sanitized()) return sanitized(command + "-sanitized", {});
-      return with_libtorch(command, {target.backend.name});
-    case Launch::Jax:
-      return python_command(jax_python(setup),
-                            {"-m", "conformance_worker.xla", installed_program(command), "xla"});
-    case Launch::Python: return python_command(setup.python, {"-m", "conformance_worker"});
-    case Launch::Shell: return confined("/bin/sh", {"-c", "exec " + command});
+  const BackendSpec& backend = target.backend;
+  if (backend.runs_on_python()) {
+    CommandLine command = python_command(python_for(backend, setup), {"-m", backend.module});
+    if (!backend.program.empty()) {
+      command.arguments.insert(command.arguments.end(),
+                               {installed_program(backend.program), backend.name});
+    }
+    return command;
   }
-  throw InternalError("not a way to launch a worker");
+  if (target.is_sanitized()) return sanitized(backend.program + "-sanitized", {});
+  if (!backend.program.empty()) return with_libtorch(backend.program, {backend.name});
+  return confined("/bin/sh", {"-c", "exec " + backend.shell_command});
 }
 
 CommandLine capture_command(const Setup& setup) {
@@ -101,12 +101,9 @@ CommandLine libfuzzer_command(const fs::path& corpus, std::uint64_t seed) {
                     "-exact_artifact_path=/dev/null", "-verbosity=0", "-print_funcs=0"});
 }
 
-CommandLine reproducer_command(const fs::path& script, const Target& target, const Setup& setup) {
-  const Limits limits = case_limits(target, setup);
-  const bool uses_jax = target.backend.launch == Launch::Jax;
-  CommandLine command = target.backend.launch == Launch::Python
-                            ? python_command(setup.python, {script})
-                            : confined(uses_jax ? jax_python(setup) : default_python(), {script});
+CommandLine reproducer_command(const fs::path& script, const Target& target, const Setup& setup,
+                               const Limits& limits) {
+  CommandLine command = python_command(python_for(target.backend, setup), {script});
   command.environment["CONFORMANCE"] = installed_program("conformance");
   command.environment["CONFORMANCE_PYTHON"] = setup.python;
   command.environment["CONFORMANCE_TIMEOUT"] = std::to_string(limits.time.count());
@@ -114,9 +111,8 @@ CommandLine reproducer_command(const fs::path& script, const Target& target, con
   return command;
 }
 
-Limits case_limits(const Target& target, const Setup& setup) {
-  const Seconds usual(target.backend.time_limit);
-  return {setup.time_limit.value_or(usual) * target.time_share, setup.memory_limit};
+Limits case_limits(const Declaration& declaration, const Setup& setup) {
+  return {setup.time_limit.value_or(Seconds(declaration.time_limit)), setup.memory_limit};
 }
 
 Limits overhead_limits(const Setup& setup) {

@@ -5,9 +5,11 @@
 #include <cstring>
 #include <regex>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
 #include "program/error.h"
+#include "program/json/declaration.h"
 
 namespace conformance {
 
@@ -19,8 +21,8 @@ Worker::Worker(std::string name, CommandLine command, std::string greeting, Limi
       start_limits_(start_limits),
       scratch_(scratch) {}
 
-const Environment& Worker::start(const Deadline& deadline) {
-  if (process_) return environment_;
+const Declaration& Worker::start(const Deadline& deadline) {
+  if (process_) return declaration_;
   process_ = std::make_unique<Process>(command_, scratch_);
   const auto reply = exchange(greeting_, start_limits_, deadline);
   if (const auto* death = std::get_if<Death>(&reply)) {
@@ -32,10 +34,9 @@ const Environment& Worker::start(const Deadline& deadline) {
   std::string reason;
   bool is_usage = false;
   try {
-    const auto environment = answer.find("environment");
-    environment_ = environment ? environment->string_map() : Environment{};
+    declaration_ = read_declaration(answer);
     idle_bytes_ = process_ ? process_->resident_bytes() : 0;
-    if (answer.flag("ready")) return environment_;
+    if (answer.flag("ready")) return declaration_;
     reason = answer.text("reason");
     is_usage = answer.flag("usage");
   } catch (const UserError& error) {
@@ -69,14 +70,18 @@ std::variant<JsonNode, Death> Worker::exchange(std::string request, const Limits
   // The process is handed back only with a whole reply, so no other way out leaves it mid-request.
   std::unique_ptr<Process> process = std::move(process_);
   process->send(std::move(request));
-  for (std::string stage;;) {
+  for (Death death;;) {
     auto next = process->receive(limits, deadline);
-    if (auto* ending = std::get_if<Ending>(&next)) return Death{std::move(*ending), stage};
+    if (auto* ending = std::get_if<Ending>(&next)) {
+      death.ending = std::move(*ending);
+      return death;
+    }
     const auto& line = std::get<std::string>(next);
     try {
       JsonNode reply = JsonNode::parse(line);
       if (reply.find("stage")) {
-        stage = reply.text("stage");
+        death.stage = reply.text("stage");
+        if (reply.find("parts")) death.parts = reply.map("parts", read_part);
         continue;
       }
       if (!reply.flag("spoils_worker")) process_ = std::move(process);
@@ -104,6 +109,21 @@ Failure failure_of(const Ending& ending) {
     case Ending::Cause::MemoryLimit: return failure("memory limit", "grew past the memory limit");
   }
   throw InternalError("not a cause of a process's end");
+}
+
+Judgement unjudged_death(const std::string& who, const Ending& ending, const Limits& limits) {
+  if (ending.cause == Ending::Cause::MemoryLimit) {
+    return inconclusive(who + " died of the memory limit",
+                        fmt::format("it grew past {} MiB; raise --memory", limits.memory >> 20));
+  }
+  if (ending.cause == Ending::Cause::TimeLimit) {
+    return inconclusive(who + " died of the time limit",
+                        fmt::format("it ran past {:g} s; raise --timeout", limits.time.count()));
+  }
+  const std::string log = boost::trim_right_copy(ending.log);
+  const std::string last_words = log.substr(log.rfind('\n') + 1);
+  return inconclusive(who + " died", failure_of(ending).message +
+                                         (last_words.empty() ? "" : ", after: " + last_words));
 }
 
 bool was_killed_from_outside(const Judgement& judgement) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "backends/backend.h"
 #include "campaign/workers/process.h"
@@ -17,6 +18,8 @@ struct Death {
   Ending ending;
   /// The last stage of the request that the worker announced, if any.
   std::string stage;
+  /// The last parts that it named on the way.
+  std::vector<Part> parts;
 };
 
 /// A long-lived process that speaks the worker protocol. It is started when it is needed, and
@@ -28,7 +31,7 @@ class Worker {
          Scratch& scratch);
 
   /// Throws EnvironmentError if the worker cannot start, or UserError if it refuses the settings.
-  const Environment& start(const Deadline& deadline);
+  const Declaration& start(const Deadline& deadline);
   void stop() { process_.reset(); }
   bool is_running() const { return process_ != nullptr; }
 
@@ -48,12 +51,15 @@ class Worker {
   Limits start_limits_;
   Scratch& scratch_;
   std::unique_ptr<Process> process_;
-  Environment environment_;
+  Declaration declaration_;
   std::int64_t idle_bytes_ = 0;
 };
 
 /// The failure that an ending amounts to.
 Failure failure_of(const Ending& ending);
+
+/// For the end of `who`, a process whose death says nothing of the compiler.
+Judgement unjudged_death(const std::string& who, const Ending& ending, const Limits& limits);
 
 /// Whether the worker ended by a signal that people, schedulers and the kernel send to stop a
 /// process, and that no fault of its own raises.

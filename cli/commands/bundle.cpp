@@ -76,7 +76,7 @@ class Bundle : public Command {
       std::optional<std::string> line;
       if (is_fixed) {
         line = bundle_line(tester, fixed_[number].name, fixed_[number].program);
-      } else if (const auto made = tester.generate(seed_, number - fixed_.size())) {
+      } else if (const auto made = tester.reference().generate(seed_, number - fixed_.size())) {
         line = bundle_line(tester, fmt::format("seed {}, case {}", seed_, number - fixed_.size()),
                            made->program);
       }

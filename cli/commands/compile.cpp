@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "campaign/target.h"
+#include "campaign/options.h"
 #include "cli/command.h"
 #include "program/error.h"
 #include "program/installation.h"
@@ -25,9 +25,10 @@ class Compile : public Command {
 
   /// The compiler is linked only into its worker, which takes over this process.
   ExitStatus run() override {
-    const Target target =
-        resolve_targets({stage_ == "cuda" ? "cuda-sim" : "cpu"}, options_).front();
-    std::vector<std::string> words = {installed_program(target.backend.command), "--emit", stage_,
+    Setup setup{.targets = targets_named({stage_ == "cuda" ? "cuda-sim" : "cpu"})};
+    deal_options(options_, setup);
+    const Target& target = setup.targets.front();
+    std::vector<std::string> words = {installed_program(target.backend.program), "--emit", stage_,
                                       file_};
     for (const auto& [key, value] : target.options) words.push_back(key + "=" + value);
     std::vector<char*> pointers(words.size() + 1);

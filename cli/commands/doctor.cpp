@@ -19,9 +19,9 @@ class Doctor : public Command {
   }
 
   ExitStatus run() override {
-    const Setup setup{.targets = resolve_targets(
-                          backends_.empty() ? backend_names() : split_backends(backends_), {}),
-                      .python = resolve_python(python_)};
+    const Setup setup{
+        .targets = targets_named(backends_.empty() ? backend_names() : split_backends(backends_)),
+        .python = resolve_python(python_)};
     Scratch scratch;
     Tester tester(setup, scratch);
     ExitStatus status = ExitStatus::Clean;

@@ -99,7 +99,7 @@ class Fuzz : public Command {
       chronicle.add_finding();
       fuzzer->steer_round(finding);
     });
-    fuzzer.emplace(plan_, setup, store, triage, tally);
+    fuzzer.emplace(plan_, store, triage, tally);
     run_jobs(
         setup, std::min<std::int64_t>(setup.jobs, plan_.cases.value_or(setup.jobs)),
         [&](Tester& tester) { fuzzer->run(tester); },

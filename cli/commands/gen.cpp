@@ -79,7 +79,7 @@ class Gen : public Command {
   }
 
   void generate(Tester& tester, std::int64_t index) {
-    const std::optional<Generated> generated = tester.generate(seed_, index);
+    const std::optional<Generated> generated = tester.reference().generate(seed_, index);
     const Program* program = generated ? &generated->program : nullptr;
     const std::optional<Trace> trace = program && stats_ ? tester.trace(*program) : Trace{};
     if (!program || !trace) {

@@ -7,6 +7,7 @@
 
 #include "campaign/folder.h"
 #include "campaign/jobs.h"
+#include "campaign/options.h"
 #include "campaign/triage/finding_folder.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
@@ -79,7 +80,7 @@ class ReplayFindings : public Command {
     if (pythons.empty()) pythons.push_back(setup.python);
     expect_campaign(folder_);
     Store store(folder_);
-    std::vector<Row> rows = chosen_rows(store);
+    std::vector<Row> rows = chosen_rows(store, setup);
     for (const auto& python : pythons) {
       setup.python = python;
       replay_all(setup, rows, /*python_only=*/&python != &pythons.back());
@@ -101,7 +102,7 @@ class ReplayFindings : public Command {
   }
 
  private:
-  std::vector<Row> chosen_rows(const Store& store) const {
+  std::vector<Row> chosen_rows(const Store& store, Setup setup) const {
     std::vector<Finding> findings = store.findings();
     const std::vector<std::string> chosen = split_backends(backends_);
     for (const std::string& name : chosen) find_backend(name);
@@ -111,8 +112,9 @@ class ReplayFindings : public Command {
     std::vector<std::string> names(findings.size());
     std::ranges::transform(findings, names.begin(), &Finding::backend);
     std::vector<Row> rows;
-    for (const Target& target :
-         names.empty() ? std::vector<Target>{} : resolve_targets(names, options_)) {
+    setup.targets = targets_named(names);
+    if (!names.empty()) deal_options(options_, setup);
+    for (const Target& target : setup.targets) {
       for (const Finding& finding : findings) {
         if (finding.backend != target.backend.name) continue;
         rows.push_back({finding, target});
@@ -128,7 +130,7 @@ class ReplayFindings : public Command {
     const auto job = [&](Tester& tester) {
       for (std::size_t next = 0; (next = claimed++) < rows.size();) {
         Row& row = rows[next];
-        if (python_only && row.target.backend.launch != Launch::Python) continue;
+        if (python_only && !row.target.backend.runs_on_python()) continue;
         try {
           row.replays.push_back(replay(tester, row.target, row.finding));
         } catch (const EnvironmentError& error) {

@@ -1,7 +1,6 @@
 #include "corpus/store/database.h"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstring>
 
@@ -10,38 +9,13 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include "corpus/store/migrations.h"
 #include "program/error.h"
 
 namespace conformance {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Entry i takes a database from version i to version i + 1.
-constexpr std::array<const char*, store_format_version> migrations{R"(
-  CREATE TABLE settings(name TEXT PRIMARY KEY, value TEXT NOT NULL);
-  CREATE TABLE streams(stream TEXT PRIMARY KEY, next_case INTEGER NOT NULL);
-  CREATE TABLE unfinished(stream TEXT, case_index INTEGER, taken INTEGER NOT NULL,
-                          PRIMARY KEY(stream, case_index));
-  CREATE TABLE suspects(row INTEGER PRIMARY KEY, target TEXT NOT NULL, cause TEXT, finding TEXT,
-                        hits INTEGER NOT NULL, operators INTEGER NOT NULL,
-                        taken INTEGER NOT NULL DEFAULT 0, record TEXT NOT NULL,
-                        key TEXT NOT NULL UNIQUE DEFAULT (hex(randomblob(8))));
-  CREATE TABLE adopted(key TEXT PRIMARY KEY);
-  CREATE TABLE findings(id TEXT PRIMARY KEY, record TEXT NOT NULL, status TEXT NOT NULL,
-                        status_run TEXT NOT NULL, status_time INTEGER NOT NULL);
-  CREATE TABLE causes(cause TEXT PRIMARY KEY, finding TEXT NOT NULL REFERENCES findings);
-  CREATE TABLE sightings(finding TEXT REFERENCES findings, target TEXT, run TEXT,
-                         hits INTEGER NOT NULL, time INTEGER NOT NULL,
-                         PRIMARY KEY(finding, target, run));
-  CREATE TABLE replays(finding TEXT REFERENCES findings, release TEXT, result TEXT NOT NULL,
-                       time INTEGER NOT NULL, PRIMARY KEY(finding, release));
-  CREATE TABLE runs(id TEXT PRIMARY KEY, began INTEGER NOT NULL);
-  CREATE TABLE samples(run TEXT REFERENCES runs, seconds REAL, cases INTEGER NOT NULL,
-                       findings INTEGER NOT NULL, PRIMARY KEY(run, seconds));
-  CREATE TABLE passes(run TEXT REFERENCES runs, backend TEXT, op TEXT, dtype TEXT,
-                      count INTEGER NOT NULL, PRIMARY KEY(run, backend, op, dtype)) WITHOUT ROWID;
-)"};
 
 /// An empty database is made anew only where it stands alone, as a run that was killed at its very
 /// start leaves it. Beside other files it has been cut short, and SQLite would delete its log.
@@ -92,8 +66,8 @@ Store::Database::Database(const fs::path& folder) : path_(folder / "campaign.db"
     const std::int64_t version = checked_version();
     // The tables are made before the log is, so that no campaign's file is ever without them.
     transact([&] {
-      for (std::size_t step = version; step < migrations.size(); ++step) {
-        connection_->exec(migrations[step]);
+      for (int step = static_cast<int>(version); step < store_format_version; ++step) {
+        connection_->exec(migration_from(step));
         connection_->exec(fmt::format("PRAGMA user_version = {}", step + 1));
       }
       connection_->exec(

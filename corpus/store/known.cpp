@@ -57,12 +57,10 @@ std::optional<std::string> KnownBugs::label(const Finding& finding) const {
   for (const Entry& entry : entries_) {
     if (!matches(entry.backend, finding.backend, FNM_CASEFOLD)) continue;
     if (entry.max_error && !errs_by_at_most(*entry.max_error, finding.judgement)) continue;
-    const auto is_called = [&](const std::string& id, const std::string& title) {
-      return matches(entry.id, id) && matches_title(entry.title, title, finding);
+    const auto is_called = [&](const Alias& name) {
+      return matches(entry.id, name.id) && matches_title(entry.title, name.title, finding);
     };
-    const std::string& plain_id = finding.plain_id.empty() ? finding.id : finding.plain_id;
-    if (is_called(finding.id, finding.title) ||
-        (finding.degree == Degree::Slight && is_called(plain_id, finding.plain_title))) {
+    if (is_called({finding.id, finding.title}) || std::ranges::any_of(finding.aliases, is_called)) {
       return entry.label;
     }
   }

@@ -3,17 +3,30 @@
 #include <nlohmann/json.hpp>
 
 #include "program/json/case.h"
+#include "program/json/declaration.h"
 #include "program/json/layout.h"
 #include "program/json/results.h"
 
 namespace conformance {
+namespace {
+
+std::set<std::string> set_at(const JsonNode& node, std::string_view key) {
+  const std::vector<std::string> items = node.map(key, &JsonNode::string);
+  return {items.begin(), items.end()};
+}
+
+}  // namespace
 
 std::string print_record(const Finding& finding) {
   Json json = {{"id", finding.id},
                {"backend", finding.backend},
                {"options", finding.options},
                {"environment", finding.environment},
+               {"rules", to_json(finding.rules)},
                {"title", finding.title},
+               {"symptom", finding.symptom},
+               {"needs", finding.needs},
+               {"bystanders", finding.bystanders},
                {"judgement", to_json(finding.judgement)},
                {"uses", to_json(finding.uses)},
                {"source", finding.source}};
@@ -25,15 +38,20 @@ std::string print_record(const Finding& finding) {
     json["near_variants"].push_back({{"change", change}, {"passes", passes}});
   }
   if (finding.first_failing_layer) json["first_failing_layer"] = *finding.first_failing_layer;
-  if (finding.culprit) json["culprit"] = *finding.culprit;
+  for (const auto& [layer, verdict] : finding.ablation) {
+    json["ablation"].push_back({{"layer", layer}, {"verdict", name_of(verdict)}});
+  }
+  if (finding.culprit) json["culprit"] = to_json(*finding.culprit);
+  if (!finding.versions.empty()) json["versions"] = finding.versions;
   if (finding.script) json["script"] = *finding.script;
   if (finding.own_reproducer) json["own_reproducer"] = *finding.own_reproducer;
   for (const Program& program : finding.earlier) {
     json["earlier"].push_back(to_json(program, DataStyle::Packed));
   }
   if (finding.degree != Degree::Unstated) json["degree"] = name_of(finding.degree);
-  if (!finding.plain_id.empty()) json["plain_id"] = finding.plain_id;
-  if (!finding.plain_title.empty()) json["plain_title"] = finding.plain_title;
+  for (const auto& [id, title] : finding.aliases) {
+    json["aliases"].push_back({{"id", id}, {"title", title}});
+  }
   if (finding.unreduced) json["unreduced"] = true;
   if (finding.needs_worker) json["needs_worker"] = true;
   if (!finding.evidence.empty()) json["evidence"] = finding.evidence;
@@ -46,13 +64,15 @@ Finding parse_record(std::string_view text) {
                   .backend = node["backend"].string(),
                   .options = node["options"].string_map(),
                   .environment = node["environment"].string_map(),
+                  .versions = node.text("versions"),
                   .title = node["title"].string(),
-                  .plain_id = node.text("plain_id"),
-                  .plain_title = node.text("plain_title"),
+                  .symptom = node.text("symptom"),
+                  .needs = set_at(node, "needs"),
                   .earlier = node.map("earlier", read_program),
                   .unreduced = node.flag("unreduced"),
                   .judgement = read_judgement(node["judgement"]),
                   .uses = node.map("uses", read_use),
+                  .bystanders = set_at(node, "bystanders"),
                   .needs_worker = node.flag("needs_worker"),
                   .evidence = node.text("evidence"),
                   .source = node["source"].string()};
@@ -67,7 +87,14 @@ Finding parse_record(std::string_view text) {
   if (const auto layer = node.find("first_failing_layer")) {
     finding.first_failing_layer = layer->string();
   }
-  if (const auto culprit = node.find("culprit")) finding.culprit = culprit->string();
+  if (const auto culprit = node.find("culprit")) finding.culprit = read_part(*culprit);
+  if (const auto rules = node.find("rules")) finding.rules = read_report_rules(*rules);
+  finding.ablation = node.map("ablation", [](const JsonNode& tried) {
+    return LayerVerdict{tried["layer"].string(), tried["verdict"].enumerator<Verdict>()};
+  });
+  for (const JsonNode& alias : node.map("aliases", std::identity{})) {
+    finding.aliases.insert({alias.text("id"), alias.text("title")});
+  }
   if (const auto script = node.find("script")) finding.script = script->string();
   if (const auto script = node.find("own_reproducer")) finding.own_reproducer = script->string();
   return finding;

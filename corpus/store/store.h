@@ -14,7 +14,7 @@
 namespace conformance {
 
 /// The version of campaign folders that is written. Every earlier one is still opened.
-inline constexpr int store_format_version = 1;
+inline constexpr int store_format_version = 2;
 
 /// A failure that waits to be reduced and confirmed; or, if its draft has an id, a finding that
 /// waits to be reduced further.

@@ -13,6 +13,7 @@ Json failure_to_json(const Failure& failure) {
                {"origin", failure.origin},
                {"trace", failure.trace}};
   if (!failure.cause.empty()) json["cause"] = failure.cause;
+  if (!failure.source.empty()) json["source"] = failure.source;
   return json;
 }
 
@@ -114,8 +115,8 @@ JudgedShare read_judged_share(const JsonNode& node) {
 }  // namespace
 
 Failure read_failure(const JsonNode& node) {
-  return {node["type"].string(), node.text("message"), node.text("origin"), node.text("trace"),
-          node.text("cause")};
+  return {node["type"].string(), node.text("message"), node.text("origin"),
+          node.text("trace"),    node.text("cause"),   node.text("source")};
 }
 
 Json to_json(const Outcome& outcome) {

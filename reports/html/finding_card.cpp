@@ -53,7 +53,7 @@ std::string facts(const Finding& finding) {
   if (finding.known) text += fmt::format("<dt>Known as<dd>{}\n", known_label(*finding.known));
   if (finding.first_failing_layer) add("First layer that fails", *finding.first_failing_layer);
   if (!finding.evidence.empty()) add("When it fails", finding.evidence);
-  if (finding.culprit) add("Primitive at fault", *finding.culprit);
+  if (finding.culprit) add("Culprit", finding.culprit->name);
   for (const auto& [change, passes] : finding.near_variants) {
     add("With " + change, passes ? "passes" : "fails too");
   }
@@ -66,8 +66,8 @@ std::string facts(const Finding& finding) {
 }
 
 std::string code(const Finding& finding) {
-  const bool stands_alone = is_torch_compile(finding.backend) || finding.script ||
-                            finding.own_reproducer || !finding.earlier.empty();
+  const bool stands_alone = has_torch_script(finding) || finding.script || finding.own_reproducer ||
+                            !finding.earlier.empty();
   return markup(stands_alone ? reproducer(finding)
                              : fmt::format("{}\n# {}\n", python_source(finding.program),
                                            check_command(finding)));

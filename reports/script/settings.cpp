@@ -1,10 +1,10 @@
 #include "reports/script/settings.h"
 
 #include <charconv>
+#include <regex>
 
 #include <fmt/format.h>
 
-#include "backends/python/option_names.h"
 #include "program/python/literals.h"
 #include "reports/script/script.h"
 
@@ -19,16 +19,29 @@ std::string switch_value(const std::string& text) {
   return error == std::errc{} && stop == end ? fmt::format("{}", number) : python_string(text);
 }
 
-Lines assignments(const Switches& switches) {
+}  // namespace
+
+Settings::Settings(const Finding& finding, Switches switches, std::string alias)
+    : backend_(finding.rules.torch_compile.at(finding.backend)),
+      settings_(finding.rules.settings),
+      switches_(std::move(switches)),
+      alias_(std::move(alias)) {}
+
+std::optional<std::string> Settings::setting_of(const std::string& name) const {
+  if (const auto found = settings_.find(name); found != settings_.end()) return found->second;
+  static const std::regex full_name(R"(torch\._(dynamo|functorch|inductor)\.config\.[\w.]+)");
+  if (std::regex_match(name, full_name)) return name;
+  return std::nullopt;
+}
+
+Lines Settings::assignments() const {
   Lines lines;
-  for (const auto& [name, value] : switches) {
-    const python::Option* option = find_named(python::options, name);
+  for (const auto& [name, value] : switches_) {
     if (name == "device") {
       lines.push_back(fmt::format("torch.set_default_device({})", python_string(value)));
-      continue;
     }
-    if (option ? option->config.empty() : !python::is_full_name(name)) continue;
-    const std::string path = option ? fmt::format("{}.{}", option->config, name) : name;
+    const std::string path = setting_of(name).value_or("");
+    if (path.empty()) continue;
     const std::size_t dot = path.rfind('.');
     append(lines,
            {fmt::format(R"(if hasattr({}, "{}"):)", path.substr(0, dot), path.substr(dot + 1)),
@@ -37,27 +50,19 @@ Lines assignments(const Switches& switches) {
   return lines;
 }
 
-}  // namespace
-
-Settings::Settings(const std::string& backend, Switches switches, std::string alias)
-    : backend_(backend.substr(backend.starts_with("dynamo:") ? 7 : 0)),
-      switches_(std::move(switches)),
-      alias_(std::move(alias)) {}
-
 Lines Settings::keywords() const {
   Lines keywords;
   if (backend_ != "inductor") {
     keywords.push_back("backend=" + (is_imported() ? alias_ : python_string(backend_)));
   }
   for (const auto& [name, value] : switches_) {
-    const python::Option* option = find_named(python::options, name);
-    if (option && option->config.empty()) keywords.push_back(name + "=" + switch_value(value));
+    if (setting_of(name) == "") keywords.push_back(name + "=" + switch_value(value));
   }
   return keywords;
 }
 
 Lines Settings::preamble(Lines extras) const {
-  append(extras, assignments(switches_));
+  append(extras, assignments());
   Lines lines = {"import torch"};
   for (const std::string config :
        {"torch._dynamo.config", "torch._functorch.config", "torch._inductor.config"}) {

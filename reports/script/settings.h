@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "program/program.h"
+#include "corpus/finding.h"
 #include "program/python/lines.h"
 
 namespace conformance::script {
@@ -10,8 +10,8 @@ namespace conformance::script {
 /// How a script makes torch.compile use a back end and its switches.
 class Settings {
  public:
-  /// The back end is named as on the command line. If it must be imported, it is called `alias`.
-  Settings(const std::string& backend, Switches switches, std::string alias);
+  /// If the finding's back end must be imported, it is called `alias`.
+  Settings(const Finding& finding, Switches switches, std::string alias);
 
   /// A registered name, or `MODULE:FUNCTION`.
   const std::string& backend() const { return backend_; }
@@ -24,8 +24,13 @@ class Settings {
 
  private:
   bool is_imported() const { return backend_.find(':') != std::string::npos; }
+  /// The Python name of a switch's setting: empty for an argument, and nothing for another's
+  /// switch.
+  std::optional<std::string> setting_of(const std::string& name) const;
+  Lines assignments() const;
 
   std::string backend_;
+  std::map<std::string, std::string> settings_;
   Switches switches_;
   std::string alias_;
 };

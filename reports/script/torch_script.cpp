@@ -37,7 +37,7 @@ class TorchScript {
         program_(finding.program),
         script_(program_),
         steps_(program_, script_),
-        settings_(finding.backend, switches_of(finding), script_.name("backend")) {}
+        settings_(finding, switches_of(finding), script_.name("backend")) {}
 
   std::string print() {
     const std::size_t last = finding_.judgement.step.value_or(program_.steps.size() - 1);

@@ -12,7 +12,7 @@ namespace conformance::script {
 
 std::string users_script(const Finding& finding, const std::string& probe) {
   const std::string& text = finding.script.value();
-  const Settings settings(finding.backend, finding.options, "backend_under_test");
+  const Settings settings(finding, finding.options, "backend_under_test");
   const bool is_inductor = settings.backend() == "inductor";
   const bool is_as_tested =
       is_inductor && finding.options.empty() && text.find("backend") == text.npos;

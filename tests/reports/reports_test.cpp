@@ -16,6 +16,7 @@ using ::testing::Not;
 
 Finding literal_backward() {
   Finding finding{.backend = "inductor", .environment = {{"torch", "2.12.1"}}, .source = "seed 7"};
+  finding.rules.torch_compile = {{"inductor", "inductor"}};
   finding.program = read_notation(R"(
 def fn(z):
     return z * (0.5 - 2j)

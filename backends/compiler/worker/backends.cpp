@@ -7,7 +7,9 @@
 
 #include "backends/compiler/cuda/faults.h"
 #include "backends/compiler/cuda_generator.h"
+#include "backends/compiler/option_names.h"
 #include "backends/compiler/worker/eager_fallback.h"
+#include "backends/compiler/worker/parts.h"
 #include "backends/compiler/worker/program_runner.h"
 #include "backends/compiler/worker/xla.h"
 #include "oracles/torch/draws.h"
@@ -41,9 +43,15 @@ EmbeddedBackend::EmbeddedBackend(std::string_view name, Switches switches)
     : switches_(std::move(switches)), base_{.fallback = run_on_libtorch} {
   // A bad value is the user's error, and is reported before any case runs.
   const Options options = options_for({});
+  if (!options.interpret) {
+    declaration_.layers = layers();
+    declaration_.answers = Request::Parts;
+  }
   if (name == "cpu") {
     if (options.cpu.instructions) cpu::require_of_host(*options.cpu.instructions);
-    environment_ = {{"code generator", cpu_description()}};
+    declaration_.environment = {{"code generator", cpu_description()}};
+    declaration_.options.assign(option_names.begin(), option_names.end());
+    declaration_.time_limit = 20;
   } else if (name == "xla") {
     run_on_peer(base_);
   } else if (name == "cuda" || name == "cuda-sim") {
@@ -61,7 +69,9 @@ void EmbeddedBackend::open_device(bool simulated) {
   }
   const std::shared_ptr<cuda::Device> device =
       simulated ? cuda::open_simulator(architectures) : cuda::open_gpu();
-  environment_ = device->environment();
+  declaration_.environment = device->environment();
+  declaration_.options.assign(cuda_option_names.begin(), cuda_option_names.end());
+  if (simulated) declaration_.reports.remark = "on a simulated GPU";
   base_.code_generator = generator_for(device, settings);
   cuda::check_toolchain(*device);
 }
@@ -74,6 +84,14 @@ Options EmbeddedBackend::options_for(const Program& program) const {
 
 Outcome EmbeddedBackend::run(const Program& program) {
   return run_program(program, options_for(program), bridge::with_seed);
+}
+
+Outcome EmbeddedBackend::run_partly(const Program& program, const Extent& extent) {
+  return run_program(program, within(options_for(program), extent), bridge::with_seed);
+}
+
+std::vector<Part> EmbeddedBackend::parts(const Program& /*program*/, const Extent& extent) {
+  return parts_of(extent.layer);
 }
 
 }  // namespace conformance::compiler

@@ -14,8 +14,11 @@ class EmbeddedBackend : public Backend {
   /// EnvironmentError if it cannot run here.
   EmbeddedBackend(std::string_view name, Switches switches);
 
-  Environment environment() const override { return environment_; }
+  Environment environment() const override { return declaration_.environment; }
+  Declaration declaration() const override { return declaration_; }
   Outcome run(const Program& program) override;
+  Outcome run_partly(const Program& program, const Extent& extent) override;
+  std::vector<Part> parts(const Program& program, const Extent& extent) override;
 
   /// The user's switches override the program's.
   Options options_for(const Program& program) const;
@@ -25,7 +28,7 @@ class EmbeddedBackend : public Backend {
 
   Switches switches_;
   Options base_;
-  Environment environment_;
+  Declaration declaration_;
 };
 
 }  // namespace conformance::compiler

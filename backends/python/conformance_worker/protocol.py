@@ -20,8 +20,8 @@ class UnavailableError(Exception):
 
 
 class Backend(Protocol):
-    def environment(self) -> dict[str, str]:
-        """Versions and settings that a report should name."""
+    def declaration(self) -> Json:
+        """What it says of itself in its greeting."""
 
     def run(self, request: Json, announce: Callable[[str], None]) -> Json:
         """The outcome of one program, with nothing cached from an earlier one.
@@ -59,7 +59,7 @@ def serve(start: Callable[[str, dict[str, str]], Backend]) -> int:
         if greeting["protocol"] != VERSION:
             raise UnavailableError(f"this worker speaks protocol {VERSION}")
         backend = start(greeting["backend"], greeting.get("options") or {})
-        reply({"ready": True, "environment": backend.environment()})
+        reply({"ready": True, **backend.declaration()})
     except UsageError as error:
         reply({"ready": False, "reason": str(error), "usage": True})
         return 3

@@ -62,7 +62,6 @@ _AUTOGRAD = "torch._functorch.config"
 _INDUCTOR = "torch._inductor.config"
 CONFIGS = (_DYNAMO, _AUTOGRAD, _INDUCTOR)
 
-# option_names.h has the same list, and a test holds the two together.
 SWITCHES = {
     "dynamic": Switch("", _flag),
     "fullgraph": Switch("", _flag),
@@ -93,6 +92,19 @@ def _switch(name: str) -> Switch | None:
     return SWITCHES.get(name)
 
 
+def option_patterns() -> list[str]:
+    return [*SWITCHES, *(f"{config}.*" for config in CONFIGS)]
+
+
+def setting_names() -> dict[str, str]:
+    """The full name behind each short one, or nothing for an argument of torch.compile."""
+    return {
+        name: f"{switch.config}.{name}" if switch.config else ""
+        for name, switch in SWITCHES.items()
+        if name != "device"
+    }
+
+
 def print_settings(settings: Mapping[str, object]) -> dict[str, str]:
     """Settings by their full names, as a program's switches."""
     short_names = {f"{switch.config}.{name}": name for name, switch in SWITCHES.items()}
@@ -104,11 +116,11 @@ def print_settings(settings: Mapping[str, object]) -> dict[str, str]:
 
 
 def parse_options(options: Mapping[str, str]) -> dict[str, Value]:
-    """The user's options. One that cannot take effect is an error."""
+    """The user's options, less another back end's. One that cannot take effect is an error."""
     values = {}
     for name, text in options.items():
         if _switch(name) is None:
-            raise UsageError(f"torch.compile has no option '{name}'")
+            continue
         if not _exists(name):
             raise UsageError(f"PyTorch {torch.__version__} has no option '{name}'")
         values[name] = parse_value(name, text)

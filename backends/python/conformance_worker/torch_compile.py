@@ -15,6 +15,7 @@ from torch._dynamo.utils import counters
 
 from conformance_worker import switches, vector_isa
 from conformance_worker.coverage import Coverage
+from conformance_worker.declaration import declare
 from conformance_worker.execution import StepRecord, execute
 from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.process_state import ProcessState
@@ -32,6 +33,7 @@ class TorchCompile:
     """`name` is `inductor`, `aot_eager`, `dynamo:NAME` or `dynamo:MODULE:FUNCTION`."""
 
     def __init__(self, name: str, options: dict[str, str]) -> None:
+        self._name = name
         self._backend = find_backend(name)
         self._options = switches.parse_options(options)
         self._coverage: Coverage | None = None
@@ -54,7 +56,10 @@ class TorchCompile:
         gc.freeze()
         self._clean_state = ProcessState()
 
-    def environment(self) -> dict[str, str]:
+    def declaration(self) -> Json:
+        return declare(self._name, self._environment())
+
+    def _environment(self) -> dict[str, str]:
         environment = {"torch": str(torch.__version__), "python": platform.python_version()}
         if self._options.get("device") == "cuda":
             environment["device"] = torch.cuda.get_device_name()

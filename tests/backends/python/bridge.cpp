@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backends/python/option_names.h"
 #include "backends/serve.h"
 #include "corpus/notation/notation.h"
 #include "corpus/suite.h"
@@ -14,6 +13,7 @@
 #include "oracles/reference.h"
 #include "program/edits.h"
 #include "program/json/case.h"
+#include "program/json/declaration.h"
 #include "program/json/results.h"
 #include "program/python/source.h"
 #include "reports/reproducer.h"
@@ -56,6 +56,7 @@ Json generated(const std::string& profile, std::uint64_t seed, std::int64_t coun
 
 Json report(const JsonNode& request) {
   Finding finding{.backend = request["backend"].string(),
+                  .rules = read_report_rules(request["rules"]),
                   .program = read_program(request["program"])};
   finding.judgement = read_judgement(request["judgement"]);
   finding.title =
@@ -75,11 +76,7 @@ Json answer(const JsonNode& request) {
   return report(request);
 }
 
-Json greet(const JsonNode& /*request*/) {
-  Json options;
-  for (const python::Option& option : python::options) options[option.name] = option.config;
-  return options;
-}
+Json greet(const JsonNode& /*request*/) { return Json::object(); }
 
 }  // namespace
 }  // namespace conformance

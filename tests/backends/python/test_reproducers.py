@@ -8,6 +8,7 @@ import traceback
 
 import faulty_backend
 import pytest
+from conformance_worker.declaration import declare
 import torch._dynamo
 from conformance_worker.tensors import Memory, describe
 
@@ -113,7 +114,10 @@ def write_script(bridge, tmp_path):
     def write(notation, judgement, backend=BACKEND):
         program = bridge.ask(notation=notation)["program"]
         path = tmp_path / "repro.py"
-        path.write_text(bridge.ask(program=program, judgement=judgement, backend=backend))
+        is_torch = backend.startswith("dynamo:") or backend in ("inductor", "aot_eager")
+        rules = declare(backend, {"torch": "2"})["reports"] if is_torch else {}
+        request = {"program": program, "judgement": judgement, "backend": backend, "rules": rules}
+        path.write_text(bridge.ask(**request))
         return path
 
     return write

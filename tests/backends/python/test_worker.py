@@ -10,7 +10,6 @@ import torch
 from conformance_worker.failures import describe_failure
 from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import UnavailableError, UsageError
-from conformance_worker.switches import SWITCHES
 from conformance_worker.torch_compile import TorchCompile
 from conftest import Peer
 
@@ -46,10 +45,6 @@ def test_the_protocol_survives_prints_and_reports_the_root_cause(bridge):
     assert failure["origin"] == "faulty_backend.py:refusing"
     assert 'File "torch/_dynamo/' in failure["trace"]
     assert '"/' not in failure["trace"]
-
-
-def test_the_options_are_those_that_the_coordinator_accepts(bridge):
-    assert bridge.welcome["environment"] == {name: s.config for name, s in SWITCHES.items()}
 
 
 @pytest.mark.parametrize(

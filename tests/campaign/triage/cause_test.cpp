@@ -100,13 +100,13 @@ TEST(Cause, DeathsAreToldApartByTheirProgramsAndNotTheirSignals) {
 }
 
 TEST(Cause, AnIdiomOrACulpritOutweighsTheOperators) {
-  const auto finding = [](const char* op, Idiom idiom, std::optional<std::string> culprit = {}) {
+  const auto finding = [](const char* op, Idiom idiom, const char* culprit = nullptr) {
     const Statement statement{
         .results = {"y"}, .op = op, .arguments = {variable("x")}, .idiom = idiom};
     return Finding{.program = testing::single_call({{"x", testing::vector_of(DType::Int8, {1})}},
                                                    {statement}, {"y"}),
                    .judgement = mismatch(Check::Value),
-                   .culprit = std::move(culprit)};
+                   .culprit = culprit ? std::optional(Part{culprit}) : std::nullopt};
   };
   using enum Idiom;
   EXPECT_EQ(cause_of(finding("neg", Lambda)), cause_of(finding("abs", Lambda)));
@@ -145,7 +145,7 @@ TEST(Cause, TheStridesOfViewsOfResultsShareOne) {
 TEST(Cause, ALossOfPrecisionStaysSlightWhereTermsCancel) {
   const auto cause = [](std::vector<WrongElement> elements) {
     Finding finding = wrong_in("mul", Check::Value);
-    finding.culprit = "mul";
+    finding.culprit = Part{"mul"};
     finding.judgement.discrepancy->elements = std::move(elements);
     return cause_of(finding);
   };

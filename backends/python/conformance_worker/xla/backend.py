@@ -13,6 +13,8 @@ import numpy as np
 from conformance_worker.protocol import VERSION, Json, UnavailableError, UsageError
 from conformance_worker.xla.reproducer import Launch, reproducer
 
+_OPTIONS = ("fallback", "min_cut")
+
 _TRIVIAL = """func.func @main(%x: tensor<f32>) -> tensor<f32> {
   %0 = stablehlo.add %x, %x : tensor<f32>
   return %0 : tensor<f32>
@@ -27,13 +29,21 @@ class Xla:
         self._compiler = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
-        self._send({"protocol": VERSION, "options": options})
+        own = {key: options[key] for key in _OPTIONS if key in options}
+        self._send({"protocol": VERSION, "options": own})
         welcome = self._receive()
         if not welcome["ready"]:
             raise (UsageError if welcome.get("usage") else UnavailableError)(welcome["reason"])
 
-    def environment(self) -> dict[str, str]:
-        return {"jax": jax.__version__, "jaxlib": jaxlib.__version__}
+    def declaration(self) -> Json:
+        return {
+            "environment": {"jax": jax.__version__, "jaxlib": jaxlib.__version__},
+            "release": f"jaxlib {jaxlib.__version__}",
+            "control": "cpu",
+            "options": _OPTIONS,
+            "reads_python": False,
+            "answers": ["reproduce"],
+        }
 
     def run(self, request: Json, announce: Callable[[str], None]) -> Json:
         judgement = request.get("reproduce")

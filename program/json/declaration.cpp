@@ -1,0 +1,123 @@
+#include "program/json/declaration.h"
+
+#include <nlohmann/json.hpp>
+
+namespace conformance {
+namespace {
+
+std::map<std::string, std::string> texts(const JsonNode& node, std::string_view key) {
+  const auto member = node.find(key);
+  return member ? member->string_map() : std::map<std::string, std::string>{};
+}
+
+std::optional<std::vector<std::string>> names(const JsonNode& node, std::string_view key) {
+  if (!node.find(key)) return std::nullopt;
+  return node.map(key, &JsonNode::string);
+}
+
+/// A later release may know more promises and requests, so other names are ignored.
+template <typename Enum>
+EnumSet<Enum> set_of(const std::vector<std::string>& names) {
+  EnumSet<Enum> set;
+  for (const std::string& name : names) {
+    if (const auto member = parse_enum<Enum>(name)) set |= *member;
+  }
+  return set;
+}
+
+template <typename Enum>
+std::vector<std::string> names_in(EnumSet<Enum> set) {
+  std::vector<std::string> names;
+  for (const char* name : enum_names(Enum{})) {
+    if (set.contains(*parse_enum<Enum>(name))) names.emplace_back(name);
+  }
+  return names;
+}
+
+EnumSet<Promise> read_unpromised(const JsonNode& promises) {
+  std::vector<std::string> denied;
+  for (const auto& [name, promised] : promises.members()) {
+    if (!promised.boolean()) denied.push_back(name);
+  }
+  return set_of<Promise>(denied);
+}
+
+}  // namespace
+
+Json to_json(const Declaration& declaration) {
+  Json json = {{"environment", declaration.environment},
+               {"release", declaration.release},
+               {"layers", declaration.layers},
+               {"control", declaration.control},
+               {"options", declaration.options},
+               {"time_limit", declaration.time_limit},
+               {"reads_python", declaration.reads_python},
+               {"answers", names_in(declaration.answers)},
+               {"reports", to_json(declaration.reports)},
+               {"reproducer_variables", declaration.reproducer_variables}};
+  for (const std::string& name : names_in(declaration.unpromised)) json["promises"][name] = false;
+  if (declaration.operators) json["operators"] = *declaration.operators;
+  if (declaration.dtypes) json["dtypes"] = *declaration.dtypes;
+  if (declaration.shares_gradient_formulas) {
+    json["shares_gradient_formulas"] = *declaration.shares_gradient_formulas;
+  }
+  return json;
+}
+
+Declaration read_declaration(const JsonNode& node) {
+  Declaration declaration{.environment = texts(node, "environment"),
+                          .release = node.text("release"),
+                          .operators = names(node, "operators"),
+                          .dtypes = names(node, "dtypes"),
+                          .layers = node.map("layers", &JsonNode::string),
+                          .control = node.text("control"),
+                          .answers = set_of<Request>(node.map("answers", &JsonNode::string)),
+                          .reproducer_variables = texts(node, "reproducer_variables")};
+  if (const auto promises = node.find("promises")) {
+    declaration.unpromised = read_unpromised(*promises);
+  }
+  if (const auto shares = node.find("shares_gradient_formulas")) {
+    declaration.shares_gradient_formulas = shares->boolean();
+  }
+  if (auto options = names(node, "options")) declaration.options = *std::move(options);
+  if (const auto limit = node.find("time_limit")) {
+    declaration.time_limit = limit->number();
+    if (declaration.time_limit <= 0) limit->fail("expected a number of seconds above 0");
+  }
+  if (const auto reads = node.find("reads_python")) declaration.reads_python = reads->boolean();
+  if (const auto rules = node.find("reports")) declaration.reports = read_report_rules(*rules);
+  return declaration;
+}
+
+Json to_json(const ReportRules& rules) {
+  return {{"torch_compile", rules.torch_compile},
+          {"settings", rules.settings},
+          {"tracker", rules.tracker},
+          {"remark", rules.remark}};
+}
+
+ReportRules read_report_rules(const JsonNode& node) {
+  return {texts(node, "torch_compile"), texts(node, "settings"), node.text("tracker"),
+          node.text("remark")};
+}
+
+Json to_json(const Part& part) {
+  return {{"name", part.name}, {"source", part.source}, {"broad", part.broad}};
+}
+
+Part read_part(const JsonNode& node) {
+  return {node["name"].string(), node.text("source"), node.flag("broad")};
+}
+
+Json to_json(const Extent& extent) {
+  Json json = Json::object();
+  if (!extent.layer.empty()) json["layer"] = extent.layer;
+  if (!extent.off.empty()) json["off"] = extent.off;
+  return json;
+}
+
+Extent read_extent(const JsonNode& node) {
+  return {node.text("layer"), node.map("off", &JsonNode::string)};
+}
+
+}  // namespace conformance
