@@ -16,13 +16,27 @@ using checks::Hearing;
 using checks::Objection;
 using Steps = std::span<const StepRecord>;
 
+struct CheckRow {
+  Objection (*check)(const checks::Evidence&);
+  /// It is skipped for a back end that does not promise this.
+  EnumSet<Promise> about;
+};
+
 /// In falling order of severity. The first failure is the verdict, or else the first doubt.
-constexpr Objection (*ordered_checks[])(const checks::Evidence&) = {
-    checks::check_values,        checks::check_gradients, checks::check_mutated_inputs,
-    checks::check_dtypes,        checks::check_shapes,    checks::check_laws_of_chance,
-    checks::check_requires_grad, checks::check_aliases,   checks::check_shared_outputs,
-    checks::check_lost_errors,   checks::check_strides,   checks::check_finite_differences,
-    checks::check_coverage,
+constexpr CheckRow ordered_checks[] = {
+    {checks::check_values},
+    {checks::check_gradients},
+    {checks::check_mutated_inputs},
+    {checks::check_dtypes},
+    {checks::check_shapes},
+    {checks::check_laws_of_chance},
+    {checks::check_requires_grad, Promise::Gradients},
+    {checks::check_aliases, Promise::Aliases},
+    {checks::check_shared_outputs, Promise::Aliases},
+    {checks::check_lost_errors},
+    {checks::check_strides, Promise::Strides},
+    {checks::check_finite_differences},
+    {checks::check_coverage},
 };
 
 std::string summary(const Failure& failure) {
@@ -76,9 +90,15 @@ struct Scope {
   std::size_t steps = 0;
   /// Mismatches of the target's own eager, in results that then say nothing about its compiler.
   std::vector<Judgement> excused;
+  EnumSet<Promise> unpromised;
   bool shares_formulas = false;
 
   bool excuses(const checks::Pair& pair) const {
+    // A back end that never writes to an input need not show it. One that it shows must be intact.
+    if (!pair.compiled && pair.eager->role == Role::Input &&
+        unpromised.contains(Promise::InputWrites)) {
+      return true;
+    }
     return std::ranges::any_of(excused, [&](const Judgement& each) {
       return each.step == pair.step && each.discrepancy->role == pair.either().role &&
              each.discrepancy->name == pair.either().name;
@@ -141,7 +161,8 @@ class Comparison {
                               checks::pair_observations(eager, compiled),
                               scope.shares_formulas};
     std::erase_if(evidence.pairs, [&](const checks::Pair& pair) { return scope.excuses(pair); });
-    for (const auto check : ordered_checks) {
+    for (const auto& [check, about] : ordered_checks) {
+      if (!(about & scope.unpromised).empty()) continue;
       if (hearing.hear(check(evidence))) return *hearing.gravest();
     }
     Judgement judgement = hearing.gravest().value_or(Judgement{});
@@ -160,7 +181,7 @@ class Comparison {
 Objection leave_out_disagreements(Comparison own, Scope& scope) {
   Objection first;
   for (;;) {
-    const Judgement judgement = own.examine({scope.steps, scope.excused});
+    const Judgement judgement = own.examine({scope.steps, scope.excused, scope.unpromised});
     if (!is_failure(judgement.verdict)) return first;
     if (!first) first = judgement;
     if (judgement.discrepancy && judgement.discrepancy->check != Check::LostError) {
@@ -173,9 +194,9 @@ Objection leave_out_disagreements(Comparison own, Scope& scope) {
 
 Judgement judge_valid(const Program& program, const Execution& reference, const Outcome& outcome) {
   const DType widest = outcome.single_precision ? DType::Float32 : DType::Float64;
-  // A compiler that sits on an eager PyTorch of its own takes its derivatives from it.
   Scope scope{.steps = program.steps.size(),
-              .shares_formulas = outcome.eager.has_value() && !outcome.unsupported};
+              .unpromised = outcome.unpromised,
+              .shares_formulas = outcome.shares_gradient_formulas && !outcome.unsupported};
   if (outcome.unsupported) scope.steps = finished_steps(program, outcome.compiled);
   Objection disagreement;
   if (outcome.eager && *outcome.eager != reference) {

@@ -72,7 +72,7 @@ const std::map<std::string_view, Experiment> experiments = {
     {"formulas", {[](Program& program, std::uint64_t index) -> Trial {
        if (index % 2 == 1) harden(program, index);
        const Execution eager = run_reference(program);
-       return Outcome{eager, eager};
+       return Outcome{.compiled = eager, .shares_gradient_formulas = true};
      }}},
     {"error",
      {[](Program& program, std::uint64_t index) -> Trial {

@@ -34,8 +34,9 @@ Json observation_to_json(const Observation& observation) {
 Observation read_observation(const JsonNode& node) {
   Observation observation{.role = node["role"].enumerator<Role>(),
                           .name = node["name"].string(),
-                          .values = read_dense_tensor(node),
-                          .strides = node["strides"].map(&JsonNode::integer)};
+                          .values = read_dense_tensor(node)};
+  observation.strides = node.find("strides") ? node.map("strides", &JsonNode::integer)
+                                             : contiguous_strides(observation.values.sizes);
   if (observation.strides.size() != observation.values.sizes.size()) {
     node.fail("there must be one stride for each size");
   }
@@ -127,6 +128,10 @@ Json to_json(const Outcome& outcome) {
   if (outcome.single_precision) json["single_precision"] = true;
   if (outcome.flushes_subnormals) json["flushes_subnormals"] = true;
   if (outcome.spoils_worker) json["spoils_worker"] = true;
+  for (const char* name : enum_names(Promise{})) {
+    if (outcome.unpromised.contains(*parse_enum<Promise>(name))) json["unpromised"].push_back(name);
+  }
+  if (outcome.shares_gradient_formulas) json["shares_gradient_formulas"] = true;
   return json;
 }
 
@@ -138,6 +143,10 @@ Outcome read_outcome(const JsonNode& node) {
   outcome.single_precision = node.flag("single_precision");
   outcome.flushes_subnormals = node.flag("flushes_subnormals");
   outcome.spoils_worker = node.flag("spoils_worker");
+  for (const Promise promise : node.map("unpromised", &JsonNode::enumerator<Promise>)) {
+    outcome.unpromised |= promise;
+  }
+  outcome.shares_gradient_formulas = node.flag("shares_gradient_formulas");
   return outcome;
 }
 

@@ -399,7 +399,7 @@ Judgement judge_formulas(const Block& body, DType dtype, const std::vector<Scala
       single_call({{"x", vector_of(dtype, values), true}, input("w", Int64, {0})}, body, {"y"});
   add_backward(program, {vector_of(dtype, std::vector<Scalar>(values.size(), 1.0))});
   const Execution eager = run_reference(program);
-  return judge(program, {eager, eager});
+  return judge(program, {.compiled = eager, .shares_gradient_formulas = true});
 }
 
 TEST(FiniteDifferences, RefuteAWrongFormula) {
