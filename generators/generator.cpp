@@ -65,18 +65,30 @@ std::optional<Program> attempt_program(const Style& style, Evaluator& evaluator)
   }
   remove_unused(sketch.program);
   sketch.program.options = draw_compile_options(sketch, style);
+  const Demands& avoided = style.limits().avoided;
+  if (!avoided.empty() && first_common(demands_of(sketch.program), avoided)) return std::nullopt;
   return std::move(sketch.program);
 }
 
 }  // namespace
 
 Generator::Generator(const GeneratorSettings& settings, Evaluator& evaluator)
-    : swarm_(std::make_unique<Swarm>(settings)), evaluator_(evaluator) {
+    : whole_(std::make_shared<Swarm>(settings)), swarm_(whole_), evaluator_(evaluator) {
   // Settings that nothing satisfies are refused now, not in the middle of a campaign.
   generate(0, 0);
 }
 
-Generator::~Generator() = default;
+void Generator::avoid(const Demands& demands) {
+  if (demands == swarm_->limits().avoided) return;
+  swarm_ = demands.empty() ? whole_ : std::make_shared<Swarm>(whole_->without(demands));
+}
+
+std::optional<Program> Generator::attempt_probe(Choices& choices,
+                                                const std::vector<std::string>& wanted) {
+  Weighted<const Operator*> operators;
+  const std::optional<Style> style = swarm_->draw_probe(choices, wanted, operators);
+  return style ? attempt_program(*style, evaluator_) : std::nullopt;
+}
 
 Program Generator::generate(std::uint64_t seed, std::uint64_t index) {
   SeededChoices choices(seed, index);

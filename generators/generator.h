@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,14 +29,20 @@ class Generator {
  public:
   /// Throws UserError for a bad profile or name, and for settings that leave nothing to generate.
   Generator(const GeneratorSettings& settings, Evaluator& evaluator);
-  ~Generator();
 
   /// Case `index` of a campaign. It does not depend on the cases that were generated before it.
   Program generate(std::uint64_t seed, std::uint64_t index);
   Program generate(Choices& choices);
+  /// A program as plain as can be, which is likely to make the wanted demands; or nothing.
+  std::optional<Program> attempt_probe(Choices& choices, const std::vector<std::string>& wanted);
+
+  /// Makes later programs keep clear of these `Demands`, in place of any earlier ones. Throws
+  /// UserError if that leaves no operator or dtype.
+  void avoid(const std::set<std::string, std::less<>>& demands);
 
  private:
-  std::unique_ptr<const Swarm> swarm_;
+  std::shared_ptr<const Swarm> whole_;
+  std::shared_ptr<const Swarm> swarm_;
   Evaluator& evaluator_;
 };
 

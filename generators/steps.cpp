@@ -63,6 +63,8 @@ class Caller {
            (last.as<Call>() && !has_side_effects(program_, program_.functions.front()));
   }
 
+  bool is_static() const { return style_.limits().avoids(Facility::DynamicSizes); }
+
   /// Undoes `change` if it returns false.
   bool attempt(const auto& change) {
     Sketch before = sketch_;
@@ -186,7 +188,7 @@ class Caller {
     if (!resized && can_be_overwritten(input) && choices_.chance(input.state ? 0.5 : 0.1)) {
       return overwrite(input);
     }
-    if (holds_data(input) && style_.happens(Chance::Layout, 0.7)) {
+    if (holds_data(input) && !is_static() && style_.happens(Chance::Layout, 0.7)) {
       recipe.layout = draw_layout(style_, recipe.dtype, recipe.sizes);
     }
     if (recipe.requires_grad && style_.happens(Chance::SwitchGradMode, 0.5)) {
@@ -203,7 +205,7 @@ class Caller {
     for (Input& input : sketch_.inputs) {
       if (input.recipe) {
         if (!change_tensor(input, from, to)) return false;
-      } else if (choices_.chance(set_inside.contains(input.name) ? 0.2 : 0.9)) {
+      } else if (!is_static() && choices_.chance(set_inside.contains(input.name) ? 0.2 : 0.9)) {
         bind(input, literal(draw_literal(style_, input.value.as<Scalar>()->category())));
       }
     }

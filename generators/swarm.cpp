@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "generators/demands/chances.h"
 #include "program/error.h"
 
 namespace conformance {
@@ -68,23 +69,47 @@ Swarm::Swarm(const GeneratorSettings& settings) : profile_(load_profile(settings
   for (const DType dtype : resolve(settings.excluded_dtypes, dtypes_named)) {
     limits_.forbidden |= dtype;
   }
+  const auto excluded = resolve(settings.excluded_operators, operators_named);
+  keep_to(resolve(settings.dtypes, dtypes_named), resolve(settings.operators, operators_named),
+          excluded);
+}
+
+void Swarm::keep_to(const std::set<DType>& dtypes, const std::set<const Operator*>& operators,
+                    const std::set<const Operator*>& excluded) {
   const auto permitted = [&](DType dtype) { return !limits_.forbidden.contains(dtype); };
-  const std::set<DType> dtypes = resolve(settings.dtypes, dtypes_named);
+  limits_.drawable = {};
   for (const DType dtype : narrow(profile_, &Profile::dtypes, dtypes, permitted)) {
     limits_.drawable |= dtype;
   }
   if (limits_.drawable.empty()) throw UserError("every dtype is excluded");
 
-  const auto excluded = resolve(settings.excluded_operators, operators_named);
   const auto usable = [&](const Operator* op) {
     return !excluded.contains(op) && !(op->dtypes & limits_.drawable).empty();
   };
-  const auto operators =
-      narrow(profile_, &Profile::operators, resolve(settings.operators, operators_named), usable);
-  limits_.operators.assign(operators.begin(), operators.end());
-  if (operators.empty()) {
+  const auto left = narrow(profile_, &Profile::operators, operators, usable);
+  limits_.operators.assign(left.begin(), left.end());
+  if (left.empty()) {
     throw UserError("no operator is left: each is excluded, or takes none of the chosen dtypes");
   }
+}
+
+Swarm Swarm::without(const Demands& avoided) const {
+  Swarm narrowed = *this;
+  narrowed.limits_.avoided = avoided;
+  std::set<const Operator*> excluded;
+  for (const std::string& name : avoided) {
+    if (const Operator* op = find_operator(name)) excluded.insert(op);
+    if (const auto dtype = parse_enum<DType>(name)) narrowed.limits_.forbidden |= *dtype;
+    if (const auto facility = parse_enum<Facility>(name)) {
+      std::ranges::copy(ways_to(*facility).own, std::back_inserter(narrowed.ruled_out_));
+    }
+  }
+  narrowed.keep_to({}, {}, excluded);
+  // A profile gives all its rare operators one share, which would shrink with their number.
+  if (2 * narrowed.limits_.operators.size() < limits_.operators.size()) {
+    for (const Operator* op : narrowed.limits_.operators) narrowed.few_operators_.add(op, 1);
+  }
+  return narrowed;
 }
 
 Style Swarm::draw(Choices& choices) const {
@@ -109,9 +134,43 @@ Style Swarm::draw(Choices& choices) const {
     if (!layer.dtypes.empty()) dtypes.push_back(&layer.dtypes);
   }
   if (style.operators_.empty()) style.operators_.push_back(&profile_.operators);
+  if (!few_operators_.empty()) style.operators_.push_back(&few_operators_);
+  for (const Chance chance : ruled_out_) style.chances_[static_cast<std::size_t>(chance)] = 0;
   style.dtypes_ = dtypes.empty() ? &profile_.dtypes : choices.pick(dtypes);
   style.main_dtype_ = style.dtypes_->draw(choices);
   style.statement_count_ = statements->draw(choices);
+  return style;
+}
+
+std::optional<Style> Swarm::draw_probe(Choices& choices, const std::vector<std::string>& wanted,
+                                       Weighted<const Operator*>& operators) const {
+  constexpr double likely = 0.7;
+  static const std::vector<SwitchRule> no_switches;
+  Style style = draw(choices);
+  style.chances_ = {};
+  style.switches_ = &no_switches;
+  style.statement_count_ = 1;
+  for (const std::string& name : wanted) {
+    if (const auto dtype = parse_enum<DType>(name)) {
+      if (limits_.drawable.contains(*dtype)) {
+        style.main_dtype_ = *dtype;
+      } else if (name == wanted.front()) {
+        return std::nullopt;
+      }
+    } else if (const auto facility = parse_enum<Facility>(name)) {
+      const Ways ways = ways_to(*facility);
+      for (const std::vector<Chance>& chances : {ways.own, ways.shared}) {
+        for (const Chance chance : chances)
+          style.chances_[static_cast<std::size_t>(chance)] = likely;
+      }
+      style.statement_count_ = choices.between(1, 3);
+    } else {
+      const Operator* op = find_operator(name);
+      if (op == nullptr || !limits_.allows(*op)) return std::nullopt;
+      operators = {{op, 1}};
+      style.operators_ = {&operators};
+    }
+  }
   return style;
 }
 

@@ -1,9 +1,13 @@
 #pragma once
 
 #include <array>
+#include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "generators/choices.h"
+#include "generators/demands/demands.h"
 #include "generators/generator.h"
 #include "generators/profile.h"
 
@@ -16,7 +20,10 @@ struct Limits {
   /// The dtypes that data is drawn in, and those that no value may have.
   DTypes drawable;
   DTypes forbidden;
+  /// What a back end lacks. Its operators and dtypes are already out of the above.
+  Demands avoided;
 
+  bool avoids(Facility facility) const { return avoided.contains(name_of(facility)); }
   bool allows(const Operator& op) const { return std::ranges::binary_search(operators, &op); }
 };
 
@@ -60,11 +67,26 @@ class Swarm {
  public:
   explicit Swarm(const GeneratorSettings& settings);
 
+  /// This one, narrowed further. Throws UserError if no operator or dtype is left.
+  Swarm without(const Demands& avoided) const;
+
+  const Limits& limits() const { return limits_; }
+
   Style draw(Choices& choices) const;
+  /// The plainest style that leads to the wanted demands, or nothing if the first is ruled out.
+  /// `operators` is room for a table, which must outlive the style.
+  std::optional<Style> draw_probe(Choices& choices, const std::vector<std::string>& wanted,
+                                  Weighted<const Operator*>& operators) const;
 
  private:
+  void keep_to(const std::set<DType>& dtypes, const std::set<const Operator*>& operators,
+               const std::set<const Operator*>& excluded);
+
   Profile profile_;
   Limits limits_;
+  /// With equal weights, if most of the profile's are avoided.
+  Weighted<const Operator*> few_operators_;
+  std::vector<Chance> ruled_out_;
 };
 
 }  // namespace conformance

@@ -6,6 +6,7 @@
 #include "backends/serve.h"
 #include "campaign/reference/settings.h"
 #include "generators/choices.h"
+#include "generators/demands/demands.h"
 #include "oracles/eager_evaluator.h"
 #include "oracles/expectation.h"
 #include "oracles/judge.h"
@@ -18,28 +19,47 @@ namespace conformance {
 namespace {
 
 Json describe(const Program& program) {
+  const Trace trace = trace_reference(program);
   return {{"program", to_json(program, DataStyle::Packed)},
-          {"uses", to_json(uses_of(program, trace_reference(program)))}};
+          {"uses", to_json(uses_of(program, trace))},
+          {"demands", demands_of(program, trace)}};
 }
 
-Json generate_from(Generator& generator, const std::string& bytes) {
-  ByteChoices choices(bytes);
-  try {
-    Json reply = describe(generator.generate(choices));
-    reply["bytes_used"] = choices.used();
-    return reply;
-  } catch (const UserError&) {
-    return Json::object();
+Json probe(Generator& generator, Choices& choices, const std::vector<std::string>& wanted) {
+  // An operator or a dtype is asked for outright, and a facility only made likely.
+  const int attempts = parse_enum<Facility>(wanted.front()) ? 100 : 8;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    const std::optional<Program> program = generator.attempt_probe(choices, wanted);
+    if (program && demands_of(*program, trace_reference(*program)).contains(wanted.front())) {
+      return describe(*program);
+    }
   }
+  return Json::object();
+}
+
+Json generate(Generator& generator, const JsonNode& request) {
+  const std::vector<std::string> avoided = request.map("avoid", &JsonNode::string);
+  generator.avoid({avoided.begin(), avoided.end()});
+  if (const auto seed = request.find("seed")) {
+    SeededChoices choices(seed->json().get<std::uint64_t>(), request["index"].integer());
+    const std::vector<std::string> wanted = request.map("probe", &JsonNode::string);
+    return wanted.empty() ? describe(generator.generate(choices))
+                          : probe(generator, choices, wanted);
+  }
+  const std::string bytes = boost::algorithm::unhex(request.text("choices"));
+  ByteChoices choices(bytes);
+  Json reply = describe(generator.generate(choices));
+  reply["bytes_used"] = choices.used();
+  return reply;
 }
 
 Json answer(Generator& generator, const JsonNode& request) {
-  if (const auto seed = request.find("seed")) {
-    return describe(
-        generator.generate(seed->json().get<std::uint64_t>(), request["index"].integer()));
-  }
-  if (const auto choices = request.find("choices")) {
-    return generate_from(generator, boost::algorithm::unhex(choices->string()));
+  if (!request.find("program")) {
+    try {
+      return generate(generator, request);
+    } catch (const UserError& error) {
+      return {{"reason", error.what()}};
+    }
   }
   const Program program = read_program(request["program"]);
   if (request.flag("expect")) {

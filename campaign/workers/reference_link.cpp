@@ -35,12 +35,20 @@ ReferenceLink::ReferenceLink(const Setup& setup, Scratch& scratch, const Deadlin
       worker_("the reference", reference_command(), generator_greeting(setup.generator), limits_,
               scratch) {}
 
-std::optional<Generated> ReferenceLink::generate(std::uint64_t seed, std::int64_t index) {
-  return ask_generator({{"seed", seed}, {"index", index}});
+std::optional<Generated> ReferenceLink::generate(std::uint64_t seed, std::int64_t index,
+                                                 const Demands& avoided) {
+  return ask_generator({{"seed", seed}, {"index", index}, {"avoid", avoided}});
 }
 
-std::optional<Generated> ReferenceLink::generate(const std::string& choices) {
-  return ask_generator({{"choices", boost::algorithm::hex(choices)}});
+std::optional<Generated> ReferenceLink::generate(const std::string& choices,
+                                                 const Demands& avoided) {
+  return ask_generator({{"choices", boost::algorithm::hex(choices)}, {"avoid", avoided}});
+}
+
+std::optional<Generated> ReferenceLink::probe(std::uint64_t seed, std::int64_t index,
+                                              const std::vector<std::string>& wanted,
+                                              const Demands& avoided) {
+  return ask_generator({{"seed", seed}, {"index", index}, {"probe", wanted}, {"avoid", avoided}});
 }
 
 std::optional<Trace> ReferenceLink::trace(const Program& program) {
@@ -66,10 +74,17 @@ std::optional<Expectation> ReferenceLink::expect(const Program& program) {
 
 std::optional<Generated> ReferenceLink::ask_generator(const Json& request) {
   const auto reply = ask(request);
-  if (!reply || !reply->find("program")) return std::nullopt;
+  if (!reply) return std::nullopt;
+  if (!reply->find("program")) {
+    death_ = inconclusive(reply->text("reason"));
+    return std::nullopt;
+  }
+  const std::vector<std::string> demands = reply->map("demands", &JsonNode::string);
   const auto used = reply->find("bytes_used");
-  return Generated{read_program((*reply)["program"]), reply->map("uses", read_use),
-                   used ? static_cast<std::size_t>(used->integer()) : 0};
+  return Generated{read_program((*reply)["program"]),
+                   reply->map("uses", read_use),
+                   used ? static_cast<std::size_t>(used->integer()) : 0,
+                   {demands.begin(), demands.end()}};
 }
 
 std::optional<JsonNode> ReferenceLink::ask(const Json& request) {

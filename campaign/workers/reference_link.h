@@ -6,6 +6,7 @@
 
 #include "campaign/target.h"
 #include "campaign/workers/worker.h"
+#include "generators/demands/demands.h"
 #include "program/expectation.h"
 #include "program/trace.h"
 #include "program/uses.h"
@@ -17,6 +18,7 @@ struct Generated {
   std::vector<Use> uses;
   /// Of the choices that it was made from, if it was.
   std::size_t bytes_used = 0;
+  Demands demands;
 };
 
 /// The first request to a worker that generates. `options` are for a compiler that it embeds.
@@ -28,13 +30,17 @@ class ReferenceLink {
  public:
   ReferenceLink(const Setup& setup, Scratch& scratch, const Deadline& deadline);
 
-  std::optional<Generated> generate(std::uint64_t seed, std::int64_t index);
-  std::optional<Generated> generate(const std::string& choices);
+  std::optional<Generated> generate(std::uint64_t seed, std::int64_t index,
+                                    const Demands& avoided = {});
+  std::optional<Generated> generate(const std::string& choices, const Demands& avoided = {});
+  /// A plain program that makes the first of the wanted demands, and if it can the others.
+  std::optional<Generated> probe(std::uint64_t seed, std::int64_t index,
+                                 const std::vector<std::string>& wanted, const Demands& avoided);
   std::optional<Trace> trace(const Program& program);
   Judgement judge(const Program& program, const Outcome& outcome);
   std::optional<Expectation> expect(const Program& program);
 
-  /// Why it last died.
+  /// Why it last died, or found no program to generate.
   const Judgement& death() const { return death_; }
   Worker& worker() { return worker_; }
 

@@ -96,6 +96,7 @@ const Local& Body::add_input(const Scalar& scalar, bool as_state) {
 
 bool Body::is_writable(const Local& local) const {
   if (local->scalar || local.reserved || frame_->is_saved(*local.value)) return false;
+  if (style_.limits().avoids(Facility::InputWrites) && views_input(local)) return false;
   return !(local->requires_grad && views_input(local) && frame_->modes().records()) &&
          can_be_written(*local.value, frame_->scope());
 }
@@ -121,8 +122,26 @@ void Body::note_effects(const Statement& statement, const std::vector<EagerValue
   }
 }
 
+bool Body::is_avoided(const Statement& statement) {
+  const Limits& limits = style_.limits();
+  if (limits.avoided.empty()) return false;
+  const auto is_input = [&](const std::string& name) {
+    return frame_->views_input(frame_->value_of(name));
+  };
+  if (limits.avoids(Facility::InputWrites) &&
+      std::ranges::any_of(written_variables(statement), is_input)) {
+    return true;
+  }
+  const auto tensor_of = [&](const std::string& name) {
+    const auto found = std::ranges::find(locals_, name, &Local::name);
+    return found == locals_.end() || (*found)->scalar ? nullptr : &(*found)->values;
+  };
+  return first_common(demands_of(statement, tensor_of), limits.avoided).has_value();
+}
+
 bool Body::append(Statement statement) {
   constexpr std::size_t max_results = 6;
+  if (is_avoided(statement)) return false;
   Trial trial = frame_->run(statement);
   if (!succeeded(trial) || trial->results.size() > max_results) return false;
   if (trial->results.empty() && !mutates(statement)) return false;

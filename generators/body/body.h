@@ -88,6 +88,7 @@ class Body {
   std::string unused_name(std::initializer_list<const char*> names) const;
   const Local& declare(Input input);
   EagerValue create(const Argument& input);
+  bool is_avoided(const Statement& statement);
   void note_effects(const Statement& statement, const std::vector<EagerValue>& results);
 
   Sketch& sketch_;

@@ -1,0 +1,36 @@
+#include "generators/demands/chances.h"
+
+#include "program/error.h"
+
+namespace conformance {
+
+Ways ways_to(Facility facility) {
+  using C = Chance;
+  switch (facility) {
+    case Facility::Literals: return {{C::Literal}};
+    case Facility::Keywords: return {{C::Keyword}};
+    case Facility::Broadcasting: return {{C::Broadcast}};
+    case Facility::MixedDTypes: return {{C::MixedDType}};
+    case Facility::ZeroDim: return {{C::ZeroDim, C::TensorNumber}};
+    case Facility::Empty: return {{C::Empty}};
+    case Facility::InPlace: return {{C::InPlace}};
+    case Facility::Out: return {{C::Out}};
+    case Facility::InputWrites: return {{}, {C::InPlace}};
+    case Facility::InputViews: return {{C::Layout}};
+    case Facility::LazyBits: return {{C::ConjBit, C::NegBit}};
+    case Facility::NumberArguments: return {{C::ScalarArgument}, {C::Literal}};
+    case Facility::State: return {{C::State}};
+    case Facility::Gradients: return {{C::Backward}};
+    case Facility::Errors: return {{C::Invalid}};
+    case Facility::RepeatedCalls: return {{C::Repeat}};
+    case Facility::DynamicSizes: return {{C::Dynamic, C::Resize}, {C::Repeat}};
+    case Facility::OtherSteps: return {{C::Inference, C::MutateBeforeBackward, C::SwitchGradMode}};
+    case Facility::OverlappingInputs: return {{C::Overlap}};
+    case Facility::ControlFlow: return {{C::ControlFlow}};
+    case Facility::Aliases: return {{}, {C::Overlap, C::InPlace}};
+    case Facility::Strides: return {};
+  }
+  throw InternalError("not a facility");
+}
+
+}  // namespace conformance

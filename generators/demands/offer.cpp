@@ -1,0 +1,71 @@
+#include "generators/demands/offer.h"
+
+#include "generators/profile.h"
+#include "program/error.h"
+
+namespace conformance {
+
+Offer::Offer(const Declaration& declaration) {
+  for (const char* name : enum_names(Promise{})) {
+    if (declaration.unpromised.contains(*parse_enum<Promise>(name))) unpromised_.insert(name);
+  }
+  const auto resolve = [&](const std::vector<std::string>& names, const auto& add) {
+    Demands demands;
+    for (const std::string& name : names) {
+      try {
+        add(name, demands);
+      } catch (const UserError&) {
+        unknown_names_.push_back(name);
+      }
+    }
+    return demands;
+  };
+  if (declaration.operators) {
+    operators_ = resolve(*declaration.operators, [](const std::string& name, Demands& demands) {
+      // A case that was not generated can have an operator that the catalogue lacks.
+      const std::string& plain = *demands.insert(plain_operator(name)).first;
+      for (const Operator* row : operators_named(plain)) demands.emplace(row->name);
+    });
+  }
+  if (declaration.dtypes) {
+    dtypes_ = resolve(*declaration.dtypes, [](const std::string& name, Demands& demands) {
+      for (const DType dtype : dtypes_named(name)) demands.emplace(name_of(dtype));
+    });
+  }
+}
+
+Demands Offer::withheld() const {
+  Demands demands = unpromised_;
+  for (const Operator& row : catalogue()) {
+    if (operators_ && !operators_->contains(row.name)) demands.emplace(row.name);
+  }
+  for (const char* dtype : enum_names(DType{})) {
+    if (dtypes_ && !dtypes_->contains(dtype)) demands.emplace(dtype);
+  }
+  return demands;
+}
+
+std::optional<std::string> Offer::objection_to(const Program& program, const Tracer& tracer) const {
+  if (!unpromised_.empty()) {
+    if (const auto promise = first_common(unpromised_, demands_of(program))) {
+      return "the back end does not promise " + *promise;
+    }
+  }
+  for (const Function& function : program.functions) {
+    for (const Statement* statement : operators_in(function.body)) {
+      if (!operators_) break;
+      const std::string op = plain_operator(statement->op);
+      if (!operators_->contains(op)) return "the back end does not declare the operator " + op;
+    }
+  }
+  const std::optional<Trace> trace = dtypes_ ? tracer(program) : std::nullopt;
+  if (!trace) return std::nullopt;
+  for (const std::string& demand : demands_of(program, *trace)) {
+    if (parse_enum<DType>(demand) && !dtypes_->contains(demand)) {
+      return "the back end does not declare the dtype " + demand;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace conformance
