@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "campaign/options.h"
+#include "generators/demands/offer.h"
 #include "program/error.h"
 #include "program/json/layout.h"
 
@@ -62,6 +63,10 @@ std::optional<Target> Tester::control_of(const Target& target) {
   return Target{target.backend, target.options, target.time_share, {declared.control}};
 }
 
+std::optional<std::string> Tester::objection_to(const Program& program, const Target& target) {
+  return Offer(declaration(serving(program, target))).objection_to(program, tracer());
+}
+
 void Tester::restart(const Target& target) {
   const auto found = links_.find(BackendLink::greeting_of(target));
   if (found != links_.end()) found->second.worker().stop();
@@ -69,6 +74,9 @@ void Tester::restart(const Target& target) {
 
 std::variant<Answer, Death> Tester::run(const Program& program, const Target& target,
                                         bool with_lines) {
+  if (auto objection = objection_to(program, target)) {
+    return Answer{{.unsupported = std::move(objection)}};
+  }
   for (auto& [greeting, other] : links_) other.worker().leave_stale_cache();
   reference_.worker().leave_stale_cache();
   return link(serving(program, target)).run(program, target, with_lines, deadline_);

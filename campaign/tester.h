@@ -49,6 +49,8 @@ class Tester {
   std::string identity(const Target& target);
   /// What must pass a program before the target's failure on it counts, if anything must.
   std::optional<Target> control_of(const Target& target);
+  /// Why the target's declaration rules the program out, if it does. Such a program is not run.
+  std::optional<std::string> objection_to(const Program& program, const Target& target);
   /// Makes the target's next test run in a fresh process.
   void restart(const Target& target);
 
