@@ -6,6 +6,8 @@
 #include <fmt/ranges.h>
 
 #include "campaign/triage/cause.h"
+#include "generators/demands/offer.h"
+#include "program/catalogue.h"
 #include "program/error.h"
 
 namespace conformance {
@@ -17,7 +19,10 @@ std::string stream_of(const FuzzPlan& plan, Tester& tester) {
   std::string text = fmt::format("{}/{} {} {} {} {} {}", plan.shard.index, plan.shard.count,
                                  settings.profile, settings.operators, settings.excluded_operators,
                                  settings.dtypes, settings.excluded_dtypes);
-  for (const Target& target : tester.setup().targets) text += tester.identity(target);
+  for (const Target& target : tester.setup().targets) {
+    text += tester.identity(target);
+    text += fmt::to_string(fmt::join(Offer(tester.declaration(target)).withheld(), " "));
+  }
   return fmt::format("{} {}{}", plan.seed, digest_of(text), plan.guided ? " guided" : "");
 }
 
@@ -43,6 +48,7 @@ void Fuzzer::start(Tester& tester) {
   if (uses_libfuzzer_ && (targets.size() > 1 || !targets[0].backend.has_sanitizers)) {
     throw UserError("--guided needs a torch.compile back end, or cpu alone");
   }
+  read_declarations(tester);
   stream_ = stream_of(plan_, tester);
   for (const Finding& finding : triage_.findings()) steering_.add(finding);
   if (plan_.coverage_file) coverage_.emplace(*plan_.coverage_file);
@@ -52,6 +58,23 @@ void Fuzzer::start(Tester& tester) {
   const std::string release = digest_of(tester.identity(*covered));
   guide_.emplace(corpus / "torch");
   if (!coverage_) coverage_.emplace(corpus / fmt::format("lines-{}.txt", release));
+}
+
+void Fuzzer::read_declarations(Tester& tester) {
+  for (const Target& target : tester.setup().targets) {
+    const std::string& backend = target.backend.name;
+    const Offer offer(tester.declaration(target));
+    if (!offer.unknown_names().empty()) {
+      fmt::print(stderr, "note: {} declares what the generator does not have: {:?}\n", backend,
+                 fmt::to_string(fmt::join(offer.unknown_names(), ", ")));
+    }
+    const Demands& withheld =
+        learners_.try_emplace(backend, offer.withheld()).first->second.withheld();
+    if (!withheld.empty() && !tester.reference().generate(0, 0, withheld)) {
+      throw UserError(fmt::format("the profile and flags leave nothing that {} declares: {}",
+                                  backend, tester.reference().death().detail));
+    }
+  }
 }
 
 void Fuzzer::run(Tester& tester) {
@@ -98,23 +121,67 @@ bool Fuzzer::test_next_case(Tester& tester, Explorer& explorer) {
 }
 
 bool Fuzzer::test_case(Tester& tester, std::int64_t index) {
+  for (const Target& target : tester.setup().targets) probe(tester, target);
   const std::string choices = guide_ ? guide_->next_choices(plan_.seed, index) : "";
-  const auto generated = guide_ ? tester.reference().generate(choices)
-                                : tester.reference().generate(plan_.seed, index);
-  if (!generated) {
+  std::vector<Assignment> assignments = assign(tester, index, choices);
+  if (assignments.empty()) {
     tally_.add_lost_case(tester.reference().death().detail);
     return true;
   }
-  const std::vector<const Target*> targets = steer(tester.setup(), *generated);
-  if (targets.empty()) {
+  steer(assignments);
+  if (assignments.empty()) {
     tally_.add_skipped_case();
     return false;
   }
-  const auto source = fmt::format("seed {}, {}case {}", plan_.seed, guide_ ? "guided " : "", index);
-  if (test_on_targets(tester, targets, *generated, source) > 0 && guide_) {
-    guide_->keep(choices.substr(0, generated->bytes_used));
-  }
+  const std::size_t bytes_used = test(tester, assignments);
+  if (bytes_used > 0 && guide_) guide_->keep(choices.substr(0, bytes_used));
   return true;
+}
+
+void Fuzzer::probe(Tester& tester, const Target& target) {
+  Learner& learner = learners_.at(target.backend.name);
+  for (int count = learner.probes_due(); count > 0; --count) {
+    const std::optional<Probe> probe = learner.next_probe();
+    if (!probe) return;
+    const auto generate = [&](const Demands& avoided) {
+      return tester.reference().probe(plan_.seed, probe->number, probe->wanted, avoided);
+    };
+    std::optional<Generated> generated = generate(probe->avoided);
+    // Some operators cannot be had without more, as a comparison cannot without booleans.
+    if (!generated && find_operator(probe->wanted.front()))
+      generated = generate(learner.withheld());
+    if (!generated) continue;
+    const Judgement judgement = tester.test(generated->program, target).judgement;
+    learner.learn_from_probe(generated->demands, judgement.verdict);
+    if (is_failure(judgement.verdict)) {
+      triage_.submit(tester, target, generated->program, judgement,
+                     fmt::format("seed {}, a probe for {}", plan_.seed, probe->wanted.front()));
+    }
+  }
+}
+
+std::vector<Fuzzer::Assignment> Fuzzer::assign(Tester& tester, std::int64_t index,
+                                               const std::string& choices) {
+  std::map<Demands, std::optional<Generated>> programs;
+  const auto generate = [&](const Demands& avoided) -> const std::optional<Generated>& {
+    const auto [entry, is_new] = programs.try_emplace(avoided);
+    if (is_new) {
+      entry->second = guide_ ? tester.reference().generate(choices, avoided)
+                             : tester.reference().generate(plan_.seed, index, avoided);
+    }
+    return entry->second;
+  };
+  std::vector<Assignment> assignments;
+  for (const Target& target : tester.setup().targets) {
+    Learner& learner = learners_.at(target.backend.name);
+    Demands avoided = learner.avoided_in_next_case();
+    if (!generate(avoided)) avoided = learner.withheld();
+    if (!generate(avoided)) return {};
+    assignments.push_back({&target, *generate(avoided),
+                           fmt::format("seed {}, {}case {}{}", plan_.seed, guide_ ? "guided " : "",
+                                       index, avoided.empty() ? "" : ", fitted to the back end")});
+  }
+  return assignments;
 }
 
 bool Fuzzer::test_libfuzzer_case(Tester& tester, Explorer& explorer, std::int64_t index) {
@@ -128,48 +195,54 @@ bool Fuzzer::test_libfuzzer_case(Tester& tester, Explorer& explorer, std::int64_
   } else if (auto generated = tester.reference().generate(*found.failing_choices)) {
     // The reducer drops the switch if the ordinary build fails too.
     if (found.died) generated->program.options.switches[sanitize_switch] = "true";
-    test_on_targets(tester, {&target}, *generated, source);
+    test(tester, {{&target, *generated, source}});
   } else {
     tally_.add_lost_case(tester.reference().death().detail);
   }
   return true;
 }
 
-std::vector<const Target*> Fuzzer::steer(const Setup& setup, const Generated& generated) {
-  const Steering::Features features = Steering::features_of(generated.program, generated.uses);
-  std::vector<const Target*> targets;
-  for (const Target& target : setup.targets) {
-    if (steering_.should_skip(features, target.backend.name)) {
-      tally_.add_skip(target.backend.name);
-    } else {
-      targets.push_back(&target);
-    }
-  }
-  return targets;
+void Fuzzer::steer(std::vector<Assignment>& assignments) {
+  std::erase_if(assignments, [&](const Assignment& each) {
+    const std::string& backend = each.target->backend.name;
+    const bool skips = steering_.should_skip(
+        Steering::features_of(each.generated.program, each.generated.uses), backend);
+    if (skips) tally_.add_skip(backend);
+    return skips;
+  });
 }
 
-std::size_t Fuzzer::test_on_targets(Tester& tester, const std::vector<const Target*>& targets,
-                                    const Generated& generated, const std::string& source) {
-  const auto& [program, uses, bytes_used] = generated;
+std::size_t Fuzzer::test(Tester& tester, const std::vector<Assignment>& assignments) {
   // Nothing is counted until all back ends have answered: an interrupted case runs again whole.
   std::vector<TestResult> results;
-  for (const Target* target : targets) {
-    results.push_back(tester.test(program, *target, coverage_.has_value()));
+  for (const Assignment& each : assignments) {
+    results.push_back(tester.test(each.generated.program, *each.target, coverage_.has_value()));
   }
-  const Steering::Features features = Steering::features_of(program, uses);
-  std::size_t new_lines = 0;
-  for (std::size_t which = 0; which < targets.size(); ++which) {
-    const std::string& backend = targets[which]->backend.name;
+  std::size_t useful_bytes = 0;
+  for (std::size_t which = 0; which < assignments.size(); ++which) {
+    const auto& [target, generated, source] = assignments[which];
+    const std::string& backend = target->backend.name;
     const TestResult& result = results[which];
     const bool failed = is_failure(result.judgement.verdict);
     tally_.add(backend, result, source);
-    tally_.add_passes(backend, uses, result);
-    steering_.learn(features, backend, failed);
-    if (coverage_) new_lines += coverage_->add(result.lines);
-    if (failed) triage_.submit(tester, *targets[which], program, result.judgement, source);
+    tally_.add_passes(backend, generated.uses, result);
+    steering_.learn(Steering::features_of(generated.program, generated.uses), backend, failed);
+    learners_.at(backend).learn_from_case(generated.demands, result.judgement.verdict);
+    if (coverage_ && coverage_->add(result.lines) > 0) {
+      useful_bytes = std::max(useful_bytes, generated.bytes_used);
+    }
+    if (failed) triage_.submit(tester, *target, generated.program, result.judgement, source);
   }
   tally_.add_case();
-  return new_lines;
+  return useful_bytes;
+}
+
+std::map<std::string, Lesson> Fuzzer::lessons() const {
+  std::map<std::string, Lesson> lessons;
+  for (const auto& [backend, learner] : learners_) {
+    if (std::optional<Lesson> lesson = learner.lesson()) lessons[backend] = *std::move(lesson);
+  }
+  return lessons;
 }
 
 }  // namespace conformance

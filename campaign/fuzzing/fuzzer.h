@@ -2,10 +2,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <optional>
 
 #include "campaign/fuzzing/explorer.h"
 #include "campaign/fuzzing/guide.h"
+#include "campaign/fuzzing/learner.h"
 #include "campaign/fuzzing/steering.h"
 #include "campaign/tally.h"
 #include "campaign/triage/triage.h"
@@ -41,23 +43,39 @@ class Fuzzer {
   /// Makes later cases avoid the finding.
   void steer_round(const Finding& finding) { steering_.add(finding); }
 
+  /// By back end, for those whose refusals have narrowed their cases.
+  std::map<std::string, Lesson> lessons() const;
+
  private:
+  /// One back end's program of a case.
+  struct Assignment {
+    const Target* target = nullptr;
+    Generated generated;
+    std::string source;
+  };
+
   void start(Tester& tester);
+  void read_declarations(Tester& tester);
+  /// Runs the probes that are due before the target's next case.
+  void probe(Tester& tester, const Target& target);
+  /// One for each target, or nothing if the case is lost.
+  std::vector<Assignment> assign(Tester& tester, std::int64_t index, const std::string& choices);
   bool test_next_case(Tester& tester, Explorer& explorer);
   /// These return false for a case that was steered round on every back end.
   bool test_case(Tester& tester, std::int64_t index);
   bool test_libfuzzer_case(Tester& tester, Explorer& explorer, std::int64_t index);
-  /// The targets on which the case is not steered round.
-  std::vector<const Target*> steer(const Setup& setup, const Generated& generated);
-  /// Returns how many new lines the case reached.
-  std::size_t test_on_targets(Tester& tester, const std::vector<const Target*>& targets,
-                              const Generated& generated, const std::string& source);
+  /// Drops those that are steered round.
+  void steer(std::vector<Assignment>& assignments);
+  /// Returns how many bytes of its choices the case took to reach new lines, or 0.
+  std::size_t test(Tester& tester, const std::vector<Assignment>& assignments);
 
   FuzzPlan plan_;
   Store& store_;
   Triage& triage_;
   Tally& tally_;
   Steering steering_;
+  /// By back end.
+  std::map<std::string, Learner> learners_;
   bool uses_libfuzzer_ = false;
   std::once_flag started_;
   std::string stream_;

@@ -1,0 +1,200 @@
+#include "campaign/fuzzing/learner.h"
+
+#include <algorithm>
+#include <map>
+
+#include "program/catalogue.h"
+
+namespace conformance {
+namespace {
+
+/// Learning begins once refusals are this many more than one case in `tolerated_period`.
+constexpr int tolerated_period = 10;
+constexpr int tolerated_excess = 10;
+
+constexpr int probes_per_case = 16;
+/// A dtype or a facility is probed through some operator, which may be the one that lacks it.
+constexpr int tries_through_operators = 3;
+/// After the agenda, one avoided demand is tried again in this many cases; and one case in this
+/// many avoids nothing that was learnt.
+constexpr int recheck_period = 10;
+constexpr int spot_check_period = 100;
+constexpr std::size_t max_examples = 1000;
+
+/// A demand is left out if this share of the cases with it is refused, and several times the share
+/// of the others. Nothing is, while all that is still refused is slight.
+constexpr double telling_rate = 0.25;
+constexpr double telling_ratio = 3;
+constexpr double slight_rate = 0.02;
+
+/// The likeliest first.
+constexpr std::array usual_dtypes = {
+    DType::Float32,    DType::Float64, DType::Float16,  DType::BFloat16, DType::Complex64,
+    DType::Complex128, DType::Int32,   DType::Int64,    DType::Int8,     DType::UInt8,
+    DType::Int16,      DType::Bool,    DType::Complex32};
+
+bool is_form(const std::string& demand) { return demand.ends_with(')'); }
+
+/// These two come only with other demands, which are probed.
+bool is_probed(Facility facility) {
+  return facility != Facility::Aliases && facility != Facility::Strides;
+}
+
+}  // namespace
+
+void Learner::begin() {
+  is_learning_ = true;
+  std::map<std::string, int> counts;
+  for (const Example& example : examples_) {
+    for (const std::string& demand : example.demands) counts[demand] += 1;
+  }
+  examples_.clear();
+  std::vector<std::string> operators;
+  for (const Operator& row : catalogue()) operators.emplace_back(row.name);
+  std::ranges::stable_sort(operators, std::greater{},
+                           [&](const std::string& name) { return counts[name]; });
+  std::vector<std::string> others;
+  for (const DType dtype : usual_dtypes) others.emplace_back(name_of(dtype));
+
+  // The first task is to find one operator and one dtype that go together.
+  constexpr std::size_t first_operators = 4;
+  for (const std::string& dtype : others) {
+    for (std::size_t rank = 0; rank < first_operators; ++rank) {
+      if (!withheld_.contains(dtype)) agenda_.push_back({dtype, operators[rank]});
+    }
+  }
+  for (const char* name : enum_names(Facility{})) {
+    if (is_probed(*parse_enum<Facility>(name))) others.emplace_back(name);
+  }
+  const auto plan = [&](const std::vector<std::string>& demands) {
+    for (const std::string& demand : demands) {
+      if (withheld_.contains(demand)) continue;
+      lesson_.avoided.insert(demand);
+      agenda_.push_back({demand});
+    }
+  };
+  plan(operators);
+  for (int round = 0; round < tries_through_operators; ++round) plan(others);
+}
+
+int Learner::probes_due() {
+  const std::scoped_lock lock(mutex_);
+  if (!agenda_.empty()) return probes_per_case;
+  const Demands& avoided = lesson_.avoided;
+  if (avoided.empty() || cases_ % recheck_period != 0) return 0;
+  const auto next = avoided.upper_bound(rechecked_);
+  rechecked_ = next == avoided.end() ? *avoided.begin() : *next;
+  if (is_form(rechecked_)) {
+    lesson_.avoided.erase(rechecked_);
+    return 0;
+  }
+  agenda_.push_back({rechecked_});
+  return 1;
+}
+
+std::optional<Probe> Learner::next_probe() {
+  const std::scoped_lock lock(mutex_);
+  while (!agenda_.empty()) {
+    Probe probe{.wanted = std::move(agenda_.front())};
+    agenda_.pop_front();
+    lesson_.is_complete |= agenda_.empty();
+    const bool seeks_foothold = probe.wanted.size() > 1;
+    if (seeks_foothold ? has_foothold() : !lesson_.avoided.contains(probe.wanted[0])) continue;
+    if (!seeks_foothold && !parse_enum<DType>(probe.wanted[0])) {
+      probe.wanted.emplace_back(has_foothold() ? usual_dtype_ : name_of(usual_dtypes[0]));
+    }
+    probe.number = orders_++;
+    probe.avoided = lesson_.avoided;
+    for (const std::string& demand : probe.wanted) probe.avoided.erase(demand);
+    probe.avoided.insert(withheld_.begin(), withheld_.end());
+    return probe;
+  }
+  return std::nullopt;
+}
+
+Demands Learner::avoided_in_next_case() {
+  const std::scoped_lock lock(mutex_);
+  Demands avoided = withheld_;
+  if (++cases_ % spot_check_period != 0) {
+    avoided.insert(lesson_.avoided.begin(), lesson_.avoided.end());
+  }
+  return avoided;
+}
+
+void Learner::accept(const Demands& demands) {
+  for (const std::string& demand : demands) lesson_.avoided.erase(demand);
+}
+
+void Learner::learn_from_probe(const Demands& demands, Verdict verdict) {
+  const std::scoped_lock lock(mutex_);
+  ++lesson_.probes;
+  if (verdict == Verdict::Unsupported) {
+    ++lesson_.declined_probes;
+    return;
+  }
+  accept(demands);
+  for (const DType dtype : usual_dtypes) {
+    if (!has_foothold() && demands.contains(name_of(dtype))) usual_dtype_ = name_of(dtype);
+  }
+}
+
+void Learner::learn_from_case(const Demands& demands, Verdict verdict) {
+  if (verdict == Verdict::Invalid) return;
+  const bool refused = verdict == Verdict::Unsupported;
+  const std::scoped_lock lock(mutex_);
+  if (!refused) accept(demands);
+  if (first_common(demands, lesson_.avoided)) return;
+  // Until then the examples serve only to rank operators, so a back end that accepts pays nothing.
+  if (is_learning_ || refused) examples_.push_back({demands, refused});
+  if (examples_.size() > max_examples) examples_.pop_front();
+  if (is_learning_) {
+    if (refused) blame(demands);
+    return;
+  }
+  excess_ += refused ? tolerated_period - 1 : -1;
+  if (excess_ >= tolerated_excess * tolerated_period) begin();
+}
+
+/// Avoids the demand of a refused case that best predicts refusals, if one does so well.
+void Learner::blame(const Demands& refused) {
+  const auto all = static_cast<double>(examples_.size());
+  const auto all_refusals =
+      static_cast<double>(std::ranges::count_if(examples_, &Example::refused));
+  if (all_refusals < slight_rate * all) return;
+  const std::string* culprit = nullptr;
+  double best = telling_rate;
+  for (const std::string& demand : refused) {
+    double cases = 0;
+    double refusals = 0;
+    for (const Example& example : examples_) {
+      if (!example.demands.contains(demand)) continue;
+      cases += 1;
+      refusals += example.refused ? 1 : 0;
+    }
+    // The extra cases make a rate that rests on few examples count for less.
+    const double rate = refusals / (cases + 1);
+    const double rate_without = (all_refusals - refusals + 1) / (all - cases + 2);
+    // A form shuts out little, so less evidence will do.
+    if (refusals < (is_form(demand) ? 2 : 3)) continue;
+    if (rate <= best || rate < telling_ratio * rate_without) continue;
+    culprit = &demand;
+    best = rate;
+  }
+  if (culprit == nullptr) return;
+  lesson_.avoided.insert(*culprit);
+  std::erase_if(examples_, [&](const Example& each) { return each.demands.contains(*culprit); });
+}
+
+std::optional<Lesson> Learner::lesson() const {
+  const std::scoped_lock lock(mutex_);
+  if (!is_learning_) return std::nullopt;
+  Lesson lesson = lesson_;
+  for (const Operator& row : catalogue()) {
+    if (!withheld_.contains(row.name) && !lesson.avoided.contains(row.name)) {
+      lesson.operators.emplace(row.name);
+    }
+  }
+  return lesson;
+}
+
+}  // namespace conformance
