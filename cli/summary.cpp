@@ -133,6 +133,7 @@ Json Summary::json() const {
                {"unfinished", harvest.unfinished},
                {"unconfirmed", harvest.unconfirmed}};
   if (seed) json["seed"] = *seed;
+  for (const auto& [backend, lesson] : lessons) json["backends"][backend]["learnt"] = lesson.json();
   for (const Finding& finding : harvest.findings) json["findings"].push_back(this->json(finding));
   return json;
 }
@@ -154,6 +155,7 @@ Json Summary::json(const Finding& finding) const {
 
 std::string Summary::text() const {
   std::string text = counts_text(counts);
+  for (const auto& [backend, lesson] : lessons) text += lesson.text(printable(backend));
   const std::vector<Finding>& findings = harvest.findings;
   if (!findings.empty()) {
     text += fmt::format("\n{}:\n", counted(findings.size(), "finding"));

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 
+#include "campaign/fuzzing/lesson.h"
 #include "campaign/tally.h"
 #include "campaign/triage/triage.h"
 #include "cli/command.h"
@@ -22,6 +24,8 @@ struct Summary {
   std::optional<std::uint64_t> seed;
   /// The share of its cases that each back end must have had judged.
   double min_judged = 0;
+  /// By back end.
+  std::map<std::string, Lesson> lessons;
 
   ExitStatus status() const;
   /// The keys that `--json` always has. A command may add its own.

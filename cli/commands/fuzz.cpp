@@ -109,7 +109,7 @@ class Fuzz : public Command {
         });
     chronicle.record();
     write_index(store, setup.known);
-    return {tally.counts(), triage.harvest(), out_, plan_.seed, min_judged_};
+    return {tally.counts(), triage.harvest(), out_, plan_.seed, min_judged_, fuzzer->lessons()};
   }
 
   SetupFlags flags_;
