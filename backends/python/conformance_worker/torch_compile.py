@@ -21,6 +21,7 @@ from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import Json, UnavailableError, UsageError
 from conformance_worker.toolchain_cache import ToolchainCache
+from conformance_worker.vendor import Vendor, adopt
 
 # Past this many variants of a function Dynamo silently runs it eagerly. Its default is 8.
 _RECOMPILE_LIMIT = 1024
@@ -34,7 +35,12 @@ class TorchCompile:
 
     def __init__(self, name: str, options: dict[str, str]) -> None:
         self._name = name
-        self._backend = find_backend(name)
+        self._backend = adopt(name, find_backend(name), options)
+        self._layers = {name: self._backend}
+        if isinstance(self._backend, Vendor):
+            for layer in self._backend.lower_layers:
+                self._layers[layer] = adopt(layer, find_backend(layer), options)
+        self._vendors = [each for each in self._layers.values() if isinstance(each, Vendor)]
         self._options = switches.parse_options(options)
         self._coverage: Coverage | None = None
         torch.set_num_threads(1)
@@ -57,7 +63,9 @@ class TorchCompile:
         self._clean_state = ProcessState()
 
     def declaration(self) -> Json:
-        return declare(self._name, self._environment())
+        if isinstance(vendor := self._backend, Vendor):
+            return declare(self._name, self._environment(), vendor.declared, vendor.options)
+        return declare(self._name, self._environment(), {}, ())
 
     def _environment(self) -> dict[str, str]:
         environment = {"torch": str(torch.__version__), "python": platform.python_version()}
@@ -71,8 +79,13 @@ class TorchCompile:
     def run(self, request: Json, announce: Callable[[str], None]) -> Json:
         if request.get("coverage") and self._coverage is None:
             self._coverage = Coverage()
-        backend = find_backend(request["layer"]) if "layer" in request else self._backend
+        layer = request.get("layer", self._name)
+        backend = self._layers.get(layer) or find_backend(layer)
+        for vendor in self._vendors:
+            vendor.begin(request.get("off", []))
         outcome = self._run(request["program"], request["python"], backend, announce)
+        if request.get("parts") and isinstance(backend, Vendor):
+            outcome["parts"] = backend.parts()
         if request.get("coverage") and self._coverage is not None:
             outcome["lines"] = self._coverage.take()
         if lasting := self._clean_state.restore():
@@ -108,6 +121,8 @@ class TorchCompile:
         outcome["fallbacks"] = sum(counters["graph_break"].values())
         if reason := _why_unsupported(compiled, fullgraph=bool(values.get("fullgraph"))):
             outcome["unsupported"] = reason
+        for vendor in self._vendors:
+            outcome |= vendor.refusal_in(compiled)
         return outcome
 
     def _settings(self, program: Json) -> dict[str, switches.Value]:
@@ -125,6 +140,8 @@ class TorchCompile:
             try:
                 torch.compile(function, backend=self._backend)(torch.ones(4))
             except Exception as error:
+                if any(vendor.hear(error) for vendor in self._vendors):
+                    return
                 reason = "{type}: {message}".format_map(describe_failure(error))
                 continue
             if _graph_count() > 0:
