@@ -137,10 +137,16 @@ ScriptJudgement judge_script(const fs::path& script, const Capture& capture, con
   if (eager.is_lost) return {*eager.shortfall};
 
   const Answer answer = runs.compiled(true);
+  // Only eager can show that the script needs what is not promised, which excuses a crash too.
+  std::optional<ScriptJudgement> judged;
+  if (const auto* reply = std::get_if<JsonNode>(&answer); reply && reply->flag("promises_less")) {
+    judged = runs.judging();
+    if (judged->judgement.verdict == Verdict::Unsupported) return *judged;
+  }
   if (const auto failure = open_failure(answer, eager)) return {*failure};
   if (const auto verdict = unobservable(answer)) return {*verdict};
   const auto& compiled = std::get<JsonNode>(answer);
-  ScriptJudgement result = runs.judging();
+  ScriptJudgement result = judged ? *judged : runs.judging();
   if (is_failure(result.judgement.verdict)) return result;
   if (const auto refusal = compiled.find("unsupported")) {
     return {{Verdict::Unsupported, refusal->string()}};

@@ -33,6 +33,7 @@ Subject::Result Subject::test(Tester& tester, const Target& target) const {
   TestResult test;
   if (capture_.program || !runs_itself) test = tester.test(program(), target);
   if (is_failure(test.judgement.verdict)) return {test};
+  if (capture_.program && tester.objection_to(program(), target)) return {test};
   if (!runs_itself) {
     if (capture_.shortfall && test.judgement.verdict == Verdict::Pass) {
       test.judgement = *capture_.shortfall;

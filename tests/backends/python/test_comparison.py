@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import textwrap
+import types
 from pathlib import Path
 
 import pytest
@@ -240,3 +241,23 @@ def test_arithmetic_that_cannot_be_replayed_has_a_looser_bound_that_still_holds(
 def test_a_run_that_outgrows_its_record_is_no_pass(judge):
     source = "f = torch.compile(torch.sin)\nfor _ in range(9): f(torch.randn(9999))"
     assert judge(source, max_bytes=200_000)["reason"] == "the compiled run was not recorded"
+
+
+@pytest.mark.parametrize(
+    ("promise", "source"),
+    [
+        ("gradients", "torch.compile(lambda x: x * 2)(torch.ones(()).requires_grad_()).backward()"),
+        ("input_writes", "torch.compile(lambda x: x.add_(1) * 2)(torch.ones(2))"),
+        ("state", "torch.compile(nn.Linear(2, 2))(torch.ones(2))"),
+    ],
+)
+def test_a_script_is_judged_only_on_promises(judge, monkeypatch, promise, source):
+    def backend(graph, inputs):
+        return graph.forward
+
+    backend.conformance = {"promises": {promise: False}}
+    monkeypatch.setitem(sys.modules, "modest", types.SimpleNamespace(backend=backend))
+    judgement = judge(source, "dynamo:modest:backend")
+    assert judgement["detail"] == f"the back end does not promise {promise}"
+    wrong = "torch.compile(lambda x: x * fault(1, 2))(torch.ones(2))"
+    assert judge(wrong, "dynamo:modest:backend")["verdict"] == "mismatch"

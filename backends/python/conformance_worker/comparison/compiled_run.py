@@ -18,12 +18,16 @@ from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.protocol import Json
 from conformance_worker.toolchain_cache import ToolchainCache
 from conformance_worker.torch_compile import find_backend
+from conformance_worker.vendor import Vendor, adopt
 
 
 class CompiledRun(Observer):
     def __init__(self, script: Script, request: Json, channel: Channel) -> None:
         super().__init__(script, channel)
-        self._backend = find_backend(request["backend"])
+        name = request["backend"]
+        self._backend = adopt(name, find_backend(name), request["options"])
+        self._vendor = self._backend if isinstance(self._backend, Vendor) else None
+        self._unpromised = self._vendor.unpromised if self._vendor else frozenset[str]()
         self._options = switches.parse_options(request["options"])
         self._record = Record(request["record"])
         self._max_bytes = request["max_bytes"]
@@ -44,6 +48,7 @@ class CompiledRun(Observer):
             ending = self.script.run()
         reply: Json = {
             "steps": self.step_count,
+            "promises_less": bool(self._unpromised),
         }
         # Only Inductor has random numbers of its own, which this run has done without.
         reply["spared_draws"] = self._drew and self._eager_draws and self._backend == "inductor"
@@ -76,6 +81,7 @@ class CompiledRun(Observer):
         return untraced
 
     def begin(self, step: Step, given: Values) -> None:
+        step.unpromised = self._unpromised
         step.before = self._store(given)
         step.generators_before = generator_states()
 
@@ -92,6 +98,11 @@ class CompiledRun(Observer):
             if refusal := declared_limitation(error, self._fullgraph):
                 self._refusal = self._refusal or refusal
                 # A record that ends here leaves the earlier steps to be judged.
+                self._max_bytes = 0
+        if self._vendor is not None:
+            self._vendor.hear(error)
+            if refusal := self._vendor.reason():
+                self._refusal = self._refusal or refusal
                 self._max_bytes = 0
         if self._has_room():
             self._record.add(step)

@@ -59,9 +59,11 @@ class StepComparison:
         self._shares: dict[_Result, float] = {}
         self._comparisons: dict[Any, tuple[_Result, Comparison]] = {}
         self._scale = 0.0
+        self._has_gradients = "gradients" not in compiled.unpromised
         for result, ours, theirs in _results(compiled, eager, left, gradients, watched):
             self._compare(result, ours, theirs)
-        for pair in sorted(compiled.overlaps ^ eager.overlaps):
+        overlaps = () if "aliases" in compiled.unpromised else compiled.overlaps ^ eager.overlaps
+        for pair in sorted(overlaps):
             if all(place in left and place in compiled.after for place in pair):
                 self.differences.append(_overlap(*pair, pair in compiled.overlaps))
 
@@ -115,7 +117,8 @@ class StepComparison:
         if not (eager.digest and compiled.digest):
             self._shares[result] = 0
             return
-        for name in ("dtype", "shape", "requires_grad")[: 2 if result.gradient else 3]:
+        checks_flag = self._has_gradients and not result.gradient
+        for name in ("dtype", "shape", "requires_grad")[: 3 if checks_flag else 2]:
             ours, theirs = getattr(eager, name), getattr(compiled, name)
             if ours != theirs:
                 text = f"has {name} {theirs}, and in eager {ours}"

@@ -10,6 +10,7 @@ from conformance_worker.capture.channel import Channel
 from conformance_worker.capture.script import Script
 from conformance_worker.capture.stand_in import CompiledModule
 from conformance_worker.comparison.differences import Difference, StepComparison
+from conformance_worker.comparison.needs import unpromised_need
 from conformance_worker.comparison.observer import Observer
 from conformance_worker.comparison.probe import print_probe
 from conformance_worker.comparison.reach import Values
@@ -123,6 +124,9 @@ class JudgingRun(EagerRun):
 
     def end(self, step: Step, left: Values, error: Exception | None) -> None:
         compiled, tape = self._compiled, self._taping.tape
+        if need := unpromised_need(step, left, error, compiled.unpromised):
+            detail = f"the back end does not promise {need}"
+            self.channel.finish({"verdict": "unsupported", "detail": detail})
         self._watched |= step.watched & compiled.watched
         # If only one of the two draws, that is no excuse: it is the fault.
         draws = (compiled.generators_before, compiled.generators_after, generator_states())

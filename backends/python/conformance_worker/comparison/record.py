@@ -50,6 +50,8 @@ class Step:
     failure: Json | None = None
     generators_before: Any = None
     generators_after: Any = None
+    # What the back end that ran it does not promise.
+    unpromised: frozenset[str] = frozenset()
 
 
 class Record:
