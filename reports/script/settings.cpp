@@ -11,6 +11,9 @@
 namespace conformance::script {
 namespace {
 
+/// Stands for the setting of an option that is a key of torch.compile's argument `options`.
+constexpr std::string_view in_options = "options";
+
 std::string switch_value(const std::string& text) {
   if (text == "true" || text == "false") return python_number(text == "true");
   double number = 0;
@@ -41,7 +44,7 @@ Lines Settings::assignments() const {
       lines.push_back(fmt::format("torch.set_default_device({})", python_string(value)));
     }
     const std::string path = setting_of(name).value_or("");
-    if (path.empty()) continue;
+    if (path.empty() || path == in_options) continue;
     const std::size_t dot = path.rfind('.');
     append(lines,
            {fmt::format(R"(if hasattr({}, "{}"):)", path.substr(0, dot), path.substr(dot + 1)),
@@ -55,9 +58,14 @@ Lines Settings::keywords() const {
   if (backend_ != "inductor") {
     keywords.push_back("backend=" + (is_imported() ? alias_ : python_string(backend_)));
   }
+  std::string options;
   for (const auto& [name, value] : switches_) {
     if (setting_of(name) == "") keywords.push_back(name + "=" + switch_value(value));
+    if (setting_of(name) == in_options) {
+      options += (options.empty() ? "" : ", ") + python_string(name) + ": " + switch_value(value);
+    }
   }
+  if (!options.empty()) keywords.push_back("options={" + options + "}");
   return keywords;
 }
 
