@@ -1,8 +1,8 @@
 """A whole worker for `--backend exec:COMMAND`. Its "compiler" is NumPy, on a few operators.
 
-    conformance fuzz --backend 'exec:python examples/worker.py' --ops add,mul,sin,exp --min-judged 0
+    conformance fuzz --backend 'exec:python examples/worker.py'
 
-It declines most programs, hence `--min-judged 0`. `--option fast_sin=true` gives it a bug to find.
+`--option fast_sin=true` gives it a bug to find. docs/backends.md explains the messages.
 """
 
 import json
@@ -13,65 +13,113 @@ import numpy as np
 
 Json = dict[str, Any]
 
-OPERATORS: Json = {"add": np.add, "mul": np.multiply, "sin": np.sin, "cos": np.cos, "exp": np.exp}
-DTYPES = {"float32", "float64", "complex64", "complex128"}
+
+def add(left: Any, right: Any, alpha: Any = 1) -> Any:
+    return left + (right if alpha == 1 else alpha * right)
 
 
-def why_unsupported(program: Json) -> str | None:
-    """Declining is always allowed, and is no finding."""
-    statements = [statement for f in program["functions"] for statement in f["body"]]
-    if any(s["op"] not in OPERATORS or s.get("kwargs") for s in statements):
-        return "it has another operator, or a keyword"
-    if not all(isinstance(argument, str) for s in statements for argument in s["args"]):
-        return "it has a literal"
-    if program.get("state") or any("call" not in s or s.get("raises") for s in program["steps"]):
-        return "it does more than call a function"
-    if not all(isinstance(argument, str) for s in program["steps"] for argument in s["args"]):
-        return "it has a scalar argument"
-    dtypes = {tensor["dtype"] for tensor in program["tensors"]}
-    if len(dtypes) > 1 or not dtypes <= DTYPES:
-        return "it needs type promotion"
-    if any(tensor.keys() & {"strides", "offset", "conj", "neg"} for tensor in program["tensors"]):
-        return "it has a view"
-    return None
+OPERATORS: Json = {
+    "add": add,
+    "mul": np.multiply,
+    "neg": np.negative,
+    "sin": np.sin,
+    "cos": np.cos,
+    "exp": np.exp,
+}
+
+# Cases keep to what a worker declares, and it is not checked on what it does not promise.
+DECLARATION = {
+    "environment": {"numpy": np.__version__},
+    "operators": list(OPERATORS),
+    "dtypes": ["float32", "float64"],
+    "promises": dict.fromkeys(
+        ["gradients", "input_writes", "aliases", "strides", "errors", "state"], False
+    ),
+    "options": ["fast_sin"],
+    "reads_python": False,
+}
 
 
-def observe(role: str, name: str, value: Any) -> Json:
-    array = np.array(value, order="C")
+def argument(item: Any, values: Json) -> Any:
+    if isinstance(item, str):
+        return values[item]
+    if not isinstance(item, dict):
+        return item
+    if "float" not in item:
+        raise NotImplementedError("it has a complex number")
+    return float(item["float"])
+
+
+def result_dtype(operands: list[Any]) -> Any:
+    """In PyTorch a 0-dim tensor, like a Python number, does not widen a tensor with axes."""
+    tensors = [operand for operand in operands if isinstance(operand, np.ndarray)]
+    return np.result_type(*([tensor for tensor in tensors if tensor.ndim > 0] or tensors))
+
+
+def perform(statement: Json, values: Json) -> None:
+    if statement["op"].startswith("py."):
+        raise NotImplementedError("it has control flow")
+    operator = OPERATORS.get(statement["op"].removesuffix("_"))
+    if operator is None:
+        raise NotImplementedError("it has a plain ATen call")
+    operands = [argument(item, values) for item in statement["args"]]
+    keywords = {key: argument(item, values) for key, item in statement.get("kwargs", {}).items()}
+    target = keywords.pop("out", operands[0] if statement["op"].endswith("_") else None)
+    dtype = result_dtype(operands)
+    result = np.asarray(operator(*(np.asarray(each, dtype) for each in operands), **keywords))
+    if target is not None:
+        target[...] = result
+    for name in statement.get("results", []):
+        values[name] = result if target is None else target
+
+
+def load(tensor: Json, data: dict[str, bytearray]) -> Any:
+    width = np.dtype(tensor["dtype"]).itemsize
+    strides = [stride * width for stride in tensor["strides"]] if "strides" in tensor else None
+    start = tensor.get("offset", 0) * width
+    view = np.ndarray(tensor["sizes"], tensor["dtype"], data[tensor["storage"]], start, strides)
+    return np.asarray(-view) if tensor.get("neg") else view
+
+
+def observe(position: int, value: Any) -> Json:
+    array = np.asarray(value)
     return {
-        "role": role,
-        "name": name,
+        "role": "output",
+        "name": str(position),
         "dtype": array.dtype.name,
         "sizes": array.shape,
-        "strides": [stride // array.itemsize for stride in array.strides],
         "bytes": array.tobytes().hex(),
     }
 
 
+def run_step(step: Json, program: Json, tensors: Json) -> Json:
+    if "mutate" in step:
+        raise NotImplementedError("the caller writes to a tensor")
+    if "call" not in step:
+        return {}
+    function = next(each for each in program["functions"] if each["name"] == step["call"])
+    arguments = [argument(item, tensors) for item in step["args"]]
+    values = dict(zip(function["parameters"], arguments, strict=True))
+    for statement in function["body"]:
+        perform(statement, values)
+    returned = [values[name] for name in function["returns"]]
+    return {"observations": [observe(*each) for each in enumerate(returned)]}
+
+
 def run(program: Json) -> Json:
-    if reason := why_unsupported(program):
-        return {"compiled": [], "unsupported": reason}
-    data = {storage["name"]: bytes.fromhex(storage["bytes"]) for storage in program["storages"]}
-    tensors = {
-        t["name"]: np.ndarray(t["sizes"], t["dtype"], data[t["storage"]])
-        for t in program["tensors"]
-    }
-    records = []
-    for step in program["steps"]:
-        function = next(f for f in program["functions"] if f["name"] == step["call"])
-        values = dict(zip(function["parameters"], map(tensors.get, step["args"]), strict=True))
-        for statement in function["body"]:
-            result = OPERATORS[statement["op"]](*map(values.get, statement["args"]))
-            values[statement["results"][0]] = result
-        outputs = [observe("output", str(i), values[v]) for i, v in enumerate(function["returns"])]
-        inputs = [observe("input", name, tensor) for name, tensor in tensors.items()]
-        records.append({"observations": outputs + inputs})
-    return {"compiled": records}
+    data = {each["name"]: bytearray.fromhex(each["bytes"]) for each in program.get("storages", [])}
+    try:
+        tensors = {each["name"]: load(each, data) for each in program.get("tensors", [])}
+        return {"compiled": [run_step(step, program, tensors) for step in program["steps"]]}
+    except NotImplementedError as refusal:
+        # Declining is always allowed, and is no finding.
+        return {"compiled": [], "unsupported": str(refusal)}
 
 
+np.seterr(all="ignore")
 greeting = json.loads(sys.stdin.readline())
 if greeting["options"].get("fast_sin") == "true":
     OPERATORS["sin"] = lambda x: x - x**3 / 6
-print(json.dumps({"ready": True, "environment": {"numpy": np.__version__}}), flush=True)
+print(json.dumps({"ready": True, **DECLARATION}), flush=True)
 for line in sys.stdin:
     print(json.dumps(run(json.loads(line)["program"])), flush=True)

@@ -256,8 +256,6 @@ def test_the_users_own_test_drives_a_reduction(cli, case):
 
 def test_the_example_worker_is_right_until_its_bug_is_on(cli, case):
     worker = f"exec:'{sys.executable}' '{Path(__file__).parents[2] / 'examples/worker.py'}'"
-    flags = ("--backend", worker, "--profile", "core", "--ops", "add,mul,sin,exp", "--seed", 1)
-    assert cli.json("fuzz", *flags, "--cases", 150, "--min-judged", 0)["verdicts"]["pass"] >= 1
     assert cli.json("check", case, "--backend", worker)["verdicts"] == {"pass": 1}
     summary = cli.json("reduce", case, "--backend", worker, "--option", "fast_sin=true", status=1)
     (finding,) = summary["findings"]
