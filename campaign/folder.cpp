@@ -107,6 +107,7 @@ void merge_folder(Store& store, const fs::path& source, const KnownBugs& known) 
     if (std::ranges::count(ids | std::views::values, finding.id) == 0) continue;
     finding.known = known.label(finding);
     write_finding(finding_folder(store.folder(), finding), finding);
+    write_duplicates(store, finding);
   }
   // Whatever a user has edited, or put beside a finding, comes along.
   Ledger ledger(store.folder());

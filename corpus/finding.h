@@ -48,14 +48,6 @@ struct LayerVerdict {
   Verdict verdict = Verdict::Pass;
 };
 
-/// An id and a title by which a known-bugs file may refer to a finding.
-struct Alias {
-  std::string id;
-  std::string title;
-
-  friend auto operator<=>(const Alias&, const Alias&) = default;
-};
-
 /// One bug in one back end, with the smallest program known to show it.
 struct Finding {
   std::string id;
@@ -71,7 +63,8 @@ struct Finding {
   std::string title;
   Degree degree = Degree::Unstated;
   /// Other names that a known bug may have and still cover it.
-  std::set<Alias> aliases;
+  std::set<std::string> other_ids;
+  std::set<std::string> other_titles;
   /// How it shows, in words that are the same for every program with that bug.
   std::string symptom;
   /// What experiment has shown that its program needs: operators, dtypes and circumstances.

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/catalogue.h"
 #include "program/flow/construct.h"
 #include "program/inputs.h"
 #include "program/uses.h"
@@ -36,12 +37,21 @@ bool is_repeat(const Program& program, const Call& call) {
   return false;
 }
 
-std::string operators_of(const Function& function, const TracedCall& values) {
+std::string kind_of_bystander(const Statement& statement) {
+  const Operator* row = find_operator(statement.op);
+  if (mutates(statement)) return "any write";
+  return row != nullptr && row->group == Group::View ? "any view" : "any operator";
+}
+
+std::string operators_of(const Function& function, const TracedCall& values,
+                         const std::set<std::string>& bystanders) {
   const std::vector<const Statement*> operators = operators_in(function.body);
-  if (operators.size() == 1) return use_of(*operators[0], values).signature;
+  if (operators.size() == 1 && bystanders.empty()) return use_of(*operators[0], values).signature;
   std::vector<std::string> names;
   for (const Statement* statement : operators) {
-    if (std::ranges::count(names, statement->op) == 0) names.push_back(statement->op);
+    const std::string name =
+        bystanders.contains(statement->op) ? kind_of_bystander(*statement) : statement->op;
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   if (names.empty()) names.emplace_back("a function with no operators");
   if (names.size() > max_named_operators) {
@@ -77,8 +87,9 @@ std::vector<std::string> conditions_of(const Program& program, std::string_view 
   return conditions;
 }
 
-std::string subject(const Program& program, const Function& function, const TracedCall& values) {
-  const std::string operators = operators_of(function, values);
+std::string subject(const Program& program, const Function& function, const TracedCall& values,
+                    const std::set<std::string>& bystanders) {
+  const std::string operators = operators_of(function, values, bystanders);
   const std::set<std::string> constructs = constructs_in(function);
   std::vector<std::string> rest = conditions_of(program, operators);
   rest.insert(rest.begin(), constructs.begin(), constructs.end());
@@ -94,7 +105,43 @@ std::string abridged(std::string_view text) {
   return std::string(text.substr(0, end)) + "...";
 }
 
-std::string symptom(const Discrepancy& discrepancy, Degree degree) {
+std::string symptom(const Judgement& judgement, Degree degree) {
+  if (judgement.verdict == Verdict::Timeout) return "hangs";
+  if (judgement.discrepancy) return describe(*judgement.discrepancy, degree);
+  if (!judgement.failure) return abridged(judgement.detail);
+  const Failure& failure = *judgement.failure;
+  return abridged(failure.message.empty() ? failure.type : failure.type + ": " + failure.message);
+}
+
+std::string title_of(const Finding& finding, const Trace& trace,
+                     const std::set<std::string>& bystanders) {
+  const Program& program = finding.program;
+  const Judgement& judgement = finding.judgement;
+  const std::size_t earlier_cases = finding.earlier.size();
+  const std::size_t step = judgement.step.value_or(program.steps.size() - 1);
+  const Call& call = failing_call(program, step);
+  const auto traced = trace.calls.find(call.name);
+  const std::string after =
+      earlier_cases == 0
+          ? ""
+          : fmt::format(" after {} other case{}", earlier_cases, earlier_cases == 1 ? "" : "s");
+  return fmt::format(
+      "{}{}{}{}: {}", program.steps[step].as<Backward>() ? "backward of " : "",
+      subject(program, program.function(call.function),
+              traced == trace.calls.end() ? TracedCall{} : traced->second, bystanders),
+      is_repeat(program, call) ? " on a later call" : "", after,
+      symptom(judgement, finding.degree));
+}
+
+}  // namespace
+
+bool is_wrong_in_eager_too(const Discrepancy& discrepancy) {
+  if (discrepancy.check != Check::Gradient || discrepancy.elements.empty()) return false;
+  const WrongElement& worst = discrepancy.elements[0];
+  return std::abs(worst.eager.to_complex() - worst.precise.to_complex()) > worst.tolerance;
+}
+
+std::string describe(const Discrepancy& discrepancy, Degree degree) {
   const std::string wrong = degree == Degree::Slight  ? "slightly wrong"
                             : degree == Degree::Gross ? "grossly wrong"
                                                       : "wrong";
@@ -121,36 +168,21 @@ std::string symptom(const Discrepancy& discrepancy, Degree degree) {
   return {};
 }
 
-std::string symptom(const Judgement& judgement, Degree degree) {
-  if (judgement.verdict == Verdict::Timeout) return "hangs";
-  if (judgement.discrepancy) return symptom(*judgement.discrepancy, degree);
-  if (!judgement.failure) return abridged(judgement.detail);
-  const Failure& failure = *judgement.failure;
-  return abridged(failure.message.empty() ? failure.type : failure.type + ": " + failure.message);
+std::string finding_title(const Finding& finding, const Trace& trace) {
+  const std::string title = title_of(finding, trace, finding.bystanders);
+  if (!finding.culprit) return title;
+  const std::string& name = finding.culprit->name;
+  return fmt::format("{} (in {})", title, abridged(name.substr(name.rfind('/') + 1)));
 }
 
-}  // namespace
-
-bool is_wrong_in_eager_too(const Discrepancy& discrepancy) {
-  if (discrepancy.check != Check::Gradient || discrepancy.elements.empty()) return false;
-  const WrongElement& worst = discrepancy.elements[0];
-  return std::abs(worst.eager.to_complex() - worst.precise.to_complex()) > worst.tolerance;
-}
-
-std::string finding_title(const Program& program, const Judgement& judgement, const Trace& trace,
-                          Degree degree, std::size_t earlier_cases) {
-  const std::size_t step = judgement.step.value_or(program.steps.size() - 1);
-  const Call& call = failing_call(program, step);
-  const auto traced = trace.calls.find(call.name);
-  const std::string after =
-      earlier_cases == 0
-          ? ""
-          : fmt::format(" after {} other case{}", earlier_cases, earlier_cases == 1 ? "" : "s");
-  return fmt::format("{}{}{}{}: {}", program.steps[step].as<Backward>() ? "backward of " : "",
-                     subject(program, program.function(call.function),
-                             traced == trace.calls.end() ? TracedCall{} : traced->second),
-                     is_repeat(program, call) ? " on a later call" : "", after,
-                     symptom(judgement, degree));
+std::set<std::string> plainer_titles(const Finding& finding, const Trace& trace) {
+  std::set<std::string> titles = {title_of(finding, trace, {})};
+  if (finding.degree != Degree::Slight) return titles;
+  Finding unstated = finding;
+  unstated.degree = Degree::Unstated;
+  titles.merge(plainer_titles(unstated, trace));
+  titles.insert(finding_title(unstated, trace));
+  return titles;
 }
 
 }  // namespace conformance

@@ -5,7 +5,14 @@
 
 namespace conformance {
 
-/// Finds the draft's culprit, on a target whose extent is the first layer that fails.
-void blame(Tester& tester, const Target& target, Finding& draft);
+/// The target, cut short at its cheapest layer that fails as the draft does. The draft gets that
+/// layer's name, and the verdict of each that was tried.
+Target first_failing_layer(Tester& tester, const Target& target, Finding& draft);
+
+/// Finds a reduced draft's bystanders and its culprit. `layer` is the first that fails.
+void blame(Tester& tester, const Target& layer, Finding& draft);
+
+/// The function that raised, if the failure is an exception and its back end says.
+std::optional<Part> raising_frame(const Judgement& judgement);
 
 }  // namespace conformance

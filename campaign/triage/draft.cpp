@@ -1,6 +1,8 @@
 #include "campaign/triage/draft.h"
 
+#include "campaign/triage/blame.h"
 #include "campaign/triage/cause.h"
+#include "campaign/triage/format_1.h"
 #include "campaign/triage/recognise.h"
 #include "reports/title.h"
 
@@ -21,16 +23,13 @@ Finding draft_finding(Tester& tester, const Target& target, const Program& progr
 
 void describe_finding(Tester& tester, Finding& finding) {
   const Trace trace = tester.trace(finding.program).value_or(Trace{});
-  const auto title = [&](Degree degree) {
-    return finding_title(finding.program, finding.judgement, trace, degree, finding.earlier.size());
-  };
   if (finding.degree != Degree::Gross) {
     finding.degree = is_slight(finding.judgement) ? Degree::Slight : Degree::Unstated;
   }
-  finding.title = title(finding.degree);
-  if (finding.degree == Degree::Slight) {
-    finding.aliases = {{id_of(cause_of(finding)), title(Degree::Unstated)}};
-  }
+  if (const auto frame = raising_frame(finding.judgement)) finding.culprit = frame;
+  finding.symptom = symptom_of(finding.judgement, finding.degree);
+  finding.title = finding_title(finding, trace);
+  finding.other_titles = plainer_titles(finding, trace);
   finding.uses = uses_of(finding.program, trace);
 }
 
@@ -38,6 +37,7 @@ Finding unreduced_finding(Tester& tester, const Target& target, const Program& p
                           Judgement judgement, std::string source) {
   Finding finding = draft_finding(tester, target, program, std::move(judgement), std::move(source));
   finding.id = id_of(with_degree(finding, {cause_of(finding)}).front());
+  finding.other_ids = {id_of(cause_of(finding)), id_of(cause_in_format_1(finding))};
   describe_finding(tester, finding);
   finding.known = recognise(tester, target, finding);
   return finding;

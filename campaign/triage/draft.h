@@ -11,7 +11,7 @@ namespace conformance {
 Finding draft_finding(Tester& tester, const Target& target, const Program& program,
                       Judgement judgement, std::string source);
 
-/// Gives the finding its degree, its title and its uses.
+/// Gives the finding its degree, its symptom, its titles and its uses.
 void describe_finding(Tester& tester, Finding& finding);
 
 /// A failure as it is shown where nothing is reduced or stored. One that looks like a known bug is

@@ -1,48 +1,39 @@
 #include "campaign/triage/explain.h"
 
-#include <algorithm>
-
 #include "campaign/triage/cause.h"
 #include "campaign/triage/draft.h"
-#include "campaign/triage/shrink.h"
 #include "reducers/edit.h"
+#include "reducers/reduce.h"
 
 namespace conformance {
 namespace {
 
-bool uses_operator(const Program& program, const std::string& op) {
-  return std::ranges::any_of(program.functions, [&](const Function& function) {
-    return std::ranges::count(statements_in(function.body), op, &Statement::op) > 0;
-  });
-}
-
-/// These return nothing unless the program has all that is to be taken out.
-std::optional<Program> without(Program program, const std::set<std::string>& idioms) {
-  if (idioms.empty() || !std::ranges::includes(idioms_of(program), idioms)) return std::nullopt;
-  for (Function& function : program.functions) {
-    for (Statement* statement : statements_in(function.body)) {
-      if (idioms.contains(idiom_of(*statement))) statement->idiom = Idiom::Plain;
+/// The program without what a reduced finding's failure needs most: its idioms, or else its bits if
+/// they cause it, or else its operators. Nothing if that changes nothing or cannot be done.
+std::optional<Program> without_cause(Tester& tester, const Program& program,
+                                     const Finding& finding) {
+  Program rest = program;
+  if (const ProgramTraits idioms = idioms_of(finding.program); !idioms.empty()) {
+    for (Function& function : rest.functions) {
+      for (Statement* statement : statements_in(function.body)) {
+        if (idioms.contains(idiom_of(*statement))) statement->idiom = Idiom::Plain;
+      }
     }
+  } else if (is_caused_by_bits(finding)) {
+    resolve_bits(rest, bits_of(finding.program));
+  } else if (const std::optional<Trace> trace = tester.trace(program)) {
+    const std::set<std::string> operators = needed_operators(finding);
+    cut(rest, *trace, [&](const Statement& statement) { return operators.contains(statement.op); });
   }
-  return program;
+  if (rest == program) return std::nullopt;
+  return rest;
 }
 
-std::optional<Program> without(Program program, const std::set<Bit>& bits) {
-  if (bits.empty() || !std::ranges::includes(bits_of(program), bits)) return std::nullopt;
-  resolve_bits(program, bits);
-  return program;
-}
-
-std::optional<Program> without_operators(Tester& tester, Program program, const Program& other) {
-  const std::optional<Trace> trace = tester.trace(program);
-  if (!trace) return std::nullopt;
-  cut(program, *trace,
-      [&](const Statement& statement) { return uses_operator(other, statement.op); });
-  return program;
-}
-
-bool passes(Tester& tester, const Target& target, const std::optional<Program>& program) {
-  return program && tester.test(*program, target).judgement.verdict == Verdict::Pass;
+/// Whether the failure is one that the finding's bug can lead to.
+bool can_lead_to(const Finding& finding, const Judgement& failure) {
+  if (is_caused_by_bits(finding)) return !ends_worker(failure);
+  return same_failure(failure, finding.judgement) &&
+         lost_error_of(failure) == lost_error_of(finding.judgement);
 }
 
 /// The first of the findings whose earlier cases make the draft fail, if it passes by itself.
@@ -65,25 +56,15 @@ const Finding* explain(Tester& tester, const Target& target, Finding& draft,
                        const std::vector<Finding>& findings) {
   if (const Finding* finding = explain_by_earlier_cases(tester, target, draft, findings))
     return finding;
-  const ReductionTest test = test_of(tester, target, draft);
   for (const Finding& finding : findings) {
-    if (!finding.earlier.empty()) continue;
-    if (!ends_worker(draft.judgement) && !ends_worker(finding.judgement) &&
-        passes(tester, target, without(draft.program, telling_bits_of(finding.program)))) {
-      return &finding;
-    }
-    if (!same_failure(draft.judgement, finding.judgement)) continue;
-    const std::set<std::string> idioms = idioms_of(finding.program);
-    if (passes(tester, target, without(draft.program, idioms))) return &finding;
-    if (const auto lost = lost_error_of(draft.judgement); lost && idioms.empty()) {
-      if (lost == lost_error_of(finding.judgement)) return &finding;
-      continue;
-    }
-    if (!std::ranges::includes(traits_of(draft.program), traits_of(finding.program))) continue;
-    std::optional<Program> rest = without_operators(tester, draft.program, finding.program);
-    if (!rest) return nullptr;
-    if (operator_count(*rest) == 0) return &finding;
-    if (!repair(*rest, test)) continue;
+    if (!finding.earlier.empty() || !can_lead_to(finding, draft.judgement)) continue;
+    // An error's own words identify it, whether it is raised or lost.
+    if (lost_error_of(finding.judgement) && !is_caused_by_bits(finding)) return &finding;
+    if (!meets_needs(draft.program, needs_of(finding))) continue;
+    std::optional<Program> rest = without_cause(tester, draft.program, finding);
+    if (!rest) continue;
+    if (operator_count(*rest) == 0 && operator_count(draft.program) > 0) return &finding;
+    if (!repair(*rest, {tester.tracer()})) continue;
     Judgement judgement = tester.test(*rest, target).judgement;
     if (judgement.verdict == Verdict::Pass) return &finding;
     if (same_failure(draft.judgement, judgement)) {
@@ -96,14 +77,8 @@ const Finding* explain(Tester& tester, const Target& target, Finding& draft,
 
 std::optional<Finding> remaining_failure(Tester& tester, const Target& target,
                                          const Program& program, const Finding& reduced) {
-  std::optional<Program> rest = without(program, telling_bits_of(reduced.program));
-  if (!rest) rest = without(program, idioms_of(reduced.program));
-  if (!rest) {
-    rest = without_operators(tester, program, reduced.program);
-    const std::size_t left = rest ? operator_count(*rest) : 0;
-    if (left == 0 || left >= operator_count(program)) return std::nullopt;
-  }
-  if (!repair(*rest, {tester.tracer()})) return std::nullopt;
+  std::optional<Program> rest = without_cause(tester, program, reduced);
+  if (!rest || operator_count(*rest) == 0 || !repair(*rest, {tester.tracer()})) return std::nullopt;
   Judgement judgement = tester.test(*rest, target).judgement;
   if (!is_failure(judgement.verdict)) return std::nullopt;
   return draft_finding(tester, target, *rest, std::move(judgement), reduced.source);

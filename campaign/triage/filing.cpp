@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "campaign/triage/cause.h"
 #include "campaign/triage/draft.h"
 #include "campaign/triage/finding_folder.h"
 #include "program/files.h"
@@ -18,12 +17,14 @@ bool Filing::may_join(const Finding& finding, const Judgement& failure) const {
 
 Causes Filing::name(Tester& tester, Finding& draft, const Causes& causes) const {
   Causes own = with_degree(draft, causes);
+  draft.other_ids.insert(id_of(causes.front()));
   for (std::string& cause : own) {
     const std::optional<Finding> taken = finding_with(cause);
     if (!taken || may_join(*taken, draft.judgement)) continue;
     const std::string kind = symptom_kind(draft.judgement);
     if (kind == symptom_kind(taken->judgement)) draft.degree = Degree::Gross;
     cause += " showing as " + kind;
+    draft.other_ids.clear();
   }
   draft.id = id_of(own.front());
   describe_finding(tester, draft);

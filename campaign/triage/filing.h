@@ -3,15 +3,12 @@
 #include <functional>
 #include <mutex>
 #include <string>
-#include <vector>
 
 #include "campaign/tester.h"
+#include "campaign/triage/cause.h"
 #include "corpus/store/store.h"
 
 namespace conformance {
-
-/// Texts that each identify a failure's bug, the most telling first.
-using Causes = std::vector<std::string>;
 
 /// Decides which finding a failure belongs to, and writes it to the store and the folder. Jobs
 /// share one.

@@ -60,6 +60,15 @@ void write_finding(const fs::path& folder, const Finding& finding) {
   fs::rename(partial, folder);
 }
 
+void write_duplicates(const Store& store, const Finding& finding) {
+  const fs::path folder = finding_folder(store.folder(), finding) / "duplicates";
+  std::optional<Ledger> ledger;
+  for (int number = 0; const Program& program : store.duplicates(finding.id)) {
+    if (!ledger) ledger.emplace(store.folder());
+    ledger->write(folder / (std::to_string(++number) + ".json"), print_case(program));
+  }
+}
+
 void refresh_report(const fs::path& folder, const Finding& finding) {
   if (!fs::exists(folder)) return write_finding(folder, finding);
   Ledger(campaign_of(folder)).write(folder / "report.md", markdown_report(finding));

@@ -22,6 +22,9 @@ void write_finding_files(const std::filesystem::path& folder, const Finding& fin
 /// files that the user has added or edited stay: see `Ledger::write`.
 void write_finding(const std::filesystem::path& folder, const Finding& finding);
 
+/// Writes the finding's stored duplicates to `duplicates/` in its folder.
+void write_duplicates(const Store& store, const Finding& finding);
+
 /// Rewrites `report.md` alone, or the whole folder if it has been removed.
 void refresh_report(const std::filesystem::path& folder, const Finding& finding);
 

@@ -9,6 +9,7 @@
 #include "campaign/triage/confirm.h"
 #include "campaign/triage/draft.h"
 #include "campaign/triage/explain.h"
+#include "campaign/triage/format_1.h"
 #include "campaign/triage/near_variants.h"
 #include "campaign/triage/pursuit.h"
 #include "campaign/triage/shrink.h"
@@ -82,8 +83,8 @@ class Investigation : private Inquiry {
     const Program whole = draft_.program;
     shrink(tester, target, draft_, Depth::Structure, stumble());
     // The first cause gives the id, which must not depend on the operator that showed a bit.
-    if (const auto cause = bit_cause_of(draft_)) causes_.insert(causes_.begin(), *cause);
-    causes_.push_back(cause_of(draft_));
+    const Causes found = causes_of(draft_);
+    causes_.insert(causes_.begin(), found.begin(), found.end());
 
     Finding named = draft_;
     const Causes causes = filing.name(tester, named, causes_);
@@ -91,7 +92,7 @@ class Investigation : private Inquiry {
       if (const auto rest = remaining_failure(tester, target, whole, named))
         queue(*rest, Hit::OnlyIfNew);
     }
-    return filing.join(suspect_, causes);
+    return filing.join(suspect_, causes) || filing.join(suspect_, {cause_in_format_1(draft_)});
   }
 
   Stumble stumble() {
@@ -189,10 +190,7 @@ class Investigation : private Inquiry {
 
   static Causes causes_after_pursuit(const Finding& finding) {
     Causes causes = {cause_of(finding)};
-    if (finding.earlier.empty()) {
-      const auto cause = finding.unreduced ? std::nullopt : bit_cause_of(finding);
-      if (cause) causes.insert(causes.begin(), *cause);
-    } else if (!error_signature(finding.judgement)) {
+    if (!finding.earlier.empty() && !error_signature(finding.judgement)) {
       // The same program may some day fail by itself, through another bug.
       causes[0] += " after other cases";
     }

@@ -126,7 +126,10 @@ class Pursuit {
     draft_.unreduced = true;
     draft_.near_variants.clear();
     draft_.first_failing_layer.reset();
+    draft_.ablation.clear();
     draft_.culprit.reset();
+    draft_.bystanders.clear();
+    draft_.needs.clear();
     return true;
   }
 

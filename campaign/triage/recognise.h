@@ -8,8 +8,8 @@
 
 namespace conformance {
 
-/// The label of the known bug that an unreduced failure is. A title that only looks like a known
-/// one is put to the test: the program must reduce to a known bug, and so must any failure that it
+/// The label of the known bug that an unreduced failure is. One that only looks like a known
+/// bug is put to the test: the program must reduce to a known bug, and so must any failure that it
 /// has without that one.
 std::optional<std::string> recognise(Tester& tester, const Target& target, Finding finding);
 

@@ -1,36 +1,18 @@
 #include "campaign/triage/shrink.h"
 
 #include "campaign/triage/blame.h"
+#include "campaign/triage/bystanders.h"
 #include "campaign/triage/cause.h"
+#include "campaign/triage/format_1.h"
 
 namespace conformance {
 namespace {
 
-/// The target cut short at its cheapest layer that fails as the draft does.
-Target first_failing_layer(Tester& tester, const Target& target, Finding& draft) {
-  const Declaration& declared = tester.declaration(target);
-  draft.ablation.clear();
-  draft.first_failing_layer.reset();
-  if (declared.layers.size() < 2) return target;
-  for (const std::string& name : declared.layers) {
-    Target layer = target;
-    const bool is_whole = name == declared.layers.back();
-    if (!is_whole) layer.extent.layer = name;
-    const Judgement judgement =
-        is_whole ? draft.judgement : tester.test(draft.program, layer).judgement;
-    draft.ablation.push_back({name, judgement.verdict});
-    if (!same_failure(draft.judgement, judgement)) continue;
-    draft.first_failing_layer = name;
-    return layer;
-  }
-  return target;
-}
-
 /// Returns whether that gave a program that fails on the whole target too.
 bool shrink_on_layer(Tester& tester, const Target& target, const Target& layer, Finding& draft,
-                     Depth depth) {
+                     Depth depth, Operators operators) {
   Finding trial = draft;
-  reduce(trial.program, depth, test_of(tester, layer, trial));
+  reduce(trial.program, depth, test_of(tester, layer, trial, {}, operators));
   if (!test_of(tester, target, draft).still_fails(trial.program)) return false;
   draft.program = std::move(trial.program);
   return true;
@@ -38,8 +20,8 @@ bool shrink_on_layer(Tester& tester, const Target& target, const Target& layer, 
 
 }  // namespace
 
-ReductionTest test_of(Tester& tester, const Target& target, Finding& draft,
-                      const Stumble& stumble) {
+ReductionTest test_of(Tester& tester, const Target& target, Finding& draft, const Stumble& stumble,
+                      Operators operators) {
   const auto still_fails = [&, stumble](const Program& program) {
     Judgement judgement = tester.test(program, target).judgement;
     const bool same = same_failure(draft.judgement, judgement) &&
@@ -51,7 +33,8 @@ ReductionTest test_of(Tester& tester, const Target& target, Finding& draft,
     }
     return same;
   };
-  return {tester.tracer(), still_fails, !error_signature(draft.judgement)};
+  return {tester.tracer(), still_fails,
+          operators == Operators::Swap && !error_signature(draft.judgement)};
 }
 
 bool recurs(Tester& tester, const Target& target, Finding& draft) {
@@ -63,17 +46,26 @@ bool recurs(Tester& tester, const Target& target, Finding& draft) {
 }
 
 void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
-            const Stumble& stumble) {
+            const Stumble& stumble, Operators operators) {
   // Every attempt that still hangs costs its whole limit. The reproducer waits the full time.
   Target hasty = target;
   if (draft.judgement.verdict == Verdict::Timeout) hasty.time_share = 0.25;
   Target layer = first_failing_layer(tester, hasty, draft);
-  if (layer.extent.layer.empty() || !shrink_on_layer(tester, hasty, layer, draft, depth)) {
-    reduce(draft.program, depth, test_of(tester, hasty, draft, stumble));
-    layer = first_failing_layer(tester, hasty, draft);
+  const Program before = draft.program;
+  if (layer.extent.layer.empty() ||
+      !shrink_on_layer(tester, hasty, layer, draft, depth, operators)) {
+    reduce(draft.program, depth, test_of(tester, hasty, draft, stumble, operators));
+    if (draft.program != before) layer = first_failing_layer(tester, hasty, draft);
   }
-  blame(tester, layer, draft);
+  // A finding is known by what its structure needs, so that stays when its detail is reduced.
+  if (draft.unreduced) {
+    blame(tester, layer, draft);
+    draft.needs = needs_of(draft);
+  } else if (traits_of(draft.program) != traits_of(before)) {
+    find_bystanders(tester, layer, draft);
+  }
   draft.unreduced = false;
+  draft.other_ids.insert(id_of(cause_in_format_1(draft)));
 }
 
 }  // namespace conformance

@@ -87,6 +87,7 @@ Harvest Triage::harvest() {
   for (Finding& finding : harvest.findings) {
     finding.known = setup_.known.label(finding);
     refresh_report(finding_folder(store_.folder(), finding), finding);
+    write_duplicates(store_, finding);
   }
   return harvest;
 }

@@ -37,14 +37,26 @@ void KnownBugs::load(const std::filesystem::path& path) {
   const std::string text = read_file(path);
   try {
     const JsonNode root = JsonNode::parse(text);
-    root.expect_format("conformance-known-bugs", 1);
+    root.expect_format("conformance-known-bugs", 2);
     root.allow_keys({"format", "version", "bugs"});
     const std::vector<Entry> entries = root["bugs"].map([](const JsonNode& bug) {
-      bug.allow_keys({"label", "id", "backend", "title", "max_error"});
+      bug.allow_keys(
+          {"label", "id", "backend", "title", "symptom", "layer", "culprit", "needs", "max_error"});
       const auto pattern = [&](const char* key) { return boost::trim_copy(bug.text(key)); };
-      Entry entry{bug["label"].string(), pattern("id"), pattern("backend"), pattern("title")};
+      Entry entry{.label = bug["label"].string(),
+                  .id = pattern("id"),
+                  .backend = pattern("backend"),
+                  .title = pattern("title"),
+                  .symptom = pattern("symptom"),
+                  .cause = {pattern("layer"), pattern("culprit")}};
+      if (bug.find("needs")) {
+        const std::vector<std::string> needs = bug.map("needs", &JsonNode::string);
+        entry.cause.needs.emplace(needs.begin(), needs.end());
+      }
       if (const auto limit = bug.find("max_error")) entry.max_error = limit->number();
-      if (entry.id.empty() && entry.title.empty()) bug.fail("a known bug needs an id or a title");
+      if ((entry.id + entry.title + entry.symptom + entry.cause.culprit).empty()) {
+        bug.fail("a known bug needs an id or a title, or else a symptom or a culprit");
+      }
       return entry;
     });
     entries_.insert(entries_.end(), entries.begin(), entries.end());
@@ -55,16 +67,51 @@ void KnownBugs::load(const std::filesystem::path& path) {
 
 std::optional<std::string> KnownBugs::label(const Finding& finding) const {
   for (const Entry& entry : entries_) {
-    if (!matches(entry.backend, finding.backend, FNM_CASEFOLD)) continue;
-    if (entry.max_error && !errs_by_at_most(*entry.max_error, finding.judgement)) continue;
-    const auto is_called = [&](const Alias& name) {
-      return matches(entry.id, name.id) && matches_title(entry.title, name.title, finding);
-    };
-    if (is_called({finding.id, finding.title}) || std::ranges::any_of(finding.aliases, is_called)) {
+    if (entry.shows_like(finding) && entry.has_cause_of(finding) && entry.has_name_of(finding)) {
       return entry.label;
     }
   }
   return std::nullopt;
 }
+
+std::vector<KnownCause> KnownBugs::causes_like(const Finding& finding) const {
+  std::vector<KnownCause> causes;
+  for (const Entry& entry : entries_) {
+    if (entry.shows_like(finding) && !entry.cause.is_empty()) causes.push_back(entry.cause);
+  }
+  return causes;
+}
+
+bool KnownBugs::Entry::shows_like(const Finding& finding) const {
+  // A bug that can leave values far off can also leave them nearly right.
+  const std::string without_degree = finding.degree == Degree::Slight
+                                         ? finding.symptom.substr(finding.symptom.find(' ') + 1)
+                                         : finding.symptom;
+  return matches(backend, finding.backend, FNM_CASEFOLD) &&
+         (matches(symptom, finding.symptom) || matches(symptom, without_degree)) &&
+         (!max_error || errs_by_at_most(*max_error, finding.judgement));
+}
+
+bool KnownBugs::Entry::has_cause_of(const Finding& finding) const {
+  return cause.is_in_layer_of(finding) &&
+         (cause.culprit.empty() || (finding.culprit && cause.blames(*finding.culprit))) &&
+         (!cause.needs || (!finding.unreduced && cause.needs == finding.needs));
+}
+
+bool KnownBugs::Entry::has_name_of(const Finding& finding) const {
+  const auto is_id = [&](const std::string& text) { return matches(id, text); };
+  const auto is_title = [&](const std::string& text) {
+    return matches_title(title, text, finding);
+  };
+  return (is_id(finding.id) || std::ranges::any_of(finding.other_ids, is_id)) &&
+         (is_title(finding.title) || std::ranges::any_of(finding.other_titles, is_title));
+}
+
+bool KnownCause::is_in_layer_of(const Finding& finding) const {
+  return layer.empty() ||
+         (finding.first_failing_layer && matches(layer, *finding.first_failing_layer));
+}
+
+bool KnownCause::blames(const Part& part) const { return matches(culprit, part.name); }
 
 }  // namespace conformance

@@ -35,8 +35,12 @@ std::map<std::string, std::string> Store::merge(const Store& other, const MayJoi
   const std::vector<Finding> findings = other.findings();
   return database.transact([&] {
     std::map<std::string, std::string> ids;
-    for (const Finding& finding : findings)
+    for (const Finding& finding : findings) {
       ids[finding.id] = merge_finding(source, finding, may_join);
+      for (const Program& program : other.duplicates(finding.id)) {
+        keep_duplicate(ids[finding.id], program);
+      }
+    }
     merge_cases(source);
     copy_rows(source.query("SELECT * FROM runs"),
               database.query("INSERT OR IGNORE INTO runs VALUES(?, ?)"));
@@ -67,7 +71,11 @@ std::string Store::merge_finding(Database& source, Finding finding, const MayJoi
   }
   if (ours) {
     finding.id = ours->id;
-    if (operator_count(finding.program) < operator_count(ours->program)) {
+    const bool is_smaller = operator_count(finding.program) < operator_count(ours->program);
+    if (finding.program != ours->program) {
+      keep_duplicate(finding.id, is_smaller ? ours->program : finding.program);
+    }
+    if (is_smaller) {
       database.execute("UPDATE findings SET record = ? WHERE id = ?", print_record(finding),
                        finding.id);
     }

@@ -38,7 +38,7 @@ constexpr const char* tables_of_version_2 = R"(
 )";
 
 /// A record of version 1 left the rules for its report to the back end's name, had a primitive's
-/// name for a culprit, and had at most one alias.
+/// name for a culprit, and had at most one other name.
 constexpr const char* records_of_version_2 = R"(
   UPDATE {0} SET record = json_set(record, '$.rules', json_object(
     'tracker', iif(record ->> 'backend' GLOB 'dynamo:*:*', '', 'pytorch'),
@@ -70,8 +70,9 @@ constexpr const char* records_of_version_2 = R"(
                                    json_object('name', 'primitive ' || (record ->> 'culprit')))
   WHERE record ->> 'culprit' IS NOT NULL;
 
-  UPDATE {0} SET record = json_set(record, '$.aliases', json_array(json_object(
-    'id', coalesce(record ->> 'plain_id', record ->> 'id'), 'title', record ->> 'plain_title')))
+  UPDATE {0} SET record = json_set(record,
+    '$.other_ids', json_array(coalesce(record ->> 'plain_id', record ->> 'id')),
+    '$.other_titles', json_array(record ->> 'plain_title'))
   WHERE record ->> 'plain_title' IS NOT NULL;
 )";
 

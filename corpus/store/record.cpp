@@ -24,6 +24,8 @@ std::string print_record(const Finding& finding) {
                {"environment", finding.environment},
                {"rules", to_json(finding.rules)},
                {"title", finding.title},
+               {"other_ids", finding.other_ids},
+               {"other_titles", finding.other_titles},
                {"symptom", finding.symptom},
                {"needs", finding.needs},
                {"bystanders", finding.bystanders},
@@ -49,9 +51,6 @@ std::string print_record(const Finding& finding) {
     json["earlier"].push_back(to_json(program, DataStyle::Packed));
   }
   if (finding.degree != Degree::Unstated) json["degree"] = name_of(finding.degree);
-  for (const auto& [id, title] : finding.aliases) {
-    json["aliases"].push_back({{"id", id}, {"title", title}});
-  }
   if (finding.unreduced) json["unreduced"] = true;
   if (finding.needs_worker) json["needs_worker"] = true;
   if (!finding.evidence.empty()) json["evidence"] = finding.evidence;
@@ -66,6 +65,8 @@ Finding parse_record(std::string_view text) {
                   .environment = node["environment"].string_map(),
                   .versions = node.text("versions"),
                   .title = node["title"].string(),
+                  .other_ids = set_at(node, "other_ids"),
+                  .other_titles = set_at(node, "other_titles"),
                   .symptom = node.text("symptom"),
                   .needs = set_at(node, "needs"),
                   .earlier = node.map("earlier", read_program),
@@ -92,9 +93,6 @@ Finding parse_record(std::string_view text) {
   finding.ablation = node.map("ablation", [](const JsonNode& tried) {
     return LayerVerdict{tried["layer"].string(), tried["verdict"].enumerator<Verdict>()};
   });
-  for (const JsonNode& alias : node.map("aliases", std::identity{})) {
-    finding.aliases.insert({alias.text("id"), alias.text("title")});
-  }
   if (const auto script = node.find("script")) finding.script = script->string();
   if (const auto script = node.find("own_reproducer")) finding.own_reproducer = script->string();
   return finding;

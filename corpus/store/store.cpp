@@ -78,6 +78,7 @@ std::optional<std::int64_t> Store::add_failure(const std::string& target,
     if (cause) {
       if (const auto finding = database.text(select_cause, *cause)) {
         add_hits(*finding, target, hits);
+        keep_duplicate(*finding, draft.program);
         return std::nullopt;
       }
       if (const auto row = database.integer(
@@ -163,6 +164,7 @@ void Store::dismiss(const Suspect& suspect) {
 void Store::merge_into(const Suspect& suspect, const std::string& finding_id) {
   Database& database = *database_;
   database.transact([&] {
+    keep_duplicate(finding_id, suspect.draft.program);
     add_hits(finding_id, suspect.target,
              *database.integer("SELECT hits FROM suspects WHERE row = ?", suspect.row));
     database.execute("DELETE FROM suspects WHERE row = ?", suspect.row);

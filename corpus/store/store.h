@@ -74,6 +74,9 @@ class Store {
   /// hit.
   void add_finding(const std::string& target, const std::string& cause, const Finding& finding);
 
+  /// The first few other programs that have joined a finding.
+  std::vector<Program> duplicates(const std::string& id) const;
+
   std::optional<std::string> finding_with_cause(const std::string& cause) const;
   bool has_finding(const std::string& id) const;
   /// A stored finding, without its history.
@@ -108,6 +111,7 @@ class Store {
   /// These are parts of a transaction.
   void insert_finding(const Finding& finding);
   void add_hits(const std::string& id, const std::string& target, std::int64_t hits);
+  void keep_duplicate(const std::string& id, const Program& program);
   void change_status(const std::string& id, Status status);
   void note_recurrence(const std::string& id, std::int64_t time);
   std::string merge_finding(Database& source, Finding finding, const MayJoin& may_join);

@@ -30,7 +30,7 @@ backward(fn(values(complex64, [0.1 + 2j]).grad())))",
   finding.judgement = {Verdict::Crash, "", 1, {}, Failure{"AttributeError", "no 'get_name'"}};
   Trace trace;
   trace.calls["out"]["z"].values = initial_values(finding.program, finding.program.tensor("z"));
-  finding.title = finding_title(finding.program, finding.judgement, trace);
+  finding.title = finding_title(finding, trace);
   return finding;
 }
 
@@ -81,8 +81,21 @@ TEST(Title, NamesSeveralOperatorsAndALaterCall) {
       "def fn(a):\n  return "
       "a.sin().cos().exp().sin().abs().neg()\nfn(random(int8))\nfn(random(int8))",
       0);
-  EXPECT_EQ(finding_title(program, {Verdict::Mismatch, "", 1, Discrepancy{Check::DType}}, {}),
+  EXPECT_EQ(finding_title({.program = program,
+                           .judgement = {Verdict::Mismatch, "", 1, Discrepancy{Check::DType}}},
+                          {}),
             "sin, cos, exp, 2 more operators on a later call: wrong output dtype");
+}
+
+TEST(Title, NamesTheCulpritAndNoBystander) {
+  const Finding finding{
+      .program = read_notation("def fn(a):\n  return a.neg().argmax()\nfn(random(int8))", 0),
+      .judgement = {Verdict::Mismatch, "", 0, Discrepancy{}},
+      .culprit = Part{"lowering aten.argmax"},
+      .bystanders = {"neg"}};
+  EXPECT_EQ(finding_title(finding, {}),
+            "any operator, argmax: wrong values (in lowering aten.argmax)");
+  EXPECT_THAT(plainer_titles(finding, {}), ::testing::ElementsAre("neg, argmax: wrong values"));
 }
 
 TEST(Title, NamesTheConditionsThatAreLeft) {
@@ -90,14 +103,16 @@ TEST(Title, NamesTheConditionsThatAreLeft) {
   finding.program.tensors.front().neg = true;
   finding.program.tensors.back().conj = true;
   finding.program.options = {.dynamic = true, .switches = {{"cpp_wrapper", "true"}}};
-  EXPECT_THAT(finding_title(finding.program, finding.judgement, {}),
+  EXPECT_THAT(finding_title(finding, {}),
               HasSubstr(" with a conj cotangent, a neg-bit input, dynamic=True, cpp_wrapper: "));
 }
 
 TEST(Title, SaysWhenEagerSharesAWrongGradient) {
   const auto title = [](double eager) {
     const Discrepancy wrong{.check = Check::Gradient, .elements = {{0, eager, 1.0, 3.0, 0.1}}};
-    return finding_title(literal_backward().program, {Verdict::Mismatch, "", 1, wrong}, {});
+    return finding_title(
+        {.program = literal_backward().program, .judgement = {Verdict::Mismatch, "", 1, wrong}},
+        {});
   };
   EXPECT_TRUE(title(1.01).ends_with(": wrong gradient, in eager too"));
   EXPECT_TRUE(title(3.01).ends_with(": wrong gradient"));

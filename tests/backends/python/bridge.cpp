@@ -59,8 +59,7 @@ Json report(const JsonNode& request) {
                   .rules = read_report_rules(request["rules"]),
                   .program = read_program(request["program"])};
   finding.judgement = read_judgement(request["judgement"]);
-  finding.title =
-      finding_title(finding.program, finding.judgement, trace_reference(finding.program));
+  finding.title = finding_title(finding, trace_reference(finding.program));
   return reproducer(finding);
 }
 

@@ -99,47 +99,47 @@ TEST(Cause, DeathsAreToldApartByTheirProgramsAndNotTheirSignals) {
   EXPECT_NE(cause("neg", "Aborted"), cause("abs", "Aborted"));
 }
 
-TEST(Cause, AnIdiomOrACulpritOutweighsTheOperators) {
-  const auto finding = [](const char* op, Idiom idiom, const char* culprit = nullptr) {
-    const Statement statement{
-        .results = {"y"}, .op = op, .arguments = {variable("x")}, .idiom = idiom};
-    return Finding{.program = testing::single_call({{"x", testing::vector_of(DType::Int8, {1})}},
-                                                   {statement}, {"y"}),
-                   .judgement = mismatch(Check::Value),
-                   .culprit = culprit ? std::optional(Part{culprit}) : std::nullopt};
-  };
-  using enum Idiom;
-  EXPECT_EQ(cause_of(finding("neg", Lambda)), cause_of(finding("abs", Lambda)));
-  EXPECT_NE(cause_of(finding("neg", Lambda)), cause_of(finding("neg", Star)));
-  EXPECT_EQ(cause_of(finding("sinh", Plain, "exp")), cause_of(finding("cosh", Plain, "exp")));
-  EXPECT_NE(cause_of(finding("sinh", Plain, "exp")), cause_of(finding("sinh", Plain, "div")));
-}
-
 Finding wrong_in(const char* op, Check check) {
   return {.program = testing::single_call({{"x", testing::vector_of(DType::Complex64, {1})}},
                                           {{{"y"}, op, {variable("x")}}}, {"y"}),
           .judgement = mismatch(check)};
 }
 
-TEST(Cause, AMissingCopyIsOneCauseWhateverTheOperator) {
-  Finding left = wrong_in("neg", Check::Alias);
-  Finding right = wrong_in("abs", Check::Alias);
-  EXPECT_NE(cause_of(left), cause_of(right));
-  left.judgement.discrepancy->misses_copy = right.judgement.discrepancy->misses_copy = true;
-  EXPECT_EQ(cause_of(left), cause_of(right));
-}
-
-TEST(Cause, TheStridesOfViewsOfResultsShareOne) {
-  const auto cause = [](const char* first, const char* second, Check check) {
-    Finding finding = wrong_in(first, check);
-    Function& function = finding.program.functions[0];
-    function.body.push_back({{"last"}, second, {variable(function.returns[0])}});
-    function.returns = {"last"};
+TEST(Cause, AnIdiomOutweighsTheOperators) {
+  const auto cause = [](const char* op, Idiom idiom) {
+    Finding finding = wrong_in(op, Check::Value);
+    finding.program.functions[0].body[0].idiom = idiom;
     return cause_of(finding);
   };
-  EXPECT_EQ(cause("neg", "t", Check::Strides), cause("abs", "diagonal", Check::Strides));
-  EXPECT_NE(cause("neg", "t", Check::Value), cause("abs", "diagonal", Check::Value));
-  EXPECT_NE(cause("neg", "sin", Check::Strides), cause("abs", "sin", Check::Strides));
+  EXPECT_EQ(cause("neg", Idiom::Lambda), cause("abs", Idiom::Lambda));
+  EXPECT_NE(cause("neg", Idiom::Lambda), cause("neg", Idiom::Star));
+}
+
+TEST(Cause, ACulpritWithItsSymptomIsOneCauseUnlessItIsBroad) {
+  const auto cause = [](const char* op, Part culprit, Check check = Check::Value) {
+    Finding finding = wrong_in(op, check);
+    finding.culprit = std::move(culprit);
+    return cause_of(finding);
+  };
+  EXPECT_EQ(cause("sinh", {"exp"}), cause("cosh", {"exp"}));
+  EXPECT_EQ(cause("sinh", {"exp"}), cause("sinh", {"exp"}, Check::Gradient));
+  EXPECT_NE(cause("sinh", {"exp"}), cause("sinh", {"div"}));
+  EXPECT_NE(cause("sinh", {"exp"}), cause("sinh", {"exp"}, Check::Strides));
+  const Part fusion{.name = "fusion", .broad = true};
+  EXPECT_NE(cause("sinh", fusion), cause("cosh", fusion));
+}
+
+TEST(Cause, OfABystanderOnlyItsKindCounts) {
+  const auto cause = [](const char* op, bool is_bystander) {
+    Finding finding = wrong_in(op, Check::Strides);
+    if (is_bystander) finding.bystanders = {op};
+    return cause_of(finding);
+  };
+  EXPECT_NE(cause("neg", false), cause("abs", false));
+  EXPECT_EQ(cause("neg", true), cause("abs", true));
+  EXPECT_EQ(cause("t", true), cause("diagonal", true));
+  EXPECT_NE(cause("t", true), cause("neg", true));
+  EXPECT_NE(cause("neg_", true), cause("neg", true));
 }
 
 TEST(Cause, ALossOfPrecisionStaysSlightWhereTermsCancel) {
@@ -154,23 +154,18 @@ TEST(Cause, ALossOfPrecisionStaysSlightWhereTermsCancel) {
   EXPECT_NE(cause({slight}), cause({{0, 0.0, 1.0, 0.0}, slight}));
 }
 
-TEST(Cause, ANegBitIsACauseAndAConjInputIsNot) {
-  Finding wrong = wrong_in("neg", Check::Value);
-  wrong.program.tensors[0].conj = true;
-  EXPECT_EQ(bit_cause_of(wrong), std::nullopt);
-
-  Finding raising = wrong_in("abs", Check::Value);
-  raising.judgement = crash({"LinAlgError", "not positive-definite"});
-  wrong.program.tensors[0].neg = raising.program.tensors[0].neg = true;
-  ASSERT_TRUE(bit_cause_of(wrong));
-  EXPECT_EQ(bit_cause_of(wrong), bit_cause_of(raising));
-}
-
-TEST(Cause, ABitDoesNotExplainADeath) {
-  Finding dying = wrong_in("neg", Check::Value);
-  dying.program.tensors[0].neg = true;
-  dying.judgement = crash({"signal", "Segmentation fault"});
-  EXPECT_EQ(bit_cause_of(dying), std::nullopt);
+TEST(Cause, ABitThatAnyOperatorShowsIsTheCauseOfAnySymptomButADeath) {
+  const auto cause = [](const char* op, Judgement judgement, bool is_bystander = true) {
+    Finding finding = wrong_in(op, Check::Value);
+    finding.program.tensors[0].neg = true;
+    finding.judgement = std::move(judgement);
+    if (is_bystander) finding.bystanders = {op};
+    return causes_of(finding).front();
+  };
+  const std::string wrong = cause("neg", mismatch(Check::Value));
+  EXPECT_EQ(wrong, cause("abs", crash({"LinAlgError", "not positive-definite"})));
+  EXPECT_NE(wrong, cause("neg", crash({"signal", "Segmentation fault"})));
+  EXPECT_NE(wrong, cause("neg", mismatch(Check::Value), /*is_bystander=*/false));
 }
 
 TEST(Cause, ABugCoversOnlyItsOwnSymptomAndMilderOnes) {
