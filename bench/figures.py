@@ -69,6 +69,7 @@ BENCHMARKS = {
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),
     "scripts": (10, ["python bench/campaigns/known_bugs.py"]),
     "bugs": (5, ["python bench/campaigns/bugs.py"]),
+    "culprits": (30, ["python bench/campaigns/culprits.py"]),
     "reduction": (3, ["python bench/campaigns/reduction.py"]),
     "guidance": (20, ["python bench/campaigns/guidance.py"]),
 }

@@ -1,21 +1,19 @@
 #include "reducers/stand_ins.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "program/catalogue.h"
 
 namespace conformance {
+namespace {
 
-Block stand_ins_for(const Statement& statement) {
-  const Argument* operand = statement.keyword("out");
-  for_each_leaf(statement, [&](const Argument& argument) {
-    if (operand == nullptr && argument.as<Variable>()) operand = &argument;
-  });
+Block stand_ins_on(const Argument& operand, const Statement& statement) {
   const bool writes = mutates(statement);
-  if (operand == nullptr || (statement.results.empty() && !writes)) return {};
-
   Block others;
   const auto add = [&](const std::string& op, Argument::List arguments = {}) {
     if (op == statement.op) return;
-    arguments.insert(arguments.begin(), *operand);
+    arguments.insert(arguments.begin(), operand);
     others.push_back({.op = op, .arguments = std::move(arguments), .idiom = statement.idiom});
     if (!statement.results.empty()) others.back().results = {statement.results[0]};
   };
@@ -30,6 +28,26 @@ Block stand_ins_for(const Statement& statement) {
     add(writes ? op + "_" : op);
   }
   return others;
+}
+
+}  // namespace
+
+std::vector<Block> stand_ins_for(const Statement& statement) {
+  const bool writes = mutates(statement);
+  if (statement.results.empty() && !writes) return {};
+  Argument::List operands;
+  if (const Argument* out = statement.keyword("out")) operands.push_back(*out);
+  for_each_leaf(statement, [&](const Argument& argument) {
+    if (argument.as<Variable>() && std::ranges::count(operands, argument) == 0) {
+      operands.push_back(argument);
+    }
+  });
+  // Only a write's target may be written to.
+  std::vector<Block> stand_ins;
+  for (const Argument& operand : operands | std::views::take(writes ? 1 : 2)) {
+    stand_ins.push_back(stand_ins_on(operand, statement));
+  }
+  return stand_ins;
 }
 
 }  // namespace conformance

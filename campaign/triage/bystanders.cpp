@@ -25,14 +25,13 @@ bool shows_failure(Tester& tester, const Target& target, const Judgement& wanted
   return tester.test(program, target).judgement.verdict == Verdict::Pass;
 }
 
-/// The program with a stand-in for one operator of a function, if the failure does not need it.
+/// The program with one of the stand-ins for an operator of a function, if they show the failure.
 std::optional<Program> replaced(Tester& tester, const Target& target, const Judgement& wanted,
-                                const Program& program, std::size_t function, std::size_t place) {
+                                const Program& program, std::size_t function, std::size_t place, const Block& stand_ins) {
   std::optional<Program> first;
   int votes_for = 0;
   int votes_against = 0;
-  for (const Statement& other :
-       stand_ins_for(*operators_in(program.functions[function].body)[place])) {
+  for (const Statement& other : stand_ins) {
     Program swapped = program;
     *operators_in(swapped.functions[function].body)[place] = other;
     // Repair drops what is no longer used, which would move the statements still to be tried.
@@ -60,7 +59,11 @@ Program find_bystanders(Tester& tester, const Target& target, Finding& draft) {
   for (std::size_t function = 0; is_worth_it && function < program.functions.size(); ++function) {
     const auto operators = operators_in(std::as_const(draft.program).functions[function].body);
     for (std::size_t place = 0; place < operators.size(); ++place) {
-      auto swapped = replaced(tester, target, draft.judgement, program, function, place);
+      std::optional<Program> swapped;
+      for (const Block& stand_ins : stand_ins_for(*operators[place])) {
+        swapped = replaced(tester, target, draft.judgement, program, function, place, stand_ins);
+        if (swapped) break;
+      }
       (swapped ? bystanders : needed).insert(operators[place]->op);
       if (swapped) program = *std::move(swapped);
     }

@@ -16,16 +16,22 @@ bool Filing::may_join(const Finding& finding, const Judgement& failure) const {
 }
 
 Causes Filing::name(Tester& tester, Finding& draft, const Causes& causes) const {
+  const std::string kind = symptom_kind(draft.judgement);
+  const auto must_stay_apart = [&](const std::optional<Finding>& other) {
+    if (!other || may_join(*other, draft.judgement)) return false;
+    if (kind == symptom_kind(other->judgement)) draft.degree = Degree::Gross;
+    return true;
+  };
   Causes own = with_degree(draft, causes);
   draft.other_ids.insert(id_of(causes.front()));
   for (std::string& cause : own) {
-    const std::optional<Finding> taken = finding_with(cause);
-    if (!taken || may_join(*taken, draft.judgement)) continue;
-    const std::string kind = symptom_kind(draft.judgement);
-    if (kind == symptom_kind(taken->judgement)) draft.degree = Degree::Gross;
+    if (!must_stay_apart(finding_with(cause))) continue;
     cause += " showing as " + kind;
     draft.other_ids.clear();
   }
+  std::erase_if(draft.other_ids, [&](const std::string& id) {
+    return store_.has_finding(id) && must_stay_apart(store_.finding(id));
+  });
   draft.id = id_of(own.front());
   describe_finding(tester, draft);
   return own;

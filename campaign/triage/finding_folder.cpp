@@ -62,10 +62,12 @@ void write_finding(const fs::path& folder, const Finding& finding) {
 
 void write_duplicates(const Store& store, const Finding& finding) {
   const fs::path folder = finding_folder(store.folder(), finding) / "duplicates";
-  std::optional<Ledger> ledger;
-  for (int number = 0; const Program& program : store.duplicates(finding.id)) {
-    if (!ledger) ledger.emplace(store.folder());
-    ledger->write(folder / (std::to_string(++number) + ".json"), print_case(program));
+  const std::vector<Program> duplicates = store.duplicates(finding.id);
+  if (duplicates.empty()) return;
+  fs::create_directories(folder);
+  Ledger ledger(store.folder());
+  for (int number = 0; const Program& program : duplicates) {
+    ledger.write(folder / (std::to_string(++number) + ".json"), print_case(program));
   }
 }
 

@@ -1,6 +1,7 @@
 """A back end that is `cpu` until a program has the operator argv[2], and then commits argv[1].
 
-Faults that rewrite the program can come before that one, as in `blind-to-neg+raise`.
+Faults that rewrite the program can come before that one, as in `blind-to-neg+raise`. With `parts`
+among them, each rewrite is a part that can be switched off. Otherwise it declares nothing.
 """
 
 import hashlib
@@ -17,6 +18,8 @@ fault, trigger = sys.argv[1:3]
 if fault == "from-file":
     fault = Path("mode").read_text()
 *rewrites, fault = fault.split("+")
+names_parts = "parts" in rewrites
+rewrites = [rewrite for rewrite in rewrites if rewrite != "parts"]
 seen = []
 if fault == "in-some-processes":
     with open("starts", "a") as starts:
@@ -98,7 +101,10 @@ def rewritten(line):
     """`blind-to-neg` overlooks neg bits, and `OPERATOR*FACTOR` scales an operator's results."""
     request = json.loads(line)
     program = request.get("program", {})
+    off = request.pop("off", [])
     for rewrite in rewrites:
+        if "rule for " + rewrite.partition("*")[0] in off:
+            continue
         if rewrite == "blind-to-neg":
             for tensor in program.get("tensors", []):
                 tensor.pop("neg", None)
@@ -123,9 +129,20 @@ def scaling(statement, factor):
     return [statement | {"results": [exact]}, product]
 
 
+def parts_of(program):
+    used = [statement["op"] for function in program["functions"] for statement in function["body"]]
+    return [{"name": f"rule for {op}", "source": f"rules.c:{len(op)}"} for op in reversed(used)]
+
+
 for line in sys.stdin:
+    if json.loads(line).get("parts"):
+        print(json.dumps({"parts": parts_of(json.loads(line)["program"])}), flush=True)
+        continue
     print(rewritten(line), end="", file=real.stdin, flush=True)
     reply = json.loads(real.stdout.readline())
+    if reply.get("ready"):
+        answers = {"answers": ["parts"]} if names_parts else {}
+        reply = {"ready": True, "environment": reply["environment"], **answers}
     program = json.loads(line).get("program", {})
     functions = program.get("functions", [])
     operators = {statement["op"] for function in functions for statement in function["body"]}
