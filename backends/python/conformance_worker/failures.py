@@ -152,7 +152,7 @@ def _summary(lines: list[str]) -> str:
     return " ".join(line.strip() for line in paragraph[:_MAX_MESSAGE_LINES])
 
 
-def _short_path(path: str) -> str:
+def short_path(path: str) -> str:
     """A path from its package down; a generated file's random name is dropped."""
     scratch = (os.environ.get("TORCHINDUCTOR_CACHE_DIR"), tempfile.gettempdir() + "/torchinductor")
     if any(folder and path.startswith(folder) for folder in scratch):
@@ -165,7 +165,7 @@ def _short_path(path: str) -> str:
 
 
 def _without_paths(text: str) -> str:
-    return _ABSOLUTE_PATH.sub(lambda match: _short_path(match[0]), text)
+    return _ABSOLUTE_PATH.sub(lambda match: short_path(match[0]), text)
 
 
 def _is_ours(frame: traceback.FrameSummary) -> bool:
@@ -175,7 +175,7 @@ def _is_ours(frame: traceback.FrameSummary) -> bool:
 def _origin(frames: list[traceback.FrameSummary]) -> str:
     library = sysconfig.get_path("stdlib")
     for frame in reversed(frames):
-        path = _short_path(frame.filename)
+        path = short_path(frame.filename)
         if frame.filename.startswith(library) and "-packages/" not in frame.filename:
             continue
         if frame.name in _PLUMBING_FUNCTIONS or path.startswith(_PLUMBING_FILES):
@@ -190,7 +190,7 @@ def _trace(kind: str, frames: list[traceback.FrameSummary], message: list[str]) 
     if len(frames) > _MAX_FRAMES:
         lines.append("  ...")
     for frame in frames[-_MAX_FRAMES:]:
-        path = _short_path(frame.filename)
+        path = short_path(frame.filename)
         lines.append(f'  File "{path}", line {frame.lineno}, in {frame.name}')
         if frame.line:
             lines.append(f"    {_without_paths(frame.line)[:_MAX_LINE_LENGTH]}")
