@@ -20,7 +20,9 @@ def watch(ledger: Ledger) -> contextlib.AbstractContextManager[None]:
         is_complex = any(tensor.dtype.is_complex for tensor in tensors_in((args, kwargs)))
         if is_complex and not shares_memory(operator):
             source = source_of(common.lookup_complex(operator))
-            if not ledger.allows(Part(part_name("complex rule", operator), Rank.COMPLEX_RULE, source)):
+            if not ledger.allows(
+                Part(part_name("complex rule", operator), Rank.COMPLEX_RULE, source)
+            ):
                 args, kwargs = tree_map(common._as_interleaved, (args, kwargs or {}))
                 return tree_map(common._as_complex_tensor, operator(*args, **kwargs))
         return original(mode, operator, types, args, kwargs)

@@ -22,7 +22,7 @@ def watch_table(ledger: Ledger) -> contextlib.AbstractContextManager[None]:
 
     def decompose(original: Any, mode: Any, operator: Any, *arguments: Any) -> Any:
         table = _table(mode)
-        if operator not in table or not is_compiling_program() or operator._can_decompose():
+        if operator not in table or not is_compiling_program() or not _has_kernel(operator):
             return original(mode, operator, *arguments)
         if is_off(ledger, DECOMPOSITION, operator):
             return NotImplemented
@@ -34,6 +34,12 @@ def watch_table(ledger: Ledger) -> contextlib.AbstractContextManager[None]:
         return result
 
     return hooked("torch.fx.experimental.proxy_tensor", "maybe_handle_decomp", decompose)
+
+
+def _has_kernel(operator: Any) -> bool:
+    """Whether Inductor could call it. A composite would only be decomposed in another way."""
+    gives_tensors = any("Tensor" in str(result.type) for result in operator._schema.returns)
+    return gives_tensors and not operator._can_decompose()
 
 
 def _table(mode: Any) -> Any:

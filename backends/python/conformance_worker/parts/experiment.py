@@ -17,6 +17,7 @@ from conformance_worker.parts import (
     lost_checks,
     lowerings,
     mechanisms,
+    output_strides,
     rewrites,
     settings,
 )
@@ -50,6 +51,7 @@ _INDUCTOR = _Layer(
         decompositions.watch_table,
         rewrites.watch,
         lowerings.watch,
+        output_strides.watch,
         mechanisms.watch_vectorisation,
     ),
     settings.INDUCTOR + _AUTOGRAD.mechanisms,
@@ -62,16 +64,18 @@ class Experiment:
     """What a request's `parts` and `off` ask for. Without them it touches nothing."""
 
     def __init__(self, request: Json, backend: object, announce: Announce) -> None:
+        self._request = request
+        self._backend = backend
         self._lists_parts = bool(request.get("parts"))
         self._announce = announce
         self._ledger = Ledger(request.get("off", ()), self._tell_parts)
         is_asked = (self._lists_parts or request.get("off")) and _is_recent_release()
         self._layer = _LAYERS.get(backend) if is_asked and isinstance(backend, str) else None
 
-    def execute(
-        self, program: Json, source: str, arguments: dict[str, Any], eager: list[StepRecord]
-    ) -> list[StepRecord]:
+    def execute(self, arguments: dict[str, Any], eager: list[StepRecord]) -> list[StepRecord]:
         """The compiled run, given the arguments of torch.compile and the eager run."""
+        program, source = self._request["program"], self._request["python"]
+        arguments = arguments | {"backend": self._backend}
         if self._layer is None:
             return execute(program, source, functools.partial(torch.compile, **arguments))
         ledger = self._ledger

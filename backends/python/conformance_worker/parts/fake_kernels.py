@@ -13,7 +13,14 @@ from torch.utils._pytree import tree_flatten, tree_map, tree_unflatten
 
 from conformance_worker.parts.hooks import hooked, is_compiling_program
 from conformance_worker.parts.ledger import Ledger, Part, Rank, source_of
-from conformance_worker.parts.operators import DECOMPOSITION, LOWERING, is_off, part_name, shares_memory, tensors_in
+from conformance_worker.parts.operators import (
+    DECOMPOSITION,
+    LOWERING,
+    is_off,
+    part_name,
+    shares_memory,
+    tensors_in,
+)
 
 _KIND = "fake kernel"
 _UNPREDICTABLE = ("nondeterministic_seeded", "dynamic_output_shape", "data_dependent_output")
@@ -68,15 +75,21 @@ def _example(value: Any) -> Any:
     sizes, strides = (list(map(_example, each)) for each in (value.shape, value.stride()))
     tensor = torch.empty_strided(sizes, strides, dtype=value.dtype, device=value.device)
     tensor.untyped_storage().fill_(0)
+    torch._C._set_conj(tensor, value.is_conj())
+    torch._C._set_neg(tensor, value.is_neg())
     return tensor
 
 
 def _real_results(operator: Any, arguments: Any = (), keywords: Any = None) -> list[Any]:
     """Empty if the kernel refuses zeros, or a size is not known."""
-    with contextlib.suppress(Exception), _disable_current_modes(), torch.no_grad():
-        with torch._C._DisablePythonDispatcher():
-            arguments, keywords = tree_map(_example, (arguments, dict(keywords or {})))
-            return list(tree_flatten(operator(*arguments, **keywords))[0])
+    with (
+        contextlib.suppress(Exception),
+        _disable_current_modes(),
+        torch.no_grad(),
+        torch._C._DisablePythonDispatcher(),
+    ):
+        arguments, keywords = tree_map(_example, (arguments, dict(keywords or {})))
+        return list(tree_flatten(operator(*arguments, **keywords))[0])
     return []
 
 
@@ -96,7 +109,7 @@ def _corrected(fake: Any, real: Any) -> Any:
     if not _differs(fake, real):
         return fake
     strides, step = [1] * real.dim(), 1
-    for dimension in sorted(reversed(range(real.dim())), key=real.stride):
+    for dimension in sorted(range(real.dim()), key=lambda each: (real.stride(each), -each)):
         strides[dimension] = step
         step = step * fake.shape[dimension]
     return torch.empty_strided(fake.shape, strides, dtype=real.dtype, device=fake.device)

@@ -4,6 +4,8 @@ import enum
 import functools
 import inspect
 import itertools
+import linecache
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
@@ -21,12 +23,14 @@ class Rank(enum.IntEnum):
     LOWERING = enum.auto()
     CODE_GENERATION = enum.auto()
     # With every lowering off there is no generated code left to blame.
-    BROAD_LOWERING = enum.auto()
+    LINKING_LOWERING = enum.auto()
     # A rewrite cannot repair a wrong decomposition, but a decomposition can feed a wrong rewrite.
     REWRITE = enum.auto()
-    DECOMPOSITION = enum.auto()
     COMPLEX_RULE = enum.auto()
+    DECOMPOSITION = enum.auto()
     MECHANISM = enum.auto()
+    # Compiling each call afresh also keeps sizes from becoming dynamic.
+    GUARDS = enum.auto()
     # With one of these off, little of the compiler runs at all.
     LAST_RESORT = enum.auto()
 
@@ -83,6 +87,12 @@ def source_of(function: object) -> str:
     """Where a function is defined, beneath its decorators."""
     code = getattr(innermost(function), "__code__", None)
     return f"{short_path(code.co_filename)}:{code.co_firstlineno}" if code else ""
+
+
+def first_line(file: str, pattern: str) -> str:
+    """The first line of a file that begins with `pattern`, as a source."""
+    lines = enumerate(linecache.getlines(file), 1)
+    return next((f"{short_path(file)}:{n}" for n, line in lines if re.match(pattern, line)), "")
 
 
 def innermost(function: object) -> Any:

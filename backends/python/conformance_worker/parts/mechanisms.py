@@ -63,7 +63,8 @@ def watch_writes(ledger: Ledger) -> Iterator[None]:
     def compile_graph(original: Any, module: Any, *arguments: Any, **keywords: Any) -> Any:
         try:
             if any(map(_writes, module.graph.nodes)):
-                require("functionalization", find("torch._subclasses.functional_tensor:FunctionalTensorMode").__torch_dispatch__)
+                mode = find("torch._subclasses.functional_tensor:FunctionalTensorMode")
+                require("functionalization", mode.__torch_dispatch__)
             return original(module, *arguments, **keywords)
         except _Abandoned:
             return module.forward
@@ -77,12 +78,13 @@ def watch_writes(ledger: Ledger) -> Iterator[None]:
 
 def _writes(node: Any) -> bool:
     """Dynamo's example values count the writes to them as it traces."""
-    return any(tensor._version > 0 for tensor in tensors_in(node.meta.get("example_value")) if not tensor.is_inference())
+    examples = tensors_in(node.meta.get("example_value"))
+    return any(not tensor.is_inference() and tensor._version > 0 for tensor in examples)
 
 
 def with_guards(ledger: Ledger, compiled: Function) -> Function:
     """Without guards to say that a graph still holds, each call is compiled afresh."""
-    if ledger.allows(Part("guards", Rank.LAST_RESORT, "torch/_dynamo/guards.py", broad=True)):
+    if ledger.allows(Part("guards", Rank.GUARDS, "torch/_dynamo/guards.py", broad=True)):
         return compiled
 
     def call(*arguments: Any) -> Any:

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
-from conformance_worker.parts.hooks import find, hooked
+from conformance_worker.parts.hooks import find, hooked, is_compiling_program
 from conformance_worker.parts.ledger import Ledger, Part, Rank, innermost, source_of
 
 _MATCHER = "torch._inductor.pattern_matcher"
@@ -43,7 +43,7 @@ def watch(ledger: Ledger) -> Iterator[None]:
         return result
 
     def apply_pattern(original: Any, entry: Any, *arguments: Any) -> None:
-        if in_required_pass or ledger.allows(_pattern(entry)):
+        if in_required_pass or not is_compiling_program() or ledger.allows(_pattern(entry)):
             original(entry, *arguments)
 
     with contextlib.ExitStack() as hooks:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from conformance_worker import switches
 from conformance_worker.parts.hooks import find
-from conformance_worker.parts.ledger import Ledger, Part, Rank
+from conformance_worker.parts.ledger import Ledger, Part, Rank, first_line
 
 _DYNAMO, _AUTOGRAD, _INDUCTOR = switches.CONFIGS
 
@@ -16,7 +16,6 @@ class Mechanism:
     rank: Rank
     # The switches that turn it off.
     off: Mapping[str, str]
-    broad: bool = True
 
 
 def _inductor(**values: str) -> dict[str, str]:
@@ -31,20 +30,42 @@ def _autograd(**values: str) -> dict[str, str]:
 INDUCTOR = (
     # It is first because it cannot call every eager kernel that other parts fall back to.
     Mechanism("C++ wrapper", Rank.SHARED, _inductor(cpp_wrapper="false")),
-    Mechanism("relaxed strides of views", Rank.SHARED, _inductor(strict_output_strides="true"), broad=False),
     Mechanism("fusion", Rank.CODE_GENERATION, _inductor(max_fusion_size="1")),
-    Mechanism("buffer reuse", Rank.CODE_GENERATION, _inductor(allow_buffer_reuse="false", inplace_buffers="false")),
-    Mechanism("index propagation", Rank.CODE_GENERATION, _inductor(constant_and_index_propagation="false")),
-    Mechanism("layout optimisation", Rank.CODE_GENERATION, _inductor(layout_optimization="false", comprehensive_padding="false")),
+    Mechanism(
+        "buffer reuse",
+        Rank.CODE_GENERATION,
+        _inductor(allow_buffer_reuse="false", inplace_buffers="false"),
+    ),
+    Mechanism(
+        "index propagation", Rank.CODE_GENERATION, _inductor(constant_and_index_propagation="false")
+    ),
+    Mechanism(
+        "layout optimisation",
+        Rank.CODE_GENERATION,
+        _inductor(layout_optimization="false", comprehensive_padding="false"),
+    ),
     Mechanism("freezing", Rank.MECHANISM, _inductor(freezing="false")),
-    Mechanism("graph caches", Rank.MECHANISM, _inductor(fx_graph_cache="false") | _autograd(enable_autograd_cache="false")),
+    Mechanism(
+        "graph caches",
+        Rank.MECHANISM,
+        _inductor(fx_graph_cache="false") | _autograd(enable_autograd_cache="false"),
+    ),
 )
 AUTOGRAD = (
     Mechanism("memory budget", Rank.MECHANISM, _autograd(activation_memory_budget="1")),
     Mechanism("common subexpressions", Rank.MECHANISM, _autograd(cse="false")),
     Mechanism("donated buffers", Rank.MECHANISM, _autograd(donated_buffer="false")),
+    Mechanism(
+        "guessed strides of cotangents",
+        Rank.MECHANISM,
+        _autograd(guess_tangent_strides_as_outputs="false"),
+    ),
     Mechanism("view replay", Rank.MECHANISM, _autograd(view_replay_for_aliased_outputs="false")),
-    Mechanism("aliasing check of the first call", Rank.MECHANISM, _autograd(check_custom_op_aliasing="false")),
+    Mechanism(
+        "aliasing check of the first call",
+        Rank.MECHANISM,
+        _autograd(check_custom_op_aliasing="false"),
+    ),
     Mechanism("complex wrapper", Rank.MECHANISM, _autograd(enable_complex_wrapper="false")),
 )
 DYNAMO = (
@@ -62,7 +83,8 @@ def overrides(
         off = switches.parse_switches(mechanism.off)
         if all(arguments.get(name, _current(name)) == value for name, value in off.items()):
             continue
-        if not ledger.allows(Part(mechanism.name, mechanism.rank, broad=mechanism.broad)):
+        source = _source(next(iter(off)))
+        if not ledger.allows(Part(mechanism.name, mechanism.rank, source, broad=True)):
             values |= off
     return values
 
@@ -70,3 +92,8 @@ def overrides(
 def _current(name: str) -> object:
     config, _, attribute = name.rpartition(".")
     return getattr(find(config), attribute) if config else None
+
+
+def _source(name: str) -> str:
+    config, _, attribute = name.rpartition(".")
+    return first_line(find(config).__file__, rf"{attribute}\b") if config else ""
