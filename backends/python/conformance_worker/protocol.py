@@ -19,11 +19,16 @@ class UnavailableError(Exception):
     """The back end cannot run on this installation."""
 
 
+class Announce(Protocol):
+    def __call__(self, stage: str, **details: Any) -> None:
+        """Writes a progress line."""
+
+
 class Backend(Protocol):
     def declaration(self) -> Json:
         """What it says of itself in its greeting."""
 
-    def run(self, request: Json, announce: Callable[[str], None]) -> Json:
+    def run(self, request: Json, announce: Announce) -> Json:
         """The outcome of one program, with nothing cached from an earlier one.
 
         `announce` is told of each stage, "eager" or "compiled", so that the coordinator knows
@@ -48,8 +53,8 @@ def serve(start: Callable[[str, dict[str, str]], Backend]) -> int:
     def reply(message: Json) -> None:
         print(json.dumps(message), file=replies, flush=True)
 
-    def announce(stage: str) -> None:
-        reply({"stage": stage})
+    def announce(stage: str, **details: Any) -> None:
+        reply({"stage": stage, **details})
 
     first_line = requests.readline()
     if not first_line:

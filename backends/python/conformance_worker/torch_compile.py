@@ -1,12 +1,10 @@
 """torch.compile as a back end."""
 
-import functools
 import gc
 import importlib
 import platform
 import sys
 import uuid
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -18,8 +16,9 @@ from conformance_worker.coverage import Coverage
 from conformance_worker.declaration import declare
 from conformance_worker.execution import StepRecord, execute
 from conformance_worker.failures import declared_limitation, describe_failure
+from conformance_worker.parts.experiment import Experiment
 from conformance_worker.process_state import ProcessState
-from conformance_worker.protocol import Json, UnavailableError, UsageError
+from conformance_worker.protocol import Announce, Json, UnavailableError, UsageError
 from conformance_worker.toolchain_cache import ToolchainCache
 
 # Past this many variants of a function Dynamo silently runs it eagerly. Its default is 8.
@@ -68,11 +67,13 @@ class TorchCompile:
                 environment["vector ISA"] = vector_isa.picked_isa()
         return environment
 
-    def run(self, request: Json, announce: Callable[[str], None]) -> Json:
+    def run(self, request: Json, announce: Announce) -> Json:
         if request.get("coverage") and self._coverage is None:
             self._coverage = Coverage()
         backend = find_backend(request["layer"]) if "layer" in request else self._backend
-        outcome = self._run(request["program"], request["python"], backend, announce)
+        experiment = Experiment(request, backend, announce)
+        outcome = self._run(request["program"], request["python"], experiment, announce)
+        outcome |= experiment.reply()
         if request.get("coverage") and self._coverage is not None:
             outcome["lines"] = self._coverage.take()
         if lasting := self._clean_state.restore():
@@ -80,9 +81,7 @@ class TorchCompile:
             outcome["spoils_worker"] = True
         return outcome
 
-    def _run(
-        self, program: Json, source: str, backend: Any, announce: Callable[[str], None]
-    ) -> Json:
+    def _run(self, program: Json, source: str, experiment: Experiment, announce: Announce) -> Json:
         try:
             values = self._settings(program)
         except UsageError as error:
@@ -100,10 +99,8 @@ class TorchCompile:
 
         announce("compiled")
         _forget_compilations()
-        arguments = switches.compile_arguments(values)
         with switches.configured(values):
-            wrap = functools.partial(torch.compile, backend=backend, **arguments)
-            compiled = execute(program, source, wrap)
+            compiled = experiment.execute(switches.compile_arguments(values), eager)
         outcome["compiled"] = to_json(compiled)
         outcome["fallbacks"] = sum(counters["graph_break"].values())
         if reason := _why_unsupported(compiled, fullgraph=bool(values.get("fullgraph"))):
