@@ -1,5 +1,6 @@
 """`python -m conformance_worker`: the torch.compile worker."""
 
+import faulthandler
 import sys
 import warnings
 
@@ -16,4 +17,6 @@ def start(name: str, options: dict[str, str]) -> Backend:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    # A death by a signal leaves Python's stack in the log.
+    faulthandler.enable(all_threads=False)
     sys.exit(serve(start))

@@ -42,9 +42,6 @@ _PLUMBING_FILES = (
     "torch/utils/",
 )
 
-# AOTAutograd replays an output's views there, and on a wrong base each has an error of its own.
-_REPLAYERS = (":gen_alias_from_base",)
-
 # What PyTorch says where it refuses a program on purpose.
 _DECLARED_PHRASES = (
     "aot_autograd() does not yet handle",
@@ -80,7 +77,7 @@ _ABSOLUTE_PATH = re.compile(r"(?<![\w.)\]/])(?:-[IL])?(?:/[\w.+@%~-]+){2,}")
 
 
 def describe_failure(error: BaseException) -> Json:
-    """The root cause's type, message, origin and trimmed traceback."""
+    """The root cause's type, message, origin, the origin's line and a trimmed traceback."""
     root = _chain(error)[-1]
     frames = [frame for frame in traceback.extract_tb(root.__traceback__) if not _is_ours(frame)]
     lines = _message_lines(root) or [frame.line for frame in frames[-1:] if frame.line]
@@ -88,8 +85,8 @@ def describe_failure(error: BaseException) -> Json:
     return {
         "type": type(root).__name__,
         "message": _summary(lines),
-        "origin": origin,
-        "cause": origin if origin.endswith(_REPLAYERS) else "",
+        "origin": f"{short_path(origin.filename)}:{origin.name}" if origin else "",
+        "source": _source(origin) if origin else "",
         "trace": _trace(type(root).__name__, frames, lines),
     }
 
@@ -172,7 +169,7 @@ def _is_ours(frame: traceback.FrameSummary) -> bool:
     return frame.filename.startswith(os.path.dirname(__file__) + os.sep)
 
 
-def _origin(frames: list[traceback.FrameSummary]) -> str:
+def _origin(frames: list[traceback.FrameSummary]) -> traceback.FrameSummary | None:
     library = sysconfig.get_path("stdlib")
     for frame in reversed(frames):
         path = short_path(frame.filename)
@@ -181,8 +178,14 @@ def _origin(frames: list[traceback.FrameSummary]) -> str:
         if frame.name in _PLUMBING_FUNCTIONS or path.startswith(_PLUMBING_FILES):
             continue
         if path not in ("<generated>", SOURCE_FILE):
-            return f"{path}:{frame.name}"
-    return ""
+            return frame
+    return None
+
+
+def _source(frame: traceback.FrameSummary) -> str:
+    # AOTAutograd files generated code as `GENERATOR.py:PURPOSE`, where a line means nothing.
+    path, is_generated, _ = short_path(frame.filename).partition(":")
+    return path if is_generated else f"{path}:{frame.lineno}"
 
 
 def _trace(kind: str, frames: list[traceback.FrameSummary], message: list[str]) -> str:

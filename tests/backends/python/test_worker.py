@@ -43,6 +43,8 @@ def test_the_protocol_survives_prints_and_reports_the_root_cause(bridge):
     assert failure["type"] == "KeyError"
     assert failure["message"] == "no sin in faulty_backend.py"
     assert failure["origin"] == "faulty_backend.py:refusing"
+    file, line = failure["source"].split(":")
+    assert "raise KeyError" in (folders[1] / file).read_text().splitlines()[int(line) - 1]
     assert 'File "torch/_dynamo/' in failure["trace"]
     assert '"/' not in failure["trace"]
 
@@ -207,22 +209,6 @@ def fn(x, a):
 fn(random(float32, 2), random(float32))
 """)
     assert outcome["compiled"][0]["raised"]["message"].startswith("TypeError(")
-
-
-def test_errors_in_replaying_views_share_a_cause():
-    def gen_alias_from_base():
-        raise RuntimeError("setStorage: out of bounds")
-
-    def other():
-        raise RuntimeError("setStorage: out of bounds")
-
-    def cause(function):
-        with pytest.raises(RuntimeError) as caught:
-            function()
-        return describe_failure(caught.value)["cause"]
-
-    assert cause(gen_alias_from_base).endswith(":gen_alias_from_base")
-    assert cause(other) == ""
 
 
 def test_a_cpp_error_is_known_by_its_first_diagnostic(tmp_path):
