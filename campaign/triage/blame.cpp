@@ -61,9 +61,4 @@ void blame(Tester& tester, const Target& layer, Finding& draft) {
   draft.culprit = bisect(tester, layer, draft.program, parts);
 }
 
-std::optional<Part> raising_frame(const Judgement& judgement) {
-  if (!error_signature(judgement) || judgement.failure->origin.empty()) return std::nullopt;
-  return Part{.name = judgement.failure->origin, .source = judgement.failure->source};
-}
-
 }  // namespace conformance

@@ -12,7 +12,4 @@ Target first_failing_layer(Tester& tester, const Target& target, Finding& draft)
 /// Finds a reduced draft's bystanders and its culprit. `layer` is the first that fails.
 void blame(Tester& tester, const Target& layer, Finding& draft);
 
-/// The function that raised, if the failure is an exception and its back end says.
-std::optional<Part> raising_frame(const Judgement& judgement);
-
 }  // namespace conformance

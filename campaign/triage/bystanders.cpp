@@ -15,10 +15,12 @@ constexpr std::size_t max_operators = 4;
 /// A single stand-in may be compiled to the same faulty code, or may hide the fault by luck.
 constexpr int votes_to_decide = 2;
 
-/// Wrong values from an overlooked bit can lead to any error, so there the symptom may change.
+/// A faulty function words its error by what it is given, and wrong values from an overlooked bit
+/// can lead to any error, so there the symptom may change.
 bool shows_failure(Tester& tester, const Target& target, const Judgement& wanted, Program program) {
   const Judgement found = tester.test(program, target).judgement;
   if (same_failure(wanted, found)) return true;
+  if (const auto frame = raising_frame(wanted); frame && frame == raising_frame(found)) return true;
   const std::set<Bit> bits = bits_of(program);
   if (bits.empty() || ends_worker(wanted) || !has_wrong_numbers(found)) return false;
   resolve_bits(program, bits);
@@ -27,7 +29,8 @@ bool shows_failure(Tester& tester, const Target& target, const Judgement& wanted
 
 /// The program with one of the stand-ins for an operator of a function, if they show the failure.
 std::optional<Program> replaced(Tester& tester, const Target& target, const Judgement& wanted,
-                                const Program& program, std::size_t function, std::size_t place, const Block& stand_ins) {
+                                const Program& program, std::size_t function, std::size_t place,
+                                const Block& stand_ins) {
   std::optional<Program> first;
   int votes_for = 0;
   int votes_against = 0;

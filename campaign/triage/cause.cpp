@@ -1,5 +1,7 @@
 #include "campaign/triage/cause.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #define XXH_INLINE_ALL
@@ -10,6 +12,12 @@ namespace {
 
 bool has_narrow_culprit(const Finding& finding) {
   return finding.culprit && !finding.culprit->broad && !error_signature(finding.judgement);
+}
+
+bool needs_double(const Finding& finding) {
+  return std::ranges::any_of(input_tensors(finding.program), [](const Tensor* input) {
+    return real_dtype(input->dtype) == DType::Float64;
+  });
 }
 
 std::string on_target(const Finding& finding, const std::string& cause) {
@@ -26,19 +34,27 @@ std::string cause_of(const Finding& finding) {
   const std::string place = fmt::format("in {} at {}", finding.culprit.value_or(Part{}).name,
                                         finding.first_failing_layer.value_or(""));
   if (has_narrow_culprit(finding)) {
-    // One part can have a bug that loses digits, and another that loses all.
+    // One part can have a bug that loses digits, another that loses all, and a third in its code
+    // for double precision.
     const Degree degree = is_slight(judgement) ? Degree::Slight : Degree::Unstated;
-    return on_target(finding, fmt::format("{} {}", symptom_of(judgement, degree), place));
+    return on_target(finding, fmt::format("{} {}{}", symptom_of(judgement, degree), place,
+                                          needs_double(finding) ? " in double precision" : ""));
   }
   return on_target(finding,
                    fmt::format("{} {} {}", symptom_of(judgement), needs_of(finding), place));
 }
 
 Causes causes_of(const Finding& finding) {
-  if (!is_caused_by_bits(finding) || has_narrow_culprit(finding)) return {cause_of(finding)};
-  const std::string bits =
+  Causes causes = {cause_of(finding)};
+  const std::string needs =
       fmt::format("{} at {}", needs_of(finding), finding.first_failing_layer.value_or(""));
-  return {on_target(finding, bits), cause_of(finding)};
+  if (is_caused_by_bits(finding) && !has_narrow_culprit(finding)) {
+    causes.insert(causes.begin(), on_target(finding, needs));
+  } else if (finding.culprit && error_signature(finding.judgement)) {
+    causes.push_back(
+        on_target(finding, fmt::format("raised in {} {}", finding.culprit->name, needs)));
+  }
+  return causes;
 }
 
 Causes with_degree(const Finding& finding, Causes causes) {

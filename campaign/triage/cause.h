@@ -16,7 +16,8 @@ using Causes = std::vector<std::string>;
 /// it means little until the program is reduced.
 std::string cause_of(const Finding& finding);
 
-/// That, after the cause of a reduced finding that its bits explain, whatever its symptom.
+/// That, and what a reduced finding shares with other symptoms of its bug: the bits that cause it,
+/// or the function that raises together with what the program needs.
 Causes causes_of(const Finding& finding);
 
 /// The first of a finding's causes gives its id. A slight error gets one of its own, so that

@@ -1,6 +1,5 @@
 #include "campaign/triage/draft.h"
 
-#include "campaign/triage/blame.h"
 #include "campaign/triage/cause.h"
 #include "campaign/triage/format_1.h"
 #include "campaign/triage/recognise.h"

@@ -29,8 +29,12 @@ std::string symptom_in_format_1(const Finding& finding) {
   std::set<Bit> bits = bits_of(program);
   bits.erase(Bit::ConjInput);
   // Such an id would excuse a hang or a death too, which wrong values do not lead to.
-  if (!bits.empty() && !finding.unreduced && !ends_worker(judgement)) return fmt::format("{} at {}", bits, layer);
-  if (const auto signature = error_signature(judgement)) return *signature;
+  if (!bits.empty() && !finding.unreduced && !ends_worker(judgement))
+    return fmt::format("{} at {}", bits, layer);
+  if (const auto signature = error_signature(judgement)) {
+    const std::string& origin = judgement.failure->origin;
+    return origin.ends_with(":gen_alias_from_base") ? origin : *signature;
+  }
   if (const ProgramTraits idioms = idioms_of(program); !idioms.empty()) {
     return fmt::format("{} {}", judgement.verdict, idioms);
   }

@@ -1,9 +1,13 @@
 #include "campaign/triage/shrink.h"
 
+#include <limits>
+#include <utility>
+
 #include "campaign/triage/blame.h"
 #include "campaign/triage/bystanders.h"
 #include "campaign/triage/cause.h"
 #include "campaign/triage/format_1.h"
+#include "reducers/edit.h"
 
 namespace conformance {
 namespace {
@@ -16,6 +20,18 @@ bool shrink_on_layer(Tester& tester, const Target& target, const Target& layer, 
   if (!test_of(tester, target, draft).still_fails(trial.program)) return false;
   draft.program = std::move(trial.program);
   return true;
+}
+
+/// Whether a failure needs a wide dtype is part of its cause, and one attempt tells.
+void try_usual_widths(Tester& tester, const Target& target, Finding& draft) {
+  const ReductionTest test = test_of(tester, target, draft);
+  Program program = draft.program;
+  Sites all(0, std::numeric_limits<std::size_t>::max());
+  use_usual_widths(program, {}, all);
+  if (traits_of(program) != traits_of(draft.program) && repair(program, test) &&
+      test.still_fails(program)) {
+    draft.program = std::move(program);
+  }
 }
 
 }  // namespace
@@ -58,13 +74,14 @@ void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
     if (draft.program != before) layer = first_failing_layer(tester, hasty, draft);
   }
   // A finding is known by what its structure needs, so that stays when its detail is reduced.
-  if (draft.unreduced) {
+  if (std::exchange(draft.unreduced, false)) {
+    draft.other_ids.insert(id_of(cause_in_format_1(draft)));
+    try_usual_widths(tester, hasty, draft);
     blame(tester, layer, draft);
     draft.needs = needs_of(draft);
   } else if (traits_of(draft.program) != traits_of(before)) {
     find_bystanders(tester, layer, draft);
   }
-  draft.unreduced = false;
   draft.other_ids.insert(id_of(cause_in_format_1(draft)));
 }
 

@@ -70,6 +70,11 @@ std::optional<std::string> error_signature(const Judgement& judgement) {
                      is_specific(message) ? "" : failure.origin);
 }
 
+std::optional<Part> raising_frame(const Judgement& judgement) {
+  if (!error_signature(judgement) || judgement.failure->origin.empty()) return std::nullopt;
+  return Part{.name = judgement.failure->origin, .source = judgement.failure->source};
+}
+
 std::optional<std::string> lost_error_of(const Judgement& judgement) {
   if (!judgement.discrepancy || judgement.discrepancy->check != Check::LostError) {
     return std::nullopt;

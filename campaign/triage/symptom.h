@@ -12,8 +12,11 @@ namespace conformance {
 /// apart by their reduced programs.
 std::optional<std::string> error_signature(const Judgement& judgement);
 
-/// The same for the error that eager raises, if the compiler has lost it. One missing check shows
-/// through every operator that should make it.
+/// The function that raised, if the failure is an exception and its back end says.
+std::optional<Part> raising_frame(const Judgement& judgement);
+
+/// As `error_signature`, for the error that eager raises, if the compiler has lost it. One missing
+/// check shows through every operator that should make it.
 std::optional<std::string> lost_error_of(const Judgement& judgement);
 
 /// Whether the wrong values are nearly right, as a loss of precision leaves them. The scale is that

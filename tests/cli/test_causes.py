@@ -116,11 +116,15 @@ def test_a_vendor_is_not_blamed_for_what_dynamo_alone_gets_wrong(cli, monkeypatc
 
 
 def test_an_id_of_format_1_still_names_its_bug(cli, case):
-    cli("reduce", case, "--option", "plant=inexact_exp", *know(id="0e39f0"))
+    cli("reduce", case, "--option", "plant=inexact_exp", *know(id="09149b"))
 
 
 def test_a_failure_joins_its_finding_in_a_folder_of_format_1(cli, case):
-    old_folder().close()
+    with old_folder() as database:
+        database.execute("UPDATE findings SET record = json_set(record, '$.culprit', 'exp')")
+        cause = 'cpu {"plant": "inexact_exp"} slight mismatch in exp at final'
+        database.execute("UPDATE causes SET cause = ?", [cause])
+    database.close()
     flags = ("--option", "plant=inexact_exp", "--out", "old")
     for names in [("sin", "cos", "exp"), ("sin", "cos", "sinh")]:
         (finding,) = cli.json("reduce", with_operators(case, *names), *flags, status=1)["findings"]
