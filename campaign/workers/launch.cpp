@@ -90,7 +90,9 @@ CommandLine worker_command(const Target& target, const Setup& setup) {
 }
 
 CommandLine capture_command(const Setup& setup) {
-  return python_command(setup.python, {"-m", "conformance_worker.capture"});
+  CommandLine command = python_command(setup.python, {"-m", "conformance_scripts"});
+  command.environment["PYTHONPATH"].insert(0, installed_data("scripts").string() + ":");
+  return command;
 }
 
 CommandLine libfuzzer_command(const fs::path& corpus, std::uint64_t seed) {

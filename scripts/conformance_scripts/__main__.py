@@ -1,4 +1,4 @@
-"""`python -m conformance_worker.capture`: one request on standard input, and one reply.
+"""`python -m conformance_scripts`: one request on standard input, and one reply.
 
 The request has the `script`'s path, and says how to `run` it:
 
@@ -12,10 +12,11 @@ import json
 import warnings
 from typing import NoReturn
 
-from conformance_worker.capture.channel import Channel
-from conformance_worker.capture.script import Ending, Script
 from conformance_worker.protocol import Json, UnavailableError, UsageError, private_streams
 from conformance_worker.startup import import_torch
+
+from conformance_scripts.channel import Channel
+from conformance_scripts.script import Ending, Script
 
 
 def answer(request: Json, channel: Channel) -> Json:
@@ -23,16 +24,16 @@ def answer(request: Json, channel: Channel) -> Json:
     script = Script(request["script"])
     import_torch()
     if request["run"] == "capture":
-        from conformance_worker.capture.session import Session
+        from conformance_scripts.capture.session import Session
 
         session = Session(script, request["catalogue"])
         script.watch(request["seconds"], lambda ending: channel.finish(session.reply(ending)))
         return session.reply(session.run())
     if request["run"] == "compiled":
-        from conformance_worker.comparison.compiled_run import CompiledRun
+        from conformance_scripts.comparison.compiled_run import CompiledRun
 
         return CompiledRun(script, request, channel).run()
-    from conformance_worker.comparison.judging_run import EagerRun, JudgingRun
+    from conformance_scripts.comparison.judging_run import EagerRun, JudgingRun
 
     if request["run"] == "judging":
         return JudgingRun(script, request["record"], channel).run()

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 import torch._dynamo
 import torch._functorch.aot_autograd
-from conformance_worker.capture.__main__ import answer
-from conformance_worker.capture.channel import Channel
+from conformance_scripts.__main__ import answer
+from conformance_scripts.channel import Channel
 
-FALSE_PASSES = Path(__file__).parents[2] / "cli/false_passes"
+FALSE_PASSES = Path(__file__).parents[1] / "cli/false_passes"
 
 # With this a script plants its own fault: `fault(right, wrong)` is wrong once it is compiled.
 PRELUDE = """\

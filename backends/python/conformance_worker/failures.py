@@ -8,6 +8,7 @@ import tempfile
 import traceback
 
 from conformance_worker.execution import SOURCE_FILE
+from conformance_worker.own_files import is_own_file
 from conformance_worker.protocol import Json
 
 # Exceptions that only say at which stage another one was raised.
@@ -169,7 +170,7 @@ def _without_paths(text: str) -> str:
 
 
 def _is_ours(frame: traceback.FrameSummary) -> bool:
-    return frame.filename.startswith(os.path.dirname(__file__) + os.sep)
+    return is_own_file(frame.filename)
 
 
 def _origin(frames: list[traceback.FrameSummary]) -> str:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-
 from conformance_worker.protocol import Json
 from conformance_worker.tensors import DTYPE_NAMES
 

@@ -4,10 +4,10 @@ import ctypes
 from dataclasses import dataclass, field
 
 import torch
-
-from conformance_worker.capture.code import Names, UncapturableError
 from conformance_worker.protocol import Json
 from conformance_worker.tensors import DTYPE_NAMES, contiguous_strides, size_of
+
+from conformance_scripts.capture.code import Names, UncapturableError
 
 # In hexadecimal this is half of what a case file may hold.
 MAX_MEBIBYTES = 64

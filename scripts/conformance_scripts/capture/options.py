@@ -6,7 +6,6 @@ import sys
 from typing import Any
 
 import torch
-
 from conformance_worker import switches
 from conformance_worker.protocol import Json
 

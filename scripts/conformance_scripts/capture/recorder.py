@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
+from conformance_worker.capture import surroundings
+from conformance_worker.protocol import Json
 from torch.utils._pytree import tree_map
 
-from conformance_worker.capture import surroundings
-from conformance_worker.capture.code import (
+from conformance_scripts.capture.code import (
     Function,
     Names,
     Number,
@@ -20,11 +21,10 @@ from conformance_worker.capture.code import (
     encode,
     leaves_of,
 )
-from conformance_worker.capture.memory import Memory
-from conformance_worker.capture.options import compile_options
-from conformance_worker.capture.spelling import Speller
-from conformance_worker.capture.tracer import Tracer
-from conformance_worker.protocol import Json
+from conformance_scripts.capture.memory import Memory
+from conformance_scripts.capture.options import compile_options
+from conformance_scripts.capture.spelling import Speller
+from conformance_scripts.capture.tracer import Tracer
 
 MAX_CALLS = 256
 # Past this many calls, a program takes more only while it is small and quick to compile.

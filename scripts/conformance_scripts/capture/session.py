@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import torch
-
-from conformance_worker.capture.code import UncapturableError
-from conformance_worker.capture.recorder import Compiled, Recorder
-from conformance_worker.capture.script import Ending, Script
-from conformance_worker.capture.stand_in import CompiledModule
 from conformance_worker.protocol import Json
+
+from conformance_scripts.capture.code import UncapturableError
+from conformance_scripts.capture.recorder import Compiled, Recorder
+from conformance_scripts.capture.stand_in import CompiledModule
+from conformance_scripts.script import Ending, Script
 
 T = TypeVar("T")
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-
-from conformance_worker.capture.code import Statement, leaves_of, map_leaves, tensors_in
 from conformance_worker.protocol import Json
+
+from conformance_scripts.capture.code import Statement, leaves_of, map_leaves, tensors_in
 
 _OPERATORS = {
     "and": "bitwise_and",

@@ -11,7 +11,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from conformance_worker.capture.code import (
+from conformance_scripts.capture.code import (
     Names,
     Statement,
     Trace,
@@ -22,7 +22,7 @@ from conformance_worker.capture.code import (
     map_leaves,
     tensors_in,
 )
-from conformance_worker.capture.spelling import Call, Speller, plain_statement
+from conformance_scripts.capture.spelling import Call, Speller, plain_statement
 
 _AUTOGRAD_CONTROL = {"backward", "grad", "register_hook", "retain_grad", "requires_grad_"}
 _READS_DATA = {

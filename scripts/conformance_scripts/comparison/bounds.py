@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from conformance_worker.comparison.rounding import replay, widened
-from conformance_worker.comparison.tape import Tape, is_inexact
+from conformance_scripts.comparison.rounding import replay, widened
+from conformance_scripts.comparison.tape import Tape, is_inexact
 
 # The most replays with noise. Each can only widen a bound, so they end once all lies within it.
 _MAX_TRIALS = 32

@@ -6,18 +6,18 @@ from typing import Any
 
 import torch
 import torch._dynamo
-from torch._dynamo.utils import counters
-
 from conformance_worker import switches, vector_isa
-from conformance_worker.capture.channel import Channel
-from conformance_worker.capture.script import Script
-from conformance_worker.comparison.observer import Observer
-from conformance_worker.comparison.reach import Values
-from conformance_worker.comparison.record import GradientKey, Record, Step, generator_states
 from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.protocol import Json
 from conformance_worker.toolchain_cache import ToolchainCache
 from conformance_worker.torch_compile import find_backend
+from torch._dynamo.utils import counters
+
+from conformance_scripts.channel import Channel
+from conformance_scripts.comparison.observer import Observer
+from conformance_scripts.comparison.reach import Values
+from conformance_scripts.comparison.record import GradientKey, Record, Step, generator_states
+from conformance_scripts.script import Script
 
 
 class CompiledRun(Observer):

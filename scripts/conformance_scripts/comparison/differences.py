@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 
-from conformance_worker.comparison.bounds import Comparison, settle
-from conformance_worker.comparison.reach import Place, Values
-from conformance_worker.comparison.record import GradientKey, Record, Step, Stored, describe, plain
-from conformance_worker.comparison.tape import Tape, is_inexact
+from conformance_scripts.comparison.bounds import Comparison, settle
+from conformance_scripts.comparison.reach import Place, Values
+from conformance_scripts.comparison.record import GradientKey, Record, Step, Stored, describe, plain
+from conformance_scripts.comparison.tape import Tape, is_inexact
 
 _MISSING = object()
 

@@ -5,15 +5,15 @@ import contextlib
 from typing import Any
 
 import torch
+from conformance_worker.protocol import Json
 
-from conformance_worker.capture.channel import Channel
-from conformance_worker.capture.script import Script
-from conformance_worker.capture.stand_in import CompiledModule
-from conformance_worker.comparison.differences import Difference, StepComparison
-from conformance_worker.comparison.observer import Observer
-from conformance_worker.comparison.probe import print_probe
-from conformance_worker.comparison.reach import Values
-from conformance_worker.comparison.record import (
+from conformance_scripts.capture.stand_in import CompiledModule
+from conformance_scripts.channel import Channel
+from conformance_scripts.comparison.differences import Difference, StepComparison
+from conformance_scripts.comparison.observer import Observer
+from conformance_scripts.comparison.probe import print_probe
+from conformance_scripts.comparison.reach import Values
+from conformance_scripts.comparison.record import (
     GradientKey,
     Record,
     Step,
@@ -24,8 +24,8 @@ from conformance_worker.comparison.record import (
     plain,
     set_generator_states,
 )
-from conformance_worker.comparison.tape import Taping, is_inexact
-from conformance_worker.protocol import Json
+from conformance_scripts.comparison.tape import Taping, is_inexact
+from conformance_scripts.script import Script
 
 # A result of which less than this share could be compared makes the script inconclusive.
 _MIN_JUDGED = 0.5

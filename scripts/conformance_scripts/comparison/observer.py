@@ -11,10 +11,10 @@ from typing import Any
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from conformance_worker.capture.channel import Channel
-from conformance_worker.capture.script import Ending, Script
-from conformance_worker.comparison.reach import STAND_IN, Place, Values, outputs_of, state_of
-from conformance_worker.comparison.record import GradientKey, Step, is_dense
+from conformance_scripts.channel import Channel
+from conformance_scripts.comparison.reach import STAND_IN, Place, Values, outputs_of, state_of
+from conformance_scripts.comparison.record import GradientKey, Step, is_dense
+from conformance_scripts.script import Ending, Script
 
 _DIFFERENTIATORS = ("backward", "grad")
 # These call torch.compile for their own ends, as torch.cond does.

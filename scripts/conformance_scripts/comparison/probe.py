@@ -1,6 +1,6 @@
 """Prints the lines that make a script show one of its differences from eager, by itself."""
 
-from conformance_worker.comparison.differences import Difference
+from conformance_scripts.comparison.differences import Difference
 
 _PROBE = '''\
 import functools

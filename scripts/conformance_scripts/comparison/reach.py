@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import functools
-import os
 import sys
 import sysconfig
 import types
@@ -11,8 +10,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
+from conformance_worker.own_files import is_own_file
 
-from conformance_worker.capture.surroundings import argument_names
+from conformance_scripts.capture.surroundings import argument_names
 
 # Set on what stands in for a compiled function, whose own closure is no part of the script.
 STAND_IN = "_stands_in_for_compiled"
@@ -23,7 +23,6 @@ _MAX_DEPTH = 48
 _MODULE_TABLES = ("_parameters", "_buffers", "_modules")
 _MODULE_PLUMBING = {*vars(torch.nn.Module()), "_compiled_call_impl"}
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-_WORKER = os.path.dirname(os.path.dirname(__file__))
 
 
 class Place(NamedTuple):
@@ -184,8 +183,8 @@ def _file_of(owner: type | types.ModuleType) -> str:
 
 
 def _is_users(file: str) -> bool:
-    is_installed = file.startswith((_STANDARD_LIBRARY, _WORKER, "<")) or "-packages/" in file
-    return bool(file) and not is_installed
+    is_installed = file.startswith((_STANDARD_LIBRARY, "<")) or "-packages/" in file
+    return bool(file) and not is_installed and not is_own_file(file)
 
 
 def _is_machinery(kind: type) -> bool:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-
-from conformance_worker.comparison.reach import Place, Values
 from conformance_worker.protocol import Json
+
+from conformance_scripts.comparison.reach import Place, Values
 
 
 @dataclass(frozen=True)

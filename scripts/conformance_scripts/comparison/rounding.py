@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_flatten, tree_map_only, tree_unflatten
 
-from conformance_worker.comparison.tape import (
+from conformance_scripts.comparison.tape import (
     Block,
     Mark,
     Operation,

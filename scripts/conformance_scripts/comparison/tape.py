@@ -10,7 +10,7 @@ from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_flatten
 
-from conformance_worker.comparison.record import is_dense
+from conformance_scripts.comparison.record import is_dense
 
 # Batch normalisation writes to these, though its schema does not say so.
 _UNDECLARED_WRITES = ("running_mean", "running_var")

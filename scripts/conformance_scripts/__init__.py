@@ -1,0 +1,5 @@
+"""Runs a user's own script for `conformance check` and `reduce`, on PyTorch 2.0 and later.
+
+`capture` turns the script into a program, and `comparison` judges the script as it is. Both use the
+torch.compile worker's modules, so `conformance_worker` has to be on the path too.
+"""
