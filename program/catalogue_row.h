@@ -59,7 +59,31 @@ constexpr Option only_for(DTypes dtypes, Option option) {
   return option;
 }
 
-/// Name, family or shapes, dtypes and spellings, then any traits, domain and options.
+// How an operator's kernel errs. The function says how far an element of an operand reaches: to the
+// results that it is broadcast to, to those that turn NaN with it, or to all of them.
+using Arithmetic::Move, Arithmetic::Exact, Arithmetic::Selection, Arithmetic::Comparison,
+    Arithmetic::Matching, Arithmetic::Ranking, Arithmetic::Rounded, Arithmetic::Power,
+    Arithmetic::Sum, Arithmetic::Product, Arithmetic::Conditioned, Arithmetic::Logarithm,
+    Arithmetic::Composite, Arithmetic::Factorization;
+using enum Terms;
+
+constexpr KernelTraits pointwise(Arithmetic arithmetic) { return {arithmetic, Reach::Element}; }
+constexpr KernelTraits local(Arithmetic arithmetic, Terms terms = Unknown) {
+  return {.arithmetic = arithmetic, .reach = Reach::LikeNan, .terms = terms};
+}
+constexpr KernelTraits global(Arithmetic arithmetic, Terms terms = Unknown) {
+  return {.arithmetic = arithmetic, .reach = Reach::All, .terms = terms};
+}
+
+/// It moves values, and never reads those of its first argument.
+constexpr KernelTraits filling = {
+    .arithmetic = Move, .reach = Reach::Element, .ignores_self = true};
+/// It moves the values that a mask chooses.
+constexpr KernelTraits masking = {Move, Reach::Choice};
+/// It only calls other kernels.
+constexpr KernelTraits delegating = {Arithmetic::Open};
+
+/// Name, family or shapes, dtypes and spellings, then any traits, domain, options and kernel.
 struct Row : Operator {
   constexpr Row(std::string_view name, auto form, DTypes dtypes, const Spellings& spellings,
                 const auto&... details)
@@ -78,6 +102,7 @@ struct Row : Operator {
   constexpr void add(std::string_view value) { shapes = value; }
   constexpr void add(Traits value) { traits |= value; }
   constexpr void add(Domain value) { domain = value; }
+  constexpr void add(const KernelTraits& value) { kernel = value; }
   constexpr void add(const Option& value) { option_slots.at(option_count++) = value; }
 };
 
