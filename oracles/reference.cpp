@@ -45,17 +45,16 @@ bool is_as_marked(const Step& step, const std::optional<Failure>& raised) {
 Trace trace_reference(const Program& program) {
   Trace trace;
   Tracer tracer(program, trace);
-  for (std::size_t index = 0; index < program.steps.size(); ++index) {
-    const Step& step = program.steps[index];
-    const std::optional<Failure> raised = tracer.run_step(step).raised;
+  tracer.steps().run_while([&](std::size_t position, const StepRecord& record) {
+    const Step& step = program.steps[position];
     tracer.finish_call();
-    if (is_as_marked(step, raised)) continue;
+    if (is_as_marked(step, record.raised)) return true;
     if (!trace.failed_step) {
-      trace.failed_step = index;
-      trace.failure = raised;
+      trace.failed_step = position;
+      trace.failure = record.raised;
     }
-    if (raised && !step.as<Backward>()) break;
-  }
+    return !record.raised || step.as<Backward>() != nullptr;
+  });
   return trace;
 }
 

@@ -11,13 +11,14 @@ void Rehearsal::restart() {
   storages_.clear();
   tensors_.clear();
   outputs_.clear();
-  grad_enabled_ = true;
-  for (const State& state : sketch_.program.state) state_[state.name] = state.initial;
+  driver_.restart();
   for (const Step& step : sketch_.program.steps) perform(step);
 }
 
 Trial Rehearsal::perform(const Step& step) {
-  return std::visit([&](const auto& action) { return perform(action); }, step.action);
+  trial_ = Evaluation{};
+  driver_.perform(step);
+  return std::move(trial_);
 }
 
 const EagerValue& Rehearsal::tensor(const std::string& name) {
@@ -36,33 +37,29 @@ EagerValue Rehearsal::resolve(const Argument& argument) {
   return evaluator_.create(*argument.as<Scalar>());
 }
 
-Trial Rehearsal::perform(const Call& call) {
-  const Function& function = sketch_.program.function(call.function);
-  Frame frame(evaluator_, forbidden_, sketch_.special, {.grad = grad_enabled_});
-  for (const auto& [name, value] : state_) frame.define_input(name, resolve(value));
-  for (std::size_t index = 0; index < call.arguments.size(); ++index) {
-    frame.define_input(function.parameters[index], resolve(call.arguments[index]));
-  }
-  Trial trial = Evaluation{};
+void Rehearsal::call(const Invocation& invocation, Surroundings& surroundings) {
+  const Function& function = invocation.function;
+  Frame frame(evaluator_, forbidden_, sketch_.special, {.grad = surroundings.grad_enabled});
+  for (const auto& [name, value] : invocation.inputs) frame.define_input(name, resolve(value));
   for (const Statement& statement : function.body) {
-    trial = frame.perform(statement);
-    if (succeeded(trial)) continue;
+    trial_ = frame.perform(statement);
+    if (succeeded(trial_)) continue;
     // Of the operators, only the last is ever meant to raise.
     const bool is_meant = &statement == &function.body.back() && sketch_.raises;
-    if (!trial || !(is_meant || frame.raised_on_purpose())) return std::nullopt;
+    if (!is_meant && !frame.raised_on_purpose()) trial_.reset();
     break;
   }
-  grad_enabled_ = frame.modes().grad;
-  for (auto& [name, value] : state_) {
+  if (!trial_) return;
+  surroundings.grad_enabled = frame.modes().grad;
+  for (auto& [name, value] : surroundings.state) {
     if (value.as<Scalar>()) value = literal(frame.value_of(name).values.data.get(0));
   }
-  if (trial->error) return trial;
-  std::vector<EagerValue>& outputs = outputs_[call.name];
+  if (trial_->error) return;
+  std::vector<EagerValue>& outputs = outputs_[invocation.call.name];
   for (const std::string& name : function.returns) outputs.push_back(frame.value_of(name));
-  return trial;
 }
 
-Trial Rehearsal::perform(const Backward& backward) {
+void Rehearsal::backward(const Backward& backward) {
   std::vector<std::size_t> outputs;
   std::vector<std::size_t> cotangents;
   for (std::size_t index = 0; index < backward.cotangents.size(); ++index) {
@@ -70,27 +67,15 @@ Trial Rehearsal::perform(const Backward& backward) {
     outputs.push_back(outputs_.at(backward.call)[index].handle);
     cotangents.push_back(tensor(*backward.cotangents[index]).handle);
   }
-  Evaluation gradients = evaluator_.differentiate(outputs, cotangents);
-  if (!std::ranges::all_of(gradients.results, is_judgeable_gradient)) return std::nullopt;
-  return gradients;
+  trial_ = evaluator_.differentiate(outputs, cotangents);
+  if (!std::ranges::all_of(trial_->results, is_judgeable_gradient)) trial_.reset();
 }
 
-Trial Rehearsal::perform(const Mutate& mutate) {
-  tensor(mutate.tensor);
-  tensor(mutate.source);
-  return evaluator_.run(
-      {.op = "copy_", .arguments = {variable(mutate.tensor), variable(mutate.source)}}, tensors_,
-      {.grad = false});
-}
-
-Trial Rehearsal::perform(const SetState& set) {
-  state_[set.state] = set.value;
-  return Evaluation{};
-}
-
-Trial Rehearsal::perform(const SetGradMode& set) {
-  grad_enabled_ = set.enabled;
-  return Evaluation{};
+void Rehearsal::overwrite(const std::string& target, const std::string& source) {
+  tensor(target);
+  tensor(source);
+  trial_ = evaluator_.run({.op = "copy_", .arguments = {variable(target), variable(source)}},
+                          tensors_, {.grad = false});
 }
 
 }  // namespace conformance

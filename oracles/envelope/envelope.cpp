@@ -16,18 +16,18 @@ class ShadowedInterpreter : public bridge::Interpreter {
   ShadowedInterpreter(const Program& program, Noise& noise)
       : Interpreter(program), shadow_(&noise) {}
 
-  std::vector<Ensemble> observe_step(const Step& step) {
-    shadow_.set_in_backward(step.as<Backward>());
-    const std::optional<Failure> raised = run_step(step).raised;
-    if (raised && !step.raises) throw InternalError("the shadow run failed: " + raised->message);
-    return std::exchange(observed_, {});
-  }
-
+  /// What the runs make of each observation of the last step.
+  const std::vector<Ensemble>& observed() const { return observed_; }
   bool fragile() const { return shadow_.fragile(); }
   bool forks() const { return forks_; }
   const std::vector<std::string>& origins() const { return shadow_.origins(); }
 
  private:
+  void on_step(const Step& step) override {
+    observed_.clear();
+    shadow_.set_in_backward(step.as<Backward>());
+  }
+
   std::vector<bridge::Value> execute(const Statement& statement,
                                      const bridge::Lookup& lookup) override {
     shadow_.set_statement(statement);
@@ -81,15 +81,19 @@ bool Envelope::widen() {
   Noise noise(rounds_++, premises_);
   ShadowedInterpreter interpreter(program_, noise);
   steps_.resize(program_.steps.size());
-  for (std::size_t step = 0; step < steps_.size(); ++step) {
-    const std::vector<Ensemble> observed = interpreter.observe_step(program_.steps[step]);
+  interpreter.steps().run_while([&](std::size_t step, const StepRecord& record) {
+    if (record.raised && !program_.steps[step].raises) {
+      throw InternalError("the shadow run failed: " + record.raised->message);
+    }
+    const std::vector<Ensemble>& observed = interpreter.observed();
     steps_[step].fragile |= interpreter.fragile();
     steps_[step].forks |= interpreter.forks();
     steps_[step].observations.resize(observed.size());
     for (std::size_t index = 0; index < observed.size(); ++index) {
       merge(steps_[step].observations[index], observed[index], origins_.size());
     }
-  }
+    return true;
+  });
   origins_.insert(origins_.end(), interpreter.origins().begin(), interpreter.origins().end());
   return true;
 }

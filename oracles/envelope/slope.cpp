@@ -42,11 +42,10 @@ class Prober : public bridge::Interpreter {
 
   Ensemble read(const std::string& name) { return shadow_.read(tensor(name)); }
 
-  /// The step's record, and what the runs make of each of its observations.
-  std::pair<StepRecord, std::vector<Seen>> observe_step(const Step& step) {
+  /// The next step's record, and what the runs make of each of its observations.
+  std::pair<StepRecord, std::vector<Seen>> observe_next() {
     seen_.clear();
-    shadow_.set_in_backward(step.as<Backward>());
-    StepRecord record = run_step(step);
+    StepRecord record = steps().run_next();
     return {std::move(record), std::move(seen_)};
   }
 
@@ -54,6 +53,8 @@ class Prober : public bridge::Interpreter {
   bool gradient_was_cut() const { return cut_; }
 
  private:
+  void on_step(const Step& step) override { shadow_.set_in_backward(step.as<Backward>()); }
+
   std::vector<bridge::Value> execute(const Statement& statement,
                                      const bridge::Lookup& lookup) override {
     const Operator* row = find_operator(statement.op);
@@ -99,9 +100,9 @@ struct Differences {
 std::optional<Slope> measure_slope(const Program& program, std::size_t step,
                                    const Direction& direction) {
   Prober prober(program);
-  for (std::size_t earlier = 0; earlier < step; ++earlier) prober.run_step(program.steps[earlier]);
+  for (std::size_t earlier = 0; earlier < step; ++earlier) prober.steps().run_next();
   for (const auto& [leaf, movement] : direction) prober.displace(leaf, movement);
-  const auto [call, outputs] = prober.observe_step(program.steps[step]);
+  const auto [call, outputs] = prober.observe_next();
   if (call.raised || prober.gradient_was_cut()) return std::nullopt;
 
   Differences differences;
@@ -114,7 +115,7 @@ std::optional<Slope> measure_slope(const Program& program, std::size_t step,
   }
 
   Slope slope{.measured = differences.slopes[0]};
-  const auto [record, gradients] = prober.observe_step(program.steps[step + 1]);
+  const auto [record, gradients] = prober.observe_next();
   for (std::size_t position = 0; position < gradients.size(); ++position) {
     const auto movement = direction.find(record.observations[position].name);
     if (movement == direction.end()) continue;

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include <c10/core/GradMode.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/functions/accumulate_grad.h>
 
@@ -11,7 +12,6 @@
 #include "oracles/torch/tensors.h"
 #include "program/flow/errors.h"
 #include "program/flow/walker.h"
-#include "program/overloaded.h"
 #include "program/trace.h"
 
 namespace conformance::bridge {
@@ -128,66 +128,34 @@ class Interpreter::CallMachine final : public Machine {
 };
 
 Interpreter::Interpreter(const Program& program, std::uint64_t seed)
-    : program_(program), next_seed_(seed) {
+    : program_(program), steps_(program, *this, seed) {
   for (const Storage& storage : program.storages) {
     storages_[storage.name] = make_storage(storage.data);
   }
   for (const Tensor& tensor : program.tensors) {
     tensors_[tensor.name] = make_view(tensor, storages_.at(tensor.storage));
   }
-  for (const State& state : program.state) state_[state.name] = resolve(state.initial);
-}
-
-StepRecord Interpreter::run_step(const Step& step) {
-  StepRecord record;
-  const std::uint64_t seed = next_seed_++;
-  try {
-    std::visit(Overloaded{[&](const Call& action) {
-                            record.next_draw =
-                                with_seed(seed, [&] { record.observations = call(action); });
-                          },
-                          [&](const Backward& action) { record.observations = backward(action); },
-                          [&](const Mutate& action) {
-                            const c10::NoGradGuard no_grad;
-                            tensor(action.tensor).copy_(tensor(action.source));
-                          },
-                          [&](const SetState& set) { state_[set.state] = resolve(set.value); },
-                          [](const SetGradMode& set) { c10::GradMode::set_enabled(set.enabled); }},
-               step.action);
-  } catch (const PythonError& error) {
-    record.raised = {error.type, error.what()};
-  } catch (const FormatLimit& error) {
-    record.raised = {std::string(FormatLimit::type), error.what()};
-  } catch (const std::exception& error) {
-    record.raised = describe(error);
-  }
-  return record;
 }
 
 Execution Interpreter::run_program() {
   Execution execution;
-  for (const Step& step : program_.steps) {
-    execution.push_back(run_step(step));
-    if (execution.back().raised && !step.raises) break;
-  }
+  steps_.run(execution);
   return execution;
 }
 
-std::vector<Observation> Interpreter::call(const Call& call) {
-  const Function& function = program_.function(call.function);
-  CallMachine machine(*this, call);
-  for (const auto& [name, value] : state_) machine.define_input(name, value);
-  for (std::size_t index = 0; index < function.parameters.size(); ++index) {
-    machine.define_input(function.parameters[index], resolve(call.arguments[index]));
-  }
-  Walker walker(machine, {.grad = c10::GradMode::is_enabled()});
+void Interpreter::call(const Invocation& invocation, Surroundings& surroundings) {
+  const Function& function = invocation.function;
+  CallMachine machine(*this, invocation.call);
+  for (const auto& [name, value] : invocation.inputs) machine.define_input(name, resolve(value));
+  Walker walker(machine, {.grad = surroundings.grad_enabled});
   const auto lookup = [&](const std::string& name) { return machine.value(walker.value_of(name)); };
   const auto keep_effects = [&] {
-    c10::GradMode::set_enabled(walker.modes().grad);
-    for (auto& [name, value] : state_) {
+    surroundings.grad_enabled = walker.modes().grad;
+    for (auto& [name, value] : surroundings.state) {
       if (walker.value_of(name) == variable(name)) continue;
-      value = lookup(name);
-      if (value.isTensor()) throw FormatLimit("a function can set state only to a number");
+      const Value assigned = lookup(name);
+      if (assigned.isTensor()) throw FormatLimit("a function can set state only to a number");
+      value = literal(from_torch(assigned.toScalar()));
     }
   };
   try {
@@ -203,21 +171,16 @@ std::vector<Observation> Interpreter::call(const Call& call) {
   }
   keep_effects();
 
-  std::vector<Observation> observations;
-  std::vector<Value>& outputs = outputs_[call.name];
+  std::vector<Value>& outputs = outputs_[invocation.call.name];
   const std::set<std::string> rebound = rebound_in(function.body);
   for (const std::string& name : function.returns) {
-    if (rebound.contains(name)) on_definition(call, as_returned(name), lookup(name));
-    observations.push_back(observe(Role::Output, std::to_string(outputs.size()), lookup(name)));
+    if (rebound.contains(name)) on_definition(invocation.call, as_returned(name), lookup(name));
     outputs.push_back(lookup(name));
   }
-  for (const Tensor* input : input_tensors(program_)) {
-    observations.push_back(observe(Role::Input, input->name, tensor(input->name)));
-  }
-  return observations;
 }
 
-std::vector<Observation> Interpreter::backward(const Backward& backward) {
+void Interpreter::backward(const Backward& backward) {
+  gradients_.clear();
   std::vector<at::Tensor> outputs;
   std::vector<at::Tensor> cotangents;
   for (std::size_t index = 0; index < backward.cotangents.size(); ++index) {
@@ -242,17 +205,48 @@ std::vector<Observation> Interpreter::backward(const Backward& backward) {
     names.push_back(leaf.name);
     leaves.push_back(tensor(leaf.name));
   }
-  if (outputs.empty() || leaves.empty()) return {};
+  if (outputs.empty() || leaves.empty()) return;
 
   const std::vector<at::Tensor> gradients =
       torch::autograd::grad(outputs, leaves, cotangents, /*retain_graph=*/false,
                             /*create_graph=*/false, /*allow_unused=*/true);
-  std::vector<Observation> observations;
   for (std::size_t index = 0; index < gradients.size(); ++index) {
-    if (!gradients[index].defined()) continue;
-    observations.push_back(observe(Role::Gradient, names[index], gradients[index]));
+    if (gradients[index].defined()) gradients_[names[index]] = gradients[index];
   }
-  return observations;
+}
+
+void Interpreter::overwrite(const std::string& target, const std::string& source) {
+  const c10::NoGradGuard no_grad;
+  tensor(target).copy_(tensor(source));
+}
+
+std::optional<std::int64_t> Interpreter::with_seed(std::uint64_t seed,
+                                                   const std::function<void()>& work) {
+  return bridge::with_seed(seed, work);
+}
+
+Observation Interpreter::observe_output(const Call& call, std::size_t position) {
+  return observe(Role::Output, outputs_.at(call.name).at(position));
+}
+
+Observation Interpreter::observe_input(const std::string& name) {
+  return observe(Role::Input, tensor(name));
+}
+
+std::optional<Observation> Interpreter::observe_gradient(const std::string& name) {
+  const auto found = gradients_.find(name);
+  if (found == gradients_.end()) return std::nullopt;
+  return observe(Role::Gradient, found->second);
+}
+
+Failure Interpreter::failure_of(const std::exception& error, const Step& /*step*/) {
+  if (const auto* raised = dynamic_cast<const PythonError*>(&error)) {
+    return {raised->type, error.what()};
+  }
+  if (dynamic_cast<const FormatLimit*>(&error)) {
+    return {std::string(FormatLimit::type), error.what()};
+  }
+  return describe(error);
 }
 
 Value Interpreter::resolve(const Argument& argument) const {
@@ -268,8 +262,8 @@ Place Interpreter::place_of(const at::Tensor& output) {
   return place;
 }
 
-Observation Interpreter::observe(Role role, std::string name, const Value& value) {
-  Observation observation{.role = role, .name = std::move(name), .values = values_of(value)};
+Observation Interpreter::observe(Role role, const Value& value) {
+  Observation observation{.role = role, .values = values_of(value)};
   on_observation(value);
   if (!value.isTensor()) return observation;
   const at::Tensor& seen = value.toTensor();

@@ -4,24 +4,24 @@
 #include <string>
 #include <vector>
 
-#include <c10/core/GradMode.h>
-
 #include "oracles/torch/statements.h"
 #include "program/execution.h"
 #include "program/flow/calculation.h"
 #include "program/program.h"
+#include "program/steps/recorder.h"
 
 namespace conformance::bridge {
 
 /// Runs a program's steps on eager libtorch. A subclass can watch, or run statements its own way.
-class Interpreter {
+class Interpreter : private RecordedMachine {
  public:
   /// Before each call, the generator of random numbers is seeded with `seed` plus its position.
   explicit Interpreter(const Program& program, std::uint64_t seed = 0);
-  virtual ~Interpreter() = default;
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
 
-  /// Runs one step. Steps are run in the program's order.
-  StepRecord run_step(const Step& step);
+  /// For running the steps one at a time.
+  StepRecorder& steps() { return steps_; }
 
   /// Runs all the steps, up to one that raises without being marked to.
   Execution run_program();
@@ -48,19 +48,27 @@ class Interpreter {
  private:
   class CallMachine;
 
-  std::vector<Observation> call(const Call& call);
-  std::vector<Observation> backward(const Backward& backward);
+  void call(const Invocation& invocation, Surroundings& surroundings) final;
+  void backward(const Backward& backward) final;
+  void overwrite(const std::string& target, const std::string& source) final;
+  std::optional<std::int64_t> with_seed(std::uint64_t seed,
+                                        const std::function<void()>& work) final;
+  Observation observe_output(const Call& call, std::size_t position) final;
+  Observation observe_input(const std::string& name) final;
+  std::optional<Observation> observe_gradient(const std::string& name) final;
+  Failure failure_of(const std::exception& error, const Step& step) final;
+
   Value resolve(const Argument& argument) const;
   Place place_of(const at::Tensor& output);
-  Observation observe(Role role, std::string name, const Value& value);
+  Observation observe(Role role, const Value& value);
 
   const Program& program_;
-  std::uint64_t next_seed_;
-  c10::AutoGradMode grad_mode_{true};
+  StepRecorder steps_;
   std::map<std::string, at::Tensor> storages_;
   std::map<std::string, at::Tensor> tensors_;
-  std::map<std::string, Value> state_;
   std::map<std::string, std::vector<Value>> outputs_;
+  /// Of the last backward.
+  std::map<std::string, at::Tensor> gradients_;
   /// Each allocation that an output has viewed.
   std::vector<c10::Storage> allocations_;
 };

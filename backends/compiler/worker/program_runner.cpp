@@ -1,11 +1,10 @@
 #include "backends/compiler/worker/program_runner.h"
 
 #include "backends/compiler/compiler.h"
+#include "program/steps/recorder.h"
 
 namespace conformance::compiler {
 namespace {
-
-using Observations = std::vector<Observation>;
 
 DenseTensor values_of(const Scalar& number) {
   return {{}, {widest_dtype(number.category()), std::vector{number}}};
@@ -16,7 +15,7 @@ Function copy_function() {
           .body = {{.op = "copy_", .arguments = {variable("target"), variable("source")}}}};
 }
 
-class Runner {
+class Runner final : private RecordedMachine {
  public:
   Runner(const Program& program, const Options& options, Seeder seeder)
       : program_(program), options_(options), seeder_(seeder) {
@@ -36,61 +35,104 @@ class Runner {
                                tensor.neg,
                                tensor.requires_grad};
     }
-    for (const State& state : program.state) bind(state_, state.name, state.initial);
   }
 
   Outcome run() {
-    for (const Step& step : program_.steps) {
-      StepRecord& record = outcome_.compiled.emplace_back();
-      try {
-        const auto act = [&] {
-          record.observations =
-              std::visit([&](const auto& action) { return perform(action); }, step.action);
-        };
-        if (seeder_ && step.as<Call>()) {
-          record.next_draw = seeder_(outcome_.compiled.size() - 1, act);
-        } else {
-          act();
-        }
-      } catch (const Unsupported& error) {
-        return decline(error.what());
-      } catch (const TargetFailure& error) {
-        outcome_.spoils_worker = error.is_lasting;
-        if (step.raises) return decline("the target fails where eager raises too");
-        record.raised = error.failure;
-      } catch (const ProgramError& error) {
-        record.raised = {"RuntimeError", error.what()};
-      } catch (const EnvironmentError&) {
-        throw;
-      } catch (const std::exception& error) {
-        if (step.raises) throw;
-        const std::string text = error.what();
-        record.raised = {
-            .type = "InternalError", .message = text.substr(0, text.find('\n')), .trace = text};
-      }
-      if (record.raised && !step.raises) break;
+    try {
+      StepRecorder(program_, *this).run(outcome_.compiled);
+    } catch (const Unsupported& error) {
+      // The steps before this one are still judged.
+      outcome_.unsupported = error.what();
     }
     return outcome_;
   }
 
  private:
-  /// The steps before this one are still judged.
-  Outcome decline(std::string reason) {
-    outcome_.compiled.pop_back();
-    outcome_.unsupported = std::move(reason);
-    return outcome_;
-  }
-
-  void bind(Bindings& bindings, const std::string& name, const Argument& argument) const {
-    if (const auto* variable = argument.as<Variable>()) {
-      bindings[name] = &tensors_.at(variable->name);
-    } else {
-      bindings[name] = *argument.as<Scalar>();
+  void call(const Invocation& invocation, Surroundings& surroundings) override {
+    Bindings bindings;
+    for (const auto& [name, value] : invocation.inputs) {
+      if (const auto* tensor = value.as<Variable>()) {
+        bindings[name] = &tensors_.at(tensor->name);
+      } else {
+        bindings[name] = *value.as<Scalar>();
+      }
+    }
+    const Function& function = invocation.function;
+    CompiledFunction& compiled =
+        functions_.try_emplace(function.name, function, options_).first->second;
+    const CallResult& result = calls_[invocation.call.name] =
+        compiled(bindings, surroundings.grad_enabled);
+    outcome_.fallbacks += result.fallbacks;
+    surroundings.grad_enabled = result.grad_enabled;
+    for (const auto& [name, value] : result.state) surroundings.state[name] = literal(value);
+    for (auto& [name, array] : tensors_) {
+      if (result.resized.contains(&array)) array = result.resized.at(&array);
     }
   }
 
-  Observation observe(Role role, std::string name, const Array& array) {
-    Observation observation{role, std::move(name), read_values(array), array.strides};
+  void backward(const Backward& backward) override {
+    const auto call = calls_.find(backward.call);
+    if (call == calls_.end() || !call->second.backward)
+      throw ProgramError("backward: its call raised");
+    std::vector<const Array*> cotangents;
+    cotangents.reserve(backward.cotangents.size());
+    for (const std::optional<std::string>& name : backward.cotangents) {
+      cotangents.push_back(name ? &tensors_.at(*name) : nullptr);
+    }
+    gradients_ = call->second.backward(cotangents);
+  }
+
+  void overwrite(const std::string& tensor, const std::string& source) override {
+    // It is the caller's doing, so no option of the compiler's may bear on it.
+    CompiledFunction copy(copy_function(), {.code_generator = options_.code_generator});
+    copy({{"target", &tensors_.at(tensor)}, {"source", &tensors_.at(source)}}, false);
+  }
+
+  std::optional<std::int64_t> with_seed(std::uint64_t seed,
+                                        const std::function<void()>& work) override {
+    if (seeder_) return seeder_(seed, work);
+    work();
+    return std::nullopt;
+  }
+
+  Observation observe_output(const Call& call, std::size_t position) override {
+    const Datum& output = calls_.at(call.name).outputs.at(position);
+    if (const auto* array = std::get_if<Array>(&output)) return observe(Role::Output, *array);
+    return {.role = Role::Output, .values = values_of(std::get<Scalar>(output))};
+  }
+
+  Observation observe_input(const std::string& tensor) override {
+    return observe(Role::Input, tensors_.at(tensor));
+  }
+
+  std::optional<Observation> observe_gradient(const std::string& tensor) override {
+    const auto gradient = gradients_.find(&tensors_.at(tensor));
+    if (gradient == gradients_.end()) return std::nullopt;
+    return observe(Role::Gradient, gradient->second);
+  }
+
+  Failure failure_of(const std::exception& /*error*/, const Step& step) override {
+    try {
+      throw;
+    } catch (const Unsupported&) {
+      throw;
+    } catch (const EnvironmentError&) {
+      throw;
+    } catch (const TargetFailure& error) {
+      outcome_.spoils_worker = error.is_lasting;
+      if (step.raises) throw Unsupported("the target fails where eager raises too");
+      return error.failure;
+    } catch (const ProgramError& error) {
+      return {"RuntimeError", error.what()};
+    } catch (const std::exception& error) {
+      if (step.raises) throw;
+      const std::string text = error.what();
+      return {.type = "InternalError", .message = text.substr(0, text.find('\n')), .trace = text};
+    }
+  }
+
+  Observation observe(Role role, const Array& array) {
+    Observation observation{.role = role, .values = read_values(array), .strides = array.strides};
     if (role != Role::Output) return observation;
     observation.requires_grad = array.requires_grad;
     if (element_count(array.sizes) == 0) return observation;
@@ -102,72 +144,6 @@ class Runner {
     return observation;
   }
 
-  Observations perform(const Call& call) {
-    const Function& function = program_.function(call.function);
-    Bindings bindings = state_;
-    for (std::size_t index = 0; index < call.arguments.size(); ++index) {
-      bind(bindings, function.parameters[index], call.arguments[index]);
-    }
-    CompiledFunction& compiled =
-        functions_.try_emplace(function.name, function, options_).first->second;
-    const CallResult& result = calls_[call.name] = compiled(bindings, grad_enabled_);
-    outcome_.fallbacks += result.fallbacks;
-    grad_enabled_ = result.grad_enabled;
-    for (const auto& [name, value] : result.state) state_[name] = value;
-    for (auto& [name, array] : tensors_) {
-      if (result.resized.contains(&array)) array = result.resized.at(&array);
-    }
-
-    Observations observations;
-    for (const Datum& output : result.outputs) {
-      const std::string name = std::to_string(observations.size());
-      const auto* array = std::get_if<Array>(&output);
-      observations.push_back(
-          array != nullptr ? observe(Role::Output, name, *array)
-                           : Observation{Role::Output, name, values_of(std::get<Scalar>(output))});
-    }
-    for (const Tensor* input : input_tensors(program_)) {
-      observations.push_back(observe(Role::Input, input->name, tensors_.at(input->name)));
-    }
-    return observations;
-  }
-
-  Observations perform(const Backward& backward) {
-    const auto call = calls_.find(backward.call);
-    if (call == calls_.end() || !call->second.backward)
-      throw ProgramError("backward: its call raised");
-    std::vector<const Array*> cotangents;
-    cotangents.reserve(backward.cotangents.size());
-    for (const std::optional<std::string>& name : backward.cotangents) {
-      cotangents.push_back(name ? &tensors_.at(*name) : nullptr);
-    }
-    const InputGradients gradients = call->second.backward(cotangents);
-    Observations observations;
-    for (const Tensor& tensor : program_.tensors) {
-      const auto gradient = gradients.find(&tensors_.at(tensor.name));
-      if (gradient != gradients.end())
-        observations.push_back(observe(Role::Gradient, tensor.name, gradient->second));
-    }
-    return observations;
-  }
-
-  Observations perform(const Mutate& mutate) {
-    // It is the caller's doing, so no option of the compiler's may bear on it.
-    CompiledFunction copy(copy_function(), {.code_generator = options_.code_generator});
-    copy({{"target", &tensors_.at(mutate.tensor)}, {"source", &tensors_.at(mutate.source)}}, false);
-    return {};
-  }
-
-  Observations perform(const SetState& set) {
-    bind(state_, set.state, set.value);
-    return {};
-  }
-
-  Observations perform(const SetGradMode& set) {
-    grad_enabled_ = set.enabled;
-    return {};
-  }
-
   const Program& program_;
   Options options_;
   Seeder seeder_;
@@ -175,10 +151,10 @@ class Runner {
   std::map<std::shared_ptr<Memory>, std::int64_t> allocations_;
   std::map<std::string, std::shared_ptr<Memory>> memories_;
   std::map<std::string, Array> tensors_;
-  Bindings state_;
   std::map<std::string, CompiledFunction> functions_;
   std::map<std::string, CallResult> calls_;
-  bool grad_enabled_ = true;
+  /// Of the last backward.
+  InputGradients gradients_;
   Outcome outcome_;
 };
 
