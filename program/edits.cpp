@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "program/steps/references.h"
+
 namespace conformance {
 namespace {
 
@@ -38,11 +40,8 @@ void remove_unused_state(Program& program) {
 void remove_unused_data(Program& program) {
   std::set<std::string> used;
   for (const Tensor* input : input_tensors(program)) used.insert(input->name);
-  for (const Step& step : program.steps) {
-    if (const auto* mutate = step.as<Mutate>()) used.insert({mutate->tensor, mutate->source});
-    if (const auto* backward = step.as<Backward>()) {
-      for (const auto& cotangent : backward->cotangents) used.insert(cotangent.value_or(""));
-    }
+  for (Step& step : program.steps) {
+    for (const std::string* name : data_names_in(step)) used.insert(*name);
   }
   std::erase_if(program.tensors, [&](const Tensor& tensor) { return !used.contains(tensor.name); });
   for (const Tensor& tensor : program.tensors) used.insert(tensor.storage);
