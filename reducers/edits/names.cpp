@@ -5,7 +5,7 @@
 
 #include "program/edits.h"
 #include "program/flow/construct.h"
-#include "program/overloaded.h"
+#include "program/steps/references.h"
 #include "reducers/edit.h"
 
 namespace conformance {
@@ -122,23 +122,9 @@ void rename_data(Program& program) {
     renaming.apply(tensor.storage);
   }
   for (State& state : program.state) renaming.apply(state.initial);
-  const Overloaded rename{[&](Call& call) {
-                            renaming.apply(call.name);
-                            renaming.apply_to_all(call.arguments);
-                          },
-                          [&](Backward& backward) {
-                            renaming.apply(backward.call);
-                            for (std::optional<std::string>& cotangent : backward.cotangents) {
-                              if (cotangent) renaming.apply(*cotangent);
-                            }
-                          },
-                          [&](Mutate& mutate) {
-                            renaming.apply(mutate.tensor);
-                            renaming.apply(mutate.source);
-                          },
-                          [&](SetState& set) { renaming.apply(set.value); },
-                          [](SetGradMode& /*mode*/) {}};
-  for (Step& step : program.steps) std::visit(rename, step.action);
+  for (Step& step : program.steps) {
+    for (std::string* name : data_names_in(step)) renaming.apply(*name);
+  }
 }
 
 }  // namespace
