@@ -25,7 +25,8 @@ def test_an_installation_can_be_moved_and_has_no_link_to_the_checkout(cli):
     flags = ("--filter", "cos/complex64", "--backend", "cpu,dynamo:eager", "--jobs", "1", "--json")
     assert json.loads(run("run", "--suite", "complex", *flags))["verdicts"] == {"pass": 2}
     assert json.loads(run("fuzz", "--cases", "3", "--seed", "1", "--json"))["cases"] == 3
-    assert (moved / "share/conformance/scripts/conformance_scripts/__main__.py").is_file()
+    Path("sine.py").write_text("import torch\ntorch.compile(torch.sin)(torch.ones(2))\n")
+    assert run("check", "sine.py", "--backend", "variant") == "variant: pass\n"
 
 
 def test_the_recipe_has_the_versions_that_are_tested():

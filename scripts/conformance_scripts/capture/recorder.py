@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from conformance_worker.capture import surroundings
 from conformance_worker.protocol import Json
 from torch.utils._pytree import tree_map
 
+from conformance_scripts.capture import surroundings
 from conformance_scripts.capture.code import (
     Function,
     Names,
