@@ -104,6 +104,9 @@ CommandLine libfuzzer_command(const fs::path& corpus, std::uint64_t seed) {
 CommandLine reproducer_command(const fs::path& script, const Target& target, const Setup& setup,
                                const Limits& limits) {
   CommandLine command = python_command(python_for(target.backend, setup), {script});
+  // A script never imports from the caller's folder, and a worker that it starts may be a Python
+  // script that needs the modules beside it.
+  command.environment.erase("PYTHONSAFEPATH");
   command.environment["CONFORMANCE"] = installed_program("conformance");
   command.environment["CONFORMANCE_PYTHON"] = setup.python;
   command.environment["CONFORMANCE_TIMEOUT"] = std::to_string(limits.time.count());
