@@ -148,6 +148,7 @@ Json Summary::json(const Finding& finding) const {
           {"earlier", finding.earlier.size()},
           {"evidence", finding.evidence.empty() ? Json() : Json(finding.evidence)},
           {"releases", finding.releases},
+          {"mark", name_of(finding.mark)},
           {"known", finding.known ? Json(*finding.known) : Json()},
           {"dir", folder ? Json(finding_folder(*folder, finding).string()) : Json()}};
 }

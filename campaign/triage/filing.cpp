@@ -52,6 +52,7 @@ void Filing::publish(Suspect& suspect, Finding finding, const Causes& causes, bo
   if (join(suspect, causes)) return;
   const bool is_new = suspect.draft.id.empty();
   if (is_new) finding.id = fresh_id(store_, causes.front());
+  finding = store_.marked(std::move(finding));
   finding.known = known_.label(finding);
   write_finding(finding_folder(store_.folder(), finding), finding);
   suspect.draft = std::move(finding);
@@ -63,6 +64,7 @@ void Filing::adopt(const std::string& target, Finding finding) {
   const std::string cause = cause_of(finding);
   const std::scoped_lock lock(mutex_);
   finding.id = store_.finding_with_cause(cause).value_or(fresh_id(store_, cause));
+  finding = store_.marked(std::move(finding));
   finding.known = known_.label(finding);
   write_finding(finding_folder(store_.folder(), finding), finding);
   store_.add_finding(target, cause, finding);

@@ -71,6 +71,18 @@ void Store::set_status(const std::string& id, Status status) {
   database_->transact([&] { change_status(id, status); });
 }
 
+std::vector<std::string> Store::targets_of(const std::string& id) const {
+  return database_->transact([&] {
+    std::vector<std::string> targets;
+    for (auto rows =
+             database_->query("SELECT DISTINCT target FROM sightings WHERE finding = ?", id);
+         rows.executeStep();) {
+      targets.push_back(rows.getColumn(0));
+    }
+    return targets;
+  });
+}
+
 void Store::change_status(const std::string& id, Status status) {
   database_->execute("UPDATE findings SET status = ?, status_run = ?, status_time = ? WHERE id = ?",
                      std::string(name_of(status)), run_, now(), id);

@@ -54,6 +54,9 @@ void KnownBugs::load(const std::filesystem::path& path) {
 }
 
 std::optional<std::string> KnownBugs::label(const Finding& finding) const {
+  if (finding.mark != Mark::Open) {
+    return finding.mark_label.empty() ? std::string(name_of(finding.mark)) : finding.mark_label;
+  }
   for (const Entry& entry : entries_) {
     if (!matches(entry.backend, finding.backend, FNM_CASEFOLD)) continue;
     if (entry.max_error && !errs_by_at_most(*entry.max_error, finding.judgement)) continue;

@@ -15,8 +15,9 @@ class KnownBugs {
   /// Adds a file's entries. Throws UserError.
   void load(const std::filesystem::path& path);
 
-  /// The label of the first entry that matches. An unreduced program may hold anything beside its
-  /// failure, so no wildcard picks out a part of what its title says of the program.
+  /// The label of the finding's mark, or else of the first entry that matches. An unreduced program
+  /// may hold anything beside its failure, so no wildcard picks out a part of what its title says
+  /// of the program.
   std::optional<std::string> label(const Finding& finding) const;
 
  private:

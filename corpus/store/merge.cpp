@@ -63,6 +63,7 @@ std::string Store::merge_finding(Database& source, Finding finding, const MayJoi
     const auto record = database.text(
         "SELECT record FROM findings JOIN causes ON finding = id WHERE cause = ?", causes[index]);
     if (record) ours = parse_record(*record);
+    if (ours) read_mark(*ours);
     if (ours && !may_join(*ours, finding)) ours.reset();
   }
   if (ours) {
@@ -89,6 +90,7 @@ std::string Store::merge_finding(Database& source, Finding finding, const MayJoi
                 INSERT INTO replays VALUES(?, ?, ?, ?) ON CONFLICT DO UPDATE
                 SET result = excluded.result, time = excluded.time WHERE excluded.time > time)"),
             {finding.id});
+  merge_mark(source, theirs, finding.id);
   return finding.id;
 }
 

@@ -229,8 +229,8 @@ bool Store::has_finding(const std::string& id) const {
 }
 
 Finding Store::finding(const std::string& id) const {
-  return parse_record(*database_->transact(
-      [&] { return database_->text("SELECT record FROM findings WHERE id = ?", id); }));
+  return marked(parse_record(*database_->transact(
+      [&] { return database_->text("SELECT record FROM findings WHERE id = ?", id); })));
 }
 
 std::vector<Finding> Store::findings(const std::vector<std::string>& targets) const {
@@ -252,6 +252,7 @@ std::vector<Finding> Store::select_findings(const std::string& targets) const {
       finding.status = database_->enumerator<Status>(rows.getColumn(2));
       finding.first_seen = rows.getColumn(3).getInt64();
       finding.last_seen = rows.getColumn(4).getInt64();
+      read_mark(finding);
       SQLite::Statement replays =
           database_->query("SELECT release, result FROM replays WHERE finding = ?", finding.id);
       while (replays.executeStep()) {

@@ -76,7 +76,7 @@ class Store {
 
   std::optional<std::string> finding_with_cause(const std::string& cause) const;
   bool has_finding(const std::string& id) const;
-  /// A stored finding, without its history.
+  /// A stored finding with its mark, but without the rest of its history.
   Finding finding(const std::string& id) const;
   /// The findings that were seen on these targets, with their hits there, most hits first.
   std::vector<Finding> findings(const std::vector<std::string>& targets) const;
@@ -91,6 +91,11 @@ class Store {
   History history() const;
   void record_replay(const std::string& id, const std::string& release, const std::string& result);
   void set_status(const std::string& id, Status status);
+  /// The targets on which the finding was seen.
+  std::vector<std::string> targets_of(const std::string& id) const;
+  void set_mark(const std::string& id, Mark mark, const std::string& label);
+  /// The finding with the mark that its id has here.
+  Finding marked(Finding finding) const;
 
   /// Whether two findings with a cause in common are to become one.
   using MayJoin = std::function<bool(const Finding& ours, const Finding& theirs)>;
@@ -112,6 +117,8 @@ class Store {
   void note_recurrence(const std::string& id, std::int64_t time);
   std::string merge_finding(Database& source, Finding finding, const MayJoin& may_join);
   void merge_cases(Database& source);
+  void read_mark(Finding& finding) const;
+  void merge_mark(Database& source, const std::string& theirs, const std::string& ours);
 
   std::filesystem::path folder_;
   std::unique_ptr<Database> database_;
