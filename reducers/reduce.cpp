@@ -24,6 +24,7 @@ constexpr struct {
     {drop_idioms, Depth::Structure},
     {cut_statements, Depth::Structure},
     {unwrap_blocks, Depth::Structure},
+    {unwrap_loops, Depth::Structure},
     {inline_helpers, Depth::Structure},
     {forward_rebindings, Depth::Structure},
     {open_collections, Depth::Structure},
@@ -37,6 +38,7 @@ constexpr struct {
     {clear_bits, Depth::Structure},
     {separate_storages, Depth::Structure},
     {use_float32, Depth::Structure},
+    {shorten_loops, Depth::Detail},
     {pass_state_as_arguments, Depth::Detail},
     {inline_scalar_arguments, Depth::Detail},
     {drop_cotangents, Depth::Detail},
@@ -48,7 +50,13 @@ constexpr struct {
     {drop_unit_axes, Depth::Detail},
     {make_contiguous, Depth::Detail},
     {trim_storages, Depth::Detail},
-    {trim_shared_storages, Depth::Detail},
+    {pack_storages<0, 0>, Depth::Detail},
+    {pack_storages<0, 1>, Depth::Detail},
+    {pack_storages<1, 0>, Depth::Detail},
+    {pack_storages<1, 1>, Depth::Detail},
+    // A view as complex numbers, or as a wider dtype, needs even strides and offsets.
+    {pack_storages<2, 2>, Depth::Detail},
+    {trim_storage_ends, Depth::Detail},
     {use_real_literals, Depth::Detail},
     {use_plain_literals, Depth::Detail},
     {use_counting_data, Depth::Detail},
@@ -70,6 +78,8 @@ class Search {
       for (const auto& entry : edits) {
         if (entry.depth <= depth) progress |= apply(*entry.edit);
       }
+      // It makes the program longer, so it waits until a loop holds only what the failure needs.
+      if (!progress) progress = apply(unroll_loops);
       // It has many sites, so it waits until there is little left to apply it to.
       if (!progress && test_.swaps_operators) progress = apply(use_plain_operators);
     }

@@ -4,64 +4,21 @@
 #include "program/edits.h"
 #include "program/flow/construct.h"
 #include "reducers/edit.h"
+#include "reducers/edits/blocks.h"
 
 namespace conformance {
 namespace {
 
 using enum Construct;
 
-/// Puts in each statement's place whatever `replacement` gives for it.
-void rewrite(Function& function,
-             const std::function<std::optional<Block>(const Statement&)>& replacement) {
-  for_each_block(function.body, [&](Block& block) {
-    Block rewritten;
-    for (const Statement& statement : block) {
-      std::ranges::move(replacement(statement).value_or(Block{statement}),
-                        std::back_inserter(rewritten));
-    }
-    block = std::move(rewritten);
-  });
-}
-
-Statement binding(const std::string& name, Statement source) {
-  source.results = {name};
-  return source;
-}
-
-Statement binding(const std::string& name, const Argument& value) {
-  return binding(name, make_statement(Let, {value}));
-}
-
-Block joined(Block first, const Block& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-/// A loop's body without the jumps that belong to that loop.
-Block without_jumps(Block body) {
-  std::erase_if(body, [](const Statement& statement) {
-    return construct_of(statement) == Break || construct_of(statement) == Continue;
-  });
-  for (Statement& statement : body) {
-    if (construct_of(statement) == For || construct_of(statement) == While) continue;
-    for (Block& inner : statement.blocks) inner = without_jumps(std::move(inner));
-  }
-  return body;
-}
-
 /// Straight-line code that does some of what a compound statement does.
 std::vector<Block> unwrappings(const Statement& statement) {
   const std::vector<Block>& blocks = statement.blocks;
   switch (construct_of(statement)) {
-    case Def: return {};
-    case While: return {without_jumps(blocks[0])};
+    case Def:
+    case For:
+    case While: return {};
     case Try: return {joined(blocks[0], blocks[2]), joined(blocks[1], blocks[2])};
-    case For: {
-      const std::string& name = statement.results[0];
-      const Statement item = make_statement(GetItem, {statement.arguments[0], literal(0)});
-      return {joined({binding(name, literal(1))}, without_jumps(blocks[0])),
-              joined({binding(name, item)}, without_jumps(blocks[0]))};
-    }
     default: return blocks;
   }
 }

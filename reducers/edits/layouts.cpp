@@ -43,8 +43,8 @@ void trim_storages(Program& program, const Trace& /*trace*/, Sites& sites) {
   }
 }
 
-/// Tensors that overlap cannot move apart, but the elements around them all can go.
-void trim_shared_storages(Program& program, const Trace& /*trace*/, Sites& sites) {
+/// Where the views must stay as they are, the elements before or after them all can still go.
+void trim_storage_ends(Program& program, const Trace& /*trace*/, Sites& sites) {
   for (Storage& storage : program.storages) {
     std::vector<Tensor*> views;
     for (Tensor& tensor : program.tensors) {
@@ -53,7 +53,7 @@ void trim_shared_storages(Program& program, const Trace& /*trace*/, Sites& sites
     const auto is_plain = [&](const Tensor* view) {
       return view->dtype == storage.data.dtype() && element_count(view->sizes) > 0;
     };
-    if (views.size() < 2 || !std::ranges::all_of(views, is_plain)) continue;
+    if (views.empty() || !std::ranges::all_of(views, is_plain)) continue;
     std::int64_t first = storage.data.size();
     std::int64_t last = 0;
     for (const Tensor* view : views) {

@@ -248,7 +248,7 @@ TEST(Reduce, TrimsAStorageAroundTensorsThatOverlap) {
   program.tensors[1].name = "other";
   program.tensors[1].offset = 4;
   Sites all(0, 2);
-  trim_shared_storages(program, {}, all);
+  trim_storage_ends(program, {}, all);
   EXPECT_EQ(program.storages[0].data, Elements(DType::Float32, {4, 5, 6, 7}));
   EXPECT_EQ(initial_values(program, program.tensors[1]), vector_of(DType::Float32, {5, 6, 7}));
 }
