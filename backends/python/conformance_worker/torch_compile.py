@@ -7,6 +7,7 @@ import platform
 import sys
 import uuid
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ import torch._dynamo
 from torch._dynamo.utils import counters
 
 from conformance_worker import switches, vector_isa
+from conformance_worker.build import describe_build
 from conformance_worker.coverage import Coverage
 from conformance_worker.declaration import declare
 from conformance_worker.execution import StepRecord, execute
@@ -61,6 +63,8 @@ class TorchCompile:
 
     def _environment(self) -> dict[str, str]:
         environment = {"torch": str(torch.__version__), "python": platform.python_version()}
+        if build := describe_build(Path(torch.__file__).parent, environment["torch"]):
+            environment["build"] = build
         if self._options.get("device") == "cuda":
             environment["device"] = torch.cuda.get_device_name()
         elif self._backend == "inductor":
