@@ -1,5 +1,9 @@
 #include "campaign/replay.h"
 
+#include <algorithm>
+
+#include <fmt/format.h>
+
 #include "campaign/scripts/judge_script.h"
 #include "campaign/triage/cause.h"
 #include "program/error.h"
@@ -9,6 +13,8 @@ namespace conformance {
 namespace {
 
 constexpr int attempts = 3;
+/// The entry of an environment that says how a compiler differs from its release.
+constexpr const char* build_key = "build";
 
 TestResult test_once(Tester& tester, const Target& target, const Finding& finding) {
   if (!finding.earlier.empty()) {
@@ -31,6 +37,7 @@ TestResult test_once(Tester& tester, const Target& target, const Finding& findin
 
 std::string release_of(const Declaration& declaration, const Target& target) {
   if (!declaration.release.empty()) return declaration.release;
+  // The protocol lets a worker name nothing but its versions.
   for (const char* package : {"torch", "jaxlib"}) {
     if (declaration.environment.contains(package))
       return package + (" " + declaration.environment.at(package));
@@ -38,10 +45,30 @@ std::string release_of(const Declaration& declaration, const Target& target) {
   return target.backend.name.substr(0, target.backend.name.find(':'));
 }
 
+std::string overrides_of(const Target& target, const Finding& finding) {
+  std::string text;
+  for (const auto& [key, value] : target.options) {
+    const auto own = finding.options.find(key);
+    if (own != finding.options.end() && own->second == value) continue;
+    text += fmt::format("{}{}={}", text.empty() ? " with " : ", ", key, value);
+  }
+  return text;
+}
+
+Replay untried(const Declaration& declaration, const Target& target, const Finding& finding) {
+  const auto build = declaration.environment.find(build_key);
+  Replay replay{.release = release_of(declaration, target),
+                .is_own_build = build != declaration.environment.end(),
+                .overrides = overrides_of(target, finding)};
+  if (replay.is_own_build) replay.release += fmt::format(" ({})", build->second);
+  replay.release += replay.overrides;
+  return replay;
+}
+
 }  // namespace
 
 Replay replay(Tester& tester, const Target& target, const Finding& finding) {
-  Replay replay{release_of(tester.declaration(target), target)};
+  Replay replay = untried(tester.declaration(target), target, finding);
   int passes = 0;
   int failures = 0;
   bool same = false;
@@ -63,6 +90,15 @@ Replay replay(Tester& tester, const Target& target, const Finding& finding) {
     replay.recurrence = Recurrence::Passes;
   }
   return replay;
+}
+
+bool decides_status(const Replay& replay, const std::vector<std::string>& targets) {
+  // An identity is JSON, where these quotes can stand only around a key.
+  const auto is_own_build = [key = fmt::format("\"{}\":", build_key)](const std::string& target) {
+    return target.find(key) != target.npos;
+  };
+  return replay.overrides.empty() &&
+         (!replay.is_own_build || std::ranges::all_of(targets, is_own_build));
 }
 
 Status status_after(Status before, Recurrence recurrence) {

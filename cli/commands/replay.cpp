@@ -25,6 +25,8 @@ struct Row {
   std::vector<Replay> replays;
   /// Why it could not run on some installation. The other findings still can.
   std::optional<std::string> obstacle;
+  /// It passed last on a build or with options that say nothing of its status.
+  bool passes_elsewhere = false;
 
   bool fails_anywhere() const {
     return std::ranges::any_of(replays, still_fails, &Replay::recurrence);
@@ -39,9 +41,9 @@ std::string table(const std::vector<Row>& rows) {
     }
   }
   std::string text = fmt::format("{:8}{:12}", "id", "status");
-  for (const std::string& release : releases) text += fmt::format("{:16} ", release);
+  for (const std::string& release : releases) text += fmt::format("{:16} ", printable(release));
   text += "title\n";
-  for (const auto& [finding, target, replays, obstacle] : rows) {
+  for (const auto& [finding, target, replays, obstacle, passes_elsewhere] : rows) {
     text += fmt::format("{:8}{:12}", finding.id, name_of(finding.status));
     for (const std::string& release : releases) {
       const auto replay = std::ranges::find(replays, release, &Replay::release);
@@ -65,8 +67,8 @@ class ReplayFindings : public Command {
                        "An installation to test; the last one given decides a finding's status",
                        pythons_);
     arguments.repeated("--backend A[,B...]", "Only the findings of these back ends", backends_);
-    arguments.repeated("--option [BACKEND:]KEY=VALUE", "Override a finding's own options",
-                       options_);
+    arguments.repeated("--option [BACKEND:]KEY=VALUE",
+                       "Override a finding's own options; its status then stays", options_);
     flags_.declare_known(arguments);
     flags_.declare_limits(arguments);
     flags_.declare_jobs(arguments);
@@ -152,8 +154,14 @@ class ReplayFindings : public Command {
     }
     // An interrupted replay may not have reached the installation that decides.
     if (!row.replays.empty() && !row.obstacle && !stop_requested()) {
-      finding.status = status_after(finding.status, row.replays.back().recurrence);
-      store.set_status(finding.id, finding.status);
+      const Replay& last = row.replays.back();
+      if (decides_status(last, store.targets_of(finding.id))) {
+        finding.status = status_after(finding.status, last.recurrence);
+        store.set_status(finding.id, finding.status);
+      } else {
+        row.passes_elsewhere =
+            last.recurrence == Recurrence::Passes && finding.status != Status::Fixed;
+      }
     }
     finding.known = known.label(finding);
     refresh_report(finding_folder(store.folder(), finding), finding);
@@ -163,6 +171,12 @@ class ReplayFindings : public Command {
     if (!json_) {
       fmt::print("{}{} of {} still failing.\n", rows.empty() ? "" : table(rows) + '\n',
                  summary.harvest.findings.size(), counted(rows.size(), "finding"));
+      if (const auto count = std::ranges::count(rows, true, &Row::passes_elsewhere)) {
+        fmt::print(
+            "Not marked as fixed, since the pass was on a changed build or with other "
+            "options: {}.\n",
+            counted(count, "finding"));
+      }
       return;
     }
     Json json = summary.json();
