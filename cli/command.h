@@ -33,6 +33,8 @@ std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> reduce_command();
 std::unique_ptr<Command> replay_command();
 std::unique_ptr<Command> report_command();
+std::unique_ptr<Command> mark_command();
+std::unique_ptr<Command> bisect_command();
 std::unique_ptr<Command> merge_command();
 std::unique_ptr<Command> gen_command();
 std::unique_ptr<Command> bundle_command();

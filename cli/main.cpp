@@ -13,9 +13,9 @@ namespace {
 
 ExitStatus dispatch(int count, char** values) {
   std::vector<std::unique_ptr<Command>> commands;
-  for (const auto make :
-       {fuzz_command, run_command, check_command, reduce_command, replay_command, report_command,
-        merge_command, gen_command, bundle_command, compile_command, ops_command, doctor_command}) {
+  for (const auto make : {fuzz_command, run_command, check_command, reduce_command, replay_command,
+                          report_command, mark_command, bisect_command, merge_command, gen_command,
+                          bundle_command, compile_command, ops_command, doctor_command}) {
     commands.push_back(make());
   }
   const auto report = [](const char* kind, const std::exception& error, ExitStatus status) {

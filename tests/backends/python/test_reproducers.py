@@ -8,8 +8,8 @@ import traceback
 
 import faulty_backend
 import pytest
-from conformance_worker.declaration import declare
 import torch._dynamo
+from conformance_worker.declaration import declare
 from conformance_worker.tensors import Memory, describe
 
 BACKEND = "dynamo:faulty_backend:backend"
