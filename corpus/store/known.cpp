@@ -66,6 +66,9 @@ void KnownBugs::load(const std::filesystem::path& path) {
 }
 
 std::optional<std::string> KnownBugs::label(const Finding& finding) const {
+  if (finding.mark != Mark::Open) {
+    return finding.mark_label.empty() ? std::string(name_of(finding.mark)) : finding.mark_label;
+  }
   for (const Entry& entry : entries_) {
     if (entry.shows_like(finding) && entry.has_cause_of(finding) && entry.has_name_of(finding)) {
       return entry.label;
