@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "campaign/triage/cause.h"
 #include "campaign/triage/draft.h"
 #include "campaign/triage/finding_folder.h"
 #include "program/files.h"
@@ -17,14 +16,22 @@ bool Filing::may_join(const Finding& finding, const Judgement& failure) const {
 }
 
 Causes Filing::name(Tester& tester, Finding& draft, const Causes& causes) const {
+  const std::string kind = symptom_kind(draft.judgement);
+  const auto must_stay_apart = [&](const std::optional<Finding>& other) {
+    if (!other || may_join(*other, draft.judgement)) return false;
+    if (kind == symptom_kind(other->judgement)) draft.degree = Degree::Gross;
+    return true;
+  };
   Causes own = with_degree(draft, causes);
+  draft.other_ids.insert(id_of(causes.front()));
   for (std::string& cause : own) {
-    const std::optional<Finding> taken = finding_with(cause);
-    if (!taken || may_join(*taken, draft.judgement)) continue;
-    const std::string kind = symptom_kind(draft.judgement);
-    if (kind == symptom_kind(taken->judgement)) draft.degree = Degree::Gross;
+    if (!must_stay_apart(finding_with(cause))) continue;
     cause += " showing as " + kind;
+    draft.other_ids.clear();
   }
+  std::erase_if(draft.other_ids, [&](const std::string& id) {
+    return store_.has_finding(id) && must_stay_apart(store_.finding(id));
+  });
   draft.id = id_of(own.front());
   describe_finding(tester, draft);
   return own;
@@ -52,6 +59,7 @@ void Filing::publish(Suspect& suspect, Finding finding, const Causes& causes, bo
   if (join(suspect, causes)) return;
   const bool is_new = suspect.draft.id.empty();
   if (is_new) finding.id = fresh_id(store_, causes.front());
+  finding = store_.marked(std::move(finding));
   finding.known = known_.label(finding);
   write_finding(finding_folder(store_.folder(), finding), finding);
   suspect.draft = std::move(finding);
@@ -63,6 +71,7 @@ void Filing::adopt(const std::string& target, Finding finding) {
   const std::string cause = cause_of(finding);
   const std::scoped_lock lock(mutex_);
   finding.id = store_.finding_with_cause(cause).value_or(fresh_id(store_, cause));
+  finding = store_.marked(std::move(finding));
   finding.known = known_.label(finding);
   write_finding(finding_folder(store_.folder(), finding), finding);
   store_.add_finding(target, cause, finding);

@@ -78,6 +78,7 @@ std::optional<std::int64_t> Store::add_failure(const std::string& target,
     if (cause) {
       if (const auto finding = database.text(select_cause, *cause)) {
         add_hits(*finding, target, hits);
+        keep_duplicate(*finding, draft.program);
         return std::nullopt;
       }
       if (const auto row = database.integer(
@@ -163,6 +164,7 @@ void Store::dismiss(const Suspect& suspect) {
 void Store::merge_into(const Suspect& suspect, const std::string& finding_id) {
   Database& database = *database_;
   database.transact([&] {
+    keep_duplicate(finding_id, suspect.draft.program);
     add_hits(finding_id, suspect.target,
              *database.integer("SELECT hits FROM suspects WHERE row = ?", suspect.row));
     database.execute("DELETE FROM suspects WHERE row = ?", suspect.row);
@@ -229,8 +231,8 @@ bool Store::has_finding(const std::string& id) const {
 }
 
 Finding Store::finding(const std::string& id) const {
-  return parse_record(*database_->transact(
-      [&] { return database_->text("SELECT record FROM findings WHERE id = ?", id); }));
+  return marked(parse_record(*database_->transact(
+      [&] { return database_->text("SELECT record FROM findings WHERE id = ?", id); })));
 }
 
 std::vector<Finding> Store::findings(const std::vector<std::string>& targets) const {
@@ -252,6 +254,7 @@ std::vector<Finding> Store::select_findings(const std::string& targets) const {
       finding.status = database_->enumerator<Status>(rows.getColumn(2));
       finding.first_seen = rows.getColumn(3).getInt64();
       finding.last_seen = rows.getColumn(4).getInt64();
+      read_mark(finding);
       SQLite::Statement replays =
           database_->query("SELECT release, result FROM replays WHERE finding = ?", finding.id);
       while (replays.executeStep()) {

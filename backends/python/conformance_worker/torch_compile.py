@@ -1,12 +1,11 @@
 """torch.compile as a back end."""
 
-import functools
 import gc
 import importlib
 import platform
 import sys
 import uuid
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,12 +13,14 @@ import torch._dynamo
 from torch._dynamo.utils import counters
 
 from conformance_worker import switches, vector_isa
+from conformance_worker.build import describe_build
 from conformance_worker.coverage import Coverage
 from conformance_worker.declaration import declare
 from conformance_worker.execution import StepRecord, execute
 from conformance_worker.failures import declared_limitation, describe_failure
+from conformance_worker.parts.experiment import Experiment
 from conformance_worker.process_state import ProcessState
-from conformance_worker.protocol import Json, UnavailableError, UsageError
+from conformance_worker.protocol import Announce, Json, UnavailableError, UsageError
 from conformance_worker.toolchain_cache import ToolchainCache
 from conformance_worker.vendor import Vendor, adopt
 
@@ -69,6 +70,8 @@ class TorchCompile:
 
     def _environment(self) -> dict[str, str]:
         environment = {"torch": str(torch.__version__), "python": platform.python_version()}
+        if build := describe_build(Path(torch.__file__).parent, environment["torch"]):
+            environment["build"] = build
         if self._options.get("device") == "cuda":
             environment["device"] = torch.cuda.get_device_name()
         elif self._backend == "inductor":
@@ -76,14 +79,16 @@ class TorchCompile:
                 environment["vector ISA"] = vector_isa.picked_isa()
         return environment
 
-    def run(self, request: Json, announce: Callable[[str], None]) -> Json:
+    def run(self, request: Json, announce: Announce) -> Json:
         if request.get("coverage") and self._coverage is None:
             self._coverage = Coverage()
         layer = request.get("layer", self._name)
         backend = self._layers.get(layer) or find_backend(layer)
         for vendor in self._vendors:
             vendor.begin(request.get("off", []))
-        outcome = self._run(request["program"], request["python"], backend, announce)
+        experiment = Experiment(request, backend, announce)
+        outcome = self._run(request["program"], request["python"], experiment, announce)
+        outcome |= experiment.reply()
         if request.get("parts") and isinstance(backend, Vendor):
             outcome["parts"] = backend.parts()
         if request.get("coverage") and self._coverage is not None:
@@ -93,9 +98,7 @@ class TorchCompile:
             outcome["spoils_worker"] = True
         return outcome
 
-    def _run(
-        self, program: Json, source: str, backend: Any, announce: Callable[[str], None]
-    ) -> Json:
+    def _run(self, program: Json, source: str, experiment: Experiment, announce: Announce) -> Json:
         try:
             values = self._settings(program)
         except UsageError as error:
@@ -113,10 +116,8 @@ class TorchCompile:
 
         announce("compiled")
         _forget_compilations()
-        arguments = switches.compile_arguments(values)
         with switches.configured(values):
-            wrap = functools.partial(torch.compile, backend=backend, **arguments)
-            compiled = execute(program, source, wrap)
+            compiled = experiment.execute(switches.compile_arguments(values), eager)
         outcome["compiled"] = to_json(compiled)
         outcome["fallbacks"] = sum(counters["graph_break"].values())
         if reason := _why_unsupported(compiled, fullgraph=bool(values.get("fullgraph"))):
