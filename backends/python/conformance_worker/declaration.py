@@ -94,17 +94,17 @@ def declare(name: str, environment: dict[str, str], own: Json, options: Iterable
     if "control" in own and control not in layers[:-1]:
         raise UsageError(f"{name}: its control must be one of {', '.join(layers[:-1])}")
     is_vectorized = environment.get("vector ISA", vector_isa.SCALAR) != vector_isa.SCALAR
-    declaration = {
+    return {
         "release": f"torch {environment['torch']}",
         "shares_gradient_formulas": True,
         # This worker has shown that vector code builds, which Inductor takes long to show again.
         "reproducer_variables": {"TORCHINDUCTOR_VEC_ISA_OK": "1"} if is_vectorized else {},
-        **own,
+        **{key: value for key, value in own.items() if key != "parts"},
         "environment": own.get("environment", {}) | environment,
         "layers": layers,
         "control": control,
         "options": [*switches.option_patterns(), *own.get("options", ())],
-        "answers": ["coverage", "scripts"],
+        "answers": ["coverage", "parts", "scripts"],
         "reports": {
             "torch_compile": {layer: _argument(layer) for layer in layers},
             "settings": switches.setting_names() | dict.fromkeys(options, "options"),
@@ -112,9 +112,6 @@ def declare(name: str, environment: dict[str, str], own: Json, options: Iterable
             **own.get("reports", {}),
         },
     }
-    if declaration.pop("parts", None):
-        declaration["answers"] = sorted({*declaration["answers"], "parts"})
-    return declaration
 
 
 def layers_of(name: str, own: Json) -> list[str]:
