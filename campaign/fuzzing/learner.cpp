@@ -1,6 +1,7 @@
 #include "campaign/fuzzing/learner.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "program/catalogue.h"
@@ -21,10 +22,10 @@ constexpr int recheck_period = 10;
 constexpr int spot_check_period = 100;
 constexpr std::size_t max_examples = 1000;
 
-/// A demand is left out if this share of the cases with it is refused, and several times the share
-/// of the others. Nothing is, while all that is still refused is slight.
-constexpr double telling_rate = 0.25;
-constexpr double telling_ratio = 3;
+/// A demand is left out if at least this share of the cases with it is refused, and that is as
+/// surprising as chance is about once in 200 times. Nothing is, while refusals are few.
+constexpr double telling_rate = 0.15;
+constexpr double telling_surprise = 7;
 constexpr double slight_rate = 0.02;
 
 /// The likeliest first.
@@ -32,6 +33,14 @@ constexpr std::array usual_dtypes = {
     DType::Float32,    DType::Float64, DType::Float16,  DType::BFloat16, DType::Complex64,
     DType::Complex128, DType::Int32,   DType::Int64,    DType::Int8,     DType::UInt8,
     DType::Int16,      DType::Bool,    DType::Complex32};
+
+/// The G statistic of so many refusals in so many cases, where `usual_rate` is expected.
+double surprise_at(double refusals, double cases, double usual_rate) {
+  const auto term = [](double seen, double expected) {
+    return seen == 0 ? 0 : seen * std::log(seen / expected);
+  };
+  return 2 * (term(refusals, cases * usual_rate) + term(cases - refusals, cases * (1 - usual_rate)));
+}
 
 bool is_form(const std::string& demand) { return demand.ends_with(')'); }
 
@@ -162,7 +171,7 @@ void Learner::blame(const Demands& refused) {
       static_cast<double>(std::ranges::count_if(examples_, &Example::refused));
   if (all_refusals < slight_rate * all) return;
   const std::string* culprit = nullptr;
-  double best = telling_rate;
+  double best = telling_surprise;
   for (const std::string& demand : refused) {
     double cases = 0;
     double refusals = 0;
@@ -171,14 +180,14 @@ void Learner::blame(const Demands& refused) {
       cases += 1;
       refusals += example.refused ? 1 : 0;
     }
-    // The extra cases make a rate that rests on few examples count for less.
-    const double rate = refusals / (cases + 1);
+    // The extra cases keep a rate that rests on few examples away from 0 and 1.
     const double rate_without = (all_refusals - refusals + 1) / (all - cases + 2);
-    // A form shuts out little, so less evidence will do.
-    if (refusals < (is_form(demand) ? 2 : 3)) continue;
-    if (rate <= best || rate < telling_ratio * rate_without) continue;
+    if (refusals < 2 || refusals < cases * std::max(telling_rate, 2 * rate_without)) continue;
+    const double surprise = surprise_at(refusals, cases, rate_without);
+    // Of two that predict equally well, a form shuts out less.
+    if (surprise < best || (surprise == best && !is_form(demand))) continue;
     culprit = &demand;
-    best = rate;
+    best = surprise;
   }
   if (culprit == nullptr) return;
   lesson_.avoided.insert(*culprit);
