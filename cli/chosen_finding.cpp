@@ -49,7 +49,7 @@ Finding chosen_finding(const Store& store, const std::string& typed) {
       [&](const Finding& finding) { return finding.id == id; },
       [&](const Finding& finding) { return finding.id.starts_with(id); },
       [&](const Finding& finding) {
-        return std::ranges::count(finding.aliases, id, &Alias::id) > 0;
+        return finding.other_ids.contains(id);
       }};
   for (const auto& fits : readings) {
     std::vector<Finding> matches;

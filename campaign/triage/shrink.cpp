@@ -22,15 +22,19 @@ bool shrink_on_layer(Tester& tester, const Target& target, const Target& layer, 
   return true;
 }
 
-/// Whether a failure needs a wide dtype is part of its cause, and one attempt tells.
-void try_usual_widths(Tester& tester, const Target& target, Finding& draft) {
+/// Wide dtypes or odd data that a failure does not need would pass for a part of its cause, and
+/// would mislead the search for bystanders. One attempt for each tells.
+void make_ordinary(Tester& tester, const Target& target, Finding& draft) {
   const ReductionTest test = test_of(tester, target, draft);
-  Program program = draft.program;
-  Sites all(0, std::numeric_limits<std::size_t>::max());
-  use_usual_widths(program, {}, all);
-  if (traits_of(program) != traits_of(draft.program) && repair(program, test) &&
-      test.still_fails(program)) {
-    draft.program = std::move(program);
+  for (Edit* edit : {use_usual_widths, use_counting_data}) {
+    const std::optional<Trace> trace = tester.trace(draft.program);
+    if (!trace) return;
+    Program program = draft.program;
+    Sites all(0, std::numeric_limits<std::size_t>::max());
+    edit(program, *trace, all);
+    if (program != draft.program && repair(program, test) && test.still_fails(program)) {
+      draft.program = std::move(program);
+    }
   }
 }
 
@@ -76,7 +80,7 @@ void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
   // A finding is known by what its structure needs, so that stays when its detail is reduced.
   if (std::exchange(draft.unreduced, false)) {
     draft.other_ids.insert(id_of(cause_in_format_1(draft)));
-    try_usual_widths(tester, hasty, draft);
+    make_ordinary(tester, hasty, draft);
     blame(tester, layer, draft);
     draft.needs = needs_of(draft);
   } else if (traits_of(draft.program) != traits_of(before)) {
