@@ -48,6 +48,13 @@ struct LayerVerdict {
   Verdict verdict = Verdict::Pass;
 };
 
+/// The result in which a finding has wrong values.
+struct WrongTensor {
+  DType dtype = DType::Float32;
+  /// The judge accepts no element that PyTorch's default tolerances would refuse.
+  bool is_tight = false;
+};
+
 /// An id and a title by which a known-bugs file may refer to a finding.
 struct Alias {
   std::string id;
@@ -85,6 +92,7 @@ struct Finding {
   /// These are of `program`.
   Judgement judgement;
   std::vector<Use> uses;
+  std::optional<WrongTensor> wrong_tensor;
   std::vector<NearVariant> near_variants;
   /// The back end's cheapest layer that fails in this way.
   std::optional<std::string> first_failing_layer;

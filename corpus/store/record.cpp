@@ -34,6 +34,9 @@ std::string print_record(const Finding& finding) {
     json["program"] = to_json(finding.program, DataStyle::Packed);
     json["original"] = to_json(finding.original, DataStyle::Packed);
   }
+  if (const auto& tensor = finding.wrong_tensor) {
+    json["wrong_tensor"] = {{"dtype", name_of(tensor->dtype)}, {"tight", tensor->is_tight}};
+  }
   for (const auto& [change, passes] : finding.near_variants) {
     json["near_variants"].push_back({{"change", change}, {"passes", passes}});
   }
@@ -80,6 +83,9 @@ Finding parse_record(std::string_view text) {
   if (const auto program = node.find("program")) {
     finding.program = read_program(*program);
     finding.original = read_program(node["original"]);
+  }
+  if (const auto tensor = node.find("wrong_tensor")) {
+    finding.wrong_tensor = {(*tensor)["dtype"].enumerator<DType>(), tensor->flag("tight")};
   }
   finding.near_variants = node.map("near_variants", [](const JsonNode& variant) {
     return NearVariant{variant["change"].string(), variant.flag("passes")};
