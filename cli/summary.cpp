@@ -10,6 +10,7 @@
 #include "cli/progress.h"
 #include "program/json/layout.h"
 #include "program/output.h"
+#include "reports/severity.h"
 
 namespace conformance {
 namespace {
@@ -18,11 +19,20 @@ constexpr std::size_t max_shown_reasons = 3;
 
 bool is_unknown(const Finding& finding) { return !finding.known; }
 
+std::vector<Finding> ranked(std::vector<Finding> findings) {
+  rank(findings);
+  return findings;
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 std::string finding_text(const Finding& finding) {
   constexpr std::string_view indent = "          ";
+  const Severity severity = severity_of(finding);
   return fmt::format(
-      "  {}  {}: {} on {}, {}, {}{}\n{}{}\n{}", finding.id, finding.status,
+      "  {}  {}: {} on {}, {}{}, {}{}\n{}{}\n{}", finding.id, finding.status,
       finding.judgement.verdict, finding.backend,
+      name_of(severity) == name_of(finding.judgement.verdict) ? "" : fmt::format("{}, ", severity),
       counted(operator_count(finding.program), "operator"), counted(finding.hits, "hit"),
       finding.known ? ", known: " + *finding.known : "", indent, printable(finding.title),
       finding.evidence.empty() ? "" : fmt::format("{}{}\n", indent, finding.evidence));
@@ -133,20 +143,27 @@ Json Summary::json() const {
                {"unfinished", harvest.unfinished},
                {"unconfirmed", harvest.unconfirmed}};
   if (seed) json["seed"] = *seed;
-  for (const Finding& finding : harvest.findings) json["findings"].push_back(this->json(finding));
+  for (const Finding& finding : ranked(harvest.findings))
+    json["findings"].push_back(this->json(finding));
   return json;
 }
 
 Json Summary::json(const Finding& finding) const {
+  const Part culprit = finding.culprit.value_or(Part{});
   return {{"id", finding.id},
           {"backend", finding.backend},
           {"verdict", name_of(finding.judgement.verdict)},
+          {"severity", name_of(severity_of(finding))},
+          {"symptom", finding.symptom},
+          {"layer", text_or_null(finding.first_failing_layer.value_or(""))},
+          {"culprit", text_or_null(culprit.name)},
+          {"culprit_source", text_or_null(culprit.source)},
           {"ops", operator_count(finding.program)},
           {"hits", finding.hits},
           {"title", finding.title},
           {"status", name_of(finding.status)},
           {"earlier", finding.earlier.size()},
-          {"evidence", finding.evidence.empty() ? Json() : Json(finding.evidence)},
+          {"evidence", text_or_null(finding.evidence)},
           {"releases", finding.releases},
           {"known", finding.known ? Json(*finding.known) : Json()},
           {"dir", folder ? Json(finding_folder(*folder, finding).string()) : Json()}};
@@ -154,7 +171,7 @@ Json Summary::json(const Finding& finding) const {
 
 std::string Summary::text() const {
   std::string text = counts_text(counts);
-  const std::vector<Finding>& findings = harvest.findings;
+  const std::vector<Finding> findings = ranked(harvest.findings);
   if (!findings.empty()) {
     text += fmt::format("\n{}:\n", counted(findings.size(), "finding"));
     for (const Finding& finding : findings) text += finding_text(finding);
