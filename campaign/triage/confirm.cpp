@@ -6,6 +6,7 @@
 #include "campaign/triage/finding_folder.h"
 #include "campaign/workers/launch.h"
 #include "reports/reproducer.h"
+#include "reports/tolerances.h"
 
 namespace conformance {
 namespace {
@@ -59,6 +60,11 @@ void prepare_report(Tester& tester, const Target& target, Finding& finding) {
   BackendLink& link = tester.link(target);
   finding.versions = link.versions(tester.deadline());
   if (finding.script) return;
+  const std::optional<Expectation> expectation = has_wrong_elements(finding.judgement)
+                                                     ? tester.reference().expect(finding.program)
+                                                     : std::nullopt;
+  finding.wrong_tensor =
+      expectation ? wrong_tensor_of(*expectation, finding.judgement) : std::nullopt;
   // A worker that died or hung on the program would only do so again.
   const bool can_be_asked =
       finding.earlier.empty() && !finding.needs_worker && !ends_worker(finding.judgement);
