@@ -50,10 +50,14 @@ class Reduce : public Command {
   }
 
   void submit(Tester& tester, const Target& target, const Subject& subject, Triage& triage) {
+    const auto adopt = [&](Finding finding) {
+      finding.versions = tester.link(target).versions(tester.deadline());
+      triage.adopt(target, std::move(finding));
+    };
     if (!test_.empty()) {
       const Finding finding = reduce_by_command(tester, target, subject, test_);
       tally_.add(target.backend.name, {finding.judgement}, subject.name());
-      triage.adopt(target, finding);
+      adopt(finding);
       return;
     }
     const auto [result, script_finding] = subject.test(tester, target);
@@ -65,7 +69,7 @@ class Reduce : public Command {
                    "note: its repro.py does not show that by itself; `conformance check` on the "
                    "script does\n");
       }
-      triage.adopt(target, *script_finding);
+      adopt(*script_finding);
     } else if (is_failure(result.judgement.verdict)) {
       triage.submit(tester, target, subject.program(), result.judgement, subject.name());
     }

@@ -20,7 +20,7 @@ def declare(name: str, environment: dict[str, str]) -> Json:
         "control": "" if is_pytorch else _DYNAMO_ALONE,
         "shares_gradient_formulas": True,
         "options": switches.option_patterns(),
-        "answers": ["coverage", "scripts"],
+        "answers": ["coverage", "scripts", "versions"],
         "reports": {
             "torch_compile": {layer: _argument(layer) for layer in layers},
             "settings": switches.setting_names(),

@@ -13,7 +13,7 @@ import torch
 import torch._dynamo
 from torch._dynamo.utils import counters
 
-from conformance_worker import switches, vector_isa
+from conformance_worker import switches, vector_isa, versions
 from conformance_worker.coverage import Coverage
 from conformance_worker.declaration import declare
 from conformance_worker.execution import StepRecord, execute
@@ -69,6 +69,8 @@ class TorchCompile:
         return environment
 
     def run(self, request: Json, announce: Callable[[str], None]) -> Json:
+        if request.get("versions"):
+            return {"versions": versions.collect_env()}
         if request.get("coverage") and self._coverage is None:
             self._coverage = Coverage()
         backend = find_backend(request["layer"]) if "layer" in request else self._backend
