@@ -102,7 +102,8 @@ std::string torch_script_after_others(const Finding& finding) {
     scripts.push_back(without_docstring({.backend = finding.backend,
                                          .options = finding.options,
                                          .rules = finding.rules,
-                                         .program = program}));
+                                         .program = program,
+                                         .first_failing_layer = finding.first_failing_layer}));
   }
   return fmt::format(R"({}
 import contextlib
@@ -129,6 +130,8 @@ for source in EARLIER:
 
 }  // namespace
 
+bool is_for_pytorch(const Finding& finding) { return finding.rules.tracker == "pytorch"; }
+
 bool has_torch_script(const Finding& finding) {
   return finding.rules.torch_compile.contains(finding.backend);
 }
@@ -144,6 +147,14 @@ std::string check_command(const Finding& finding) {
 bool reproducer_runs_conformance(const Finding& finding) {
   return !finding.own_reproducer && !finding.script &&
          (finding.needs_worker || !has_torch_script(finding));
+}
+
+std::optional<std::string> regression_test(const Finding& finding) {
+  const bool is_one_program = !finding.own_reproducer && !finding.script && finding.earlier.empty();
+  if (!is_for_pytorch(finding) || !is_one_program || reproducer_runs_conformance(finding)) {
+    return std::nullopt;
+  }
+  return script::torch_test(finding);
 }
 
 std::string reproducer(const Finding& finding) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "corpus/finding.h"
@@ -15,6 +16,13 @@ std::string reproducer(const Finding& finding);
 
 /// Whether it is of the second kind.
 bool reproducer_runs_conformance(const Finding& finding);
+
+/// The text of `test.py`, which fails exactly while the bug is there. A finding has one if it is
+/// for PyTorch's tracker, and its program shows the bug by itself.
+std::optional<std::string> regression_test(const Finding& finding);
+
+/// Whether the finding's report follows the template of PyTorch's tracker.
+bool is_for_pytorch(const Finding& finding);
 
 /// The shell command that judges the finding's `case.json`.
 std::string check_command(const Finding& finding);

@@ -34,6 +34,7 @@ std::map<std::string, std::string> finding_files(const Finding& finding) {
     files["original.json"] = print_case(finding.original);
   }
   files["repro.py"] = reproducer(finding);
+  if (auto test = regression_test(finding)) files["test.py"] = *std::move(test);
   files["report.md"] = markdown_report(finding);
   return files;
 }
@@ -62,7 +63,9 @@ void write_finding(const fs::path& folder, const Finding& finding) {
 
 void refresh_report(const fs::path& folder, const Finding& finding) {
   if (!fs::exists(folder)) return write_finding(folder, finding);
-  Ledger(campaign_of(folder)).write(folder / "report.md", markdown_report(finding));
+  Ledger ledger(campaign_of(folder));
+  ledger.write(folder / "report.md", markdown_report(finding));
+  if (const auto test = regression_test(finding)) ledger.write(folder / "test.py", *test);
 }
 
 }  // namespace conformance

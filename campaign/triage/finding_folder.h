@@ -12,7 +12,8 @@ std::string fresh_id(const Store& store, const std::string& cause);
 
 std::filesystem::path finding_folder(const std::filesystem::path& campaign, const Finding& finding);
 
-/// The contents of `case.json`, `original.json`, `repro.py` and `report.md`.
+/// The contents of `case.json`, `original.json`, `repro.py`, `test.py` and `report.md`, where the
+/// finding has them.
 std::map<std::string, std::string> finding_files(const Finding& finding);
 
 /// Writes those into a scratch folder.
@@ -22,7 +23,7 @@ void write_finding_files(const std::filesystem::path& folder, const Finding& fin
 /// files that the user has added or edited stay: see `Ledger::write`.
 void write_finding(const std::filesystem::path& folder, const Finding& finding);
 
-/// Rewrites `report.md` alone, or the whole folder if it has been removed.
+/// Rewrites `report.md` and `test.py` alone, or the whole folder if it has been removed.
 void refresh_report(const std::filesystem::path& folder, const Finding& finding);
 
 }  // namespace conformance

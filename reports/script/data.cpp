@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "program/python/literals.h"
+#include "reports/script/baseline.h"
 
 namespace conformance::script {
 namespace {
@@ -151,15 +152,21 @@ Lines surrounded(std::string_view before, Lines expression, std::string_view aft
   return expression;
 }
 
-Lines tensor_expression(const Program& program, const Tensor& tensor) {
+Lines cast_tensor(const Elements& data, const Shape& sizes, bool requires_grad,
+                  const std::string& cast) {
+  const Lines lines = new_tensor(data, sizes, requires_grad);
+  return cast.empty() || !is_narrow(data.dtype()) ? lines : surrounded(cast + "(", lines, ")");
+}
+
+Lines tensor_expression(const Program& program, const Tensor& tensor, const std::string& cast) {
   const Storage& storage = program.storage(tensor.storage);
   const bool parameter = is_parameter(program, tensor);
   const bool plain = is_plain(program, tensor);
   if (plain && !tensor.conj && !tensor.neg && !parameter) {
-    return new_tensor(storage.data, tensor.sizes, tensor.requires_grad);
+    return cast_tensor(storage.data, tensor.sizes, tensor.requires_grad, cast);
   }
   Lines lines =
-      plain ? new_tensor(storage.data, tensor.sizes, false) : Lines{view(tensor, storage)};
+      plain ? cast_tensor(storage.data, tensor.sizes, false, cast) : Lines{view(tensor, storage)};
   if (tensor.conj) lines.back() += ".conj()";
   if (tensor.neg) lines = surrounded("torch._neg_view(", lines, ")");
   if (parameter) {
@@ -172,15 +179,16 @@ Lines tensor_expression(const Program& program, const Tensor& tensor) {
 
 }  // namespace
 
-Lines create_tensors(const Program& program) {
+Lines create_tensors(const Program& program, const std::string& cast) {
   Lines lines;
   std::set<std::string> created;
   for (const Tensor& tensor : program.tensors) {
     if (!is_plain(program, tensor) && created.insert(tensor.storage).second) {
       const Elements& data = program.storage(tensor.storage).data;
-      append(lines, surrounded(tensor.storage + " = ", new_tensor(data, {data.size()}, false), ""));
+      append(lines,
+             surrounded(tensor.storage + " = ", cast_tensor(data, {data.size()}, false, cast), ""));
     }
-    append(lines, surrounded(tensor.name + " = ", tensor_expression(program, tensor), ""));
+    append(lines, surrounded(tensor.name + " = ", tensor_expression(program, tensor, cast), ""));
   }
   return lines;
 }

@@ -8,7 +8,8 @@
 namespace conformance::script {
 
 /// Statements that create the program's tensors, as conformance_worker/tensors.py creates them.
-Lines create_tensors(const Program& program);
+/// Data of less than double precision goes through the function `cast`, if that is not empty.
+Lines create_tensors(const Program& program, const std::string& cast);
 
 /// The variable that those statements leave holding `storage`, which some tensor views.
 std::string storage_variable(const Program& program, const Storage& storage);

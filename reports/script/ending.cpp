@@ -1,71 +1,17 @@
 #include "reports/script/ending.h"
 
 #include <algorithm>
-#include <cmath>
-#include <optional>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "program/python/literals.h"
+#include "reports/script/baseline.h"
 #include "reports/script/data.h"
+#include "reports/script/indices.h"
+#include "reports/script/values.h"
 
 namespace conformance::script {
 namespace {
-
-constexpr std::size_t max_checked_elements = 3;
-
-bool has_nan(std::complex<double> value) {
-  return std::isnan(value.real()) || std::isnan(value.imag());
-}
-
-/// `torch.testing.assert_close` on two numbers, with `rtol=0` and `equal_nan=True`.
-bool is_close(const Scalar& left, const Scalar& right, double tolerance) {
-  const std::complex<double> a = left.to_complex();
-  const std::complex<double> b = right.to_complex();
-  const double gap = std::abs(a - b);
-  return a == b || (has_nan(a) && has_nan(b)) || (std::isfinite(gap) && gap <= tolerance);
-}
-
-/// A little more than `value`, in two digits.
-double rounded_up(double value) {
-  return std::isfinite(value) ? std::strtod(fmt::format("{:.1e}", value * 1.06).c_str(), nullptr)
-                              : 0;
-}
-
-/// An assertion that the wrong element fails and that every result within its bound passes.
-std::string assertion(const WrongElement& element, const std::string& actual,
-                      const std::string& expected) {
-  const std::string got = fmt::format("{}[{}]", actual, element.position);
-  const std::string want = fmt::format("{}[{}]", expected, element.position);
-  const auto assert_close = [&](const std::string& target, double tolerance) {
-    const bool is_nan = has_nan(element.eager.to_complex());
-    return fmt::format("torch.testing.assert_close({}, {}, rtol=0, atol={}{})", got, target,
-                       tolerance, is_nan ? ", equal_nan=True" : "");
-  };
-  if (element.eager.category() <= Category::Integer && element.tolerance == 0) {
-    return fmt::format(R"(assert {0} == {1}, f"{{{0}}} instead of {{{1}}}")", got, want);
-  }
-  const double eager_error = std::abs(element.eager.to_complex() - element.precise.to_complex());
-  const double around_eager = rounded_up(element.tolerance + eager_error);
-  // A NaN in eager need not be the only right answer.
-  const bool has_limit =
-      has_nan(element.eager.to_complex()) && !has_nan(element.precise.to_complex());
-  if (has_limit) {
-    return fmt::format(
-        R"(assert {0} != {0} or {0} == {1}, f"{{{0}}} is neither NaN nor the limit")", got,
-        python_number(element.precise));
-  }
-  if (!is_close(element.compiled, element.eager, around_eager)) {
-    return assert_close(want, around_eager);
-  }
-  if (!is_close(element.compiled, element.precise, element.tolerance)) {
-    return assert_close(python_number(element.precise), element.tolerance) +
-           "  # The result in double precision.";
-  }
-  // The two compare equal, so they differ in the sign of a zero or in which part is NaN.
-  return fmt::format(R"(assert repr({0}) == repr({1}), f"{{{0}}} instead of {{{1}}}")", got, want);
-}
 
 /// The wrong observation, as `run` finds it.
 struct Observed {
@@ -121,8 +67,8 @@ Ending lost_error(const Step& step, const Runs& runs, StepPrinter& steps, const 
   append(last_step, {"except Exception as " + error + ":", "    return " + error, "return None"});
   return {last_step,
           {error + " = " + runs.eager,
-           fmt::format(R"(assert ({1} is None) == ({0} is None), f"only eager raises: {{{0}}}")",
-                       error, runs.compiled)}};
+           script.assert_equal("(" + runs.compiled + " is None)", "(" + error + " is None)",
+                               "only eager raises: {" + error + "}")}};
 }
 
 /// The earlier output to which a discrepancy relates the observed one.
@@ -150,40 +96,58 @@ std::string is_same_draw(const std::string& left, const std::string& right) {
                      left, right);
 }
 
+Lines take_both(const Runs& runs, std::string_view suffix, const Script& script) {
+  return {fmt::format("{} = {}{}", script.name("expected"), runs.eager, suffix),
+          fmt::format("{} = {}{}", script.name("actual"), runs.compiled, suffix)};
+}
+
+Ending wrong_values(const Finding& finding, const Observed& observed, const Runs& runs,
+                    const Script& script) {
+  Ending ending{observed.statements, take_both(runs, "", script)};
+  Compared compared = Compared::Tensors;
+  if (observed.is_scalar) {
+    compared = Compared::Numbers;
+    ending.last_step.push_back("return [" + observed.expression + "]");
+  } else if (const auto selection = Selection::of(finding)) {
+    compared = Compared::Selections;
+    append(ending.last_step, selection->return_values(observed.expression, script));
+  } else {
+    ending.last_step.push_back("return " + observed.expression);
+  }
+  if (!observed.is_scalar && !script.is_test()) {
+    append(ending.verdict, show_baseline(finding, runs.in_double, script));
+  }
+  append(ending.verdict, compare_values(finding, compared, script));
+  return ending;
+}
+
 }  // namespace
 
-Ending compare_runs(const Program& program, const Step& step, const Discrepancy& discrepancy,
-                    const Runs& runs, StepPrinter& steps, const Script& script) {
+Ending compare_runs(const Finding& finding, const Step& step, const Runs& runs, StepPrinter& steps,
+                    const Script& script) {
+  const Program& program = finding.program;
+  const Discrepancy& discrepancy = *finding.judgement.discrepancy;
   if (discrepancy.check == Check::LostError) return lost_error(step, runs, steps, script);
 
   const Observed observed = observe(step, discrepancy, steps, script);
+  if (!discrepancy.elements.empty()) return wrong_values(finding, observed, runs, script);
   const std::string expected = script.name("expected");
   const std::string actual = script.name("actual");
   Ending ending{observed.statements};
   std::string returned = observed.expression;
   const auto take = [&](std::string_view suffix) {
-    ending.verdict = {fmt::format("{} = {}{}", expected, runs.eager, suffix),
-                      fmt::format("{} = {}{}", actual, runs.compiled, suffix)};
+    ending.verdict = take_both(runs, suffix, script);
   };
   const auto assert_equal = [&](std::string_view what) {
-    ending.verdict.push_back(fmt::format(R"(assert {0} == {1}, f"{2} {{{0}}} instead of {{{1}}}")",
-                                         actual, expected, what));
+    ending.verdict.push_back(script.assert_equal(
+        actual, expected, fmt::format("{} {{{}}} instead of {{{}}}", what, actual, expected)));
   };
   switch (discrepancy.check) {
     case Check::Value:
     case Check::Gradient:
     case Check::MutatedInput:
-      if (discrepancy.elements.empty()) {
-        take(" is not None");
-        assert_equal(fmt::format("whether {} has a gradient is", discrepancy.name));
-        break;
-      }
-      if (observed.is_scalar) returned = "[" + returned + "]";
-      take(observed.is_scalar ? "" : ".flatten().tolist()");
-      for (std::size_t index = 0;
-           index < std::min(discrepancy.elements.size(), max_checked_elements); ++index) {
-        ending.verdict.push_back(assertion(discrepancy.elements[index], actual, expected));
-      }
+      take(" is not None");
+      assert_equal(fmt::format("whether {} has a gradient is", discrepancy.name));
       break;
     case Check::DType:
       if (observed.is_scalar) returned = "type(" + returned + ")";

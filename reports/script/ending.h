@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include "program/judgement.h"
-#include "program/program.h"
+#include "corpus/finding.h"
 #include "reports/script/script.h"
 #include "reports/script/steps.h"
 
@@ -20,11 +19,13 @@ struct Ending {
 struct Runs {
   std::string eager;
   std::string compiled;
+  /// Eager, on inputs that are cast to double precision.
+  std::string in_double;
 };
 
 /// The ending for a mismatch at `step`: assertions on the observation that differs, and on no
 /// other.
-Ending compare_runs(const Program& program, const Step& step, const Discrepancy& discrepancy,
-                    const Runs& runs, StepPrinter& steps, const Script& script);
+Ending compare_runs(const Finding& finding, const Step& step, const Runs& runs, StepPrinter& steps,
+                    const Script& script);
 
 }  // namespace conformance::script

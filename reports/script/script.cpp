@@ -7,7 +7,7 @@
 
 namespace conformance::script {
 
-Script::Script(const Program& program) {
+Script::Script(const Program& program, Form form) : form_(form) {
   for (const Storage& storage : program.storages) taken_.insert(storage.name);
   for (const Tensor& tensor : program.tensors) taken_.insert(tensor.name);
   for (const State& state : program.state) taken_.insert(state.name);
@@ -15,6 +15,19 @@ Script::Script(const Program& program) {
   for (const Step& step : program.steps) {
     if (const auto* call = step.as<Call>()) taken_.insert(call->name);
   }
+}
+
+std::string Script::assert_true(const std::string& condition, const std::string& message) const {
+  const std::string text =
+      fmt::format(R"({}"{}")", message.find('{') == message.npos ? "" : "f", message);
+  return is_test() ? fmt::format("{}.assertTrue({}, {})", name("self"), condition, text)
+                   : fmt::format("assert {}, {}", condition, text);
+}
+
+std::string Script::assert_equal(const std::string& actual, const std::string& expected,
+                                 const std::string& message) const {
+  return is_test() ? fmt::format("{}.assertEqual({}, {})", name("self"), actual, expected)
+                   : assert_true(actual + " == " + expected, message);
 }
 
 std::string Script::name(std::string wish) const {

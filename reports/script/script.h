@@ -12,10 +12,19 @@ namespace conformance::script {
 
 inline constexpr std::size_t line_width = 100;
 
-/// What the parts of one script share: the names in use and the modules to import.
+enum class Form { Reproducer, Test };
+
+/// What the parts of one script share: its form, the names in use and the modules to import.
 class Script {
  public:
-  explicit Script(const Program& program);
+  Script(const Program& program, Form form);
+
+  bool is_test() const { return form_ == Form::Test; }
+
+  /// Assertions as the form writes them. A `message` is the inside of an f-string.
+  std::string assert_true(const std::string& condition, const std::string& message) const;
+  std::string assert_equal(const std::string& actual, const std::string& expected,
+                           const std::string& message) const;
 
   /// A name for the script's own use: `wish`, unless the program has taken it.
   std::string name(std::string wish) const;
@@ -25,6 +34,7 @@ class Script {
   Lines imports() const;
 
  private:
+  Form form_;
   std::set<std::string> taken_;
   std::set<std::string> modules_;
 };

@@ -19,10 +19,17 @@ std::string switch_value(const std::string& text) {
   return error == std::errc{} && stop == end ? fmt::format("{}", number) : python_string(text);
 }
 
+/// The cheapest layer that fails has the least of the compiler in it.
+const std::string& backend_argument(const Finding& finding) {
+  const std::map<std::string, std::string>& arguments = finding.rules.torch_compile;
+  const auto layer = arguments.find(finding.first_failing_layer.value_or(finding.backend));
+  return layer != arguments.end() ? layer->second : arguments.at(finding.backend);
+}
+
 }  // namespace
 
 Settings::Settings(const Finding& finding, Switches switches, std::string alias)
-    : backend_(finding.rules.torch_compile.at(finding.backend)),
+    : backend_(backend_argument(finding)),
       settings_(finding.rules.settings),
       switches_(std::move(switches)),
       alias_(std::move(alias)) {}
@@ -37,9 +44,6 @@ std::optional<std::string> Settings::setting_of(const std::string& name) const {
 Lines Settings::assignments() const {
   Lines lines;
   for (const auto& [name, value] : switches_) {
-    if (name == "device") {
-      lines.push_back(fmt::format("torch.set_default_device({})", python_string(value)));
-    }
     const std::string path = setting_of(name).value_or("");
     if (path.empty()) continue;
     const std::size_t dot = path.rfind('.');
@@ -48,6 +52,26 @@ Lines Settings::assignments() const {
             fmt::format("    {} = {}", path, switch_value(value))});
   }
   return lines;
+}
+
+Lines Settings::patches() const {
+  constexpr std::string_view config = ".config.";
+  Lines lines;
+  for (const auto& [name, value] : switches_) {
+    const std::string path = setting_of(name).value_or("");
+    const std::size_t start = path.find(config);
+    if (start == path.npos) continue;
+    const std::size_t end = start + config.size();
+    lines.push_back(fmt::format(R"(@{}patch("{}", {}))", path.substr(0, end), path.substr(end),
+                                switch_value(value)));
+  }
+  return lines;
+}
+
+Lines Settings::device() const {
+  const auto found = switches_.find("device");
+  if (found == switches_.end()) return {};
+  return {fmt::format("torch.set_default_device({})", python_string(found->second))};
 }
 
 Lines Settings::keywords() const {
@@ -61,18 +85,25 @@ Lines Settings::keywords() const {
   return keywords;
 }
 
-Lines Settings::preamble(Lines extras) const {
-  append(extras, assignments());
+Lines Settings::imports() const {
   Lines lines = {"import torch"};
   for (const std::string config :
        {"torch._dynamo.config", "torch._functorch.config", "torch._inductor.config"}) {
-    if (text_of(extras).find(config) != std::string::npos) lines.push_back("import " + config);
+    if (text_of(assignments()).find(config) != std::string::npos)
+      lines.push_back("import " + config);
   }
   if (is_imported()) {
     const std::size_t colon = backend_.rfind(':');
     lines.push_back(fmt::format("from {} import {} as {}", backend_.substr(0, colon),
                                 backend_.substr(colon + 1), alias_));
   }
+  return lines;
+}
+
+Lines Settings::preamble(Lines extras) const {
+  append(extras, device());
+  append(extras, assignments());
+  Lines lines = imports();
   if (!extras.empty()) lines.emplace_back();
   append(lines, extras);
   return lines;

@@ -7,7 +7,7 @@
 
 namespace conformance::script {
 
-/// How a script makes torch.compile use a back end and its switches.
+/// How a script makes torch.compile use a finding's first failing layer, and its switches.
 class Settings {
  public:
   /// If the finding's back end must be imported, it is called `alias`.
@@ -18,6 +18,13 @@ class Settings {
 
   /// Those of torch.compile, as `name=value`, where they are not its defaults.
   Lines keywords() const;
+
+  /// Of PyTorch, the modules that hold the settings, and the back end.
+  Lines imports() const;
+  /// The statement that picks the device, if one is asked for.
+  Lines device() const;
+  /// Decorators that set the other switches while a function runs.
+  Lines patches() const;
 
   /// Imports PyTorch and the back end, runs `extras`, and sets the other switches.
   Lines preamble(Lines extras) const;

@@ -23,6 +23,12 @@ std::string list(const Lines& items) { return fmt::format("[{}]", fmt::join(item
 
 }  // namespace
 
+bool changes_grad_mode(const Program& program) {
+  return std::ranges::any_of(program.steps,
+                             [](const Step& step) { return step.as<SetGradMode>(); }) ||
+         std::ranges::any_of(program.functions, sets_grad_mode);
+}
+
 Lines StepPrinter::start() const {
   Lines lines;
   Lines globals;
@@ -40,11 +46,7 @@ Lines StepPrinter::start() const {
   if (needs_module(program_)) {
     lines.push_back(fmt::format("{} = Model({})", script_.name("model"), fmt::join(members, ", ")));
   }
-  if (std::ranges::any_of(program_.steps,
-                          [](const Step& step) { return step.as<SetGradMode>(); }) ||
-      std::ranges::any_of(program_.functions, sets_grad_mode)) {
-    lines.emplace_back("torch.set_grad_enabled(True)");
-  }
+  if (changes_grad_mode(program_)) lines.emplace_back("torch.set_grad_enabled(True)");
   return lines;
 }
 

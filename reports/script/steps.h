@@ -9,6 +9,9 @@
 
 namespace conformance::script {
 
+/// Whether a run can end in another grad mode than it began in.
+bool changes_grad_mode(const Program& program);
+
 /// Prints a program's steps as statements in which each function's name stands for the function,
 /// compiled or not.
 class StepPrinter {

@@ -6,11 +6,14 @@
 #include <fmt/ranges.h>
 
 #include "program/python/source.h"
+#include "reports/script/baseline.h"
 #include "reports/script/data.h"
 #include "reports/script/ending.h"
+#include "reports/script/indices.h"
 #include "reports/script/script.h"
 #include "reports/script/settings.h"
 #include "reports/script/steps.h"
+#include "reports/script/test_layout.h"
 
 namespace conformance::script {
 namespace {
@@ -19,6 +22,11 @@ constexpr int hang_seconds = 60;
 constexpr int memory_limit_gibibytes = 4;
 constexpr int default_recompile_limit = 8;
 
+std::ptrdiff_t count_calls(const Program& program) {
+  return std::ranges::count_if(program.steps,
+                               [](const Step& step) { return step.as<Call>() != nullptr; });
+}
+
 /// The switches in force: the program's own, and over them the user's.
 Switches switches_of(const Finding& finding) {
   const CompileOptions& options = finding.program.options;
@@ -26,23 +34,26 @@ Switches switches_of(const Finding& finding) {
   if (options.dynamic) switches["dynamic"] = *options.dynamic ? "true" : "false";
   if (options.fullgraph) switches["fullgraph"] = "true";
   if (finding.judgement.draws) switches.emplace("torch._inductor.config.fallback_random", "true");
+  if (const std::ptrdiff_t calls = count_calls(finding.program); calls > default_recompile_limit) {
+    switches.emplace("torch._dynamo.config.cache_size_limit", std::to_string(calls));
+  }
   for (const auto& [name, value] : finding.options) switches[name] = value;
   return switches;
 }
 
 class TorchScript {
  public:
-  explicit TorchScript(const Finding& finding)
+  TorchScript(const Finding& finding, Form form)
       : finding_(finding),
         program_(finding.program),
-        script_(program_),
+        script_(program_, form),
         steps_(program_, script_),
         settings_(finding, switches_of(finding), script_.name("backend")) {}
 
   std::string print() {
     const std::size_t last = finding_.judgement.step.value_or(program_.steps.size() - 1);
     const Ending ending = make_ending(program_.steps.at(last));
-    Lines body = create_tensors(program_);
+    Lines body = create_tensors(program_, casts() ? script_.name("cast") : "");
     append(body, steps_.start());
     append(body, bind_methods());
     for (std::size_t index = 0; index < last; ++index) {
@@ -52,14 +63,55 @@ class TorchScript {
     append(body, seed(last));
     append(body, ending.last_step);
 
-    std::string text = python_definitions(program_) + "\n\n";
+    Lines arguments = parameters();
+    if (casts()) arguments.push_back(script_.name("cast") + "=lambda t: t");
+    std::string text;
     if (const Lines helpers = steps_.helpers(); !helpers.empty()) text += text_of(helpers) + "\n\n";
-    text += fmt::format("def {}({}):\n", script_.name("run"), fmt::join(parameters(), ", "));
-    text += text_of(indented(body)) + "\n\n" + text_of(ending.verdict);
-    return docstring(finding_) + "\n" + text_of(preamble()) + "\n\n" + text;
+    if (casts()) text += text_of(define_cast(script_)) + "\n\n";
+    text += fmt::format("def {}({}):\n", script_.name("run"), fmt::join(arguments, ", "));
+    text += text_of(indented(body)) + "\n\n";
+    return script_.is_test() ? as_test(text, ending.verdict) : as_reproducer(text, ending.verdict);
   }
 
  private:
+  std::string as_reproducer(const std::string& runner, const Lines& verdict) {
+    Lines preamble = environment();
+    append(preamble, settings_.preamble(one_thread()));
+    return fmt::format("{}\n{}\n\n{}\n\n{}{}", docstring(finding_), text_of(preamble),
+                       definitions(), runner, text_of(verdict));
+  }
+
+  /// A test leaves the process as it found it.
+  std::string as_test(const std::string& runner, const Lines& verdict) {
+    Lines statements;
+    const auto set_up = [&](const Lines& lines, std::string_view undoing) {
+      if (lines.empty()) return;
+      append(statements, cleanup(undoing));
+      append(statements, lines);
+    };
+    set_up(one_thread(), "torch.set_num_threads, torch.get_num_threads()");
+    set_up(settings_.device(), "torch.set_default_device, None");
+    if (changes_grad_mode(program_)) append(statements, cleanup("torch.set_grad_enabled, True"));
+    append(statements, verdict);
+    Lines imports = environment();
+    append(imports, settings_.imports());
+    return lay_out_test(finding_,
+                        {imports, settings_.patches(), definitions(), runner + text_of(statements)},
+                        script_);
+  }
+
+  Lines cleanup(std::string_view call) const {
+    if (!script_.is_test()) return {};
+    return {fmt::format("{}.addCleanup({})", script_.name("self"), call)};
+  }
+
+  std::string definitions() const {
+    const std::optional<Selection> selection = Selection::of(finding_);
+    return python_definitions(selection ? selection->extended(script_) : program_);
+  }
+
+  bool casts() const { return !script_.is_test() && runs_in_double(finding_); }
+
   /// A module is made anew by each run, so `run` takes the means to compile its methods. Plain
   /// functions it takes as they are.
   Lines parameters() const {
@@ -94,7 +146,9 @@ class TorchScript {
     }
     const std::string run = script_.name("run");
     return {fmt::format("{}({})", run, fmt::join(eager, ", ")),
-            fmt::format("{}({})", run, fmt::join(compiled, ", "))};
+            fmt::format("{}({})", run, fmt::join(compiled, ", ")),
+            fmt::format("{}({}, {}={})", run, fmt::join(eager, ", "), script_.name("cast"),
+                        script_.name("to_double"))};
   }
 
   std::string compile(const std::string& function) const {
@@ -107,7 +161,7 @@ class TorchScript {
     const Judgement& judgement = finding_.judgement;
     const Runs calls = runs();
     if (judgement.discrepancy) {
-      return compare_runs(program_, step, *judgement.discrepancy, calls, steps_, script_);
+      return compare_runs(finding_, step, calls, steps_, script_);
     }
     // A backward that is known to have failed had an output to differentiate.
     const auto* backward = step.as<Backward>();
@@ -117,46 +171,45 @@ class TorchScript {
                   {calls.eager + "  # Eager is fine."}};
     if (judgement.verdict == Verdict::Timeout) {
       append(ending.verdict,
+             cleanup(script_.import("faulthandler") + ".cancel_dump_traceback_later"));
+      append(ending.verdict,
              {compile("lambda x: x + x") + "(torch.ones(4))  # Start-up does not count.",
               fmt::format("{}.dump_traceback_later({}, exit=True)", script_.import("faulthandler"),
                           hang_seconds)});
     } else if (judgement.failure && judgement.failure->type == "memory limit") {
-      ending.verdict.push_back(fmt::format("{0}.setrlimit({0}.RLIMIT_DATA, ({1} << 30, {1} << 30))",
-                                           script_.import("resource"), memory_limit_gibibytes));
+      const std::string resource = script_.import("resource");
+      const std::string limits = script_.name("limits");
+      ending.verdict.push_back(
+          fmt::format("{0} = {1}.getrlimit({1}.RLIMIT_DATA)", limits, resource));
+      append(ending.verdict,
+             cleanup(fmt::format("{0}.setrlimit, {0}.RLIMIT_DATA, {1}", resource, limits)));
+      ending.verdict.push_back(fmt::format("{0}.setrlimit({0}.RLIMIT_DATA, ({1} << 30, {2}[1]))",
+                                           resource, memory_limit_gibibytes, limits));
     }
     ending.verdict.push_back(calls.compiled);
     return ending;
   }
 
-  std::ptrdiff_t calls() const {
-    return std::ranges::count_if(program_.steps,
-                                 [](const Step& step) { return step.as<Call>() != nullptr; });
-  }
-
   /// No graph may come from an earlier run. One from an earlier call may be the bug.
   std::string fresh_graph_cache() {
     const std::string environment = script_.import("os") + ".environ";
-    if (calls() == 1) return environment + R"(["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0")";
+    if (count_calls(program_) == 1)
+      return environment + R"(["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0")";
     return fmt::format(R"({}["TORCH_COMPILE_CACHE_KEY_TAG"] = {}.uuid4().hex)", environment,
                        script_.import("uuid"));
   }
 
-  Lines configuration() const {
-    Lines lines;
-    if (settings_.backend() == "inductor") lines.emplace_back("torch.set_num_threads(1)");
-    if (calls() > default_recompile_limit) {
-      lines.push_back(fmt::format("torch._dynamo.config.cache_size_limit = {}", calls()));
-    }
-    return lines;
+  Lines one_thread() const {
+    return settings_.backend() == "inductor" ? Lines{"torch.set_num_threads(1)"} : Lines{};
   }
 
-  Lines preamble() {
+  /// What comes before PyTorch is imported.
+  Lines environment() {
     const bool has_cache = settings_.backend() != "eager" && settings_.backend() != "aot_eager";
     const std::string cache = has_cache ? fresh_graph_cache() : "";
     Lines lines = script_.imports();
     if (!lines.empty()) lines.emplace_back();
     if (has_cache) append(lines, {cache, ""});
-    append(lines, settings_.preamble(configuration()));
     return lines;
   }
 
@@ -169,6 +222,10 @@ class TorchScript {
 
 }  // namespace
 
-std::string torch_script(const Finding& finding) { return TorchScript(finding).print(); }
+std::string torch_script(const Finding& finding) {
+  return TorchScript(finding, Form::Reproducer).print();
+}
+
+std::string torch_test(const Finding& finding) { return TorchScript(finding, Form::Test).print(); }
 
 }  // namespace conformance::script

@@ -9,6 +9,7 @@
 #include "corpus/suite.h"
 #include "generators/generator.h"
 #include "oracles/eager_evaluator.h"
+#include "oracles/expectation.h"
 #include "oracles/judge.h"
 #include "oracles/reference.h"
 #include "program/edits.h"
@@ -18,6 +19,7 @@
 #include "program/python/source.h"
 #include "reports/reproducer.h"
 #include "reports/title.h"
+#include "reports/tolerances.h"
 
 namespace conformance {
 namespace {
@@ -61,7 +63,12 @@ Json report(const JsonNode& request) {
   finding.judgement = read_judgement(request["judgement"]);
   finding.title =
       finding_title(finding.program, finding.judgement, trace_reference(finding.program));
-  return reproducer(finding);
+  if (has_wrong_elements(finding.judgement) && !request.flag("without_expectation")) {
+    if (const auto expectation = expectation_of(finding.program)) {
+      finding.wrong_tensor = wrong_tensor_of(*expectation, finding.judgement);
+    }
+  }
+  return request.flag("test") ? regression_test(finding).value() : reproducer(finding);
 }
 
 Json answer(const JsonNode& request) {

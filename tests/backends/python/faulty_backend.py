@@ -32,6 +32,8 @@ class DoubledGradient(torch.autograd.Function):
 
 
 value = each_output(lambda output: output + 1)
+slight = each_output(lambda output: output + 1e-6)
+other_index = each_output(lambda output: 1 - output)
 zero_sign = each_output(lambda output: output + 0.0)
 gradient = each_output(DoubledGradient.apply)
 no_gradient = each_output(lambda output: output.detach())
@@ -39,6 +41,11 @@ dtype = each_output(lambda output: output.to(torch.complex128))
 shape = each_output(lambda output: output.unsqueeze(0))
 strides = each_output(lambda output: output.t().contiguous().t())
 alias = each_output(lambda output: output.clone())
+
+
+def last_value(graph, inputs):
+    (output,) = graph(*inputs)
+    return [torch.cat([output[:-1], output[-1:] + 1])]
 
 
 def twins(graph, inputs):

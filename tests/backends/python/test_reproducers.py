@@ -8,8 +8,8 @@ import traceback
 
 import faulty_backend
 import pytest
-from conformance_worker.declaration import declare
 import torch._dynamo
+from conformance_worker.declaration import declare
 from conformance_worker.tensors import Memory, describe
 
 BACKEND = "dynamo:faulty_backend:backend"
@@ -46,6 +46,11 @@ out = fn(x)
 fn(x)
 backward(out)
 """
+# What a NaN becomes as an integer is undefined.
+UNDEFINED = "def fn(x):\n  return x.to(int32)\nfn(values(float32, [1, nan]))"
+ARGMAX = "def fn(x):\n  return (-x).argmax()\nfn(values(float32, [1, 2]))"
+# The second row is a tie.
+ROWS = "def fn(x):\n  a, b = x.max(-1)\n  return b\nfn(values(float32, [[2, 1], [1, 1]]))"
 DIVISION = "def fn(a):\n  return 7 // a\nraises(fn(values(int64, [0])))"
 
 
@@ -73,6 +78,8 @@ MISMATCHES = [
     ("second_mask", DROPOUT, mismatch("backward mask", "gradient", "x", 2, other=FIRST) | DRAWS),
     ("value", PRODUCT, mismatch("value", element=(number(1, -4), number(2, -4), 1e-6))),
     ("value", MODULE, mismatch("value", step=5, element=(16.0, 17.0, 1e-5))),
+    ("slight", NEGATION.format("float32, [0]"), mismatch("value", element=(0.0, 1e-6, 1e-9))),
+    ("value", UNDEFINED, mismatch("value", element=(1, 2, 0))),
     ("zero_sign", NEGATION.format("float32, [0, nan]"), mismatch("value", element=(ZERO, 0.0, 0))),
     ("gradient", PRODUCT, mismatch("gradient", "gradient", "z", 1, (1.0, 2.0, 1e-6))),
     ("no_gradient", PRODUCT, mismatch("gradient", "gradient", "z", 1)),
@@ -95,8 +102,12 @@ def run_script(path, planted):
             os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
             faulty_backend.planted = planted
             torch._dynamo.reset()
+            sys.argv = [str(path)]
+            sys.stdout = sys.stderr
             runpy.run_path(str(path), run_name="__main__")
             os._exit(0)
+        except SystemExit as error:
+            os._exit(error.code)
         except BaseException:
             os.write(2, traceback.format_exc().encode())
         finally:
@@ -111,13 +122,14 @@ def warm_dynamo():
 
 @pytest.fixture
 def write_script(bridge, tmp_path):
-    def write(notation, judgement, backend=BACKEND):
+    def write(notation, judgement, backend=BACKEND, **more):
         program = bridge.ask(notation=notation)["program"]
         path = tmp_path / "repro.py"
         is_torch = backend.startswith("dynamo:") or backend in ("inductor", "aot_eager")
         rules = declare(backend, {"torch": "2"})["reports"] if is_torch else {}
+        rules["tracker"] = "pytorch"
         request = {"program": program, "judgement": judgement, "backend": backend, "rules": rules}
-        path.write_text(bridge.ask(**request))
+        path.write_text(bridge.ask(**request, **more))
         return path
 
     return write
@@ -134,10 +146,47 @@ def test_a_mismatch_ends_in_an_assertion(write_script, fault, notation, judgemen
     assert "\nAssertionError" in log
 
 
-def test_an_element_that_was_not_judged_wrong_cannot_fail_it(write_script):
-    judgement = mismatch("value", element=(NAN, 1.0, 0))
-    script = write_script(NEGATION.format("float32, [nan, 1]"), judgement)
-    assert run_script(script, "value")[0] == 0
+@pytest.mark.parametrize(
+    ("fault", "notation", "judgement"),
+    [
+        ("value", MODULE, mismatch("value", step=5, element=(16.0, 17.0, 1e-5))),
+        ("value", DROPOUT, mismatch("value", step=1, element=(0.0, 1.0, 1e-6)) | DRAWS),
+        ("other_index", ARGMAX, mismatch("value", element=(0, 1, 0))),
+        ("strides", PRODUCT, mismatch("strides")),
+        ("exception", PRODUCT, {"verdict": "crash", "step": 0, "failure": {"type": "KeyError"}}),
+    ],
+    ids=["module", "draws", "indices", "strides", "crash"],
+)
+def test_the_test_for_the_fix_fails_until_then(write_script, fault, notation, judgement):
+    script = write_script(notation, judgement, test=True)
+    status, log = run_script(script, None)
+    assert (status, "Ran 1 test" in log) == (0, True), log
+    status, log = run_script(script, fault)
+    assert status == 1
+    assert ("KeyError: 'planted'" if fault == "exception" else "\nAssertionError") in log
+
+
+@pytest.mark.parametrize("without_expectation", [False, True])
+def test_whole_tensors_are_compared_beside_a_baseline(write_script, without_expectation):
+    judgement = mismatch("value", element=(-0.1, 0.9, 1e-7))
+    notation = "def fn(x):\n  return x / -10\nfn(values(float32, [1, 2]))"
+    script = write_script(notation, judgement, without_expectation=without_expectation)
+    log = run_script(script, "value")[1]
+    assert "float64 [-0.1]\neager [-0.10000000149011612]\n" in log
+    assert "Mismatched elements: 2 / 2" in log.rpartition("\nAssertionError")[2]
+
+
+def test_an_element_that_the_judge_excuses_cannot_fail_it(write_script):
+    script = write_script(UNDEFINED, mismatch("value", element=(1, 2, 0)))
+    assert run_script(script, "last_value")[0] == 0
+
+
+def test_indices_are_compared_by_the_values_that_they_select(write_script):
+    script = write_script(ROWS, mismatch("value", element=(0, 1, 0)))
+    assert run_script(script, "last_value")[0] == 0
+    assert "Greatest absolute difference: 1.0 at" in run_script(script, "other_index")[1]
+    script = write_script(ARGMAX.replace("1, 2", "2, 1"), mismatch("value", element=(1, 2, 0)))
+    assert "AssertionError: an index is out of range" in run_script(script, "value")[1]
 
 
 def test_a_crash_lets_its_exception_through(write_script):
