@@ -79,15 +79,21 @@ std::string redacted(std::string text, const std::string& backend) {
 Finding redacted(Finding finding) {
   const auto redact = [&](std::string& text) { text = redacted(std::move(text), finding.backend); };
   for (std::string* text :
-       {&finding.title, &finding.source, &finding.judgement.detail, &finding.evidence}) {
+       {&finding.title, &finding.source, &finding.judgement.detail, &finding.evidence,
+        &finding.versions, &finding.symptom, &finding.mark_label}) {
     redact(*text);
   }
   if (auto& failure = finding.judgement.failure) {
     for (std::string* text : {&failure->type, &failure->message, &failure->trace}) redact(*text);
   }
-  for (auto* text : {&finding.script, &finding.own_reproducer, &finding.known}) {
+  for (auto* text :
+       {&finding.script, &finding.own_reproducer, &finding.known, &finding.first_failing_layer}) {
     if (*text) redact(**text);
   }
+  if (auto& culprit = finding.culprit) {
+    for (std::string* text : {&culprit->name, &culprit->source}) redact(*text);
+  }
+  for (LayerVerdict& tried : finding.ablation) redact(tried.layer);
   for (auto* values : {&finding.options, &finding.environment, &finding.program.options.switches}) {
     for (auto& [name, value] : *values) redact(value);
   }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "corpus/finding.h"
+
+/// The prose and the tables of a report. Each is empty or ends in a blank line.
+namespace conformance::markdown {
+
+/// What fails, where in the compiler, and how far beyond default tolerances.
+std::string summary(const Finding& finding);
+/// The labels for PyTorch's tracker.
+std::string labels(const Finding& finding);
+/// The layers and the near variants that were tried.
+std::string ablation(const Finding& finding);
+/// The traceback, or the wrong elements.
+std::string result(const Judgement& judgement);
+std::string versions(const Finding& finding);
+
+}  // namespace conformance::markdown
