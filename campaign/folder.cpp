@@ -52,6 +52,15 @@ History public_history(const Store& store) {
   for (const auto& [cell, count] : std::exchange(history.passes, {})) {
     history.passes[{public_name(cell.backend), cell.op, cell.dtype}] = count;
   }
+  for (const auto& [kind, count] : std::exchange(history.results, {})) {
+    history
+        .results[{public_name(kind.backend), kind.verdict, redacted(kind.reason, kind.backend)}] +=
+        count;
+  }
+  for (auto [backend, environment] : std::exchange(history.environments, {})) {
+    for (auto& [name, value] : environment) value = redacted(value, backend);
+    history.environments.emplace(public_name(backend), std::move(environment));
+  }
   return history;
 }
 

@@ -39,6 +39,29 @@ double Counts::judged_share(const BackendCounts& backend) const {
   return meant == 0 ? 1 : static_cast<double>(backend.judged()) / meant;
 }
 
+ResultCounts Counts::results() const {
+  ResultCounts results;
+  for (const auto& [name, backend] : backends) {
+    for (const auto& [verdict, count] : backend.verdicts) {
+      if (judges(verdict)) results[{name, verdict}] = count;
+      if (verdict == Verdict::Invalid) {
+        results[{name, verdict, "eager does not run the program as it is written"}] = count;
+      }
+    }
+    for (const auto& [reason, count] : backend.inconclusive) {
+      results[{name, Verdict::Inconclusive, reason}] = count;
+    }
+    for (const auto& [reason, count] : backend.unsupported) {
+      results[{name, Verdict::Unsupported, reason}] = count;
+    }
+    if (backend.skipped > 0) {
+      results[{name, std::nullopt, "skipped, as it would hit a finding again"}] = backend.skipped;
+    }
+    if (lost > 0) results[{name, std::nullopt, "lost while it was being generated"}] = lost;
+  }
+  return results;
+}
+
 void Tally::add_case() {
   const std::scoped_lock lock(mutex_);
   ++counts_.cases;

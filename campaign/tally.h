@@ -45,6 +45,8 @@ struct Counts {
   bool judged_any() const;
   /// Of the cases that were meant for the back end, the lost ones among them.
   double judged_share(const BackendCounts& backend) const;
+  /// What became of each case on each back end, as a folder keeps it.
+  ResultCounts results() const;
 };
 
 /// The counts of a run, which its jobs add to.

@@ -2,10 +2,14 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "program/declaration.h"
 #include "program/dtype.h"
+#include "program/judgement.h"
 
 namespace conformance {
 
@@ -34,11 +38,28 @@ struct Cell {
 /// How often each operator was used in a case that passed.
 using PassCounts = std::map<Cell, std::int64_t>;
 
+/// What became of some cases on one back end.
+struct ResultKind {
+  std::string backend;
+  /// None for cases that it was not given.
+  std::optional<Verdict> verdict;
+  /// Why they were not judged.
+  std::string reason;
+
+  friend auto operator<=>(const ResultKind&, const ResultKind&) = default;
+};
+
+using ResultCounts = std::map<ResultKind, std::int64_t>;
+
 /// What a campaign folder knows beside its findings.
 struct History {
   /// The oldest first.
   std::vector<Run> runs;
   PassCounts passes;
+  /// Runs that were stored in format 1 are in neither of these.
+  ResultCounts results;
+  /// Each back end, with each set of versions that it has run with.
+  std::set<std::pair<std::string, Environment>> environments;
 };
 
 }  // namespace conformance

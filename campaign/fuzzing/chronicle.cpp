@@ -11,7 +11,9 @@ void Chronicle::tick() {
 void Chronicle::record() {
   const Seconds elapsed = Clock::now() - began_;
   next_ = elapsed + std::clamp<Seconds>(elapsed / 10, Seconds(2), Seconds(120));
-  store_.record_progress({elapsed.count(), tally_.counts().cases, findings_}, tally_.passes());
+  const Counts counts = tally_.counts();
+  store_.record_progress({elapsed.count(), counts.cases, findings_}, tally_.passes(),
+                         counts.results());
 }
 
 }  // namespace conformance

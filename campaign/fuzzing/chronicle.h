@@ -7,7 +7,7 @@
 
 namespace conformance {
 
-/// Stores a run's progress now and then, for the report's charts and matrix.
+/// Stores a run's progress now and then, for the page's charts and tables.
 class Chronicle {
  public:
   Chronicle(Store& store, const Tally& tally) : store_(store), tally_(tally) {}

@@ -2,12 +2,17 @@
 
 #include <cmath>
 
+#include <nlohmann/json.hpp>
+
 #include "corpus/store/database.h"
 #include "corpus/store/store.h"
+#include "program/json/layout.h"
+#include "program/json/node.h"
 
 namespace conformance {
 
-void Store::record_progress(const Sample& sample, const PassCounts& passes) {
+void Store::record_progress(const Sample& sample, const PassCounts& passes,
+                            const ResultCounts& results) {
   Database& database = *database_;
   database.transact([&] {
     const auto began = now() - static_cast<std::int64_t>(sample.seconds);
@@ -19,14 +24,33 @@ void Store::record_progress(const Sample& sample, const PassCounts& passes) {
       Database::bind(replace, run_, cell.backend, cell.op, std::string(name_of(cell.dtype)), count);
       replace.exec();
     }
+    put_results(run_, results);
   });
 }
 
-void Store::record_import(const std::string& run, const Sample& sample) {
+void Store::put_results(const std::string& run, const ResultCounts& results) {
+  SQLite::Statement replace = database_->query("REPLACE INTO results VALUES(?, ?, ?, ?, ?)");
+  for (const auto& [kind, count] : results) {
+    const std::string verdict(kind.verdict ? name_of(*kind.verdict) : "");
+    Database::bind(replace, run, kind.backend, verdict, kind.reason, count);
+    replace.exec();
+  }
+}
+
+void Store::record_environment(const std::string& backend, const Environment& environment) {
+  database_->transact([&] {
+    database_->execute("INSERT OR IGNORE INTO environments VALUES(?, ?)", backend,
+                       json_line(Json(environment)));
+  });
+}
+
+void Store::record_import(const std::string& run, const Sample& sample,
+                          const ResultCounts& results) {
   database_->transact([&] {
     database_->execute("INSERT INTO runs VALUES(?, ?)", run, now());
     database_->execute("INSERT INTO samples VALUES(?, ?, ?, ?)", run, sample.seconds, sample.cases,
                        sample.findings);
+    put_results(run, results);
   });
 }
 
@@ -55,6 +79,19 @@ History Store::history() const {
       const Cell cell{passes.getColumn(0), passes.getColumn(1),
                       database_->enumerator<DType>(passes.getColumn(2))};
       history.passes[cell] = passes.getColumn(3).getInt64();
+    }
+    SQLite::Statement results = database_->query(
+        "SELECT backend, verdict, reason, sum(count) FROM results GROUP BY backend, verdict, "
+        "reason");
+    while (results.executeStep()) {
+      ResultKind kind{.backend = results.getColumn(0), .reason = results.getColumn(2)};
+      const std::string verdict = results.getColumn(1);
+      if (!verdict.empty()) kind.verdict = database_->enumerator<Verdict>(verdict);
+      history.results[kind] = results.getColumn(3).getInt64();
+    }
+    for (auto rows = database_->query("SELECT * FROM environments"); rows.executeStep();) {
+      history.environments.emplace(rows.getColumn(0).getString(),
+                                   JsonNode::parse(rows.getColumn(1).getString()).string_map());
     }
     return history;
   });

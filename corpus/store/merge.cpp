@@ -44,6 +44,10 @@ std::map<std::string, std::string> Store::merge(const Store& other, const MayJoi
               database.query("INSERT OR IGNORE INTO samples VALUES(?, ?, ?, ?)"));
     copy_rows(source.query("SELECT * FROM passes"),
               database.query("INSERT OR IGNORE INTO passes VALUES(?, ?, ?, ?, ?)"));
+    copy_rows(source.query("SELECT * FROM results"),
+              database.query("INSERT OR IGNORE INTO results VALUES(?, ?, ?, ?, ?)"));
+    copy_rows(source.query("SELECT * FROM environments"),
+              database.query("INSERT OR IGNORE INTO environments VALUES(?, ?)"));
     return ids;
   });
 }

@@ -35,6 +35,9 @@ constexpr const char* tables_of_version_2 = R"(
                      label TEXT NOT NULL, time INTEGER NOT NULL);
   CREATE TABLE duplicates(finding TEXT REFERENCES findings, program TEXT,
                           PRIMARY KEY(finding, program));
+  CREATE TABLE results(run TEXT REFERENCES runs, backend TEXT, verdict TEXT, reason TEXT,
+                       count INTEGER NOT NULL, PRIMARY KEY(run, backend, verdict, reason));
+  CREATE TABLE environments(backend TEXT, environment TEXT, PRIMARY KEY(backend, environment));
 )";
 
 /// A record of version 1 left the rules for its report to the back end's name, had a primitive's

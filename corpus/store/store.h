@@ -83,10 +83,11 @@ class Store {
   /// Likewise for all targets.
   std::vector<Finding> findings() const { return select_findings(""); }
 
-  /// `passes` counts from the start of this run.
-  void record_progress(const Sample& sample, const PassCounts& passes);
+  /// `passes` and `results` count from the start of this run.
+  void record_progress(const Sample& sample, const PassCounts& passes, const ResultCounts& results);
+  void record_environment(const std::string& backend, const Environment& environment);
   /// A run that took place elsewhere.
-  void record_import(const std::string& run, const Sample& sample);
+  void record_import(const std::string& run, const Sample& sample, const ResultCounts& results);
   bool has_run(const std::string& run) const;
   History history() const;
   void record_replay(const std::string& id, const std::string& release, const std::string& result);
@@ -111,6 +112,7 @@ class Store {
   void change_status(const std::string& id, Status status);
   void note_recurrence(const std::string& id, std::int64_t time);
   std::string merge_finding(Database& source, Finding finding, const MayJoin& may_join);
+  void put_results(const std::string& run, const ResultCounts& results);
   void merge_cases(Database& source);
 
   std::filesystem::path folder_;
