@@ -8,6 +8,7 @@
 
 #include "bundle/compare.h"
 #include "bundle/format.h"
+#include "campaign/tally.h"
 #include "campaign/triage/cause.h"
 #include "campaign/triage/draft.h"
 #include "campaign/triage/finding_folder.h"
@@ -37,13 +38,17 @@ void absorb(Store& store, Tester& tester, const bundle::Results& results) {
   const std::string target =
       json_line(Json::array({results.backend, Switches{}, results.environment}));
   std::int64_t new_findings = 0;
-  for (const auto& [name, judgement, program, outcome] : results.cases) {
+  Tally tally;
+  for (const auto& [name, own_judgement, program, outcome] : results.cases) {
+    const Judgement judgement =
+        program && outcome ? tester.reference().judge(*program, *outcome) : own_judgement;
+    tally.add(results.backend, {judgement}, name);
     if (!program) continue;
     Finding finding{.backend = results.backend,
                     .environment = results.environment,
                     .program = *program,
                     .unreduced = true,
-                    .judgement = outcome ? tester.reference().judge(*program, *outcome) : judgement,
+                    .judgement = judgement,
                     .original = *program,
                     .source = name};
     if (!is_failure(finding.judgement.verdict)) continue;
@@ -55,7 +60,9 @@ void absorb(Store& store, Tester& tester, const bundle::Results& results) {
     store.add_finding(target, cause, finding);
     new_findings += earlier ? 0 : 1;
   }
-  store.record_import(results.run, {.cases = std::ssize(results.cases), .findings = new_findings});
+  store.record_import(results.run, {.cases = std::ssize(results.cases), .findings = new_findings},
+                      tally.counts().results());
+  store.record_environment(results.backend, results.environment);
 }
 
 }  // namespace

@@ -24,7 +24,10 @@ void Triage::join(Tester& tester, Scope scope) {
   scope_ = scope;
   const auto now = std::chrono::system_clock::now().time_since_epoch().count();
   const std::string run = scope == Scope::OwnFailures ? " at " + std::to_string(now) : "";
-  for (const Target& target : setup_.targets) identities_.push_back(tester.identity(target) + run);
+  for (const Target& target : setup_.targets) {
+    identities_.push_back(tester.identity(target) + run);
+    store_.record_environment(target.backend.name, tester.environment(target));
+  }
 }
 
 void Triage::submit(Tester& tester, const Target& target, const Program& program,
