@@ -7,6 +7,7 @@
 #include "reports/html/parts.h"
 #include "reports/markup.h"
 #include "reports/reproducer.h"
+#include "reports/tolerances.h"
 
 namespace conformance::html {
 namespace {
@@ -24,14 +25,15 @@ std::string known_label(const std::string& label) {
 
 std::string wrong_elements(const Discrepancy& discrepancy) {
   std::string text =
-      "<table><tr><th>Flat index<th>Eager<th>Compiled<th>Double precision<th>Rounding allows\n";
+      "<div class=\"wide\"><table><tr><th>Flat index<th>Eager<th>Compiled<th>Double "
+      "precision<th>Rounding allows\n";
   for (const WrongElement& element : discrepancy.elements) {
     text +=
         fmt::format("<tr><td>{}<td>{}<td class=\"wrong\">{}<td>{}<td>±{:.2g}\n", element.position,
                     python_number(element.eager), python_number(element.compiled),
                     python_number(element.precise), element.tolerance);
   }
-  return text + "</table>\n";
+  return text + "</table></div>\n";
 }
 
 std::string result(const Judgement& judgement) {
@@ -50,10 +52,18 @@ std::string facts(const Finding& finding) {
   const auto add = [&](std::string_view name, std::string_view value) {
     text += fmt::format("<dt>{}<dd>{}\n", markup(name), markup(value));
   };
-  if (finding.known) text += fmt::format("<dt>Known as<dd>{}\n", known_label(*finding.known));
+  if (finding.mark != Mark::Open) {
+    text += fmt::format("<dt>Marked as<dd>{} {}\n", finding.mark, known_label(finding.mark_label));
+  }
+  if (finding.known && *finding.known != finding.mark_label) {
+    text += fmt::format("<dt>Known as<dd>{}\n", known_label(*finding.known));
+  }
   if (finding.first_failing_layer) add("First layer that fails", *finding.first_failing_layer);
   if (!finding.evidence.empty()) add("When it fails", finding.evidence);
   if (finding.culprit) add("Culprit", finding.culprit->name);
+  if (finding.culprit && !finding.culprit->source.empty()) add("Source", finding.culprit->source);
+  if (gap_of(finding) == Gap::WithinDefaults) add("Default tolerances", "allow the gap");
+  for (const auto& [layer, verdict] : finding.ablation) add("Up to " + layer, name_of(verdict));
   for (const auto& [change, passes] : finding.near_variants) {
     add("With " + change, passes ? "passes" : "fails too");
   }
@@ -73,25 +83,38 @@ std::string code(const Finding& finding) {
                                            check_command(finding)));
 }
 
+std::string_view badge(const Finding& finding) {
+  if (finding.mark != Mark::Open) return name_of(finding.mark);
+  return finding.known ? "known" : name_of(finding.status);
+}
+
 }  // namespace
 
 std::string finding_card(const Finding& finding) {
   constexpr std::string_view layout =
-      R"(<details class="finding" id="f{id}" data-status="{status}" data-backend="{backend}" data-verdict="{verdict}"{known}>
+      R"(<details class="finding" id="f{id}" data-status="{status}" data-backend="{backend}" data-verdict="{verdict}" data-severity="{severity}" data-culprit="{culprit}"{known}>
 <summary><span class="status">{badge}</span> <code>{id}</code> <b>{title}</b>
-<small>{verdict} on {backend} · {operators} op. · {hits} hit{plural}</small></summary>
+<small>{label}<span>{verdict} on {backend}</span> · <span>{operators} op.</span> · <span>{hits} hit{plural}</span></small></summary>
 <div class="columns">
 <div><h3>Reproducer <button type="button">Copy</button></h3><pre class="code">{code}</pre>
-<p><a href="findings/{id}/report.md">report.md</a> · <a href="findings/{id}/repro.py">repro.py</a></p></div>
+<p><a href="findings/{id}/report.md">report.md</a> · <a href="findings/{id}/repro.py">repro.py</a>{test}</p></div>
 <div><h3>Graph</h3>{graph}<h3>Result</h3>{result}{facts}</div>
 </div>
 </details>
 )";
+  const bool is_marked = finding.mark != Mark::Open;
+  const std::string test =
+      fmt::format(R"( · <a href="findings/{}/test.py">test.py</a>)", markup(finding.id));
   return fmt::format(
       layout, fmt::arg("id", markup(finding.id)), fmt::arg("status", finding.status),
-      fmt::arg("badge", finding.known ? "known" : name_of(finding.status)),
+      fmt::arg("badge", badge(finding)), fmt::arg("severity", severity_of(finding)),
+      fmt::arg("culprit", markup(culprit_name(finding))),
+      fmt::arg("label", is_marked && !finding.mark_label.empty()
+                            ? known_label(finding.mark_label) + " · "
+                            : ""),
+      fmt::arg("test", regression_test(finding) ? test : ""),
       fmt::arg("backend", markup(finding.backend)), fmt::arg("verdict", finding.judgement.verdict),
-      fmt::arg("known", finding.known ? " data-known" : ""),
+      fmt::arg("known", finding.known || is_marked ? " data-known" : ""),
       fmt::arg("title", markup(finding.title)),
       fmt::arg("operators", operator_count(finding.program)), fmt::arg("hits", finding.hits),
       fmt::arg("plural", finding.hits == 1 ? "" : "s"), fmt::arg("code", code(finding)),

@@ -24,7 +24,8 @@ std::string matrices(const PassCounts& passes, const std::vector<Finding>& findi
       "<p>Uses in cases that passed. A marked cell is part of a finding, and links to it.</p>\n";
   for (const auto& [backend, names] : operators) {
     text += fmt::format(
-        "<details><summary>{}: {} operators</summary><table class=\"matrix\"><thead><tr><th>",
+        "<details><summary>{}: {} operators</summary><div class=\"wide\"><table "
+        "class=\"matrix\"><thead><tr><th>",
         markup(backend), names.size());
     for (const DType dtype : all_dtypes) text += fmt::format("<th>{}", dtype);
     text += "</thead>\n";
@@ -42,7 +43,7 @@ std::string matrices(const PassCounts& passes, const std::vector<Finding>& findi
       }
       text += '\n';
     }
-    text += "</table></details>\n";
+    text += "</table></div></details>\n";
   }
   return text;
 }

@@ -25,7 +25,7 @@ constexpr std::string_view layout = R"(<!DOCTYPE html>
 {style}</style>
 </head>
 <body>
-<header><h1>{headline}</h1><p>{totals}</p></header>
+<header><h1>{headline}</h1><p>{totals} {judged}</p></header>
 <main>
 <section id="findings">
 <form id="filters">
@@ -44,7 +44,7 @@ std::string headline(const std::vector<Finding>& findings) {
   if (findings.empty()) return "No findings";
   const auto count = [&](Status status) {
     return std::ranges::count_if(findings, [&](const Finding& finding) {
-      return finding.status == status && !finding.known;
+      return finding.status == status && !is_settled(finding);
     });
   };
   const auto flaky = count(Status::Flaky);
@@ -69,6 +69,7 @@ std::string filter(std::string_view name, std::string_view label,
                    const std::vector<Finding>& findings, const auto& value_of) {
   std::set<std::string> values;
   for (const Finding& finding : findings) values.emplace(value_of(finding));
+  values.erase("");
   std::string text = fmt::format(
       R"(<select name="{0}" aria-label="{1}"><option value="">Any {1}</option>)", name, label);
   for (const std::string& value : values) {
@@ -78,7 +79,10 @@ std::string filter(std::string_view name, std::string_view label,
 }
 
 std::string filters(const std::vector<Finding>& findings) {
-  return filter("status", "status", findings,
+  return filter("severity", "severity", findings,
+                [](const Finding& one) { return name_of(severity_of(one)); }) +
+         filter("culprit", "culprit", findings, culprit_name) +
+         filter("status", "status", findings,
                 [](const Finding& one) { return name_of(one.status); }) +
          filter("backend", "back end", findings, [](const Finding& one) { return one.backend; }) +
          filter("verdict", "verdict", findings,
@@ -117,19 +121,17 @@ std::string date(std::int64_t seconds) {
 
 std::string page(std::vector<Finding> findings, const History& history,
                  const std::map<std::string, std::string>& accuracy) {
-  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-    return std::pair(finding.known.has_value(), finding.status);
-  });
-  std::string cards;
-  for (const Finding& finding : findings) cards += finding_card(finding);
+  rank(findings);
   const std::string sections =
+      section("backends", "Back ends", backends(history, findings)) +
       section("progress", "Over time", charts(history.runs)) +
       section("matrix", "Operator by dtype", matrices(history.passes, findings)) +
       section("accuracy", "Accuracy of complex functions", accuracy_images(accuracy));
   return fmt::format(
       layout, fmt::arg("headline", headline(findings)), fmt::arg("totals", totals(history.runs)),
-      fmt::arg("filters", filters(findings)), fmt::arg("findings", cards),
-      fmt::arg("sections", sections), fmt::arg("style", read_file(installed_data("html/page.css"))),
+      fmt::arg("filters", filters(findings)), fmt::arg("findings", finding_list(findings)),
+      fmt::arg("judged", judged_share(history.results)), fmt::arg("sections", sections),
+      fmt::arg("style", read_file(installed_data("html/page.css"))),
       fmt::arg("script", read_file(installed_data("html/page.js"))));
 }
 

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "corpus/notation/notation.h"
+#include "reports/html/page.h"
 #include "reports/markdown.h"
 #include "reports/reproducer.h"
 #include "reports/suite_results.h"
@@ -17,6 +18,8 @@ using ::testing::Not;
 Finding literal_backward() {
   Finding finding{.backend = "inductor", .environment = {{"torch", "2.12.1"}}, .source = "seed 7"};
   finding.rules.torch_compile = {{"inductor", "inductor"}};
+  finding.rules.settings = {
+      {"dynamic", ""}, {"fullgraph", ""}, {"cpp.simdlen", "torch._inductor.config.cpp.simdlen"}};
   finding.program = read_notation(R"(
 def fn(z):
     return z * (0.5 - 2j)
@@ -122,7 +125,7 @@ TEST(Markdown, TabulatesWrongElementsAndGivesOtherBackEndsTheirCase) {
       Discrepancy{Check::Value, Role::Output, "0", {{0, 1.0, 1.0001, 1.0, 2e-7}}, 1}};
   EXPECT_THAT(markdown_report(finding),
               AllOf(HasSubstr("| 0 | `1.0` | `1.0001` | `1.0` | ±2e-07 |"),
-                    HasSubstr("`torch.testing.assert_close` for float32 and float64"),
+                    HasSubstr("depends on the result's dtype"), Not(HasSubstr("topic: fuzzer")),
                     HasSubstr("--backend worker-"), Not(HasSubstr("my worker")),
                     HasSubstr("conformance-case")));
 }
@@ -133,7 +136,85 @@ TEST(Markdown, SaysWhenEagerSharesAWrongGradient) {
   finding.judgement = {Verdict::Mismatch, "", 1, shared};
   EXPECT_THAT(markdown_report(finding),
               AllOf(HasSubstr("finite differences contradict"), Not(HasSubstr("disagrees")),
-                    HasSubstr("assert_close(actual[0], -1.0, rtol=0, atol=0.0001)")));
+                    HasSubstr("assert_close(got[0], -1.0, rtol=0, atol=0.0001)")));
+}
+
+Finding for_pytorch() {
+  Finding finding = literal_backward();
+  finding.rules.tracker = "pytorch";
+  finding.rules.torch_compile.insert({{"dynamo:eager", "eager"}, {"aot_eager", "aot_eager"}});
+  return finding;
+}
+
+TEST(Reproducer, UsesTheFirstFailingLayerThatItCanName) {
+  Finding finding = for_pytorch();
+  finding.first_failing_layer = "aot_eager";
+  EXPECT_THAT(reproducer(finding), HasSubstr(R"(torch.compile(fn, backend="aot_eager"))"));
+  finding.rules.torch_compile.erase("aot_eager");
+  EXPECT_THAT(reproducer(finding), HasSubstr("torch.compile(fn))"));
+}
+
+TEST(Markdown, FillsInPyTorchsTemplate) {
+  Finding finding = for_pytorch();
+  finding.ablation = {{"dynamo:eager", Verdict::Pass}, {"aot_eager", Verdict::Crash}};
+  finding.culprit = Part{"decomposition mul", "torch/_refs/__init__.py:17"};
+  finding.versions = "PyTorch version: 2.12.1\ncuDNN: /opt/secret/libcudnn.so";
+  finding.program.options.switches = {{"cpp.simdlen", "256"}};
+  EXPECT_THAT(markdown_report(finding),
+              AllOf(HasSubstr("`topic: fuzzer`"), HasSubstr("### Error logs"),
+                    HasSubstr(R"(decomposition mul, at torch/\_refs/\_\_init_\_.py:17.)"),
+                    HasSubstr("| backend=\"eager\" | pass |\n| backend=\"aot_eager\" | crash |\n"
+                              "| backend=\"inductor\" | crash |"),
+                    HasSubstr("PyTorch version: 2.12.1\ncuDNN: libcudnn.so"),
+                    HasSubstr("    @torch._inductor.config.patch(\"cpp.simdlen\", 256)\n"
+                              "    def test_mul_crash(self):")));
+}
+
+TEST(Markdown, SaysWhenDefaultTolerancesAllowTheGap) {
+  Finding finding = for_pytorch();
+  finding.judgement = {
+      Verdict::Mismatch, "", 0,
+      Discrepancy{Check::Value, Role::Output, "0", {{0, 1.0, 1.0001, 1.0, 2e-7}}, 1}};
+  finding.wrong_tensor = {DType::Float16};
+  EXPECT_THAT(markdown_report(finding), AllOf(HasSubstr("is within the default tolerances"),
+                                              Not(HasSubstr("topic: fuzzer"))));
+  finding.wrong_tensor = {DType::Float32};
+  EXPECT_THAT(markdown_report(finding),
+              AllOf(HasSubstr("exceeds the default tolerances"), HasSubstr("topic: fuzzer")));
+}
+
+TEST(Markdown, FitsInAnIssue) {
+  Finding finding = for_pytorch();
+  finding.program = read_notation("def fn(x):\n  return -x\nfn(random(float64, 100, 100))", 0);
+  finding.judgement.step = 0;
+  finding.judgement.failure->trace = std::string(100'000, 'x') + "\nAttributeError: last words";
+  const std::string report = markdown_report(finding);
+  EXPECT_LT(report.size(), 65'536);
+  EXPECT_THAT(report, AllOf(HasSubstr("def fn(x):"), HasSubstr("Attach `repro.py`"),
+                            HasSubstr("last words"), HasSubstr("- torch: 2.12.1")));
+  for (int index = 0; index < 10'000; ++index) finding.environment[std::to_string(index)] = "long";
+  EXPECT_LT(markdown_report(finding).size(), 65'536);
+}
+
+TEST(Page, GroupsByCulpritUnderSeverityAndPutsMarkedFindingsLast) {
+  std::vector<Finding> findings(5, literal_backward());
+  for (std::size_t index = 0; index < 5; ++index) findings[index].id = std::to_string(index);
+  findings[0].mark = Mark::Filed;
+  findings[0].mark_label = "owner/project#7";
+  findings[1].culprit = findings[3].culprit = Part{"pass <a>"};
+  findings[2].culprit = Part{"pass b"};
+  for (const int index : {0, 4}) {
+    findings[index].judgement = {Verdict::Mismatch, "", 0,
+                                 Discrepancy{Check::Shape, Role::Output, "0"}};
+  }
+  const std::string page = html::page(findings, {}, {});
+  std::vector<std::size_t> places;
+  for (const std::string id : {"4", "1", "3", "2", "0"}) {
+    places.push_back(page.find("id=\"f" + id + "\""));
+  }
+  EXPECT_TRUE(std::ranges::is_sorted(places) && places.back() != page.npos);
+  EXPECT_THAT(page, AllOf(HasSubstr(">filed</span>"), HasSubstr("owner/project/issues/7"),
+                          Not(HasSubstr("pass <a>"))));
 }
 
 TEST(SuiteResults, ShowInTheMatrixAndInJUnit) {

@@ -9,13 +9,16 @@ function matches(finding) {
   const chosen = (name) => ["", finding.dataset[name]].includes(form.elements[name].value);
   return (
     text.value.toLowerCase().split(/\s+/).every((word) => contents.includes(word)) &&
-    ["status", "backend", "verdict"].every(chosen) &&
+    ["severity", "culprit", "status", "backend", "verdict"].every(chosen) &&
     !(unknown.checked && "known" in finding.dataset)
   );
 }
 
 function filter() {
   for (const finding of findings) finding.hidden = !matches(finding);
+  for (const group of document.querySelectorAll(".group")) {
+    group.hidden = !group.querySelector(".finding:not([hidden])");
+  }
   const shown = findings.filter((finding) => !finding.hidden).length;
   form.querySelector("output").textContent = `${shown} of ${findings.length}`;
 }

@@ -15,6 +15,9 @@ HOSTILE = '</pre><img src=x onerror="document.title=1"><script>document.title=1<
 WORKER = f"""
 import json, sys
 for line in sys.stdin:
+    if "complex" in line:
+        print(json.dumps({{"compiled": [], "unsupported": {HOSTILE!r}}}), flush=True)
+        continue
     raised = {{"type": "KeyError", "message": {HOSTILE!r}, "trace": {HOSTILE!r}}}
     print(json.dumps({{"ready": True, "compiled": [{{"raised": raised}}]}}), flush=True)
 """
@@ -30,12 +33,22 @@ def folder(tmp_path_factory):
     fuzz = ["fuzz", "--profile", "core", "--ops", "exp", "--dtypes", "float32", "--seed", "1"]
     for command in (
         [*fuzz, "--cases", "2", "--backend", f"exec:{sys.executable} worker.py"],
+        [
+            *fuzz[:6],
+            "complex64",
+            "--seed",
+            "2",
+            "--cases",
+            "2",
+            "--backend",
+            f"exec:{sys.executable} worker.py",
+        ],
         [*fuzz, "--cases", "3", "--option", "plant=inexact_exp"],
         [*fuzz, "--cases", "3"],
         ["run", "--suite", "accuracy", "--filter", "sqrt/complex64"],
         ["report", "conformance-out", "--known", "known.json"],
     ):
-        assert subprocess.run(["conformance", *command], cwd=folder).returncode in (0, 1)
+        assert subprocess.run(["conformance", *command], cwd=folder).returncode in (0, 1, 3)
     return folder / "conformance-out"
 
 
@@ -84,6 +97,27 @@ def test_a_compilers_text_stays_text(page):
     assert page.title == "conformance: 2 findings, 1 new"
     assert page.find_elements(By.CSS_SELECTOR, ".finding img") == []
     assert find(page, "[data-known] dd a").get_attribute("href").endswith("owner/project/issues/7")
+
+
+def test_verdicts_are_counted_and_the_unjudged_have_reasons(page):
+    rows = [row.text.split() for row in page.find_elements(By.CSS_SELECTOR, "#verdicts tr")]
+    counts = {row[0][:6]: dict(zip(rows[0][2:], row[1:], strict=False)) for row in rows[1:]}
+    assert (counts["worker"]["crash"], counts["worker"]["unsupported"]) == ("2", "2")
+    assert HOSTILE in find(page, ".reasons").text
+    assert find(page, "#versions dt").text == "cpu"
+
+
+@pytest.mark.parametrize("width", [1300, 500])
+def test_no_number_is_broken_and_nothing_sticks_out(page, width):
+    page.set_window_size(width, 900)
+    page.execute_script("for (const one of document.querySelectorAll('details')) one.open = true")
+    broken = """return [...document.querySelectorAll("td:not(.prose), th")].filter((cell) => {
+        const range = document.createRange();
+        range.selectNodeContents(cell);
+        return range.getBoundingClientRect().height > 25;
+    }).length"""
+    assert page.execute_script(broken) == 0
+    assert page.execute_script("return window.scrollMaxX") == 0
 
 
 def test_the_matrix_leads_to_a_finding_with_its_graph_and_wrong_values(page):
