@@ -86,15 +86,18 @@ std::string backends(const History& history, const std::vector<Finding>& finding
   return versions(history, findings) + verdicts(history.results) + unjudged(history.results);
 }
 
-std::string judged_share(const ResultCounts& results) {
+std::string judged_share(const History& history) {
   std::int64_t judged = 0;
   std::int64_t all = 0;
-  for (const auto& [kind, count] : results) {
-    all += count;
+  for (const auto& [kind, count] : history.results) {
+    if (kind.verdict) all += count;
     if (is_judged(kind.verdict)) judged += count;
   }
   if (all == 0) return "";
-  return fmt::format(R"(<a href="#backends">{} of {} results were judged</a>.)", judged, all);
+  std::int64_t cases = 0;
+  for (const Run& run : history.runs) cases += run.samples.back().cases;
+  return fmt::format(R"(<a href="#backends">{} of {} results were judged</a>{}.)", judged, all,
+                     all < cases ? "; the other cases' verdicts were not kept" : "");
 }
 
 }  // namespace conformance::html

@@ -95,10 +95,10 @@ std::string finding_card(const Finding& finding) {
       R"(<details class="finding" id="f{id}" data-status="{status}" data-backend="{backend}" data-verdict="{verdict}" data-severity="{severity}" data-culprit="{culprit}"{known}>
 <summary><span class="status">{badge}</span> <code>{id}</code> <b>{title}</b>
 <small>{label}<span>{verdict} on {backend}</span> · <span>{operators} op.</span> · <span>{hits} hit{plural}</span></small></summary>
-<div class="columns">
+{result}<div class="columns">
 <div><h3>Reproducer <button type="button">Copy</button></h3><pre class="code">{code}</pre>
 <p><a href="findings/{id}/report.md">report.md</a> · <a href="findings/{id}/repro.py">repro.py</a>{test}</p></div>
-<div><h3>Graph</h3>{graph}<h3>Result</h3>{result}{facts}</div>
+<div><h3>Graph</h3>{graph}{facts}</div>
 </div>
 </details>
 )";

@@ -24,9 +24,9 @@ std::string matrices(const PassCounts& passes, const std::vector<Finding>& findi
       "<p>Uses in cases that passed. A marked cell is part of a finding, and links to it.</p>\n";
   for (const auto& [backend, names] : operators) {
     text += fmt::format(
-        "<details><summary>{}: {} operators</summary><div class=\"wide\"><table "
+        "<details><summary>{}: {} operator{}</summary><div class=\"wide\"><table "
         "class=\"matrix\"><thead><tr><th>",
-        markup(backend), names.size());
+        markup(backend), names.size(), names.size() == 1 ? "" : "s");
     for (const DType dtype : all_dtypes) text += fmt::format("<th>{}", dtype);
     text += "</thead>\n";
     for (const std::string& op : names) {

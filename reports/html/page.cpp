@@ -130,7 +130,7 @@ std::string page(std::vector<Finding> findings, const History& history,
   return fmt::format(
       layout, fmt::arg("headline", headline(findings)), fmt::arg("totals", totals(history.runs)),
       fmt::arg("filters", filters(findings)), fmt::arg("findings", finding_list(findings)),
-      fmt::arg("judged", judged_share(history.results)), fmt::arg("sections", sections),
+      fmt::arg("judged", judged_share(history)), fmt::arg("sections", sections),
       fmt::arg("style", read_file(installed_data("html/page.css"))),
       fmt::arg("script", read_file(installed_data("html/page.js"))));
 }

@@ -18,7 +18,7 @@ std::string graph_drawing(const Finding& finding);
 /// Their versions and verdicts, and why cases went unjudged.
 std::string backends(const History& history, const std::vector<Finding>& findings);
 /// One sentence, which links to those.
-std::string judged_share(const ResultCounts& results);
+std::string judged_share(const History& history);
 /// Throughput and findings over time.
 std::string charts(const std::vector<Run>& runs);
 /// Operator by dtype, for each back end.

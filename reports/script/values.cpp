@@ -122,9 +122,12 @@ Lines compare_values(const Finding& finding, Compared compared, const Script& sc
   Lines lines = {fmt::format("{}, {} = {}.flatten().tolist(), {}.flatten().tolist()", got, want,
                              actual, expected)};
   const bool is_within = gap == Gap::WithinDefaults;
-  lines.emplace_back(is_within
-                         ? "# These are within default tolerances, but beyond what rounding allows."
-                         : "# A right result may miss default tolerances, but it meets these.");
+  if (is_within) {
+    lines.emplace_back("# These are within default tolerances, but beyond what rounding allows.");
+  } else {
+    append(lines, {"# Rounding or a tie can take even a right result past default tolerances.",
+                   "# Neither can take these elements past these bounds."});
+  }
   const bool all_are_listed = discrepancy.wrong_count <= std::ssize(discrepancy.elements);
   if (script.is_test() || (is_within && all_are_listed)) {
     append(lines, elements);
@@ -132,7 +135,8 @@ Lines compare_values(const Finding& finding, Compared compared, const Script& sc
   }
   lines.emplace_back("try:");
   append(lines, indented(elements));
-  append(lines, {"except AssertionError:", "    " + assert_whole(""), "    raise"});
+  append(lines, {"except AssertionError:", "    " + assert_whole("") + "  # At default tolerances.",
+                 "    raise"});
   return lines;
 }
 

@@ -39,6 +39,8 @@ def test_duplicates_become_one_reduced_finding_whose_reproducer_fails(cli):
     (finding,) = summary["findings"]
     assert (finding["verdict"], finding["ops"], finding["known"]) == ("crash", 1, None)
     assert finding["hits"] == summary["verdicts"]["crash"] > 1
+    assert finding["severity"] == "crash"
+    assert {"symptom", "layer", "culprit", "culprit_source"} <= finding.keys()
     assert "no rule for 'cos'" in finding["title"]
     folder = Path(finding["dir"])
     assert folder == Path("conformance-out/findings") / finding["id"]

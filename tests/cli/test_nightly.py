@@ -186,6 +186,7 @@ def test_merging_joins_findings_and_a_second_time_changes_nothing(cli):
     assert (merged["id"], merged["hits"], merged["status"]) == (finding["id"], hits, "new")
     assert {path.name for path in Path(merged["dir"]).iterdir()} == {*FILES, "notes.txt"}
     assert "16 cases in 2 runs" in Path("all/index.html").read_text()
+    assert "of 16 results were judged</a>." in Path("all/index.html").read_text()
 
 
 def test_a_read_only_folder_can_be_merged_and_is_left_alone(cli, case):

@@ -189,6 +189,7 @@ def test_a_failure_that_capture_loses_is_still_reported(cli):
     reproducer = Path(finding["dir"], "repro.py")
     assert reproducer.read_text().endswith(Path(script).read_text())
     assert 'backend="eager"' in reproducer.read_text()
+    assert "PyTorch version: " in Path(finding["dir"], "report.md").read_text()
     ran = subprocess.run([sys.executable, reproducer], capture_output=True, text=True)
     assert ran.stderr.splitlines()[-1] == "AssertionError"
 
