@@ -39,7 +39,8 @@ double surprise_at(double refusals, double cases, double usual_rate) {
   const auto term = [](double seen, double expected) {
     return seen == 0 ? 0 : seen * std::log(seen / expected);
   };
-  return 2 * (term(refusals, cases * usual_rate) + term(cases - refusals, cases * (1 - usual_rate)));
+  return 2 *
+         (term(refusals, cases * usual_rate) + term(cases - refusals, cases * (1 - usual_rate)));
 }
 
 bool is_form(const std::string& demand) { return demand.ends_with(')'); }

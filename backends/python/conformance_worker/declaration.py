@@ -104,7 +104,7 @@ def declare(name: str, environment: dict[str, str], own: Json, options: Iterable
         "layers": layers,
         "control": control,
         "options": [*switches.option_patterns(), *own.get("options", ())],
-        "answers": ["coverage", "parts", "scripts"],
+        "answers": ["coverage", "parts", "scripts", "versions"],
         "reports": {
             "torch_compile": {layer: _argument(layer) for layer in layers},
             "settings": switches.setting_names() | dict.fromkeys(options, "options"),

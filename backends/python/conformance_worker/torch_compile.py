@@ -12,7 +12,7 @@ import torch
 import torch._dynamo
 from torch._dynamo.utils import counters
 
-from conformance_worker import switches, vector_isa
+from conformance_worker import switches, vector_isa, versions
 from conformance_worker.build import describe_build
 from conformance_worker.coverage import Coverage
 from conformance_worker.declaration import declare
@@ -80,6 +80,8 @@ class TorchCompile:
         return environment
 
     def run(self, request: Json, announce: Announce) -> Json:
+        if request.get("versions"):
+            return {"versions": versions.collect_env()}
         if request.get("coverage") and self._coverage is None:
             self._coverage = Coverage()
         layer = request.get("layer", self._name)
