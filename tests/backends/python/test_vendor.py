@@ -17,7 +17,7 @@ ONCE = "fn(random(float32, 2))"
 
 @pytest.fixture
 def start(monkeypatch):
-    def start(function, options=None, **declaration):
+    def start(function, given=None, **declaration):
         def backend(graph, inputs, **keywords):
             has_sin = any(node.target in ("sin", torch.sin) for node in graph.graph.nodes)
             return function(graph, inputs, **keywords) if has_sin else graph.forward
@@ -25,7 +25,7 @@ def start(monkeypatch):
         backend.conformance = declaration
         module = types.SimpleNamespace(backend=backend, lower=refuse)
         monkeypatch.setitem(sys.modules, "vendor_under_test", module)
-        return TorchCompile(NAME, options or {})
+        return TorchCompile(NAME, given or {})
 
     return start
 
@@ -62,8 +62,8 @@ def test_a_back_end_declines_when_it_compiles_or_runs(start, run, function, step
 
 
 def test_a_refusal_is_not_taken_for_the_error_that_a_step_expects(start, run):
-    program = "def fn(x, n):\n  return x.sin(), n // n\n"
-    outcome = run(start(refuse), program + "raises(fn(random(float32, 2), tensor(int32, [0])))")
+    program = "def fn(x, n):\n  return x.sin(), n // (n - n)\n"
+    outcome = run(start(refuse), program + "raises(fn(random(float32, 2), random(int32, 1)))")
     assert (outcome["unsupported"], outcome["compiled"]) == ("no sine here", [])
 
 
