@@ -152,7 +152,7 @@ void Fuzzer::probe(Tester& tester, const Target& target) {
       generated = generate(learner.withheld());
     if (!generated) continue;
     const Judgement judgement = tester.test(generated->program, target).judgement;
-    learner.learn_from_probe(generated->demands, judgement.verdict);
+    learner.learn_from_probe(*probe, generated->demands, judgement.verdict);
     if (is_failure(judgement.verdict)) {
       triage_.submit(tester, target, generated->program, judgement,
                      fmt::format("seed {}, a probe for {}", plan_.seed, probe->wanted.front()));

@@ -16,6 +16,7 @@ constexpr int tolerated_excess = 10;
 constexpr int probes_per_case = 16;
 /// A dtype or a facility is probed through some operator, which may be the one that lacks it.
 constexpr int tries_through_operators = 3;
+constexpr int tries_in_doubt = 4;
 /// After the agenda, one avoided demand is tried again in this many cases; and one case in this
 /// many avoids nothing that was learnt.
 constexpr int recheck_period = 10;
@@ -70,7 +71,7 @@ void Learner::begin() {
   constexpr std::size_t first_operators = 4;
   for (const std::string& dtype : others) {
     for (std::size_t rank = 0; rank < first_operators; ++rank) {
-      if (!withheld_.contains(dtype)) agenda_.push_back({dtype, operators[rank]});
+      if (!withheld_.contains(dtype)) agenda_.push_back({.wanted = {dtype, operators[rank]}});
     }
   }
   for (const char* name : enum_names(Facility{})) {
@@ -79,8 +80,8 @@ void Learner::begin() {
   const auto plan = [&](const std::vector<std::string>& demands) {
     for (const std::string& demand : demands) {
       if (withheld_.contains(demand)) continue;
-      lesson_.avoided.insert(demand);
-      agenda_.push_back({demand});
+      avoid(demand);
+      agenda_.push_back({.wanted = {demand}});
     }
   };
   plan(operators);
@@ -90,26 +91,30 @@ void Learner::begin() {
 int Learner::probes_due() {
   const std::scoped_lock lock(mutex_);
   if (!agenda_.empty()) return probes_per_case;
-  const Demands& avoided = lesson_.avoided;
-  if (avoided.empty() || cases_ % recheck_period != 0) return 0;
-  const auto next = avoided.upper_bound(rechecked_);
-  rechecked_ = next == avoided.end() ? *avoided.begin() : *next;
-  if (is_form(rechecked_)) {
-    lesson_.avoided.erase(rechecked_);
+  if (lesson_.avoided.empty() || cases_ % recheck_period != 0) return 0;
+  std::erase_if(rechecks_,
+                [&](const std::string& each) { return !lesson_.avoided.contains(each); });
+  const std::string demand = rechecks_.front();
+  std::ranges::rotate(rechecks_, rechecks_.begin() + 1);
+  // No probe asks for a form, so cases try it again.
+  if (is_form(demand)) {
+    lesson_.avoided.erase(demand);
     return 0;
   }
-  agenda_.push_back({rechecked_});
+  agenda_.push_back({.wanted = {demand}});
   return 1;
 }
 
 std::optional<Probe> Learner::next_probe() {
   const std::scoped_lock lock(mutex_);
   while (!agenda_.empty()) {
-    Probe probe{.wanted = std::move(agenda_.front())};
+    Probe probe = std::move(agenda_.front());
     agenda_.pop_front();
     lesson_.is_complete |= agenda_.empty();
     const bool seeks_foothold = probe.wanted.size() > 1;
-    if (seeks_foothold ? has_foothold() : !lesson_.avoided.contains(probe.wanted[0])) continue;
+    const bool is_settled =
+        seeks_foothold ? has_foothold() : lesson_.avoided.contains(probe.wanted[0]) == probe.doubts;
+    if (is_settled) continue;
     if (!seeks_foothold && !parse_enum<DType>(probe.wanted[0])) {
       probe.wanted.emplace_back(has_foothold() ? usual_dtype_ : name_of(usual_dtypes[0]));
     }
@@ -135,11 +140,20 @@ void Learner::accept(const Demands& demands) {
   for (const std::string& demand : demands) lesson_.avoided.erase(demand);
 }
 
-void Learner::learn_from_probe(const Demands& demands, Verdict verdict) {
+void Learner::avoid(const std::string& demand) {
+  if (!lesson_.avoided.insert(demand).second) return;
+  doubted_.erase(demand);
+  std::erase(rechecks_, demand);
+  rechecks_.push_back(demand);
+  std::erase_if(examples_, [&](const Example& each) { return each.demands.contains(demand); });
+}
+
+void Learner::learn_from_probe(const Probe& probe, const Demands& demands, Verdict verdict) {
   const std::scoped_lock lock(mutex_);
   ++lesson_.probes;
   if (verdict == Verdict::Unsupported) {
     ++lesson_.declined_probes;
+    if (probe.doubts) avoid(probe.wanted[0]);
     return;
   }
   accept(demands);
@@ -158,11 +172,20 @@ void Learner::learn_from_case(const Demands& demands, Verdict verdict) {
   if (is_learning_ || refused) examples_.push_back({demands, refused});
   if (examples_.size() > max_examples) examples_.pop_front();
   if (is_learning_) {
+    if (refused) doubt_operators(demands);
     if (refused) blame(demands);
     return;
   }
   excess_ += refused ? tolerated_period - 1 : -1;
   if (excess_ >= tolerated_excess * tolerated_period) begin();
+}
+
+/// One probe can be lucky: `atleast_2d` of a matrix does nothing, which any compiler can do.
+void Learner::doubt_operators(const Demands& refused) {
+  for (const std::string& demand : refused) {
+    if (find_operator(demand) == nullptr || !doubted_.insert(demand).second) continue;
+    agenda_.insert(agenda_.begin(), tries_in_doubt, {.wanted = {demand}, .doubts = true});
+  }
 }
 
 /// Avoids the demand of a refused case that best predicts refusals, if one does so well.
@@ -190,9 +213,7 @@ void Learner::blame(const Demands& refused) {
     culprit = &demand;
     best = surprise;
   }
-  if (culprit == nullptr) return;
-  lesson_.avoided.insert(*culprit);
-  std::erase_if(examples_, [&](const Example& each) { return each.demands.contains(*culprit); });
+  if (culprit != nullptr) avoid(*culprit);
 }
 
 std::optional<Lesson> Learner::lesson() const {

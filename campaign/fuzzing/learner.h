@@ -18,6 +18,8 @@ struct Probe {
   std::int64_t number = 0;
   std::vector<std::string> wanted;
   Demands avoided;
+  /// It is of an operator that was accepted before, and is left out if this is refused.
+  bool doubts = false;
 };
 
 /// Finds out what one back end declines, so that its cases can keep clear of that. Jobs share one.
@@ -37,7 +39,7 @@ class Learner {
   std::optional<Probe> next_probe();
   Demands avoided_in_next_case();
 
-  void learn_from_probe(const Demands& demands, Verdict verdict);
+  void learn_from_probe(const Probe& probe, const Demands& demands, Verdict verdict);
   void learn_from_case(const Demands& demands, Verdict verdict);
 
   /// Nothing, if the back end has declined little.
@@ -51,25 +53,29 @@ class Learner {
 
   void begin();
   void accept(const Demands& demands);
+  void avoid(const std::string& demand);
+  void doubt_operators(const Demands& refused);
   void blame(const Demands& refused);
   bool has_foothold() const { return !usual_dtype_.empty(); }
 
   const Demands withheld_;
   mutable std::mutex mutex_;
   bool is_learning_ = false;
-  /// The lead of refusals over their tolerated share, in cases.
+  /// The lead of refusals over their tolerated share, times the period of that share.
   std::int64_t excess_ = 0;
   std::int64_t cases_ = 0;
   std::int64_t orders_ = 0;
   Lesson lesson_;
   /// The latest cases that had no avoided demand.
   std::deque<Example> examples_;
-  /// The probes that are yet to be made, each as its wanted demands.
-  std::deque<std::vector<std::string>> agenda_;
+  /// The probes that are yet to be made. Each gets its number and what it avoids when it is due.
+  std::deque<Probe> agenda_;
+  /// The operators that have withstood a doubt, or are about to face one.
+  Demands doubted_;
   /// The first dtype that a probe was accepted in.
   std::string usual_dtype_;
-  /// The demand that was last given another try.
-  std::string rechecked_;
+  /// All that is avoided and some that no longer is, in the order of getting another try.
+  std::deque<std::string> rechecks_;
 };
 
 }  // namespace conformance
