@@ -73,12 +73,16 @@ def perform(statement: Json, values: Json) -> None:
         values[name] = result if target is None else target
 
 
-def load(tensor: Json, data: dict[str, bytearray]) -> Any:
+def view(tensor: Json, data: dict[str, bytearray]) -> Any:
     width = np.dtype(tensor["dtype"]).itemsize
     strides = [stride * width for stride in tensor["strides"]] if "strides" in tensor else None
     start = tensor.get("offset", 0) * width
-    view = np.ndarray(tensor["sizes"], tensor["dtype"], data[tensor["storage"]], start, strides)
-    return np.asarray(-view) if tensor.get("neg") else view
+    return np.ndarray(tensor["sizes"], tensor["dtype"], data[tensor["storage"]], start, strides)
+
+
+def signed(tensor: Json, values: Any) -> Any:
+    """A tensor with the bit `neg` shows the negatives of what is in its memory."""
+    return np.asarray(-values) if tensor.get("neg") else values
 
 
 def observe(position: int, value: Any) -> Json:
@@ -92,9 +96,12 @@ def observe(position: int, value: Any) -> Json:
     }
 
 
-def run_step(step: Json, program: Json, tensors: Json) -> Json:
+def run_step(step: Json, program: Json, data: dict[str, bytearray]) -> Json:
+    layouts = {each["name"]: each for each in program.get("tensors", [])}
+    tensors = {name: signed(each, view(each, data)) for name, each in layouts.items()}
     if "mutate" in step:
-        raise NotImplementedError("the caller writes to a tensor")
+        target = layouts[step["mutate"]]
+        view(target, data)[...] = signed(target, tensors[step["source"]])
     if "call" not in step:
         return {}
     function = next(each for each in program["functions"] if each["name"] == step["call"])
@@ -109,8 +116,7 @@ def run_step(step: Json, program: Json, tensors: Json) -> Json:
 def run(program: Json) -> Json:
     data = {each["name"]: bytearray.fromhex(each["bytes"]) for each in program.get("storages", [])}
     try:
-        tensors = {each["name"]: load(each, data) for each in program.get("tensors", [])}
-        return {"compiled": [run_step(step, program, tensors) for step in program["steps"]]}
+        return {"compiled": [run_step(step, program, data) for step in program["steps"]]}
     except NotImplementedError as refusal:
         # Declining is always allowed, and is no finding.
         return {"compiled": [], "unsupported": str(refusal)}
