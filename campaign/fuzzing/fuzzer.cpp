@@ -150,7 +150,10 @@ void Fuzzer::probe(Tester& tester, const Target& target) {
     // Some operators cannot be had without more, as a comparison cannot without booleans.
     if (!generated && find_operator(probe->wanted.front()))
       generated = generate(learner.withheld());
-    if (!generated) continue;
+    if (!generated) {
+      learner.give_up(*probe);
+      continue;
+    }
     const Judgement judgement = tester.test(generated->program, target).judgement;
     learner.learn_from_probe(*probe, generated->demands, judgement.verdict);
     if (is_failure(judgement.verdict)) {

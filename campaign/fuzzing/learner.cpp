@@ -91,9 +91,10 @@ void Learner::begin() {
 int Learner::probes_due() {
   const std::scoped_lock lock(mutex_);
   if (!agenda_.empty()) return probes_per_case;
-  if (lesson_.avoided.empty() || cases_ % recheck_period != 0) return 0;
+  if (cases_ % recheck_period != 0) return 0;
   std::erase_if(rechecks_,
                 [&](const std::string& each) { return !lesson_.avoided.contains(each); });
+  if (rechecks_.empty()) return 0;
   const std::string demand = rechecks_.front();
   std::ranges::rotate(rechecks_, rechecks_.begin() + 1);
   // No probe asks for a form, so cases try it again.
@@ -160,6 +161,12 @@ void Learner::learn_from_probe(const Probe& probe, const Demands& demands, Verdi
   for (const DType dtype : usual_dtypes) {
     if (!has_foothold() && demands.contains(name_of(dtype))) usual_dtype_ = name_of(dtype);
   }
+}
+
+void Learner::give_up(const Probe& probe) {
+  const std::scoped_lock lock(mutex_);
+  // The user's flags rule it out, whereas a facility may come within reach of other operators.
+  if (find_operator(probe.wanted[0]) != nullptr) std::erase(rechecks_, probe.wanted[0]);
 }
 
 void Learner::learn_from_case(const Demands& demands, Verdict verdict) {

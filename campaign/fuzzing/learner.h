@@ -40,6 +40,8 @@ class Learner {
   Demands avoided_in_next_case();
 
   void learn_from_probe(const Probe& probe, const Demands& demands, Verdict verdict);
+  /// The generator has no program for it.
+  void give_up(const Probe& probe);
   void learn_from_case(const Demands& demands, Verdict verdict);
 
   /// Nothing, if the back end has declined little.
@@ -74,7 +76,7 @@ class Learner {
   Demands doubted_;
   /// The first dtype that a probe was accepted in.
   std::string usual_dtype_;
-  /// All that is avoided and some that no longer is, in the order of getting another try.
+  /// What is or was avoided and can be probed, in the order of getting another try.
   std::deque<std::string> rechecks_;
 };
 

@@ -200,6 +200,13 @@ def test_refusals_teach_what_to_leave_out(cli):
     assert not {"literals", "state", "input_writes"} & {*learnt["left_out"]["features"]}
 
 
+def test_what_was_declined_is_not_shut_out_for_good(cli):
+    backend = vendor(operators=["sin"], grows_after=105)
+    flags = ("fuzz", *RUN, "--ops", "sin,cos", "--backend", backend)
+    assert "operators kept: sin\n" in cli(*flags, "--cases", 38, "--out", "short").stdout
+    assert "operators kept: cos, sin\n" in cli(*flags, "--cases", 210).stdout
+
+
 def test_the_example_worker_has_most_of_its_cases_judged(cli):
     worker = f"exec:'{sys.executable}' '{EXAMPLES / 'worker.py'}'"
     cli("fuzz", *RUN, "--cases", 100, "--backend", worker, "--min-judged", 0.9)

@@ -1,7 +1,8 @@
 """A back end that is `variant` but for argv[1], a JSON object with any of these keys.
 
 `declares`: its greeting. `operators`: it declines any other. `declines`: regular expressions, which
-it looks for in a program's JSON. `faults`: what it does wrong. `log`: a file for its programs.
+it looks for in a program's JSON. `grows_after`: how many programs it takes to lose those limits.
+`faults`: what it does wrong. `log`: a file for its programs.
 """
 
 import json
@@ -64,5 +65,7 @@ def run(line):
 
 ask(sys.stdin.readline())
 print(json.dumps({"ready": True, **settings.get("declares", {})}), flush=True)
-for line in sys.stdin:
+for count, line in enumerate(sys.stdin):
+    if count == settings.get("grows_after"):
+        settings = {}
     print(json.dumps(run(line)), flush=True)
