@@ -158,6 +158,7 @@ Json Summary::json(const Finding& finding) const {
           {"layer", text_or_null(finding.first_failing_layer.value_or(""))},
           {"culprit", text_or_null(culprit.name)},
           {"culprit_source", text_or_null(culprit.source)},
+          {"needs", finding.needs},
           {"ops", operator_count(finding.program)},
           {"hits", finding.hits},
           {"title", finding.title},
