@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "program/declaration.h"
 #include "program/expectation.h"
 #include "program/judgement.h"
 #include "program/program.h"
@@ -39,6 +40,9 @@ struct Results {
   std::string backend;
   std::map<std::string, std::string> environment;
   std::vector<Result> cases;
+
+  /// What the back end would declare, were it here to be asked.
+  ReportRules rules() const { return {.remark = backend == "cuda-sim" ? "on a simulated GPU" : ""}; }
 };
 
 /// Each of these is a line, with its end.

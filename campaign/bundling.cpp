@@ -46,6 +46,7 @@ void absorb(Store& store, Tester& tester, const bundle::Results& results) {
     if (!program) continue;
     Finding finding{.backend = results.backend,
                     .environment = results.environment,
+                    .rules = results.rules(),
                     .program = *program,
                     .unreduced = true,
                     .judgement = judgement,
