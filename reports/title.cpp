@@ -1,6 +1,7 @@
 #include "reports/title.h"
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
 #include <fmt/format.h>
@@ -171,8 +172,10 @@ std::string describe(const Discrepancy& discrepancy, Degree degree) {
 std::string finding_title(const Finding& finding, const Trace& trace) {
   const std::string title = title_of(finding, trace, finding.bystanders);
   if (!finding.culprit) return title;
-  const std::string& name = finding.culprit->name;
-  return fmt::format("{} (in {})", title, abridged(name.substr(name.rfind('/') + 1)));
+  // Of a function's file, the last folder is enough.
+  static const std::regex folders(R"(^(?:[\w.]+/)+([\w.]+/[\w.]+:))");
+  return fmt::format("{} (in {})", title,
+                     std::regex_replace(abridged(finding.culprit->name), folders, "$1"));
 }
 
 std::set<std::string> plainer_titles(const Finding& finding, const Trace& trace) {
