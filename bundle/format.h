@@ -42,7 +42,9 @@ struct Results {
   std::vector<Result> cases;
 
   /// What the back end would declare, were it here to be asked.
-  ReportRules rules() const { return {.remark = backend == "cuda-sim" ? "on a simulated GPU" : ""}; }
+  ReportRules rules() const {
+    return {.remark = backend == "cuda-sim" ? "on a simulated GPU" : ""};
+  }
 };
 
 /// Each of these is a line, with its end.

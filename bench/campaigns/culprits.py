@@ -30,12 +30,8 @@ def findings_in(folder: Path) -> dict[str, Json]:
 
 def entry_for(finding: Json, label: str) -> Json:
     """It says what the finding is grouped by."""
-    entry = {"label": label, "symptom": finding["symptom"]}
-    failure = finding["judgement"].get("failure")
-    if failure and failure["type"] not in ("signal", "exit"):
-        return entry
-    entry["layer"] = finding["first_failing_layer"]
-    if finding["symptom"].startswith("lost error"):
+    entry = {"label": label, "symptom": finding["symptom"], "layer": finding["first_failing_layer"]}
+    if finding["judgement"].get("discrepancy", {}).get("check") == "lost error":
         return entry
     culprit = finding.get("culprit")
     if culprit and not culprit["broad"]:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <regex>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
 #include "program/enum_set.h"
@@ -125,8 +126,10 @@ bool same_failure(const Judgement& wanted, const Judgement& found) {
 }
 
 std::string symptom_of(const Judgement& judgement, Degree degree) {
-  if (const auto signature = error_signature(judgement)) return *signature;
-  if (const auto lost = lost_error_of(judgement)) return "lost error: " + *lost;
+  if (const auto signature = error_signature(judgement)) {
+    return boost::trim_right_copy(signature->substr(0, signature->rfind(" @ ")));
+  }
+  if (const auto lost = lost_error_of(judgement)) return boost::trim_right_copy(*lost);
   if (!judgement.discrepancy) return kind_of(judgement);
   // Whether wrong numbers show in an output, a gradient or an input is an accident of the program.
   return describe(has_wrong_numbers(judgement) ? Discrepancy{} : *judgement.discrepancy, degree);

@@ -52,6 +52,11 @@ Block plainer_than(const Statement& statement) {
     if (is_binary) plain.arguments.push_back(second);
     plain.idiom = statement.idiom;
     plainer.push_back(plain);
+    // Of three operands, as in `addcmul`, any two may be those that matter.
+    if (is_binary && !writes && inputs.size() == 3 && inputs[1].as<Variable>()) {
+      plainer.emplace_back(plain).arguments = {inputs[1], inputs[2]};
+      plainer.emplace_back(plain).arguments = {inputs[1], inputs[0]};
+    }
     if (name != "neg" || writes) continue;
     for (const Argument& other : inputs) {
       if (other != *first && other.as<Variable>()) plainer.emplace_back(plain).arguments = {other};

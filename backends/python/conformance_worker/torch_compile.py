@@ -56,6 +56,7 @@ class TorchCompile:
             vector_isa.shorten_probes(cache.vector_code_builds())
         with switches.configured(_graph_caches(enabled=False) | self._options):
             self._prove_toolchain()
+        self._uses_aot_autograd = counters["aot_autograd"]["total"] > 0
         # An option can change the header, and the one worth keeping is the usual one.
         if self._backend == "inductor" and not self._options:
             cache.save(vector_isa.picked_isa() != vector_isa.SCALAR)
@@ -64,9 +65,13 @@ class TorchCompile:
         self._clean_state = ProcessState()
 
     def declaration(self) -> Json:
-        if isinstance(vendor := self._backend, Vendor):
-            return declare(self._name, self._environment(), vendor.declared, vendor.options)
-        return declare(self._name, self._environment(), {}, ())
+        if not isinstance(vendor := self._backend, Vendor):
+            return declare(self._name, self._environment(), {}, ())
+        own = vendor.declared
+        # AOTAutograd's bugs are PyTorch's, as Dynamo's are.
+        if self._uses_aot_autograd and not own.keys() & {"layers", "control"}:
+            own = own | {"layers": ["aot_eager"], "control": "aot_eager"}
+        return declare(self._name, self._environment(), own, vendor.options)
 
     def _environment(self) -> dict[str, str]:
         environment = {"torch": str(torch.__version__), "python": platform.python_version()}

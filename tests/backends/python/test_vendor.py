@@ -135,3 +135,12 @@ def test_a_declaration_reaches_the_greeting_and_requests_the_function(start, run
 def test_a_bad_declaration_is_a_usage_error(start, declaration, message):
     with pytest.raises(UsageError, match=message):
         start(accept, **declaration).declaration()
+
+
+@pytest.mark.parametrize(
+    ("backend", "control"),
+    [(accept, "dynamo:eager"), (aot_autograd(fw_compiler=accept), "aot_eager")],
+)
+def test_the_control_is_the_last_layer_of_pytorch_that_it_uses(monkeypatch, backend, control):
+    monkeypatch.setitem(sys.modules, "vendor_under_test", types.SimpleNamespace(backend=backend))
+    assert TorchCompile(NAME, {}).declaration()["control"] == control
