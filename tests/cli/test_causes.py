@@ -126,7 +126,7 @@ def test_a_failure_joins_its_finding_in_a_folder_of_format_1(cli, case):
         database.execute("UPDATE causes SET cause = ?", [cause])
     database.close()
     flags = ("--option", "plant=inexact_exp", "--out", "old")
-    for names in [("sin", "cos", "exp"), ("sin", "cos", "sinh")]:
+    for names in [("sin", "cos", "exp"), ("sin", "cos", "sigmoid")]:
         (finding,) = cli.json("reduce", with_operators(case, *names), *flags, status=1)["findings"]
         assert (finding["id"], finding["culprit"]) == ("0e39f0", "primitive exp")
 

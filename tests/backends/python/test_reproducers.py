@@ -126,7 +126,7 @@ def write_script(bridge, tmp_path):
         program = bridge.ask(notation=notation)["program"]
         path = tmp_path / "repro.py"
         is_torch = backend.startswith("dynamo:") or backend in ("inductor", "aot_eager")
-        rules = declare(backend, {"torch": "2"})["reports"] if is_torch else {}
+        rules = declare(backend, {"torch": "2"}, {}, ())["reports"] if is_torch else {}
         rules["tracker"] = "pytorch"
         request = {"program": program, "judgement": judgement, "backend": backend, "rules": rules}
         path.write_text(bridge.ask(**request, **more))
