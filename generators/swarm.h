@@ -14,7 +14,7 @@
 namespace conformance {
 
 /// What every case of a campaign keeps to.
-struct Limits {
+struct GeneratorLimits {
   /// In the catalogue's order.
   std::vector<const Operator*> operators;
   /// The dtypes that data is drawn in, and those that no value may have.
@@ -31,7 +31,7 @@ struct Limits {
 class Style {
  public:
   Choices& choices() const { return *choices_; }
-  const Limits& limits() const { return *limits_; }
+  const GeneratorLimits& limits() const { return *limits_; }
   const std::vector<SwitchRule>& switches() const { return *switches_; }
   int statement_count() const { return statement_count_; }
   /// The dtype of most of the case's inputs.
@@ -52,7 +52,7 @@ class Style {
   friend class Swarm;
 
   Choices* choices_ = nullptr;
-  const Limits* limits_ = nullptr;
+  const GeneratorLimits* limits_ = nullptr;
   std::array<double, chance_count> chances_{};
   std::vector<const Weighted<const Operator*>*> operators_;
   const Weighted<DType>* dtypes_ = nullptr;
@@ -70,7 +70,7 @@ class Swarm {
   /// This one, narrowed further. Throws UserError if no operator or dtype is left.
   Swarm without(const Demands& avoided) const;
 
-  const Limits& limits() const { return limits_; }
+  const GeneratorLimits& limits() const { return limits_; }
 
   Style draw(Choices& choices) const;
   /// The plainest style that leads to the wanted demands, or nothing if the first is ruled out.
@@ -83,7 +83,7 @@ class Swarm {
                const std::set<const Operator*>& excluded);
 
   Profile profile_;
-  Limits limits_;
+  GeneratorLimits limits_;
   /// With equal weights, if most of the profile's are avoided.
   Weighted<const Operator*> few_operators_;
   std::vector<Chance> ruled_out_;

@@ -14,31 +14,31 @@ namespace conformance {
 namespace {
 
 /// With workers and caches of its own, so that nothing which one build compiled serves another.
-std::optional<Replay> test_afresh(const Quarry& quarry, Probe& probe) {
+std::optional<Replay> test_afresh(const Quarry& quarry, Attempt& attempt) {
   Scratch scratch(quarry.setup.scratch_limit);
   Tester tester(quarry.setup, scratch);
   // The reference is ours, so its failure to start is no reason to go on to the next.
   tester.start();
   try {
     Replay result = replay(tester, quarry.target, quarry.finding);
-    probe.recurrence = result.recurrence;
+    attempt.recurrence = result.recurrence;
     const Judgement& judgement = result.result.judgement;
-    if (!probe.is_good() && !probe.is_bad()) {
-      probe.reason = fmt::format("{}: {}", name_of(judgement.verdict), judgement.detail);
+    if (!attempt.is_good() && !attempt.is_bad()) {
+      attempt.reason = fmt::format("{}: {}", name_of(judgement.verdict), judgement.detail);
     }
     return result;
   } catch (const EnvironmentError& error) {
-    probe.reason = boost::trim_copy(std::string(error.what()));
+    attempt.reason = boost::trim_copy(std::string(error.what()));
   } catch (const UserError& error) {
     // An old one may lack the back end, or one of the finding's options.
-    probe.reason = error.what();
+    attempt.reason = error.what();
   }
   return std::nullopt;
 }
 
-std::string result_of(const Probe& probe) {
-  return fmt::format("{}{}{}", name_of(probe.recurrence),
-                     probe.reason.empty() ? "" : ", skipped: ", probe.reason);
+std::string result_of(const Attempt& attempt) {
+  return fmt::format("{}{}{}", name_of(attempt.recurrence),
+                     attempt.reason.empty() ? "" : ", skipped: ", attempt.reason);
 }
 
 std::string commit_named(const Git& git, const char* flag, const std::string& revision) {
@@ -74,30 +74,30 @@ class CommitBisection {
   }
 
  private:
-  Probe test(const std::string& commit, const std::string& role) {
-    Probe probe{
+  Attempt test(const std::string& commit, const std::string& role) {
+    Attempt attempt{
         commit,
         git_.ask({"log", "-1", "--no-show-signature", "--format=%s", commit, "--"}).value_or("")};
-    say_(fmt::format("Trying {} {} ({})", short_hash(commit), probe.description, role));
+    say_(fmt::format("Trying {} {} ({})", short_hash(commit), attempt.description, role));
     if (const auto problem = checkout_.visit(commit)) {
-      probe.reason = *problem;
-    } else if (const auto replay = test_afresh(quarry_, probe)) {
-      probe.release = "commit " + short_hash(commit) + replay->overrides;
+      attempt.reason = *problem;
+    } else if (const auto replay = test_afresh(quarry_, attempt)) {
+      attempt.release = "commit " + short_hash(commit) + replay->overrides;
     }
-    say_("  " + result_of(probe));
-    return result_.probes.emplace_back(std::move(probe));
+    say_("  " + result_of(attempt));
+    return result_.attempts.emplace_back(std::move(attempt));
   }
 
   bool holds(const std::string& role, const std::string& commit, bool must_fail) {
-    const Probe probe = test(commit, role);
-    if (must_fail ? probe.is_bad() : probe.is_good()) return true;
+    const Attempt attempt = test(commit, role);
+    if (must_fail ? attempt.is_bad() : attempt.is_good()) return true;
     const std::string end = fmt::format("{}, {}", role, short_hash(commit));
-    if (!probe.is_good() && !probe.is_bad()) {
+    if (!attempt.is_good() && !attempt.is_bad()) {
       result_.conclusion = Conclusion::Unjudged;
       result_.explanation = fmt::format(
           "The finding {} on {}: {}",
-          still_fails(probe.recurrence) ? "gives way to another failure" : "cannot be judged", end,
-          probe.reason);
+          still_fails(attempt.recurrence) ? "gives way to another failure" : "cannot be judged",
+          end, attempt.reason);
       return false;
     }
     result_.conclusion = Conclusion::WrongEnds;
@@ -128,10 +128,11 @@ class CommitBisection {
         result_.candidates.push_back(commits[left]);
       const std::optional<std::size_t> next = search.next();
       if (!next) break;
-      const Probe probe = test(commits[*next], fmt::format("{} left", result_.candidates.size()));
-      if (probe.is_good()) {
+      const Attempt attempt =
+          test(commits[*next], fmt::format("{} left", result_.candidates.size()));
+      if (attempt.is_good()) {
         search.mark_good(*next);
-      } else if (probe.is_bad()) {
+      } else if (attempt.is_bad()) {
         search.mark_bad(*next);
       } else {
         search.skip(*next);
@@ -149,14 +150,15 @@ class CommitBisection {
 
 }  // namespace
 
-const Probe* Bisection::probe(const std::string& name) const {
-  const auto found = std::ranges::find(probes, name, &Probe::name);
-  return found == probes.end() ? nullptr : &*found;
+const Attempt* Bisection::attempt(const std::string& name) const {
+  const auto found = std::ranges::find(attempts, name, &Attempt::name);
+  return found == attempts.end() ? nullptr : &*found;
 }
 
-const Probe* Bisection::last_good() const {
-  const auto found = std::find_if(probes.rbegin(), probes.rend(), std::mem_fn(&Probe::is_good));
-  return found == probes.rend() ? nullptr : &*found;
+const Attempt* Bisection::last_good() const {
+  const auto found =
+      std::find_if(attempts.rbegin(), attempts.rend(), std::mem_fn(&Attempt::is_good));
+  return found == attempts.rend() ? nullptr : &*found;
 }
 
 Bisection bisect_pythons(Quarry quarry, const std::vector<std::filesystem::path>& pythons,
@@ -164,26 +166,26 @@ Bisection bisect_pythons(Quarry quarry, const std::vector<std::filesystem::path>
   Bisection result;
   std::vector<std::string> since_good;
   for (const std::filesystem::path& python : pythons) {
-    Probe probe{python};
+    Attempt attempt{python};
     quarry.setup.python = python;
-    say("Trying " + probe.name);
+    say("Trying " + attempt.name);
     try {
-      if (const auto replay = test_afresh(quarry, probe)) {
-        probe.description = probe.release = replay->release;
+      if (const auto replay = test_afresh(quarry, attempt)) {
+        attempt.description = attempt.release = replay->release;
       }
     } catch (const Interrupted&) {
       return result;
     }
-    say("  " + result_of(probe));
-    result.probes.push_back(probe);
-    since_good.push_back(probe.name);
-    if (probe.is_good()) since_good.clear();
-    if (!probe.is_bad()) continue;
+    say("  " + result_of(attempt));
+    result.attempts.push_back(attempt);
+    since_good.push_back(attempt.name);
+    if (attempt.is_good()) since_good.clear();
+    if (!attempt.is_bad()) continue;
     result.conclusion = since_good.size() == 1 ? Conclusion::Found : Conclusion::Range;
     result.candidates = std::move(since_good);
     return result;
   }
-  const bool all_pass = std::ranges::all_of(result.probes, &Probe::is_good);
+  const bool all_pass = std::ranges::all_of(result.attempts, &Attempt::is_good);
   result.conclusion = all_pass ? Conclusion::WrongEnds : Conclusion::Unjudged;
   result.explanation = all_pass ? "The finding passes on every one of them."
                                 : "The finding shows on none of them, but not all could be judged.";

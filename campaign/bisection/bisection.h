@@ -12,7 +12,7 @@
 namespace conformance {
 
 /// A commit or an installation, and what the finding does there.
-struct Probe {
+struct Attempt {
   /// A commit's hash, or the path of a Python.
   std::string name;
   /// A commit's subject, or a Python's release.
@@ -48,14 +48,14 @@ struct Bisection {
   /// For people, if there are no candidates.
   std::string explanation;
   /// In the order of trying.
-  std::vector<Probe> probes;
+  std::vector<Attempt> attempts;
   /// The names of those that may be the first bad one, the oldest first. The last is bad.
   std::vector<std::string> candidates;
 
   /// Null if it was not tried.
-  const Probe* probe(const std::string& name) const;
+  const Attempt* attempt(const std::string& name) const;
   /// Each good one narrows the search, so the last is the closest.
-  const Probe* last_good() const;
+  const Attempt* last_good() const;
 };
 
 /// A finding, and how it is to be run.

@@ -6,9 +6,11 @@
 #include <sstream>
 
 #include <boost/algorithm/string/trim.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/process/v2/process.hpp>
+#include <boost/process/v2/stdio.hpp>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,6 +19,8 @@
 
 namespace conformance {
 namespace {
+
+namespace bp = boost::process::v2;
 
 [[noreturn]] void fail_to_start(int error) {
   throw EnvironmentError(fmt::format("cannot start git: {}", std::strerror(error)));
@@ -44,26 +48,24 @@ class MemoryFile {
   int descriptor_;
 };
 
-/// In a process group of its own, which Ctrl-C does not reach.
-int spawn(Git::Words words, const std::array<int, 3>& streams) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  for (int stream = 0; stream < std::ssize(streams); ++stream) {
-    posix_spawn_file_actions_adddup2(&files, streams[stream], stream);
+/// Runs in the child. Ctrl-C does not reach a process group of its own.
+struct OwnGroup {
+  static boost::system::error_code on_exec_setup(auto& /*launcher*/, const auto& /*program*/,
+                                                 auto& /*argv*/) {
+    setpgid(0, 0);
+    return {};
   }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  int process = 0;
-  const int error =
-      posix_spawnp(&process, arguments[0], &files, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) fail_to_start(error);
-  return process;
+};
+
+int spawn(const Git::Words& words, int input, int output, int errors) {
+  boost::asio::io_context context;
+  try {
+    bp::process child(context, "/usr/bin/env", words, bp::process_stdio{input, output, errors},
+                      OwnGroup{});
+    return child.detach().id();
+  } catch (const boost::system::system_error& error) {
+    fail_to_start(error.code().value());
+  }
 }
 
 bool succeeds(int process) {
@@ -85,8 +87,8 @@ Git::Reply Git::execute(const Words& arguments) const {
   const MemoryFile input;
   const MemoryFile output;
   const MemoryFile errors;
-  const bool succeeded = succeeds(spawn(
-      command({}, arguments), {input.descriptor(), output.descriptor(), errors.descriptor()}));
+  const bool succeeded = succeeds(
+      spawn(command({}, arguments), input.descriptor(), output.descriptor(), errors.descriptor()));
   return {succeeded, output.text(), boost::trim_copy(errors.text())};
 }
 
@@ -118,7 +120,7 @@ Git::LastWill::LastWill(const Git& git, const Words& arguments) {
   // The pipe closes when this process ends. A command that was under way then needs a moment more.
   const Words shell = {"/bin/sh", "-c", R"(read -r _; "$@" || { sleep 5; "$@"; })", "last-will"};
   process_ =
-      spawn(git.command(shell, arguments), {ends[0], output.descriptor(), output.descriptor()});
+      spawn(git.command(shell, arguments), ends[0], output.descriptor(), output.descriptor());
   close(ends[0]);
   pipe_ = ends[1];
 }

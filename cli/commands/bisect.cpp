@@ -37,12 +37,12 @@ ExitStatus status_of(Conclusion conclusion) {
 /// A failure that comes and goes can have passed by luck.
 bool is_flaky(const Finding& finding, const Bisection& bisection) {
   return finding.status == Status::Flaky ||
-         std::ranges::count(bisection.probes, Recurrence::Flaky, &Probe::recurrence) > 0;
+         std::ranges::count(bisection.attempts, Recurrence::Flaky, &Attempt::recurrence) > 0;
 }
 
 Json to_json(const Finding& finding, const Bisection& bisection) {
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  const Probe* good = bisection.last_good();
+  const Attempt* good = bisection.last_good();
   const bool found = bisection.conclusion == Conclusion::Found;
   Json json = {{"id", finding.id},
                {"outcome", name_of(bisection.conclusion)},
@@ -52,11 +52,11 @@ Json to_json(const Finding& finding, const Bisection& bisection) {
                {"flaky", is_flaky(finding, bisection)},
                {"explanation", or_null(bisection.explanation)},
                {"tried", Json::array()}};
-  for (const Probe& probe : bisection.probes) {
-    json["tried"].push_back({{"name", probe.name},
-                             {"description", or_null(probe.description)},
-                             {"result", name_of(probe.recurrence)},
-                             {"reason", or_null(probe.reason)}});
+  for (const Attempt& attempt : bisection.attempts) {
+    json["tried"].push_back({{"name", attempt.name},
+                             {"description", or_null(attempt.description)},
+                             {"result", name_of(attempt.recurrence)},
+                             {"reason", or_null(attempt.reason)}});
   }
   return json;
 }
@@ -152,12 +152,12 @@ class Bisect : public Command {
     };
     const bool concluded =
         bisection.conclusion == Conclusion::Found || bisection.conclusion == Conclusion::Range;
-    for (const Probe& probe : bisection.probes) {
+    for (const Attempt& attempt : bisection.attempts) {
       // A report needs only the two commits that border on the change.
-      const bool borders = concluded && (&probe == bisection.last_good() ||
-                                         probe.name == bisection.candidates.back());
-      if (probe.release.empty() || (by_commit() && !borders)) continue;
-      file(probe.release, std::string(name_of(probe.recurrence)));
+      const bool borders = concluded && (&attempt == bisection.last_good() ||
+                                         attempt.name == bisection.candidates.back());
+      if (attempt.release.empty() || (by_commit() && !borders)) continue;
+      file(attempt.release, std::string(name_of(attempt.recurrence)));
     }
     if (by_commit() && concluded && options_.empty()) {
       std::vector<std::string> hashes(bisection.candidates.size());
@@ -170,10 +170,10 @@ class Bisect : public Command {
     write_index(store, quarry.setup.known);
   }
 
-  std::string label(const Probe& probe) const {
-    const std::string name = by_commit() ? short_hash(probe.name) : probe.name;
-    return printable(probe.description.empty() ? name
-                                               : fmt::format("{} ({})", name, probe.description));
+  std::string label(const Attempt& attempt) const {
+    const std::string name = by_commit() ? short_hash(attempt.name) : attempt.name;
+    return printable(
+        attempt.description.empty() ? name : fmt::format("{} ({})", name, attempt.description));
   }
 
   std::string text(const Finding& finding, const Bisection& bisection) const {
@@ -190,7 +190,7 @@ class Bisect : public Command {
                            short_hash(bisection.last_good()->name), short_hash(candidates.back()));
       case Conclusion::Found:
         text = fmt::format("The first bad {} is {}.\n", noun,
-                           label(*bisection.probe(candidates.front())));
+                           label(*bisection.attempt(candidates.front())));
         break;
       case Conclusion::Range:
         text = fmt::format(
@@ -198,10 +198,10 @@ class Bisect : public Command {
             "judged:\n",
             noun, candidates.size());
         for (const std::string& name : candidates)
-          text += "  " + label(*bisection.probe(name)) + '\n';
+          text += "  " + label(*bisection.attempt(name)) + '\n';
         break;
     }
-    const Probe* good = bisection.last_good();
+    const Attempt* good = bisection.last_good();
     text += good ? fmt::format("The finding passes on {}.\n", label(*good))
                  : "The finding passes on none before it, so the bug may be older.\n";
     if (is_flaky(finding, bisection)) {

@@ -123,7 +123,7 @@ void Body::note_effects(const Statement& statement, const std::vector<EagerValue
 }
 
 bool Body::is_avoided(const Statement& statement) {
-  const Limits& limits = style_.limits();
+  const GeneratorLimits& limits = style_.limits();
   if (limits.avoided.empty()) return false;
   const auto is_input = [&](const std::string& name) {
     return frame_->views_input(frame_->value_of(name));

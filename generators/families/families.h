@@ -42,16 +42,16 @@ Arguments stack(Draft& draft);
 
 // parts.cpp
 /// A part of a tensor: the arguments that name it, and its sizes.
-struct Part {
+struct Region {
   Arguments arguments;
   Shape sizes;
 };
-Part select(Draft& draft);
-Part slice(Draft& draft);
-Part diagonal(Draft& draft);
+Region select(Draft& draft);
+Region slice(Draft& draft);
+Region diagonal(Draft& draft);
 Arguments narrow(Draft& draft);
 /// The arguments that replace a part with another tensor.
-Arguments replace(Draft& draft, Part part);
+Arguments replace(Draft& draft, Region part);
 
 // indexing.cpp
 Arguments index(Draft& draft);

@@ -4,7 +4,7 @@
 
 namespace conformance::families {
 
-Part select(Draft& draft) {
+Region select(Draft& draft) {
   const Local& operand = draft.operand(1);
   Shape sizes = operand->sizes();
   const std::int64_t axis = draft.axis(operand->rank());
@@ -15,7 +15,7 @@ Part select(Draft& draft) {
           sizes};
 }
 
-Part slice(Draft& draft) {
+Region slice(Draft& draft) {
   Choices& choices = draft.choices();
   const Local& operand = draft.operand(1);
   Shape sizes = operand->sizes();
@@ -39,7 +39,7 @@ Part slice(Draft& draft) {
   return {arguments, sizes};
 }
 
-Part diagonal(Draft& draft) {
+Region diagonal(Draft& draft) {
   const Local& operand = draft.operand(2);
   const std::int64_t rank = operand->rank();
   const bool plain = draft.choices().chance(0.4);
@@ -68,7 +68,7 @@ Arguments narrow(Draft& draft) {
           literal(draft.choices().chance(0.2) ? start - size : start), literal(length)};
 }
 
-Arguments replace(Draft& draft, Part part) {
+Arguments replace(Draft& draft, Region part) {
   part.arguments.insert(part.arguments.begin() + 1, draft.tensor(part.sizes));
   return std::move(part.arguments);
 }

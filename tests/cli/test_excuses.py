@@ -48,11 +48,9 @@ def test_an_entry_is_read_as_people_type_it(cli, case):
     cli("reduce", case, "--backend", "variant", "--option", "error=sin", *known)
 
 
-def test_a_neg_bit_that_plays_no_part_excuses_nothing(cli):
-    summary = cli.json(
-        "check", FALSE_PASSES / "idle_neg_bit.json", "--backend", "inductor", status=1
-    )
-    assert labels(summary) == [None]
+def test_a_neg_bit_that_plays_no_part_is_not_taken_for_the_cause(cli):
+    summary = cli.json("check", FALSE_PASSES / "idle_neg_bit.json", "--backend", "inductor")
+    assert labels(summary) == ["unreported: linear_plus_alpha"]
 
 
 @pytest.mark.parametrize(

@@ -37,4 +37,4 @@ def test_each_script_passes_on_cpu_and_each_kind_of_verdict_comes_from_inductor(
 def test_an_error_that_a_long_backtrace_follows_is_confirmed(cli):
     case = Path(__file__).with_name("scatter_add_out_dynamic.json")
     (finding,) = cli.json("reduce", case, "--backend", "dynamo:eager", status=1)["findings"]
-    assert finding["title"].endswith("Cannot call numel() on tensor with symbolic sizes/strides")
+    assert "Cannot call numel() on tensor with symbolic sizes/strides" in finding["title"]

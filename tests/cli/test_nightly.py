@@ -184,7 +184,11 @@ def test_merging_joins_findings_and_a_second_time_changes_nothing(cli):
     assert contents("all") == once
     (merged,) = cli.json("replay", "all", status=1)["findings"]
     assert (merged["id"], merged["hits"], merged["status"]) == (finding["id"], hits, "new")
-    assert {path.name for path in Path(merged["dir"]).iterdir()} == {*FILES, "notes.txt"}
+    assert {path.name for path in Path(merged["dir"]).iterdir()} == {
+        *FILES,
+        "duplicates",
+        "notes.txt",
+    }
     assert "16 cases in 2 runs" in Path("all/index.html").read_text()
     assert "of 16 results were judged</a>." in Path("all/index.html").read_text()
 
@@ -243,7 +247,7 @@ def test_a_fault_in_one_primitive_is_one_finding_whatever_operators_show_it(cli)
     (finding,) = cli.json("fuzz", *flags, status=1)["findings"]
     assert finding["hits"] >= 5
     report = Path(finding["dir"], "report.md").read_text()
-    assert "fails is simplified. It is enough to compile the primitive mul." in report
+    assert "fails is simplified. The culprit is primitive mul." in report
 
 
 def test_an_interrupted_reduction_goes_on_in_the_next_run(cli):
