@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "campaign/triage/finding_folder.h"
+#include "campaign/triage/symptom.h"
 #include "cli/progress.h"
 #include "program/json/layout.h"
 #include "program/output.h"
@@ -155,7 +156,7 @@ Json Summary::json(const Finding& finding) const {
           {"backend", finding.backend},
           {"verdict", name_of(finding.judgement.verdict)},
           {"severity", name_of(severity_of(finding))},
-          {"symptom", finding.symptom},
+          {"symptom", symptom_of(finding.judgement, finding.degree)},
           {"layer", text_or_null(finding.first_failing_layer.value_or(""))},
           {"culprit", text_or_null(culprit.name)},
           {"culprit_source", text_or_null(culprit.source)},

@@ -12,7 +12,7 @@ sources '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
 say "names of types"
 # Two types of one name in one namespace compile and link, and then share their destructor.
 if sources '*.h' | xargs -0 grep -lZx 'namespace conformance {' |
-  xargs -0 grep -hoP '^(struct|class|enum class) \K\w+(?=.*\{)' | sort | uniq -d | grep .; then
+  xargs -0 grep -hoP '^(struct|class|enum class) \K\w+(?= .*\{| \{)' | sort | uniq -d | grep .; then
   echo "each of these is defined in two headers" >&2
   exit 1
 fi

@@ -62,6 +62,8 @@ Finding Subject::finding_of_script(Tester& tester, const Target& target,
   finding.script = script_;
   if (!failure.probe.empty()) finding.own_reproducer = script::users_script(finding, failure.probe);
   finding.title = fmt::format("{}: {}", name(), finding.judgement.detail);
+  finding.symptom = symptom_of(finding.judgement);
+  finding.culprit = raising_frame(finding.judgement);
   finding.id = digest_of(cause_of(finding)).substr(0, id_length);
   finding.known = tester.setup().known.label(finding);
   return finding;

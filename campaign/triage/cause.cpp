@@ -10,10 +10,6 @@
 namespace conformance {
 namespace {
 
-bool has_narrow_culprit(const Finding& finding) {
-  return finding.culprit && !finding.culprit->broad && !error_signature(finding.judgement);
-}
-
 bool needs_double(const Finding& finding) {
   return std::ranges::any_of(input_tensors(finding.program), [](const Tensor* input) {
     return real_dtype(input->dtype) == DType::Float64;
@@ -25,6 +21,10 @@ std::string on_target(const Finding& finding, const std::string& cause) {
 }
 
 }  // namespace
+
+bool has_narrow_culprit(const Finding& finding) {
+  return finding.culprit && !finding.culprit->broad && !error_signature(finding.judgement);
+}
 
 std::string cause_of(const Finding& finding) {
   const Judgement& judgement = finding.judgement;

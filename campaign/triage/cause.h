@@ -11,6 +11,9 @@ namespace conformance {
 /// Texts that each identify a failure's bug, the most telling first.
 using Causes = std::vector<std::string>;
 
+/// Whether switching off a part in which few bugs can live makes the program pass.
+bool has_narrow_culprit(const Finding& finding);
+
 /// Text that is equal for findings with one cause: an error's own words; or else the symptom, with
 /// the culprit if that identifies a bug and otherwise with what the program needs. Without an error
 /// it means little until the program is reduced.

@@ -36,6 +36,16 @@ bool can_lead_to(const Finding& finding, const Judgement& failure) {
          lost_error_of(failure) == lost_error_of(finding.judgement);
 }
 
+/// One operator can have bugs in several parts of the compiler.
+bool may_share_culprit(Tester& tester, Target target, const Program& program,
+                       const Finding& finding) {
+  if (!has_narrow_culprit(finding)) return true;
+  const std::vector<std::string>& layers = tester.declaration(target).layers;
+  const std::string layer = finding.first_failing_layer.value_or("");
+  target.extent = {layers.empty() || layer == layers.back() ? "" : layer, {finding.culprit->name}};
+  return tester.test(program, target).judgement.verdict == Verdict::Pass;
+}
+
 /// The first of the findings whose earlier cases make the draft fail, if it passes by itself.
 const Finding* explain_by_earlier_cases(Tester& tester, const Target& target, const Finding& draft,
                                         const std::vector<Finding>& findings) {
@@ -63,10 +73,13 @@ const Finding* explain(Tester& tester, const Target& target, Finding& draft,
     if (!meets_needs(draft.program, needs_of(finding))) continue;
     std::optional<Program> rest = without_cause(tester, draft.program, finding);
     if (!rest) continue;
-    if (operator_count(*rest) == 0 && operator_count(draft.program) > 0) return &finding;
-    if (!repair(*rest, {tester.tracer()})) continue;
-    Judgement judgement = tester.test(*rest, target).judgement;
-    if (judgement.verdict == Verdict::Pass) return &finding;
+    const bool nothing_is_left = operator_count(*rest) == 0 && operator_count(draft.program) > 0;
+    if (!nothing_is_left && !repair(*rest, {tester.tracer()})) continue;
+    Judgement judgement = nothing_is_left ? Judgement{} : tester.test(*rest, target).judgement;
+    if (judgement.verdict == Verdict::Pass &&
+        may_share_culprit(tester, target, draft.program, finding)) {
+      return &finding;
+    }
     if (same_failure(draft.judgement, judgement)) {
       draft.program = *std::move(rest);
       draft.judgement = std::move(judgement);

@@ -9,9 +9,9 @@
 namespace conformance {
 
 /// The finding that explains the draft's failure: the draft has all that the finding needs and
-/// passes without it, loses the same error, or fails only after the finding's earlier cases. This
-/// costs one compile where a reduction costs a dozen. If the draft still fails without what a
-/// finding needs, it keeps the smaller program.
+/// passes without it and without its culprit, loses the same error, or fails only after the
+/// finding's earlier cases. This costs one compile where a reduction costs a dozen. If the draft
+/// still fails without what a finding needs, it keeps the smaller program.
 const Finding* explain(Tester& tester, const Target& target, Finding& draft,
                        const std::vector<Finding>& findings);
 

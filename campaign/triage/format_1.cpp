@@ -22,7 +22,8 @@ std::string symptom_in_format_1(const Finding& finding) {
   const Judgement& judgement = finding.judgement;
   const Program& program = finding.program;
   const std::string layer = finding.first_failing_layer.value_or("");
-  if (finding.culprit && finding.culprit->name.starts_with(primitive)) {
+  if (finding.culprit && finding.culprit->name.starts_with(primitive) &&
+      !error_signature(judgement)) {
     return fmt::format("{}{} in {} at {}", is_slight(judgement) ? "slight " : "", judgement.verdict,
                        finding.culprit->name.substr(primitive.size()), layer);
   }

@@ -77,8 +77,9 @@ void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
     reduce(draft.program, depth, test_of(tester, hasty, draft, stumble, operators));
     if (draft.program != before) layer = first_failing_layer(tester, hasty, draft);
   }
-  // A finding is known by what its structure needs, so that stays when its detail is reduced.
-  if (std::exchange(draft.unreduced, false)) {
+  // A finding is known by what its structure needs, so that stays when its detail is reduced. It
+  // has neither needs nor a culprit if the search for them was cut short.
+  if (std::exchange(draft.unreduced, false) || (draft.needs.empty() && !draft.culprit)) {
     draft.other_ids.insert(id_of(cause_in_format_1(draft)));
     make_ordinary(tester, hasty, draft);
     blame(tester, layer, draft);

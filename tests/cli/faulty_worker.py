@@ -18,8 +18,9 @@ fault, trigger = sys.argv[1:3]
 if fault == "from-file":
     fault = Path("mode").read_text()
 *rewrites, fault = fault.split("+")
-names_parts = "parts" in rewrites
-rewrites = [rewrite for rewrite in rewrites if rewrite != "parts"]
+names_parts = bool({"parts", "other-parts"} & set(rewrites))
+RULE = "other rule for " if "other-parts" in rewrites else "rule for "
+rewrites = [rewrite for rewrite in rewrites if not rewrite.endswith("parts")]
 seen = []
 if fault == "in-some-processes":
     with open("starts", "a") as starts:
@@ -103,7 +104,7 @@ def rewritten(line):
     program = request.get("program", {})
     off = request.pop("off", [])
     for rewrite in rewrites:
-        if "rule for " + rewrite.partition("*")[0] in off:
+        if RULE + rewrite.partition("*")[0] in off:
             continue
         if rewrite == "blind-to-neg":
             for tensor in program.get("tensors", []):
@@ -131,7 +132,7 @@ def scaling(statement, factor):
 
 def parts_of(program):
     used = [statement["op"] for function in program["functions"] for statement in function["body"]]
-    return [{"name": f"rule for {op}", "source": f"rules.c:{len(op)}"} for op in reversed(used)]
+    return [{"name": RULE + op, "source": f"rules.c:{len(op)}"} for op in reversed(used)]
 
 
 for line in sys.stdin:

@@ -56,6 +56,15 @@ def test_two_faulty_parts_are_two_findings(cli, case):
     ]
 
 
+def test_two_faulty_parts_of_one_operator_are_two_findings(cli, case):
+    culprits = []
+    for parts in ("parts", "other-parts"):
+        Path("mode").write_text(f"{parts}+sin*2+none")
+        summary = cli.json("reduce", case, "--backend", cli.faulty("from-file"), status=1)
+        culprits += [finding["culprit"] for finding in summary["findings"]]
+    assert culprits == ["rule for sin", "other rule for sin"]
+
+
 def test_a_bystander_is_neither_in_the_title_nor_the_culprit(cli, case):
     program = json.loads(case.read_text())
     program["tensors"][0]["neg"] = True
