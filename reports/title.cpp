@@ -170,7 +170,7 @@ std::string describe(const Discrepancy& discrepancy, Degree degree) {
 }
 
 std::string finding_title(const Finding& finding, const Trace& trace) {
-  const std::string title = title_of(finding, trace, finding.bystanders);
+  std::string title = title_of(finding, trace, finding.bystanders);
   if (!finding.culprit) return title;
   // Of a function's file, the last folder is enough.
   static const std::regex folders(R"(^(?:[\w.]+/)+([\w.]+/[\w.]+:))");

@@ -131,7 +131,8 @@ std::string symptom_of(const Judgement& judgement, Degree degree) {
   }
   if (const auto lost = lost_error_of(judgement)) return boost::trim_right_copy(*lost);
   if (!judgement.discrepancy) return kind_of(judgement);
-  // Whether wrong numbers show in an output, a gradient or an input is an accident of the program.
+  // Which tensors show a missing copy, or wrong numbers, is an accident of the program.
+  if (judgement.discrepancy->misses_copy) return "no copy where eager makes one";
   return describe(has_wrong_numbers(judgement) ? Discrepancy{} : *judgement.discrepancy, degree);
 }
 

@@ -129,6 +129,16 @@ TEST(Cause, ACulpritWithItsSymptomIsOneCauseUnlessItIsBroad) {
   EXPECT_NE(cause("sinh", fusion), cause("cosh", fusion));
 }
 
+TEST(Cause, AMissingCopyIsOneSymptomWhicheverMemoryIsShared) {
+  const auto symptom = [](Check check, bool misses_copy) {
+    Judgement judgement = mismatch(check);
+    judgement.discrepancy->misses_copy = misses_copy;
+    return symptom_of(judgement);
+  };
+  EXPECT_EQ(symptom(Check::Alias, true), symptom(Check::SharedOutputs, true));
+  EXPECT_NE(symptom(Check::Alias, true), symptom(Check::Alias, false));
+}
+
 TEST(Cause, OfABystanderOnlyItsKindCounts) {
   const auto cause = [](const char* op, bool is_bystander) {
     Finding finding = wrong_in(op, Check::Strides);
