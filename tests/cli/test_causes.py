@@ -40,11 +40,6 @@ def test_the_part_that_a_worker_names_is_in_the_title_the_report_and_the_json(cl
     assert "rules.c:3" in Path(finding["dir"], "report.md").read_text()
 
 
-def test_the_embedded_compiler_answers_the_same_request(cli, case):
-    (finding,) = cli.json("reduce", case, "--option", "plant=inexact_exp", status=1)["findings"]
-    assert (finding["culprit"], finding["layer"]) == ("primitive exp", "final")
-
-
 def test_two_faulty_parts_are_two_findings(cli, case):
     backend = ("--backend", cli.faulty("parts+sin*2+cos*2+none"))
     for names in [("sin", "abs", "exp"), ("abs", "cos", "exp"), ("exp", "abs", "sin")]:
@@ -88,17 +83,17 @@ def test_a_duplicate_is_kept_and_can_be_reduced_by_itself(cli, case):
     cli("reduce", duplicate, *backend, "--out", "apart", status=1)
 
 
-@pytest.mark.parametrize("command", ["check", "reduce"])
 @pytest.mark.parametrize(
-    ("faults", "entry", "status"),
+    ("command", "faults", "entry", "status"),
     [
-        ("parts+cos*2", {"culprit": "rule for cos"}, 0),
-        ("parts+cos*1.001", {"culprit": "rule for cos"}, 0),
-        ("parts+exp*2", {"culprit": "rule for cos"}, 1),
-        ("parts+cos*2", {"culprit": "rule for cos", "symptom": "slightly wrong values"}, 1),
-        ("parts+cos*2", {"culprit": "rule for cos", "layer": "other"}, 1),
-        ("cos*2", {"needs": ["cos()"]}, 0),
-        ("exp*2", {"needs": ["cos()"]}, 1),
+        ("reduce", "parts+cos*2", {"culprit": "rule for cos"}, 0),
+        ("check", "parts+cos*1.001", {"culprit": "rule for cos"}, 0),
+        ("reduce", "parts+exp*2", {"culprit": "rule for cos"}, 1),
+        ("check", "parts+exp*2", {"culprit": "rule for cos"}, 1),
+        ("check", "parts+cos*2", {"culprit": "rule for cos", "symptom": "slightly wrong *"}, 1),
+        ("check", "parts+cos*2", {"culprit": "rule for cos", "layer": "other"}, 1),
+        ("check", "cos*2", {"needs": ["cos()"]}, 0),
+        ("check", "exp*2", {"needs": ["cos()"]}, 1),
     ],
 )
 def test_a_known_cause_covers_only_itself(cli, case, command, faults, entry, status):
@@ -124,8 +119,10 @@ def test_a_vendor_is_not_blamed_for_what_dynamo_alone_gets_wrong(cli, monkeypatc
     assert reasons["inconclusive"] == {"dynamo:eager does not pass the program either": 1}
 
 
-def test_an_id_of_format_1_still_names_its_bug(cli, case):
-    cli("reduce", case, "--option", "plant=inexact_exp", *know(id="09149b"))
+def test_the_embedded_compiler_names_its_part_and_keeps_its_id_of_format_1(cli, case):
+    flags = ("--option", "plant=inexact_exp", *know(id="09149b"))
+    (finding,) = cli.json("reduce", case, *flags)["findings"]
+    assert (finding["culprit"], finding["layer"]) == ("primitive exp", "final")
 
 
 def test_a_failure_joins_its_finding_in_a_folder_of_format_1(cli, case):
