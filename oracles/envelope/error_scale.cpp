@@ -231,7 +231,11 @@ std::optional<DType> working_dtype(const KernelCall& call) {
   // With `out=` or in place, the result may be stored wider or narrower than it is computed.
   const DType stored = real_dtype(inexact->dtype());
   if (call.traits.arithmetic == Arithmetic::Move) return stored;
-  if (stored == DType::Float64 && has_promoted_literal(call)) return DType::Float32;
+  // Eager's slope of `hardsigmoid` is a sixth in single precision, whatever the dtype.
+  const bool has_narrow_constant = call.name == "hardsigmoid_backward";
+  if (stored == DType::Float64 && (has_narrow_constant || has_promoted_literal(call))) {
+    return DType::Float32;
+  }
   const DType computed = promoted.value_or(call.traits.elementwise() ? DType::Float32 : stored);
   return precision_of(computed).eps > precision_of(stored).eps ? computed : stored;
 }

@@ -76,6 +76,16 @@ TEST(Bounds, AllowTheDriftOfARunningMean) {
   EXPECT_EQ(judge_edited(program, claim).verdict, Verdict::Pass);
 }
 
+TEST(Bounds, AllowASlopeThatIsMoreExactThanEagers) {
+  const Program program =
+      program_of("def fn(x):\n  return hardsigmoid(x)\nbackward(fn(values(float64, [1]).grad()))");
+  const auto verdict = [&](double factor) {
+    return judge_edited(program, [&](Execution& run) { scale(elements(run, 1), factor); }).verdict;
+  };
+  EXPECT_EQ(verdict((1.0 / 6) / (1.0F / 6)), Verdict::Pass);
+  EXPECT_EQ(verdict(1.0001), Verdict::Mismatch);
+}
+
 TEST(Bounds, ScaleCompositeKernelsToTheirData) {
   const std::pair<std::string, std::string> rows[] = {
       {"gelu(x)", "values(bfloat16, [0.02, 0.03, 0.04])"},
