@@ -61,10 +61,6 @@ BENCHMARKS = {
     ),
     "dynamo": (30, ["python bench/campaigns/dynamo_coverage.py"]),
     "hunt": (70, ["python bench/campaigns/hunt.py"]),
-    "verdicts": (
-        20,
-        ["./conformance fuzz --backend inductor --time 20m --seed 29 --out build/verdicts"],
-    ),
     "suite": (15, ["./conformance run --suite complex --backend inductor"]),
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),
     "scripts": (10, ["python bench/campaigns/known_bugs.py"]),
