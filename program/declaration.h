@@ -52,6 +52,10 @@ struct ReportRules {
   std::string tracker;
   /// What a reader must know of where it ran, such as "on a simulated GPU".
   std::string remark;
+  /// If its GPU is simulated: the Python module whose `rerun` does without one for a reproducer.
+  std::string simulator;
+  /// Back ends of the same worker on which a finding is tried too, and what reports call each.
+  std::map<std::string, std::string> peers;
 
   friend bool operator==(const ReportRules&, const ReportRules&) = default;
 };

@@ -93,12 +93,18 @@ Json to_json(const ReportRules& rules) {
   return {{"torch_compile", rules.torch_compile},
           {"settings", rules.settings},
           {"tracker", rules.tracker},
-          {"remark", rules.remark}};
+          {"remark", rules.remark},
+          {"simulator", rules.simulator},
+          {"peers", rules.peers}};
 }
 
 ReportRules read_report_rules(const JsonNode& node) {
-  return {texts(node, "torch_compile"), texts(node, "settings"), node.text("tracker"),
-          node.text("remark")};
+  return {.torch_compile = texts(node, "torch_compile"),
+          .settings = texts(node, "settings"),
+          .tracker = node.text("tracker"),
+          .remark = node.text("remark"),
+          .simulator = node.text("simulator"),
+          .peers = texts(node, "peers")};
 }
 
 Json to_json(const Part& part) {
