@@ -55,6 +55,18 @@ struct WrongTensor {
   bool is_tight = false;
 };
 
+/// A place in a user's own model that a finding comes from.
+struct Origin {
+  /// The first result of the program's statement that was made there. A script has none.
+  std::string result;
+  /// As `named_modules` has it; may be empty.
+  std::string layer;
+  std::string file;
+  std::int64_t line = 0;
+
+  friend bool operator==(const Origin&, const Origin&) = default;
+};
+
 /// One bug in one back end, with the smallest program known to show it.
 struct Finding {
   std::string id;
@@ -108,6 +120,8 @@ struct Finding {
   Program original;
   /// Where `original` came from, for people: "seed 7, case 112", or a file's name.
   std::string source;
+  /// For a user's script: where what is left of it stands there.
+  std::vector<Origin> origins;
 
   /// The rest is the folder's history. Times are in seconds since 1970.
   std::int64_t hits = 1;

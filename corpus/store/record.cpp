@@ -57,6 +57,10 @@ std::string print_record(const Finding& finding) {
   if (finding.unreduced) json["unreduced"] = true;
   if (finding.needs_worker) json["needs_worker"] = true;
   if (!finding.evidence.empty()) json["evidence"] = finding.evidence;
+  for (const auto& [result, layer, file, line] : finding.origins) {
+    json["origins"].push_back(
+        {{"result", result}, {"layer", layer}, {"file", file}, {"line", line}});
+  }
   return json_line(json);
 }
 
@@ -98,6 +102,10 @@ Finding parse_record(std::string_view text) {
   if (const auto rules = node.find("rules")) finding.rules = read_report_rules(*rules);
   finding.ablation = node.map("ablation", [](const JsonNode& tried) {
     return LayerVerdict{tried["layer"].string(), tried["verdict"].enumerator<Verdict>()};
+  });
+  finding.origins = node.map("origins", [](const JsonNode& origin) {
+    return Origin{origin["result"].string(), origin["layer"].string(), origin["file"].string(),
+                  origin["line"].integer()};
   });
   if (const auto script = node.find("script")) finding.script = script->string();
   if (const auto script = node.find("own_reproducer")) finding.own_reproducer = script->string();
