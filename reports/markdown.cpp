@@ -45,7 +45,7 @@ std::string reproduction(const Finding& finding, Extract extract) {
                           !finding.earlier.empty();
   const bool shows_functions = extract != Extract::Nothing && !finding.script;
   const std::string functions =
-      shows_functions ? fenced("python", python_source(finding.program)) : "";
+      shows_functions ? fenced("python", python_source(finding.program, finding.options)) : "";
   if (has_script) {
     return extract <= Extract::Reproducer
                ? fenced("python", reproducer(finding))

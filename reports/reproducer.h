@@ -7,6 +7,9 @@
 
 namespace conformance {
 
+/// The comment on the line of a crash's reproducer that must not be the one to fail.
+inline constexpr const char* eager_is_fine = "# Eager is fine.";
+
 /// The text of a finding's `repro.py`, which exits non-zero exactly while the bug is there.
 ///
 /// For a torch.compile back end it needs only PyTorch: a crash lets its exception through, and a

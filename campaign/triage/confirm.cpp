@@ -24,11 +24,17 @@ bool shows(const Ending& ending, const Finding& finding) {
   const auto mentions = [&](const std::string& text) {
     return ending.log.find(text) != std::string::npos;
   };
+  // A traceback quotes the line, and so its comment.
+  if (mentions(eager_is_fine)) return false;
   if (judgement.verdict == Verdict::Mismatch) return mentions("AssertionError");
   if (judgement.verdict == Verdict::Timeout) {
     return ending.cause == Ending::Cause::TimeLimit || mentions("Timeout");
   }
-  if (error_signature(judgement)) return mentions(judgement.failure->type);
+  if (error_signature(judgement)) {
+    // A back end's own script may word its error as it likes.
+    return finding.own_reproducer ? mentions(judgement.failure->type)
+                                  : tells_of(ending.log, *judgement.failure);
+  }
   // The script limits itself, so its allocation fails before it can be stopped.
   if (judgement.failure->type == "memory limit" &&
       (mentions("MemoryError") || mentions("allocate memory") || mentions("bad_alloc"))) {

@@ -1,8 +1,12 @@
 #include "campaign/triage/symptom.h"
 
 #include <algorithm>
+#include <ranges>
 #include <regex>
+#include <sstream>
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
@@ -69,6 +73,14 @@ std::optional<std::string> error_signature(const Judgement& judgement) {
   const std::string message = normalise(failure.message);
   return fmt::format("{}: {} @ {}", failure.type, message,
                      is_specific(message) ? "" : failure.origin);
+}
+
+bool tells_of(std::string_view log, const Failure& failure) {
+  std::istringstream message(failure.message);
+  return log.find(failure.type) != log.npos &&
+         std::ranges::all_of(std::views::istream<std::string>(message), [&](const auto& word) {
+           return !boost::all(word, boost::is_alpha()) || log.find(word) != log.npos;
+         });
 }
 
 std::optional<Part> raising_frame(const Judgement& judgement) {

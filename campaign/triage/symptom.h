@@ -12,6 +12,10 @@ namespace conformance {
 /// apart by their reduced programs.
 std::optional<std::string> error_signature(const Judgement& judgement);
 
+/// Whether a process's log has the exception's type and the plain words of its message. A type
+/// alone says little: every error of a GPU has the same.
+bool tells_of(std::string_view log, const Failure& failure);
+
 /// The function that raised, if the failure is an exception and its back end says.
 std::optional<Part> raising_frame(const Judgement& judgement);
 

@@ -97,7 +97,8 @@ std::variant<JsonNode, Death> BackendLink::ask(const Program& program, const Tar
   Json request = to_json(target.extent);
   request["program"] = to_json(program, DataStyle::Packed);
   request.update(extras);
-  if (declaration(deadline).reads_python) request["python"] = python_source(program);
+  if (declaration(deadline).reads_python)
+    request["python"] = python_source(program, target.options);
   std::string line = json_line(request);
   log_.add(program, line.size());
   return worker_.ask(std::move(line), limits(target, deadline), deadline);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <numeric>
 #include <regex>
 
 #include <boost/algorithm/string/trim.hpp>
@@ -57,7 +58,7 @@ std::variant<JsonNode, Death> Worker::ask(std::string request, const Limits& lim
   }
   auto reply = exchange(std::move(request), limits, deadline);
   // What earlier cases leaked must not push a later one over the limit.
-  if (process_ && process_->resident_bytes() > limits.memory / 2) stop();
+  if (process_ && process_->resident_bytes() > std::midpoint(idle_bytes_, limits.memory)) stop();
   return reply;
 }
 

@@ -212,7 +212,7 @@ class BodyPrinter {
   }
 
   Lines mode(const Statement& statement) {
-    const std::string manager = python_mode(statement, scope_);
+    const std::string manager = python_mode(statement, scope_, module_);
     Block body = statement.blocks[0];
     if (statement.idiom != Idiom::Decorator || !is_self_contained(body)) {
       return clause("with " + manager, body);

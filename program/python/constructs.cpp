@@ -102,16 +102,16 @@ PythonStatement python_simple_statement(const Statement& statement, const Python
           code_of(statement, scope, module)};
 }
 
-std::string python_mode(const Statement& statement, const PythonScope& scope) {
+std::string python_mode(const Statement& statement, const PythonScope& scope,
+                        const ModuleScope& module) {
   const std::string_view name = find_construct(statement.op)->name;
   if (statement.arguments.empty()) return fmt::format("torch.{}()", name);
   const std::string argument = scope.expression(statement.arguments[0]);
   if (construct_of(statement) != Construct::Autocast) {
     return fmt::format("torch.{}({})", name, argument);
   }
-  return statement.arguments[0].as<None>()
-             ? R"(torch.autocast("cpu", enabled=False))"
-             : fmt::format(R"(torch.autocast("cpu", dtype={}))", argument);
+  return fmt::format("torch.autocast({}, {})", python_string(module.device),
+                     statement.arguments[0].as<None>() ? "enabled=False" : "dtype=" + argument);
 }
 
 }  // namespace conformance

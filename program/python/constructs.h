@@ -9,6 +9,7 @@ PythonStatement python_simple_statement(const Statement& statement, const Python
                                         const ModuleScope& module);
 
 /// What follows `with`, for a block that sets a mode.
-std::string python_mode(const Statement& statement, const PythonScope& scope);
+std::string python_mode(const Statement& statement, const PythonScope& scope,
+                        const ModuleScope& module);
 
 }  // namespace conformance

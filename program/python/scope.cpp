@@ -86,7 +86,7 @@ PythonScope python_scope(const Program& program, const Function& function) {
   return scope;
 }
 
-ModuleScope::ModuleScope(const Program& program) {
+ModuleScope::ModuleScope(const Program& program, std::string device) : device(std::move(device)) {
   for (const Storage& storage : program.storages) taken_.insert(storage.name);
   for (const Tensor& tensor : program.tensors) taken_.insert(tensor.name);
   for (const State& state : program.state) taken_.insert(state.name);

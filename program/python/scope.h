@@ -38,7 +38,7 @@ PythonScope python_scope(const Program& program, const Function& function);
 /// What the functions of a printed module have in common.
 class ModuleScope {
  public:
-  explicit ModuleScope(const Program& program);
+  ModuleScope(const Program& program, std::string device);
 
   /// A name that nothing else has.
   std::string fresh(const std::string& stem);
@@ -47,6 +47,8 @@ class ModuleScope {
   /// One of Python's, even if the program has a variable of that name.
   std::string builtin(const std::string& name) const;
 
+  /// PyTorch's name for the kind of device that the tensors are on.
+  std::string device;
   /// Definitions that go before the functions.
   std::vector<Lines> preamble;
 

@@ -40,9 +40,9 @@ bool needs_module(const Program& program) {
                              [](const State& state) { return state.kind != StateKind::Global; });
 }
 
-std::string python_definitions(const Program& program) {
+std::string python_definitions(const Program& program, const Switches& options) {
   const bool in_module = needs_module(program);
-  ModuleScope module(program);
+  ModuleScope module(program, options.contains("device") ? options.at("device") : "cpu");
   std::vector<std::string> definitions;
   if (in_module) definitions.push_back("class Model(torch.nn.Module):\n" + constructor(program));
   for (const Function& function : program.functions) {
@@ -54,8 +54,8 @@ std::string python_definitions(const Program& program) {
   return fmt::format("{}{}", preamble, fmt::join(definitions, in_module ? "\n" : "\n\n"));
 }
 
-std::string python_source(const Program& program) {
-  return "import torch\n\n\n" + python_definitions(program);
+std::string python_source(const Program& program, const Switches& options) {
+  return "import torch\n\n\n" + python_definitions(program, options);
 }
 
 }  // namespace conformance

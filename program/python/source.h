@@ -11,10 +11,11 @@ namespace conformance {
 /// Functions are module-level functions, or, when the program has other state than globals,
 /// methods of a `torch.nn.Module` called `Model`, whose constructor takes those in the program's
 /// order. Global state is read from the module's globals, which whoever runs the module must set.
-std::string python_source(const Program& program);
+/// Of the user's `options`, only `device` changes the text.
+std::string python_source(const Program& program, const Switches& options = {});
 
 /// The same without its import.
-std::string python_definitions(const Program& program);
+std::string python_definitions(const Program& program, const Switches& options);
 
 /// Whether the program is printed as a `Model`.
 bool needs_module(const Program& program);

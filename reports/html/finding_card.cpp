@@ -78,9 +78,10 @@ std::string facts(const Finding& finding) {
 std::string code(const Finding& finding) {
   const bool stands_alone = has_torch_script(finding) || finding.script || finding.own_reproducer ||
                             !finding.earlier.empty();
-  return markup(stands_alone ? reproducer(finding)
-                             : fmt::format("{}\n# {}\n", python_source(finding.program),
-                                           check_command(finding)));
+  return markup(stands_alone
+                    ? reproducer(finding)
+                    : fmt::format("{}\n# {}\n", python_source(finding.program, finding.options),
+                                  check_command(finding)));
 }
 
 std::string_view badge(const Finding& finding) {

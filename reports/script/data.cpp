@@ -84,10 +84,12 @@ Lines new_tensor(const Elements& data, const Shape& sizes, bool requires_grad) {
   const std::string shape = shape_tuple(sizes);
   if (data.size() == 0) return {fmt::format("torch.empty({}, {})", shape, options)};
   if (!has_literals(data)) {
-    Lines lines = {"torch.frombuffer(bytearray.fromhex("};
+    // A buffer is on the CPU, whatever the default device.
+    Lines lines = {
+        fmt::format("torch.empty({}, {}).copy_(torch.frombuffer(bytearray.fromhex(", shape, dtype)};
     append(lines, indented(hexadecimal(data)));
-    lines.push_back(fmt::format("), {}).view({}).clone(){}", dtype, shape,
-                                requires_grad ? ".requires_grad_()" : ""));
+    lines.push_back(
+        fmt::format("), {}).view({})){}", dtype, shape, requires_grad ? ".requires_grad_()" : ""));
     return lines;
   }
   if (!sizes.empty() && is_uniform(data)) {

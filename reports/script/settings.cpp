@@ -77,6 +77,12 @@ Lines Settings::device() const {
   return {fmt::format("torch.set_default_device({})", python_string(found->second))};
 }
 
+Lines Settings::precision() const {
+  const auto found = switches_.find("device");
+  if (found == switches_.end() || found->second != "cuda") return {};
+  return {"torch.backends.cudnn.allow_tf32 = False"};
+}
+
 Lines Settings::keywords() const {
   Lines keywords;
   if (backend_ != "inductor") {
@@ -110,6 +116,7 @@ Lines Settings::imports() const {
 
 Lines Settings::preamble(Lines extras) const {
   append(extras, device());
+  append(extras, precision());
   append(extras, assignments());
   Lines lines = imports();
   if (!extras.empty()) lines.emplace_back();

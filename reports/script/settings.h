@@ -23,6 +23,8 @@ class Settings {
   Lines imports() const;
   /// The statement that picks the device, if one is asked for.
   Lines device() const;
+  /// What makes that device compute float32 in full.
+  Lines precision() const;
   /// Decorators that set the other switches while a function runs.
   Lines patches() const;
 

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "program/python/source.h"
+#include "reports/reproducer.h"
 #include "reports/script/baseline.h"
 #include "reports/script/data.h"
 #include "reports/script/ending.h"
@@ -91,6 +92,8 @@ class TorchScript {
     };
     set_up(one_thread(), "torch.set_num_threads, torch.get_num_threads()");
     set_up(settings_.device(), "torch.set_default_device, None");
+    set_up(settings_.precision(),
+           R"(setattr, torch.backends.cudnn, "allow_tf32", torch.backends.cudnn.allow_tf32)");
     if (changes_grad_mode(program_)) append(statements, cleanup("torch.set_grad_enabled, True"));
     append(statements, verdict);
     Lines imports = environment();
@@ -107,7 +110,8 @@ class TorchScript {
 
   std::string definitions() const {
     const std::optional<Selection> selection = Selection::of(finding_);
-    return python_definitions(selection ? selection->extended(script_) : program_);
+    return python_definitions(selection ? selection->extended(script_) : program_,
+                              finding_.options);
   }
 
   bool casts() const { return !script_.is_test() && runs_in_double(finding_); }
@@ -168,7 +172,7 @@ class TorchScript {
     Ending ending{backward && judgement.step && !step.raises
                       ? Lines{steps_.gradients(*backward, /*careful=*/false)}
                       : steps_.perform(step),
-                  {calls.eager + "  # Eager is fine."}};
+                  {fmt::format("{}  {}", calls.eager, eager_is_fine)}};
     if (judgement.verdict == Verdict::Timeout) {
       append(ending.verdict,
              cleanup(script_.import("faulthandler") + ".cancel_dump_traceback_later"));

@@ -37,6 +37,25 @@ backward(fn(values(complex64, [0.1 + 2j]).grad())))",
   return finding;
 }
 
+TEST(Reproducer, KeepsToTheGpu) {
+  Finding finding = literal_backward();
+  finding.program = read_notation(R"(
+def fn(x):
+    with autocast(bfloat16):
+        y = x @ x
+    return y
+fn(values(float32, [1, 2])))",
+                                  0);
+  finding.program.storages[0].data.set(0, -std::nan(""));
+  finding.judgement.step = 0;
+  finding.options = {{"device", "cuda"}};
+  EXPECT_THAT(reproducer(finding),
+              AllOf(HasSubstr("torch.set_default_device(\"cuda\")\n"
+                              "torch.backends.cudnn.allow_tf32 = False\n"),
+                    HasSubstr(R"(torch.autocast("cuda", dtype=torch.bfloat16))"),
+                    HasSubstr("torch.empty((2,), dtype=torch.float32).copy_(torch.frombuffer(")));
+}
+
 TEST(Reproducer, ReadsAsAPersonWouldWriteIt) {
   EXPECT_EQ(reproducer(literal_backward()),
             R"py("""backward of mul(complex64, complex literal): AttributeError: no 'get_name'

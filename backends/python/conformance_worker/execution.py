@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from conformance_worker import cuda
 from conformance_worker.protocol import Json
 from conformance_worker.tensors import Allocations, Memory, as_tensor, describe
 
@@ -25,6 +26,7 @@ class StepRecord:
     marked: bool = False
     # For a call that drew random numbers: the number that comes next.
     next_draw: int | None = None
+    spoils_device: bool = False
 
     @property
     def failed(self) -> bool:
@@ -32,7 +34,7 @@ class StepRecord:
 
 
 def execute(program: Json, source: str, wrap: Callable[[Function], Function]) -> list[StepRecord]:
-    """One record per step, ending at a step that fails. `wrap` is applied to each function."""
+    """One record per step, until one fails or spoils the GPU. `wrap` is applied to functions."""
     records: list[StepRecord] = []
     with torch.enable_grad():
         run = _Run(program, source, wrap)
@@ -42,11 +44,13 @@ def execute(program: Json, source: str, wrap: Callable[[Function], Function]) ->
             try:
                 first_draw = _seed(position)
                 record.observations = run.perform(step)
+                cuda.wait()
                 if "call" in step and (draw := _draw()) != first_draw:
                     record.next_draw = draw
             except Exception as error:
                 record.error = error
-            if record.failed:
+                record.spoils_device = cuda.is_spoilt()
+            if record.failed or record.spoils_device:
                 break
     return records
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from conformance_worker import cuda
 from conformance_worker.switches import CONFIGS
 
 _DEVICES = ("cpu", "cuda")
@@ -90,6 +91,7 @@ def _parts() -> dict[str, _Part]:
     parts |= {name: _config(name) for name in CONFIGS}
     # These come last, since putting autocast back changes the dispatch keys too.
     return parts | {
+        "the GPU": _Part(cuda.is_spoilt),
         "inference mode": _Part(torch.is_inference_mode_enabled),
         "included dispatch keys": _Part(lambda: str(native._dispatch_tls_local_include_set())),
         "excluded dispatch keys": _Part(lambda: str(native._dispatch_tls_local_exclude_set())),

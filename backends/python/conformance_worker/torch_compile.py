@@ -12,7 +12,7 @@ import torch
 import torch._dynamo
 from torch._dynamo.utils import counters
 
-from conformance_worker import switches, vector_isa, versions
+from conformance_worker import cuda, switches, vector_isa, versions
 from conformance_worker.build import describe_build
 from conformance_worker.coverage import Coverage
 from conformance_worker.declaration import declare
@@ -46,7 +46,7 @@ class TorchCompile:
         self._coverage: Coverage | None = None
         torch.set_num_threads(1)
         if self._options.get("device") == "cuda":
-            torch.set_default_device("cuda")
+            cuda.make_default()
         torch._dynamo.config.suppress_errors = False
         torch._dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
         _skip_guard_timing()
@@ -113,6 +113,8 @@ class TorchCompile:
         announce("eager")
         eager = execute(program, source, lambda function: function)
         outcome: Json = {"eager": to_json(eager), "compiled": []}
+        if eager[-1].spoils_device:
+            return {"compiled": [], "unsupported": cuda.EAGER_ASSERTS}
         if any(record.failed for record in eager):
             return outcome
         if values.get("freezing") and _changes_module_state(program):
@@ -129,6 +131,8 @@ class TorchCompile:
         outcome["fallbacks"] = sum(counters["graph_break"].values())
         if reason := _why_unsupported(compiled, fullgraph=bool(values.get("fullgraph"))):
             outcome["unsupported"] = reason
+        elif len(compiled) < len(eager) and not compiled[-1].failed:
+            outcome["unsupported"] = cuda.COMPILED_ASSERTS
         for vendor in self._vendors:
             outcome |= vendor.refusal_in(compiled)
         return outcome

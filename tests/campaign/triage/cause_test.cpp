@@ -19,6 +19,14 @@ Judgement mismatch(Check check) {
   return {.verdict = Verdict::Mismatch, .discrepancy = Discrepancy{.check = check}};
 }
 
+TEST(Cause, ALogTellsOfAnErrorOnlyInItsOwnWords) {
+  const Failure failure{"AcceleratorError", "CUDA error: misaligned address in kernel.py at 0x10"};
+  EXPECT_TRUE(
+      tells_of("AcceleratorError: CUDA error: misaligned address\nin /a/b.py at 0x7f", failure));
+  EXPECT_FALSE(tells_of("AcceleratorError: CUDA error: device-side assert triggered", failure));
+  EXPECT_FALSE(tells_of("KeyError: CUDA error: misaligned address in kernel.py at 0x10", failure));
+}
+
 TEST(Cause, ErrorsOfOneCauseAreGrouped) {
   const std::pair<Failure, Failure> pairs[] = {
       {{"KeyError", "torch.complex128", "common.py:cpp_argdefs"},
