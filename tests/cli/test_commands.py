@@ -188,3 +188,9 @@ def test_a_right_gradient_is_no_finding_where_eagers_formula_is_wrong(cli):
 def test_a_right_gradient_is_no_finding_where_eager_read_overwritten_data(cli):
     case = Path(__file__).with_name("kron_reads_overwritten_data.json")
     assert "the call went on to overwrite" in cli("check", case, status=3).stdout
+
+
+def test_an_unknown_target_gets_the_list_of_known_ones():
+    dev = Path(__file__).parents[2] / "dev"
+    done = subprocess.run([dev, "target", "../torch"], capture_output=True, text=True)
+    assert (done.returncode, "models" in done.stderr.partition("The targets are:")[2]) == (2, True)
