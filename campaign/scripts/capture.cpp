@@ -40,6 +40,10 @@ Program confined(Program program, std::vector<std::string>& notes) {
   return program;
 }
 
+Origin read_origin(const JsonNode& node) {
+  return {node.text("result"), node.text("layer"), node.text("file"), node["line"].integer()};
+}
+
 }  // namespace
 
 Capture capture_script(const std::filesystem::path& script, const Setup& setup, Scratch& scratch) {
@@ -61,6 +65,7 @@ Capture capture_script(const std::filesystem::path& script, const Setup& setup, 
   try {
     if (const auto program = reply.find("program")) {
       capture.program = confined(read_program(*program), capture.notes);
+      capture.origins = reply.map("origins", read_origin);
     }
   } catch (const UserError& error) {
     capture.refusal = fmt::format("{}: {}", script.string(), error.what());

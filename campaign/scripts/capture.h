@@ -7,6 +7,7 @@
 
 #include "campaign/target.h"
 #include "campaign/workers/scratch.h"
+#include "corpus/finding.h"
 #include "program/judgement.h"
 
 namespace conformance {
@@ -19,6 +20,9 @@ struct Capture {
   std::vector<std::string> notes;
   /// If the program is not the whole script: the verdict that takes the place of its pass.
   std::optional<Judgement> shortfall;
+  /// Where the user's model made each operator that has a result. No two statements of the program
+  /// have a result of the same name, even in different functions.
+  std::vector<Origin> origins;
 };
 
 /// Throws UserError for a script that does not get as far as a compiled call.
