@@ -50,6 +50,9 @@ fill() {
     fi
     touch "$prefix/.complete"
   fi
+  # A reproducer that is run by hand may need this checkout's Python packages.
+  site=("$prefix"/lib/python*/site-packages)
+  printf '%s\n' "$root/backends/python" "$root/scripts" >"${site[0]}/conformance.pth"
   # The program looks here, and so finds the one that was last asked for.
   ln -sfn "${prefix##*/}" "$cache/$name"
 ) 9>"$prefix.lock"

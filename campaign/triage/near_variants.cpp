@@ -33,12 +33,28 @@ std::vector<NearVariant> near_variants(Tester& tester, const Target& target,
     Sites all(0, std::numeric_limits<std::size_t>::max());
     edit(program, *trace, all);
     if (all.seen() == 0 || !repair(program, eager)) continue;
-    const Verdict verdict = tester.test(program, target).judgement.verdict;
-    if (verdict == Verdict::Pass || is_failure(verdict)) {
-      variants.push_back({change, verdict == Verdict::Pass});
-    }
+    note(variants, change, tester.test(program, target).judgement.verdict);
+  }
+  for (const auto& [peer, description] : peers_of(tester, target)) {
+    note(variants, description, tester.test(finding.program, peer).judgement.verdict);
   }
   return variants;
+}
+
+std::vector<Peer> peers_of(Tester& tester, const Target& target) {
+  std::vector<Peer> peers;
+  for (const auto& [name, description] : tester.declaration(target).reports.peers) {
+    // It keeps the target's installation, so that only the back end differs.
+    peers.push_back({{target.backend, target.options}, description});
+    peers.back().target.backend.name = name;
+  }
+  return peers;
+}
+
+void note(std::vector<NearVariant>& variants, const std::string& change, Verdict verdict) {
+  if (verdict == Verdict::Pass || is_failure(verdict)) {
+    variants.push_back({change, verdict == Verdict::Pass});
+  }
 }
 
 }  // namespace conformance

@@ -6,8 +6,20 @@
 
 namespace conformance {
 
-/// Tries the finding with a real literal, without its backward, and in the other width.
+/// Tries the finding with a real literal, without its backward, in the other width, and on the back
+/// end's peers.
 std::vector<NearVariant> near_variants(Tester& tester, const Target& target,
                                        const Finding& finding);
+
+/// A back end that the target wants its findings tried on.
+struct Peer {
+  Target target;
+  std::string description;
+};
+
+std::vector<Peer> peers_of(Tester& tester, const Target& target);
+
+/// Adds the change if the verdict says whether it passes.
+void note(std::vector<NearVariant>& variants, const std::string& change, Verdict verdict);
 
 }  // namespace conformance

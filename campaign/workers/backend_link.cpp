@@ -20,9 +20,12 @@ BackendLink::BackendLink(const Target& target, const Setup& setup, Scratch& scra
               overhead_limits(setup), scratch) {}
 
 std::string BackendLink::greeting_of(const Target& target) {
-  return json_line({{"protocol", worker_protocol_version},
-                    {"backend", target.backend.name},
-                    {"options", target.options}});
+  Json greeting = {{"protocol", worker_protocol_version},
+                   {"backend", target.backend.name},
+                   {"options", target.options}};
+  // Workers are told apart by their greetings, and a peer runs on its target's installation.
+  if (!target.backend.installation.empty()) greeting["installation"] = target.backend.installation;
+  return json_line(greeting);
 }
 
 const Declaration& BackendLink::declaration(const Deadline& deadline) {

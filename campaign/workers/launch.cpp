@@ -109,6 +109,7 @@ CommandLine reproducer_command(const fs::path& script, const Target& target, con
   // A script never imports from the caller's folder, and a worker that it starts may be a Python
   // script that needs the modules beside it.
   command.environment.erase("PYTHONSAFEPATH");
+  command.environment["PYTHONPATH"].insert(0, installed_data("scripts").string() + ":");
   command.environment["CONFORMANCE"] = installed_program("conformance");
   command.environment["CONFORMANCE_PYTHON"] = setup.python;
   command.environment["CONFORMANCE_TIMEOUT"] = std::to_string(limits.time.count());

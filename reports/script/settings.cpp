@@ -29,13 +29,21 @@ const std::string& backend_argument(const Finding& finding) {
   return layer != arguments.end() ? layer->second : arguments.at(finding.backend);
 }
 
+/// The layers before the last run on the CPU.
+bool is_on_simulated_gpu(const Finding& finding) {
+  return finding.first_failing_layer.value_or(finding.backend) == finding.backend;
+}
+
 }  // namespace
 
 Settings::Settings(const Finding& finding, Switches switches, std::string alias)
     : backend_(backend_argument(finding)),
       settings_(finding.rules.settings),
       switches_(std::move(switches)),
-      alias_(std::move(alias)) {}
+      alias_(std::move(alias)),
+      simulator_(is_on_simulated_gpu(finding) ? finding.rules.simulator : "") {
+  if (!simulator_.empty()) switches_["device"] = "cuda";
+}
 
 std::optional<std::string> Settings::setting_of(const std::string& name) const {
   if (const auto found = settings_.find(name); found != settings_.end()) return found->second;
@@ -114,12 +122,20 @@ Lines Settings::imports() const {
   return lines;
 }
 
+Lines Settings::simulation() const {
+  if (simulator_.empty()) return {};
+  return {"if not torch.cuda.is_available():",
+          fmt::format("    from {} import rerun  # Simulates a GPU.", simulator_), "",
+          "    rerun(__file__)", ""};
+}
+
 Lines Settings::preamble(Lines extras) const {
   append(extras, device());
   append(extras, precision());
   append(extras, assignments());
   Lines lines = imports();
   if (!extras.empty()) lines.emplace_back();
+  append(lines, simulation());
   append(lines, extras);
   return lines;
 }

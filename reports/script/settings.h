@@ -16,6 +16,9 @@ class Settings {
   /// A registered name, or `MODULE:FUNCTION`.
   const std::string& backend() const { return backend_; }
 
+  /// The finding's options, with the device that it was simulated on.
+  const Switches& switches() const { return switches_; }
+
   /// Those of torch.compile, as `name=value`, where they are not its defaults.
   Lines keywords() const;
 
@@ -37,11 +40,14 @@ class Settings {
   /// switch.
   std::optional<std::string> setting_of(const std::string& name) const;
   Lines assignments() const;
+  /// What hands the script to the simulator where there is no GPU.
+  Lines simulation() const;
 
   std::string backend_;
   std::map<std::string, std::string> settings_;
   Switches switches_;
   std::string alias_;
+  std::string simulator_;
 };
 
 }  // namespace conformance::script

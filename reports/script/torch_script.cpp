@@ -111,7 +111,7 @@ class TorchScript {
   std::string definitions() const {
     const std::optional<Selection> selection = Selection::of(finding_);
     return python_definitions(selection ? selection->extended(script_) : program_,
-                              finding_.options);
+                              settings_.switches());
   }
 
   bool casts() const { return !script_.is_test() && runs_in_double(finding_); }

@@ -15,7 +15,7 @@ std::string users_script(const Finding& finding, const std::string& probe) {
   const Settings settings(finding, finding.options, "backend_under_test");
   const bool is_inductor = settings.backend() == "inductor";
   const bool is_as_tested =
-      is_inductor && finding.options.empty() && text.find("backend") == text.npos;
+      is_inductor && settings.switches().empty() && text.find("backend") == text.npos;
   if (is_as_tested && probe.empty()) return text;
 
   // These must stay first in the file.

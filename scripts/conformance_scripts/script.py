@@ -108,7 +108,7 @@ class Script:
         return tuple(f.lineno for f in frames if f.filename == self.path and f.lineno)
 
     def _move_to_cpu(self) -> None:
-        mover = _CudaToCpu()
+        mover = CudaToCpu()
         self._tree = ast.fix_missing_locations(mover.visit(self._tree))
         if mover.first_line:
             place = self.place(mover.first_line)
@@ -126,7 +126,7 @@ class _ExcusedAssertions(ast.NodeTransformer):
         return node if node.handlers else self.generic_visit(node)
 
 
-class _CudaToCpu(ast.NodeTransformer):
+class CudaToCpu(ast.NodeTransformer):
     """Rewrites the text, because Dynamo would trace any hook that did this at run time."""
 
     _CHORES = re.compile(r"torch\.cuda\.(synchronize|empty_cache|set_device|init)")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from conformance_worker import switches, vector_isa
+from conformance_worker import switches, triton_sim, vector_isa
 from conformance_worker.protocol import Json, UsageError
 
 _DYNAMO_ALONE = "dynamo:eager"
@@ -138,4 +138,4 @@ def _name_of(item: Any) -> str:
 
 
 def _argument(name: str) -> str:
-    return name.removeprefix("dynamo:")
+    return "inductor" if name == triton_sim.NAME else name.removeprefix("dynamo:")

@@ -82,7 +82,7 @@ def describe_failure(error: BaseException) -> Json:
     root = _chain(error)[-1]
     frames = [frame for frame in traceback.extract_tb(root.__traceback__) if not _is_ours(frame)]
     lines = _message_lines(root) or [frame.line for frame in frames[-1:] if frame.line]
-    origin = _origin(frames)
+    origin = _origin(frames) if getattr(root, "has_origin", True) else None
     return {
         "type": type(root).__name__,
         "message": _summary(lines),

@@ -12,7 +12,7 @@ import torch
 import torch._dynamo
 from torch._dynamo.utils import counters
 
-from conformance_worker import cuda, switches, vector_isa, versions
+from conformance_worker import cuda, switches, triton_sim, vector_isa, versions
 from conformance_worker.build import describe_build
 from conformance_worker.coverage import Coverage
 from conformance_worker.declaration import declare
@@ -22,6 +22,7 @@ from conformance_worker.parts.experiment import Experiment
 from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import Announce, Json, UnavailableError, UsageError
 from conformance_worker.toolchain_cache import ToolchainCache
+from conformance_worker.triton_sim import verdicts
 from conformance_worker.vendor import Vendor, adopt
 
 # Past this many variants of a function Dynamo silently runs it eagerly. Its default is 8.
@@ -32,11 +33,13 @@ _EAGER_RANDOM_NUMBERS = {"torch._inductor.config.fallback_random": "true"}
 
 
 class TorchCompile:
-    """`name` is `inductor`, `aot_eager`, `dynamo:NAME` or `dynamo:MODULE:FUNCTION`."""
+    """`name` is `inductor`, `triton-sim`, `aot_eager`, `dynamo:NAME` or `dynamo:MODULE:NAME`."""
 
     def __init__(self, name: str, options: dict[str, str]) -> None:
         self._name = name
         self._backend = adopt(name, find_backend(name), options)
+        self._is_simulated = name == triton_sim.NAME
+        self._builds_cpp = self._backend == "inductor" and not self._is_simulated
         self._layers = {name: self._backend}
         if isinstance(self._backend, Vendor):
             for layer in self._backend.lower_layers:
@@ -51,14 +54,14 @@ class TorchCompile:
         torch._dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
         _skip_guard_timing()
         cache = ToolchainCache()
-        if self._backend == "inductor":
+        if self._builds_cpp:
             cache.restore()
             vector_isa.shorten_probes(cache.vector_code_builds())
         with switches.configured(_graph_caches(enabled=False) | self._options):
             self._prove_toolchain()
         self._uses_aot_autograd = counters["aot_autograd"]["total"] > 0
         # An option can change the header, and the one worth keeping is the usual one.
-        if self._backend == "inductor" and not self._options:
+        if self._builds_cpp and not self._options:
             cache.save(vector_isa.picked_isa() != vector_isa.SCALAR)
         # Dynamo collects garbage as it compiles, and need not walk PyTorch's own objects each time.
         gc.freeze()
@@ -66,7 +69,8 @@ class TorchCompile:
 
     def declaration(self) -> Json:
         if not isinstance(vendor := self._backend, Vendor):
-            return declare(self._name, self._environment(), {}, ())
+            own = triton_sim.declaration() if self._is_simulated else {}
+            return declare(self._name, self._environment(), own, ())
         own = vendor.declared
         # AOTAutograd's bugs are PyTorch's, as Dynamo's are.
         if self._uses_aot_autograd and not own.keys() & {"layers", "control"}:
@@ -79,7 +83,7 @@ class TorchCompile:
             environment["build"] = build
         if self._options.get("device") == "cuda":
             environment["device"] = torch.cuda.get_device_name()
-        elif self._backend == "inductor":
+        elif self._builds_cpp:
             with switches.configured(self._options):
                 environment["vector ISA"] = vector_isa.picked_isa()
         return environment
@@ -135,7 +139,7 @@ class TorchCompile:
             outcome["unsupported"] = cuda.COMPILED_ASSERTS
         for vendor in self._vendors:
             outcome |= vendor.refusal_in(compiled)
-        return outcome
+        return verdicts.amend(outcome, eager, compiled) if self._is_simulated else outcome
 
     def _settings(self, program: Json) -> dict[str, switches.Value]:
         options = program.get("options", {})
@@ -164,6 +168,9 @@ class TorchCompile:
 
 def find_backend(name: str) -> Any:
     """What torch.compile takes as `backend`."""
+    if name == triton_sim.NAME:
+        triton_sim.install()
+        return "inductor"
     name = name.removeprefix("dynamo:")
     module, _, function = name.rpartition(":")
     if not module:

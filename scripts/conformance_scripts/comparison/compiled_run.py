@@ -6,11 +6,12 @@ from typing import Any
 
 import torch
 import torch._dynamo
-from conformance_worker import switches, vector_isa
+from conformance_worker import switches, triton_sim, vector_isa
 from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.protocol import Json
 from conformance_worker.toolchain_cache import ToolchainCache
 from conformance_worker.torch_compile import find_backend
+from conformance_worker.triton_sim.verdicts import refusal_of_step
 from conformance_worker.vendor import Vendor, adopt
 from torch._dynamo.utils import counters
 
@@ -26,6 +27,7 @@ class CompiledRun(Observer):
         super().__init__(script, channel)
         name = request["backend"]
         self._backend = adopt(name, find_backend(name), request["options"])
+        self._is_simulated = name == triton_sim.NAME
         self._vendor = self._backend if isinstance(self._backend, Vendor) else None
         self._unpromised = self._vendor.unpromised if self._vendor else frozenset[str]()
         self._options = switches.parse_options(request["options"])
@@ -38,7 +40,7 @@ class CompiledRun(Observer):
         self._refusal: str | None = None
 
     def run(self) -> Json:
-        if self._backend == "inductor":
+        if self._backend == "inductor" and not self._is_simulated:
             cache = ToolchainCache()
             cache.restore()
             vector_isa.shorten_probes(cache.vector_code_builds())
@@ -99,6 +101,9 @@ class CompiledRun(Observer):
                 self._refusal = self._refusal or refusal
                 # A record that ends here leaves the earlier steps to be judged.
                 self._max_bytes = 0
+        if self._is_simulated and (refusal := refusal_of_step(error)):
+            self._refusal = self._refusal or refusal
+            self._max_bytes = 0
         if self._vendor is not None:
             self._vendor.hear(error)
             if refusal := self._vendor.reason():

@@ -1,0 +1,1 @@
+"""Triton's interpreter, repaired where it differs from an H100."""
