@@ -27,8 +27,7 @@ TestResult test_once(Tester& tester, const Target& target, const Finding& findin
   const auto script = tester.scratch().unique_path("script") / "repro.py";
   write_file(script, *finding.script);
   try {
-    const Capture eager = capture_script(script, tester.setup(), tester.scratch());
-    return {judge_script(script, eager, target, tester.setup(), tester.scratch()).judgement};
+    return {judge_script({script}, target, tester.setup(), tester.scratch()).judgement};
   } catch (const UserError& error) {
     // It ran once, so it now lacks something, such as a module that lay beside it.
     throw EnvironmentError(error.what());

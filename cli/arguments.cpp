@@ -75,6 +75,15 @@ void Arguments::positionals(const std::string& name, const std::string& help,
   app_.add_option(name, values, help)->required()->type_name("");
 }
 
+void Arguments::passed_on(const std::string& help, std::vector<std::string>& values) {
+  // As values of an option they would be interpreted: "[1,2]" would be two.
+  app_.prefix_command(CLI::PrefixCommandMode::SeparatorOnly)->footer(help);
+  app_.parse_complete_callback([&app = app_, &values] {
+    values = app.remaining();
+    if (!values.empty()) values.erase(values.begin());
+  });
+}
+
 void Arguments::default_from(const std::string& flag, const std::string& variable) {
   app_.get_option(flag)->envname(variable);
 }

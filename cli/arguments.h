@@ -36,6 +36,8 @@ class Arguments {
   void positional(const std::string& name, const std::string& help, std::string& value);
   void positionals(const std::string& name, const std::string& help,
                    std::vector<std::string>& values);
+  /// Whatever follows `--`.
+  void passed_on(const std::string& help, std::vector<std::string>& values);
   /// Lets an environment variable stand in for a declared flag.
   void default_from(const std::string& flag, const std::string& variable);
 

@@ -9,6 +9,8 @@
 namespace conformance {
 namespace {
 
+constexpr const char* erase_line = "\r\x1b[K";
+
 bool is_live_terminal() {
   const char* kind = std::getenv("TERM");
   return isatty(STDERR_FILENO) && !(kind && std::string_view(kind) == "dumb");
@@ -38,7 +40,7 @@ void Progress::tick() {
   const auto seconds = static_cast<std::int64_t>(elapsed.count());
   std::string line =
       fmt::format("[{}:{:02}:{:02}] ", seconds / 3600, seconds / 60 % 60, seconds % 60);
-  line += counts.cases == 0 ? "starting"
+  line += counts.cases == 0 ? activity_
                             : fmt::format("{} ({:.1f}/s)", counted(counts.cases, "case"),
                                           counts.cases / elapsed.count());
   if (!counts.verdicts.empty()) {
@@ -48,10 +50,14 @@ void Progress::tick() {
   print(live_ ? line.substr(0, terminal_width() - 1) : line + '\n');
 }
 
+void Progress::describe(const std::string& activity) {
+  const std::scoped_lock lock(mutex_);
+  activity_ = printable(activity);
+}
+
 void Progress::say(const std::string& line) {
   const std::scoped_lock lock(mutex_);
-  clear();
-  print(printable(line) + '\n');
+  say_over_progress(line);
 }
 
 void Progress::announce(const Finding& finding) {
@@ -61,7 +67,11 @@ void Progress::announce(const Finding& finding) {
 }
 
 void Progress::clear() {
-  if (live_) print("\r\x1b[K");
+  if (live_) print(erase_line);
+}
+
+void say_over_progress(const std::string& line) {
+  print((is_live_terminal() ? erase_line : "") + printable(line) + '\n');
 }
 
 std::string verdict_list(const VerdictCounts& verdicts) {

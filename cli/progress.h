@@ -16,6 +16,8 @@ class Progress {
   ~Progress();
 
   void tick();
+  /// What to show until a case is done. It may be called from any thread.
+  void describe(const std::string& activity);
   /// These print a line that stays, and may be called from any thread.
   void say(const std::string& line);
   void announce(const Finding& finding);
@@ -29,7 +31,11 @@ class Progress {
   Seconds next_plain_line_{10};
   std::mutex mutex_;
   int found_ = 0;
+  std::string activity_ = "starting";
 };
+
+/// Prints a line that stays on standard error, in the place of any live one.
+void say_over_progress(const std::string& line);
 
 /// "790 pass, 22 crash".
 std::string verdict_list(const VerdictCounts& verdicts);

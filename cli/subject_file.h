@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "campaign/scripts/subject.h"
 #include "cli/arguments.h"
@@ -18,6 +19,7 @@ class SubjectFile {
 
  private:
   std::string file_;
+  std::vector<std::string> arguments_;
   std::string save_;
 };
 

@@ -46,14 +46,12 @@ Origin read_origin(const JsonNode& node) {
 
 }  // namespace
 
-Capture capture_script(const std::filesystem::path& script, const Setup& setup, Scratch& scratch) {
-  const Json request = {{"run", "capture"},
-                        {"script", script.string()},
-                        {"seconds", eager_time(setup).count()},
-                        {"catalogue", spellings()}};
-  const auto answer = ask_about_script(request, eager_time(setup), setup, scratch);
+Capture capture_script(const Invocation& script, const Setup& setup, Scratch& scratch) {
+  const Json request = {
+      {"run", "capture"}, {"seconds", eager_time(setup).count()}, {"catalogue", spellings()}};
+  const auto answer = ask_about_script(script, request, eager_time(setup), setup, scratch);
   if (const auto* ending = std::get_if<Ending>(&answer)) {
-    throw UserError(fmt::format("{} ended while it ran eagerly: {}\n{}", script.string(),
+    throw UserError(fmt::format("{} ended while it ran eagerly: {}\n{}", script.path.string(),
                                 failure_of(*ending).message, ending->log));
   }
   const auto& reply = std::get<JsonNode>(answer);
@@ -68,7 +66,7 @@ Capture capture_script(const std::filesystem::path& script, const Setup& setup, 
       capture.origins = reply.map("origins", read_origin);
     }
   } catch (const UserError& error) {
-    capture.refusal = fmt::format("{}: {}", script.string(), error.what());
+    capture.refusal = fmt::format("{}: {}", script.path.string(), error.what());
   }
   return capture;
 }

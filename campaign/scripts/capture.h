@@ -1,10 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "campaign/scripts/invocation.h"
 #include "campaign/target.h"
 #include "campaign/workers/scratch.h"
 #include "corpus/finding.h"
@@ -26,7 +26,7 @@ struct Capture {
 };
 
 /// Throws UserError for a script that does not get as far as a compiled call.
-Capture capture_script(const std::filesystem::path& script, const Setup& setup, Scratch& scratch);
+Capture capture_script(const Invocation& script, const Setup& setup, Scratch& scratch);
 
 /// `stop` is the line at which eager stopped, and why.
 inline Judgement unfinished(const std::string& stop) {

@@ -1,19 +1,48 @@
 #pragma once
 
+#include <functional>
 #include <variant>
 
+#include "campaign/scripts/invocation.h"
 #include "campaign/target.h"
 #include "campaign/workers/process.h"
 #include "program/json/node.h"
 
 namespace conformance {
 
+/// A reply, or how the process ended instead.
+using ScriptAnswer = std::variant<JsonNode, Ending>;
+
+/// Is told in a few words what is being done.
+using Narrator = std::function<void(const std::string&)>;
+
 /// How long a script may take in eager.
 Seconds eager_time(const Setup& setup);
 
-/// Runs a script in a fresh Python, as the request says. `time` is for each of its steps, not for
-/// all. Throws UserError or EnvironmentError if the reply is one.
-std::variant<JsonNode, Ending> ask_about_script(const Json& request, Seconds time,
-                                                const Setup& setup, Scratch& scratch);
+/// How much resident memory one run of a script may take.
+std::int64_t script_memory(const Setup& setup);
+
+/// The most that a model's weights may take, for it to be judged in that memory.
+std::int64_t weight_limit(const Setup& setup);
+
+/// A fresh Python that runs a script, as the request says.
+class ScriptProcess {
+ public:
+  /// `time` is for each of the script's steps, not for all.
+  ScriptProcess(const Invocation& script, const Json& request, Seconds time, const Setup& setup,
+                Scratch& scratch);
+
+  /// Lets it run until it replies. Throws UserError or EnvironmentError if the reply is one.
+  ScriptAnswer resume(const Deadline& deadline = {}, const Narrator& narrate = {});
+
+ private:
+  Process process_;
+  Limits limits_;
+  std::string next_line_;
+};
+
+/// The first answer of a ScriptProcess.
+ScriptAnswer ask_about_script(const Invocation& script, const Json& request, Seconds time,
+                              const Setup& setup, Scratch& scratch);
 
 }  // namespace conformance

@@ -11,62 +11,103 @@
 #include "reports/script/users_script.h"
 
 namespace conformance {
+namespace {
 
-Subject::Subject(std::filesystem::path file, const Setup& setup) : file_(std::move(file)) {
-  if (!boost::iequals(file_.extension().string(), ".py")) {
-    capture_.program = load_case(file_);
+/// A program is held to more than its script is, such as strides, and can be told for a known bug.
+/// Past this many elements in a step, that costs more than all the rest.
+constexpr std::int64_t small_script = std::int64_t{1} << 20;
+
+}  // namespace
+
+Subject::Subject(Invocation invocation, const Setup& setup, Narrator note)
+    : invocation_(std::move(invocation)), setup_(setup), note_(std::move(note)) {
+  if (boost::iequals(invocation_.path.extension().string(), ".py")) {
+    script_ = read_file(invocation_.path);
     return;
   }
-  script_ = read_file(file_);
-  Scratch scratch;
-  capture_ = capture_script(file_, setup, scratch);
+  capture_ = Capture{load_case(invocation_.path)};
+  if (!invocation_.arguments.empty()) {
+    throw UserError(fmt::format("{} is no script, so it cannot take the argument '{}'", name(),
+                                invocation_.arguments.front()));
+  }
+}
+
+const Capture& Subject::capture() const {
+  if (!capture_) {
+    Scratch scratch;
+    capture_ = capture_script(invocation_, setup_, scratch);
+    tell(capture_->notes);
+  }
+  return *capture_;
 }
 
 const Program& Subject::program() const {
-  if (!capture_.program) throw UserError("cannot capture " + capture_.refusal);
-  return *capture_.program;
+  if (!capture().program) throw UserError("cannot capture " + capture().refusal);
+  return *capture().program;
 }
 
-Subject::Result Subject::test(Tester& tester, const Target& target) const {
-  const bool runs_itself =
-      is_script() && tester.declaration(target).answers.contains(Request::Scripts);
-  TestResult test;
-  if (capture_.program || !runs_itself) test = tester.test(program(), target);
-  if (is_failure(test.judgement.verdict)) return {test};
-  if (capture_.program && tester.objection_to(program(), target)) return {test};
-  if (!runs_itself) {
-    if (capture_.shortfall && test.judgement.verdict == Verdict::Pass) {
-      test.judgement = *capture_.shortfall;
-    }
-    return {test};
+Subject::Result Subject::test(Tester& tester, const Target& target,
+                              const ScriptJudging& judging) const {
+  const Declaration& declaration = tester.declaration(target);
+  if (!is_script() || !declaration.answers.contains(Request::Scripts)) {
+    return {test_program(tester, target)};
   }
   const ScriptJudgement script =
-      judge_script(file_, capture_, target, tester.setup(), tester.scratch());
-  test.judgement = script.judgement;
-  if (!is_failure(test.judgement.verdict)) return {test};
-  if (const std::string& control = tester.declaration(target).control; !control.empty()) {
-    const Target alone{find_backend(control), target.options};
-    if (judge_script(file_, capture_, alone, tester.setup(), tester.scratch()).judgement.verdict !=
-        Verdict::Pass) {
-      test.judgement = failed_control(tester.declaration(target));
-      return {test};
+      judge_script(invocation_, target, setup_, tester.scratch(), judging);
+  tell(script.notes);
+  if (judging.narrate) judging.narrate("as a program");
+  if (script.elements <= small_script && has_program()) {
+    const TestResult test = tester.test(program(), target);
+    if (is_failure(test.judgement.verdict)) return {.test = test, .parting = script.parting};
+    if (tester.objection_to(program(), target)) return {test};
+  }
+  if (!is_failure(script.judgement.verdict)) return {{script.judgement}};
+  if (!declaration.control.empty()) {
+    const Target alone{find_backend(declaration.control), target.options};
+    const ScriptJudgement control = judge_script(invocation_, alone, setup_, tester.scratch(),
+                                                 {false, judging.deadline, judging.narrate});
+    if (control.judgement.verdict != Verdict::Pass) {
+      return {{failed_control(tester.declaration(target))}};
     }
   }
-  return {test, finding_of_script(tester, target, script)};
+  return {{script.judgement}, finding_of_script(tester, target, script), script.parting};
+}
+
+TestResult Subject::test_program(Tester& tester, const Target& target) const {
+  TestResult test = tester.test(program(), target);
+  if (const auto& shortfall = capture().shortfall;
+      shortfall && test.judgement.verdict == Verdict::Pass) {
+    test.judgement = *shortfall;
+  }
+  return test;
+}
+
+bool Subject::has_program() const {
+  try {
+    return capture().program.has_value();
+  } catch (const UserError&) {
+    return false;
+  }
 }
 
 Finding Subject::finding_of_script(Tester& tester, const Target& target,
                                    const ScriptJudgement& failure) const {
-  Finding finding = draft_finding(tester, target, capture_.program.value_or(Program{}),
-                                  failure.judgement, name());
+  const Program captured = capture_ ? capture_->program.value_or(Program{}) : Program{};
+  Finding finding = draft_finding(tester, target, captured, failure.judgement, name());
   finding.script = script_;
   if (!failure.probe.empty()) finding.own_reproducer = script::users_script(finding, failure.probe);
   finding.title = fmt::format("{}: {}", name(), finding.judgement.detail);
   finding.symptom = symptom_of(finding.judgement);
   finding.culprit = raising_frame(finding.judgement);
   finding.id = digest_of(cause_of(finding)).substr(0, id_length);
-  finding.known = tester.setup().known.label(finding);
+  finding.known = setup_.known.label(finding);
   return finding;
+}
+
+void Subject::tell(const std::vector<std::string>& notes) const {
+  for (const std::string& note : notes) {
+    if (told_.insert(note).second) note_(note);
+  }
 }
 
 }  // namespace conformance

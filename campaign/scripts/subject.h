@@ -1,46 +1,57 @@
 #pragma once
 
-#include <filesystem>
+#include <optional>
+#include <set>
 #include <string>
 
+#include "campaign/scripts/capture.h"
 #include "campaign/scripts/judge_script.h"
 #include "campaign/tester.h"
 
 namespace conformance {
 
-/// A file that the user brings: a case, or a Python script that uses torch.compile.
+/// A file that the user brings: a case, or a Python script that uses torch.compile. A script is
+/// captured when its program is first asked for, which only one thread may do.
 class Subject {
  public:
   struct Result {
     TestResult test;
-    /// Set if the script fails though its program does not. It is not reducible.
+    /// Set if the script fails, and its program does not or was not tried.
     std::optional<Finding> script_finding;
+    std::optional<Parting> parting;
   };
 
-  /// Runs a script, to capture it. Throws UserError.
-  Subject(std::filesystem::path file, const Setup& setup);
+  /// `note` is told, once each, what the user should know of how a script was run or captured.
+  /// Throws UserError.
+  Subject(Invocation invocation, const Setup& setup, Narrator note);
 
   bool is_script() const { return script_.has_value(); }
+  const Invocation& invocation() const { return invocation_; }
   /// The file's name, without its folder.
-  std::string name() const { return file_.filename(); }
-  /// What the user should know of the capture.
-  const std::vector<std::string>& notes() const { return capture_.notes; }
-  /// Set if the program is not the whole script.
-  const std::optional<Judgement>& shortfall() const { return capture_.shortfall; }
+  std::string name() const { return invocation_.path.filename(); }
+  /// Throws UserError for a script that does not get as far as a compiled call.
+  const Capture& capture() const;
   /// Throws a UserError that names the line, for a script that could not be captured.
   const Program& program() const;
 
-  /// A torch.compile back end runs a script itself, unless its program already fails. Any other
-  /// runs only the program, and so this may throw as `program` does.
-  Result test(Tester& tester, const Target& target) const;
+  /// A torch.compile back end runs a script itself, and then its program too if that is small. Any
+  /// other runs only the program, and so this may throw as `program` does.
+  Result test(Tester& tester, const Target& target, const ScriptJudging& judging = {}) const;
 
  private:
+  TestResult test_program(Tester& tester, const Target& target) const;
+  /// Whether the script has one. Only `capture` and `program` say why not.
+  bool has_program() const;
   Finding finding_of_script(Tester& tester, const Target& target,
                             const ScriptJudgement& failure) const;
+  void tell(const std::vector<std::string>& notes) const;
 
-  std::filesystem::path file_;
+  Invocation invocation_;
+  const Setup& setup_;
+  Narrator note_;
   std::optional<std::string> script_;
-  Capture capture_;
+  mutable std::optional<Capture> capture_;
+  mutable std::set<std::string> told_;
 };
 
 }  // namespace conformance

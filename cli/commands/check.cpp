@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -7,13 +5,61 @@
 #include "campaign/triage/draft.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
+#include "cli/shares.h"
 #include "cli/subject_file.h"
 #include "cli/summary.h"
 #include "program/json/layout.h"
 #include "program/json/results.h"
+#include "program/output.h"
 
 namespace conformance {
 namespace {
+
+/// What one back end made of the subject.
+struct Checked {
+  std::string backend;
+  Judgement judgement;
+  std::optional<Parting> parting;
+};
+
+std::string describe(const Parting& parting) {
+  return fmt::format("values first part in {}{}{}, at {}:{}",
+                     parting.is_in_backward ? "the backward of " : "", parting.operation,
+                     parting.module.empty() ? "" : " of module " + parting.module, parting.file,
+                     parting.line);
+}
+
+void print(const Checked& checked, bool is_script) {
+  const Judgement& judgement = checked.judgement;
+  const std::string caveat = judgement.verdict == Verdict::Pass ? caveat_of(judgement.judged) : "";
+  const std::string detail = judgement.detail.empty() ? caveat : printable(judgement.detail);
+  fmt::print("{}: {}{}{}\n", checked.backend, judgement.verdict, detail.empty() ? "" : ": ",
+             detail);
+  if (checked.parting) fmt::print("  {}\n", printable(describe(*checked.parting)));
+  if (is_script || !caveat.empty()) {
+    flush_output();
+    std::fputs(share_table(judgement.judged).c_str(), stderr);
+  }
+}
+
+Json json_of(const Summary& summary, const std::vector<Checked>& all) {
+  Json json = summary.json();
+  json["judged"] = json["partings"] = Json::array();
+  for (const auto& [backend, judgement, parting] : all) {
+    for (Json share : to_json(judgement).value("judged", Json::array())) {
+      share["backend"] = backend;
+      json["judged"].push_back(std::move(share));
+    }
+    if (!parting) continue;
+    json["partings"].push_back({{"backend", backend},
+                                {"module", parting->module},
+                                {"file", parting->file},
+                                {"line", parting->line},
+                                {"operation", parting->operation},
+                                {"backward", parting->is_in_backward}});
+  }
+  return json;
+}
 
 class CheckCase : public Command {
  public:
@@ -29,57 +75,56 @@ class CheckCase : public Command {
   ExitStatus run() override {
     const Setup setup = flags_.resolve();
     const Subject subject = file_.load(setup);
-    Tally tally;
-    Harvest harvest;
-    std::string lines;
-    Json judged = Json::array();
-    const auto check = [&](Tester& tester) {
-      for (const Target& target : setup.targets) {
-        const auto [result, script_finding] = subject.test(tester, target);
-        const Judgement& judgement = result.judgement;
-        tally.add(target.backend.name, result, subject.name());
-        lines += fmt::format("{}: {}{}{}\n", target.backend.name, judgement.verdict,
-                             judgement.detail.empty() ? "" : ": ", printable(judgement.detail));
-        for (Json share : to_json(judgement).value("judged", Json::array())) {
-          share["backend"] = target.backend.name;
-          judged.push_back(std::move(share));
-        }
-        if (script_finding) {
-          SubjectFile::explain(*script_finding);
-          harvest.findings.push_back(*script_finding);
-        } else if (is_failure(judgement.verdict)) {
-          harvest.findings.push_back(
-              unreduced_finding(tester, target, subject.program(), judgement, subject.name()));
-        }
-      }
-      tally.add_case();
-    };
-    run_jobs(setup, 1, check, [] {});
-
-    const Summary summary{tally.counts(), harvest};
+    const std::vector<Checked> all = check(setup, subject);
+    const Summary summary{tally_.counts(), harvest_};
     if (json_) {
-      Json json = summary.json();
-      json["judged"] = std::move(judged);
-      fmt::print("{}", json_document(json));
+      fmt::print("{}", json_document(json_of(summary, all)));
       return summary.status();
     }
-    fmt::print("{}", lines);
-    for (const Finding& finding : harvest.findings) {
+    for (const Checked& checked : all) print(checked, subject.is_script());
+    for (const Finding& finding : harvest_.findings) {
       if (finding.known) fmt::print("Known on {}: {}\n", finding.backend, *finding.known);
     }
     if (summary.status() == ExitStatus::Findings) {
-      const bool shrinks = !std::ranges::all_of(
-          harvest.findings, [](const Finding& finding) { return finding.script.has_value(); });
-      fmt::print("`conformance reduce`, with the same arguments, {}writes a report.\n",
-                 shrinks ? "shrinks it and " : "");
+      fmt::print(
+          "`conformance reduce`, with the same arguments, shrinks it and writes a report.\n");
     }
     return summary.status();
   }
 
  private:
+  std::vector<Checked> check(const Setup& setup, const Subject& subject) {
+    std::vector<Checked> all;
+    Progress progress(tally_);
+    const auto job = [&](Tester& tester) {
+      for (const Target& target : setup.targets) {
+        const std::string& backend = target.backend.name;
+        const auto narrate = [&](const std::string& activity) {
+          progress.describe(fmt::format("{}: {}", backend, activity));
+        };
+        narrate("running");
+        const auto [result, script_finding, parting] =
+            subject.test(tester, target, {.locates = true, .narrate = narrate});
+        tally_.add(backend, result, subject.name());
+        all.push_back({backend, result.judgement, parting});
+        if (script_finding) {
+          harvest_.findings.push_back(*script_finding);
+        } else if (is_failure(result.judgement.verdict)) {
+          harvest_.findings.push_back(unreduced_finding(tester, target, subject.program(),
+                                                        result.judgement, subject.name()));
+        }
+      }
+      tally_.add_case();
+    };
+    run_jobs(setup, 1, job, [&] { progress.tick(); });
+    return all;
+  }
+
   SetupFlags flags_;
   SubjectFile file_;
   bool json_ = false;
+  Tally tally_;
+  Harvest harvest_;
 };
 
 }  // namespace

@@ -60,7 +60,7 @@ class Reduce : public Command {
       adopt(finding);
       return;
     }
-    const auto [result, script_finding] = subject.test(tester, target);
+    const auto [result, script_finding, parting] = subject.test(tester, target);
     tally_.add(target.backend.name, result, subject.name());
     if (script_finding) {
       SubjectFile::explain(*script_finding);

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import linecache
 import os
 import random
 import re
@@ -9,8 +10,9 @@ import sys
 import threading
 import traceback
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from conformance_worker.protocol import UsageError
 
@@ -28,27 +30,33 @@ class Ending:
 
 
 class Script:
-    def __init__(self, path: str) -> None:
+    """`text` is run in place of the file's own, under the file's name."""
+
+    def __init__(self, path: str, arguments: Sequence[str] = (), text: str | None = None) -> None:
         self.name = path
+        self.arguments = list(arguments)
         self.path = os.path.abspath(path)
         self.notes: list[str] = []
         # The lines of the assertions that failed, and that the script was let past.
         self.excused: list[int] = []
         try:
-            with open(self.path, "rb") as file:
-                self._tree = ast.parse(file.read(), self.path)
+            source = Path(self.path).read_bytes() if text is None else text.encode()
+            self._tree = ast.parse(source, self.path)
             compile(self._tree, self.path, "exec", dont_inherit=True)
         except SyntaxError as error:
             raise UsageError(f"{self.place(error.lineno)}: {error.msg}") from None
         except (OSError, ValueError, RecursionError, MemoryError) as error:
             raise UsageError(f"{self.name}: {error or 'it is nested too deeply'}") from None
+        if text is not None:
+            # `inspect` looks here first, and never refreshes an entry that has no time.
+            linecache.cache[self.path] = (len(text), None, text.splitlines(True), self.path)
 
     def place(self, line: int | None) -> str:
         return f"{self.name}:{line}" if line else self.name
 
     def running_lines(self) -> tuple[int, ...]:
         """Outermost first."""
-        return self._lines(traceback.extract_stack())
+        return self._lines(traceback.walk_stack(sys._getframe()))[::-1]
 
     def here(self) -> str:
         """The innermost line of the script that is running."""
@@ -63,7 +71,7 @@ class Script:
         thread = threading.get_ident()
 
         def report() -> None:
-            lines = self._lines(traceback.extract_stack(sys._current_frames()[thread]))
+            lines = self._lines(traceback.walk_stack(sys._current_frames()[thread]))[::-1]
             on_hang(Ending(f"still running after {seconds:g} s", lines))
 
         timer = threading.Timer(seconds, report)
@@ -86,8 +94,10 @@ class Script:
         if excuse_assertions is not None:
             self._tree = ast.fix_missing_locations(_ExcusedAssertions().visit(self._tree))
             vars(module)[_EXCUSE] = functools.partial(self._excuse, excuse_assertions)
-        sys.argv = [self.path]
-        sys.path.insert(0, os.path.dirname(self.path))
+        sys.argv = [self.name, *self.arguments]
+        sys.path.insert(0, os.path.dirname(os.path.realpath(self.path)))
+        # It was for our own start, and would keep the script's children from their modules.
+        os.environ.pop("PYTHONSAFEPATH", None)
         try:
             exec(compile(self._tree, self.path, "exec", dont_inherit=True), vars(module))
         except BaseException as error:
@@ -97,15 +107,15 @@ class Script:
 
     def ending(self, error: BaseException) -> Ending:
         cause = f"{type(error).__name__}: {error}".strip().splitlines()[0][:160]
-        return Ending(cause, self._lines(traceback.extract_tb(error.__traceback__)), error)
+        return Ending(cause, self._lines(traceback.walk_tb(error.__traceback__)), error)
 
     def _excuse(self, applies: Callable[[], bool], line: int) -> bool:
         if applies():
             self.excused.append(line)
         return applies()
 
-    def _lines(self, frames: traceback.StackSummary) -> tuple[int, ...]:
-        return tuple(f.lineno for f in frames if f.filename == self.path and f.lineno)
+    def _lines(self, frames: Iterable[tuple[types.FrameType, int]]) -> tuple[int, ...]:
+        return tuple(line for at, line in frames if at.f_code.co_filename == self.path and line)
 
     def _move_to_cpu(self) -> None:
         mover = CudaToCpu()

@@ -36,21 +36,23 @@ def ask(request):
             os._exit(1)
     os.close(writing)
     with os.fdopen(reading) as replies:
-        reply = replies.read()
+        reply = replies.readlines()[-1]
     os.waitpid(child, 0)
     return json.loads(reply)
 
 
 @pytest.fixture
 def judge(tmp_path_factory):
-    def judge(source, backend="dynamo:eager", max_bytes=1 << 30):
+    def judge(source, backend="dynamo:eager"):
         folder = tmp_path_factory.mktemp("script")
         (folder / "script.py").write_text(PRELUDE + textwrap.dedent(source))
         request = {"script": str(folder / "script.py"), "record": str(folder / "record")}
-        settings = {"backend": backend, "options": {}, "eager_draws": True, "max_bytes": max_bytes}
+        settings = {"backend": backend, "options": {}, "room": 1 << 30}
         compiled = ask(request | settings | {"run": "compiled"})
         assert not {"failure", "unsupported", "unobservable"} & compiled.keys(), compiled
-        return ask(request | {"run": "judging"})
+        limits = {"seconds": 60, "max_weight_bytes": 1 << 30}
+        raising = ask(request | limits | {"run": "eager"})["raising"]
+        return ask(request | {"run": "judging", "tapes": True, "raising": raising})
 
     return judge
 
@@ -236,11 +238,6 @@ def test_arithmetic_that_cannot_be_replayed_has_a_looser_bound_that_still_holds(
     source = "torch._dynamo.config.capture_scalar_outputs = True\n" + source
     assert judge(source.format(factor=1 + 1e-6))["verdict"] == "pass"
     assert judge(source.format(factor=1.001))["verdict"] == "mismatch"
-
-
-def test_a_run_that_outgrows_its_record_is_no_pass(judge):
-    source = "f = torch.compile(torch.sin)\nfor _ in range(9): f(torch.randn(9999))"
-    assert judge(source, max_bytes=200_000)["reason"] == "the compiled run was not recorded"
 
 
 @pytest.mark.parametrize(

@@ -1,29 +1,41 @@
-"""Decides whether rounding can explain how a step's results differ from eager's."""
+"""Holds one result to the bounds that replays of its step give."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
 
 import torch
 
-from conformance_scripts.comparison.rounding import replay, widened
-from conformance_scripts.comparison.tape import Tape, is_inexact
+from conformance_scripts.comparison.kernels import DOUBLE
+from conformance_scripts.comparison.tensors import is_inexact
 
-# The most replays with noise. Each can only widen a bound, so they end once all lies within it.
-_MAX_TRIALS = 32
 # How many times as far from the precise result as eager and every trial a right result may lie.
 _MARGIN = 3
 # A bound that is this large a part of the step's largest value would let anything pass.
 _VAGUE = 0.25
 
 
-class Comparison:
-    """One result, element by element."""
+@dataclass(frozen=True)
+class Selection:
+    """The elements of a large result that are looked at closely."""
 
-    def __init__(self, eager: torch.Tensor, compiled: torch.Tensor) -> None:
+    positions: torch.Tensor
+    # Of those, the ones that were picked whatever their values, and so stand for the whole.
+    is_typical: torch.Tensor
+    # The share of the whole that needed a close look too, and for which there was no room.
+    left_out: float
+
+
+class Comparison:
+    """One result, element by element. Tensors are given flat, and whole."""
+
+    def __init__(
+        self, eager: torch.Tensor, compiled: torch.Tensor, selection: Selection | None = None
+    ) -> None:
         self.dtype = eager.dtype
-        self.eager = widened(eager).flatten()
-        self.compiled = widened(compiled).flatten()
+        self.size = len(eager)
+        self.selection = selection
+        self.eager, self.compiled = self._select(eager), self._select(compiled)
+        self._typical = selection.is_typical if selection else torch.ones_like(eager, dtype=bool)
         self.precise = self.eager
         self._epsilon = torch.finfo(self.dtype).eps if is_inexact(self.dtype) else 0.0
         self._agrees = self._is_near(self.eager)
@@ -58,29 +70,39 @@ class Comparison:
     def judged_share(self, scale: float) -> float:
         """`scale` is the largest value in the step."""
         vague = self._outside() | (self._spread * _MARGIN > _VAGUE * scale)
-        return 1 - float((vague & ~self._agrees).sum()) / max(1, len(self.eager))
+        unjudged = int((vague & ~self._agrees)[self._typical].sum()) / int(self._typical.sum())
+        return max(0, 1 - unjudged - (self.selection.left_out if self.selection else 0))
+
+    def total_size(self) -> float:
+        """Of eager's elements."""
+        return float(self.eager[self._typical].abs().nanmean()) * self.size
+
+    def position(self, index: int) -> int:
+        """In the whole result."""
+        return int(self.selection.positions[index]) if self.selection else index
 
     def centre_on(self, precise: torch.Tensor) -> None:
-        self.precise = torch.where(precise.flatten().isfinite(), precise.flatten(), self.eager)
+        precise = self._select(precise)
+        self.precise = torch.where(precise.isfinite(), precise, self.eager)
         self._widen(self.eager)
         # Where eager overflows on the way, a compiler that keeps more bits need not.
-        self._agrees |= self._is_near(precise.flatten()) & ~self.eager.isfinite()
+        self._agrees |= self._is_near(precise) & ~self.eager.isfinite()
 
     def admit(self, trial: torch.Tensor) -> None:
-        trial = trial.flatten()
+        trial = self._select(trial)
         self._widen(trial)
-        self._unstable |= widened(trial.to(self.dtype)).isfinite() != self.eager.isfinite()
+        self._unstable |= DOUBLE.widened(trial.to(self.dtype)).isfinite() != self.eager.isfinite()
 
     def admit_unknown_rounding(self, epsilon: float) -> None:
-        """For arithmetic that could not be run again: half of the digits must be right."""
         if self._epsilon:
-            error = min(math.sqrt(epsilon), 4 * epsilon + 1e-4) / _MARGIN
-            sizes = _finite(self.eager.abs())
-            self._spread = self._spread.maximum(error * (sizes + sizes.mean()))
-            self._drift_spread = max(self._drift_spread, error)
+            self._spread = self._spread.maximum(rough_bound(self.eager, epsilon) / _MARGIN)
+            self._drift_spread = max(self._drift_spread, _rough_error(epsilon) / _MARGIN)
 
     def admit_anything(self) -> None:
         self._unstable[:] = True
+
+    def _select(self, values: torch.Tensor) -> torch.Tensor:
+        return DOUBLE.widened(values[self.selection.positions] if self.selection else values)
 
     def _outside(self) -> torch.Tensor:
         return ~(self._agrees | (self._distance(self.compiled) <= self.tolerance))
@@ -101,15 +123,10 @@ class Comparison:
         return same | ((self.compiled - values).abs() <= self._last_place(values))
 
     def _last_place(self, values: torch.Tensor) -> torch.Tensor | float:
-        if not self._epsilon:
-            return 0.0
-        # Kernels may flush float32's subnormal numbers.
-        tiny = torch.finfo(self.dtype).tiny
-        least = tiny if tiny < 1e-30 else tiny * self._epsilon
-        return self._epsilon * _finite(values.abs()) + least
+        return last_place(values, self.dtype) if self._epsilon else 0.0
 
     def _drift_of(self, values: torch.Tensor) -> float:
-        usable = values.isfinite() & self.precise.isfinite() & ~self._unstable
+        usable = values.isfinite() & self.precise.isfinite() & ~self._unstable & self._typical
         precise = self.precise[usable]
         if not self._epsilon or not precise.any():
             return 0.0
@@ -117,38 +134,21 @@ class Comparison:
         return float(outward / precise.abs().sum())
 
 
-def settle(comparisons: dict[Any, Comparison], tape: Tape, progress: Callable[[], None]) -> None:
-    """Widens each bound until its result lies within it, or as far as rounding can."""
-    pending = {key: item for key, item in comparisons.items() if not item.is_settled()}
-    if not pending:
-        return
-    precise = _try_replay(tape, None) or {}
-    is_whole = all(part.is_whole for part in (tape, *tape.earlier))
-    for key, comparison in pending.items():
-        if key in precise:
-            comparison.centre_on(precise[key])
-        if key not in precise or not is_whole:
-            comparison.admit_unknown_rounding(max(p.epsilon for p in (tape, *tape.earlier)))
-    noise = torch.Generator().manual_seed(0)
-    for _ in range(_MAX_TRIALS):
-        pending = {key: item for key, item in pending.items() if not item.is_settled()}
-        if not pending.keys() & precise.keys():
-            return
-        progress()
-        trial = _try_replay(tape, noise)
-        for key in pending.keys() & precise.keys():
-            if trial is None:
-                pending[key].admit_anything()
-            else:
-                pending[key].admit(trial[key])
+def last_place(values: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    limits = torch.finfo(dtype)
+    # Kernels may flush float32's subnormal numbers.
+    least = limits.tiny if limits.tiny < 1e-30 else limits.tiny * limits.eps
+    return _finite(values.abs()).mul_(limits.eps).add_(least)
 
 
-def _try_replay(tape: Tape, noise: torch.Generator | None) -> dict[Any, torch.Tensor] | None:
-    """Other rounding can lead to an index that is out of range, or to a singular matrix."""
-    try:
-        return replay(tape, noise)
-    except Exception:
-        return None
+def rough_bound(values: torch.Tensor, epsilon: float) -> torch.Tensor:
+    """For arithmetic that could not be run again: half of the digits must be right."""
+    sizes = _finite(values.abs())
+    return _rough_error(epsilon) * (sizes + sizes.mean())
+
+
+def _rough_error(epsilon: float) -> float:
+    return min(math.sqrt(epsilon), 4 * epsilon + 1e-4)
 
 
 def _finite(values: torch.Tensor) -> torch.Tensor:

@@ -1,16 +1,20 @@
 """What differs between a step of the compiled run and the same step in eager."""
 
 import cmath
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 
-from conformance_scripts.comparison.bounds import Comparison, settle
+from conformance_scripts.comparison.bounds import Comparison
+from conformance_scripts.comparison.kernels import SINGLE
 from conformance_scripts.comparison.reach import Place, Values
-from conformance_scripts.comparison.record import GradientKey, Record, Step, Stored, describe, plain
-from conformance_scripts.comparison.tape import Tape, is_inexact
+from conformance_scripts.comparison.record import GradientKey, Record, Step, Stored, describe
+from conformance_scripts.comparison.settling import Pair, settle
+from conformance_scripts.comparison.tape import Tape
+from conformance_scripts.comparison.tensors import Copy, is_inexact, plain
 
 _MISSING = object()
 
@@ -32,6 +36,11 @@ class _Result:
     gradient: GradientKey | None = None
 
     @property
+    def key(self) -> GradientKey | Place:
+        """Of its mark on the tape."""
+        return self.gradient or self.place
+
+    @property
     def name(self) -> str:
         if self.gradient is not None:
             return f"the gradient of {self.place.name}"
@@ -43,7 +52,7 @@ class _Result:
 
 
 class StepComparison:
-    """`left` and `gradients` are what eager's step gave, and `watched` what both looked out for."""
+    """`watched` has the gradients that both runs looked out for."""
 
     def __init__(
         self,
@@ -51,16 +60,17 @@ class StepComparison:
         compiled: Step,
         eager: Step,
         left: Values,
-        gradients: dict[GradientKey, torch.Tensor],
+        gradients: dict[GradientKey, Copy],
         watched: set[GradientKey],
     ) -> None:
         self.differences: list[Difference] = []
         self._record = record
+        self._left, self._gradients = left, gradients
         self._shares: dict[_Result, float] = {}
-        self._comparisons: dict[Any, tuple[_Result, Comparison]] = {}
-        self._scale = 0.0
+        self._pairs: dict[_Result, Pair] = {}
+        self._scale: float | None = None
         self._has_gradients = "gradients" not in compiled.unpromised
-        for result, ours, theirs in _results(compiled, eager, left, gradients, watched):
+        for result, ours, theirs in _results(compiled, eager, watched):
             self._compare(result, ours, theirs)
         overlaps = () if "aliases" in compiled.unpromised else compiled.overlaps ^ eager.overlaps
         for pair in sorted(overlaps):
@@ -68,13 +78,16 @@ class StepComparison:
                 self.differences.append(_overlap(*pair, pair in compiled.overlaps))
 
     def judge_values(self, tape: Tape, given: Values, progress: Callable[[], None]) -> None:
-        if not self._comparisons:
+        if not self._pairs:
             return
-        settle({key: pair[1] for key, pair in self._comparisons.items()}, tape, progress)
-        scale = max([self._scale, *map(_largest, given.values())])
+        comparisons = settle({r.key: pair for r, pair in self._pairs.items()}, tape, progress)
         found = []
-        for result, comparison in self._comparisons.values():
-            self._shares[result] = comparison.judged_share(scale)
+        for result in self._pairs:
+            comparison = comparisons[result.key]
+            self._shares[result] = comparison.judged_share(_largest(comparison.eager))
+            # A result may be all rounding error, as x - x is, and still be small for the step.
+            if self._shares[result] < 1:
+                self._shares[result] = comparison.judged_share(self._scale_with(given))
             if comparison.wrong().any():
                 found.append(_wrong_elements(result, comparison))
             elif comparison.drifts():
@@ -85,71 +98,78 @@ class StepComparison:
         """Each result's role, its name, and the share of its elements that was compared."""
         return ((result.role, result.place.name, share) for result, share in self._shares.items())
 
+    def _scale_with(self, given: Values) -> float:
+        """The largest float in the step."""
+        if self._scale is None:
+            values = (*given.values(), *self._left.values(), *self._gradients.values())
+            self._scale = max(map(_largest, values), default=0)
+        return self._scale
+
     def _compare(self, result: _Result, eager: Any, compiled: Any) -> None:
-        ours = describe(eager)
         self._shares[result] = 1
-        self._scale = max(self._scale, _largest(eager))
-        if result.gradient is not None:
-            # Autograd takes a gradient that does not exist for zeros.
-            known = ours if isinstance(ours, Stored) else compiled
-            zeros = torch.zeros(known.shape, dtype=known.dtype, device="cpu")
-            eager = eager if isinstance(ours, Stored) else zeros
-            ours = describe(eager)
-            compiled = compiled if isinstance(compiled, Stored) else self._record.store(zeros)
-        if isinstance(ours, Stored) and isinstance(compiled, Stored):
-            self._compare_tensors(result, eager, ours, compiled)
-        elif type(ours) is type(compiled) and isinstance(ours, float | complex):
-            if not (ours == compiled or (cmath.isnan(ours) and cmath.isnan(compiled))):
-                dtype = torch.float64 if isinstance(ours, float) else torch.complex128
-                pair = torch.tensor([ours, compiled], dtype=dtype, device="cpu")
-                self._comparisons[result.place] = (result, Comparison(*pair))
-        elif ours != compiled or type(ours) is not type(compiled):
-            if isinstance(ours, str) and any(map(str.isdigit, ours)):
+        if result.gradient is not None or (
+            isinstance(eager, Stored) and isinstance(compiled, Stored)
+        ):
+            self._compare_tensors(result, eager, compiled)
+        elif type(eager) is type(compiled) and isinstance(eager, float | complex):
+            if not (eager == compiled or (cmath.isnan(eager) and cmath.isnan(compiled))):
+                dtype = torch.float64 if isinstance(eager, float) else torch.complex128
+                tensor = functools.partial(torch.tensor, dtype=dtype, device="cpu")
+                self._pairs[result] = Pair(lambda: tensor(eager), lambda: tensor(compiled))
+        elif eager != compiled or type(eager) is not type(compiled):
+            if isinstance(eager, str) and any(map(str.isdigit, eager)):
                 # A number that has been printed cannot be given a bound.
                 self._shares[result] = 0
             else:
-                text = f"is {_words(compiled)}, and in eager {_words(ours)}"
+                text = f"is {_words(compiled)}, and in eager {_words(eager)}"
                 self.differences.append(result.differs(text))
 
     def _compare_tensors(
-        self, result: _Result, tensor: torch.Tensor, eager: Stored, compiled: Stored
+        self, result: _Result, eager: Stored | None, compiled: Stored | None
     ) -> None:
-        if not (eager.digest and compiled.digest):
+        """Autograd takes a gradient that does not exist for zeros."""
+        known = [stored for stored in (eager, compiled) if stored is not None]
+        if not all(stored.digest for stored in known):
             self._shares[result] = 0
             return
         checks_flag = self._has_gradients and not result.gradient
         for name in ("dtype", "shape", "requires_grad")[: 3 if checks_flag else 2]:
-            ours, theirs = getattr(eager, name), getattr(compiled, name)
+            ours, theirs = getattr(known[0], name), getattr(known[-1], name)
             if ours != theirs:
                 text = f"has {name} {theirs}, and in eager {ours}"
                 self.differences.append(result.differs(text, f"{{}}.{name}"))
                 return
-        if eager.digest != compiled.digest:
-            comparison = Comparison(plain(tensor), self._record.load(compiled))
-            self._comparisons[result.gradient or result.place] = (result, comparison)
+        if (eager and compiled and eager.digest == compiled.digest) or 0 in known[0].shape:
+            return
+        zeros = functools.partial(torch.zeros, known[0].shape, dtype=known[0].dtype, device="cpu")
+        self._pairs[result] = Pair(
+            functools.partial(self._eagers, result) if eager else zeros,
+            functools.partial(self._record.load, compiled) if compiled else zeros,
+        )
+
+    def _eagers(self, result: _Result) -> torch.Tensor:
+        if result.gradient is not None:
+            return self._gradients[result.gradient].get()
+        return plain(self._left[result.place])
 
 
 def _results(
-    compiled: Step,
-    eager: Step,
-    left: Values,
-    gradients: dict[GradientKey, torch.Tensor],
-    watched: set[GradientKey],
+    compiled: Step, eager: Step, watched: set[GradientKey]
 ) -> Iterator[tuple[_Result, Any, Any]]:
     """Each output, each gradient, and whatever either run has changed: eager's, and the other."""
-    for place in {**left, **compiled.after}:
-        ours, theirs = left.get(place, _MISSING), compiled.after.get(place, _MISSING)
+    for place in {**eager.after, **compiled.after}:
+        ours, theirs = eager.after.get(place, _MISSING), compiled.after.get(place, _MISSING)
         before = compiled.before.get(place, _MISSING)
         if place.is_output:
             yield _Result("output", place), ours, theirs
         elif _same(eager.before.get(place, _MISSING), before) and _is_written(
-            place, before, describe(ours), theirs
+            place, before, ours, theirs
         ):
             yield _Result("input", place), ours, theirs
-    for key in {**gradients, **compiled.gradients}:
+    for key in {**eager.gradients, **compiled.gradients}:
         if key._replace(visit=0) in watched:
             result = _Result("gradient", key.place, key)
-            yield result, gradients.get(key), compiled.gradients.get(key)
+            yield result, eager.gradients.get(key), compiled.gradients.get(key)
 
 
 def _is_written(place: Place, before: Any, eager: Any, compiled: Any) -> bool:
@@ -178,14 +198,16 @@ def _wrong_elements(result: _Result, comparison: Comparison) -> Difference:
     tolerance = float(comparison.tolerance[worst])
     is_single = is_inexact(comparison.dtype) and torch.finfo(comparison.dtype).eps > 1e-10
     digits = ".9g" if is_single else ""
+    count = f"{'at least ' if comparison.selection else ''}{int(wrong.sum())}"
+    position = comparison.position(worst)
     text = (
-        f"is wrong in {int(wrong.sum())} of {len(wrong)} elements: element {worst} is "
+        f"is wrong in {count} of {comparison.size} elements: element {position} is "
         f"{compiled:{digits}}, and in eager {eager:{digits}}, "
         f"where rounding explains {tolerance:.2g}"
     )
     # The bound is around the precise result, of which a reproducer knows nothing.
     margin = min(tolerance, float(gaps[worst].nan_to_num(torch.inf)) / 2)
-    return result.differs(text, f"torch.as_tensor({{}}).flatten()[{worst}].item()", margin)
+    return result.differs(text, f"torch.as_tensor({{}}).flatten()[{position}].item()", margin)
 
 
 def _wrong_scale(result: _Result, comparison: Comparison) -> Difference:
@@ -193,7 +215,7 @@ def _wrong_scale(result: _Result, comparison: Comparison) -> Difference:
         f"is off by {comparison.drift:+.2g} of its size throughout, where rounding explains "
         f"{comparison.drift_tolerance:.2g}"
     )
-    margin = float(comparison.eager.abs().nansum()) * abs(comparison.drift) / 2
+    margin = comparison.total_size() * abs(comparison.drift) / 2
     return result.differs(text, "{}.cdouble().abs().nansum().item()", margin)
 
 
@@ -205,11 +227,12 @@ def _overlap(output: Place, other: Place, when_compiled: bool) -> Difference:
 
 
 def _largest(value: Any) -> float:
-    if isinstance(value, torch.Tensor) and describe(value).digest and value.numel():
-        elements = plain(value)
-        sizes = elements.abs() if elements.is_complex() else elements.float().abs()
-        return float(sizes.nan_to_num(0, 0, 0).max())
-    return 0.0
+    """Integers, such as the numbers of tokens, say nothing of how large an error may be."""
+    value = value.get() if isinstance(value, Copy) else value
+    if not (isinstance(value, torch.Tensor) and is_inexact(value.dtype) and describe(value).digest):
+        return 0.0
+    sizes = SINGLE.widened(plain(value)).abs().nan_to_num_(0, 0, 0)
+    return float(sizes.max()) if sizes.numel() else 0.0
 
 
 def _words(value: Any) -> str:

@@ -2,13 +2,10 @@
 
 import re
 
-from conformance_scripts.comparison.reach import Values
-from conformance_scripts.comparison.record import Step, Stored, describe
+from conformance_scripts.comparison.record import Step, Stored
 
 
-def unpromised_need(
-    step: Step, left: Values, error: Exception | None, unpromised: frozenset[str]
-) -> str | None:
+def unpromised_need(step: Step, error: Exception | None, unpromised: frozenset[str]) -> str | None:
     if not unpromised:
         return None
     tensors = {
@@ -21,7 +18,7 @@ def unpromised_need(
         "errors": error is not None,
         "state": any(re.match(r"(\w+\()*function\b", place.path) for place in tensors),
         "input_writes": any(
-            place in left and getattr(describe(left[place]), "digest", None) != before.digest
+            place in step.after and getattr(step.after[place], "digest", None) != before.digest
             for place, before in tensors.items()
         ),
     }

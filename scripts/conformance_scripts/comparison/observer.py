@@ -3,54 +3,71 @@
 import abc
 import collections
 import contextlib
+import copy
 import functools
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+from torch.utils._pytree import tree_flatten
 from torch.utils.weak import WeakIdKeyDictionary
 
 from conformance_scripts.channel import Channel
+from conformance_scripts.comparison.overlaps import overlaps
 from conformance_scripts.comparison.reach import STAND_IN, Place, Values, outputs_of, state_of
-from conformance_scripts.comparison.record import GradientKey, Step, is_dense
+from conformance_scripts.comparison.record import (
+    GradientKey,
+    Step,
+    generator_states,
+    set_generator_states,
+)
+from conformance_scripts.comparison.tensors import is_transformed, unnoticed, untransformed
 from conformance_scripts.script import Ending, Script
 
 _DIFFERENTIATORS = ("backward", "grad")
 # These call torch.compile for their own ends, as torch.cond does.
-_INTERNAL_CALLERS = ("torch._", "torch.nn.attention")
+_INTERNAL_CALLERS = ("torch._", "torch.nn.attention", "torch.export")
 
 
 class Observer(abc.ABC):
-    """The compiled run and the judging run see a script through this, and so see it alike."""
+    """Every run of a script sees it through this, and so all see the same steps."""
 
     def __init__(self, script: Script, channel: Channel) -> None:
         self.script = script
         self.channel = channel
         self.step_count = 0
-        # Calls whose tensors cannot be looked at, as under vmap.
-        self.hidden_calls = 0
+        self.compiled_anything = False
         self.real_compile = torch.compile
         self._real = {name: getattr(torch.autograd, name) for name in _DIFFERENTIATORS}
         self._step: Step | None = None
         self._raised: tuple[Exception | None, tuple[int, ...]] = (None, ())
         self._previous: Any = None
         self._settled = WeakIdKeyDictionary()
+        self._leaves = WeakIdKeyDictionary()
         self._visits: collections.Counter[GradientKey] = collections.Counter()
 
     @abc.abstractmethod
-    def compile(self, model: Any, keywords: dict[str, Any]) -> Any:
-        """What the script gets from torch.compile. It must pass its calls through `observed`."""
+    def compile(self, model: Any, keywords: dict[str, Any]) -> Callable[..., Any]:
+        """What runs in the place of a function or a module that is given to torch.compile."""
 
     @abc.abstractmethod
-    def begin(self, step: Step, given: Values) -> None: ...
+    def stand_in(self, module: torch.nn.Module, compiled: Any) -> torch.nn.Module:
+        """What the script gets for a module. Its `forward` is to be observed."""
 
     @abc.abstractmethod
-    def end(self, step: Step, left: Values, error: Exception | None) -> None: ...
+    def exported(self, module: torch.nn.Module, program: Any) -> torch.nn.Module:
+        """What runs for a module that is given to torch.export."""
 
-    @abc.abstractmethod
+    def begin(self, step: Step, given: Values) -> None:  # noqa: B027
+        pass
+
+    def end(self, step: Step, left: Values, error: Exception | None) -> None:  # noqa: B027
+        pass
+
     def gradient(self, step: Step, key: GradientKey, value: torch.Tensor) -> torch.Tensor | None:
         """May return the gradient that the backward pass is to go on with."""
+        return None
 
     def running(self) -> contextlib.AbstractContextManager[Any]:
         return contextlib.nullcontext()
@@ -68,65 +85,97 @@ class Observer(abc.ABC):
         return lines if error is ending.error else ending.lines
 
     def install(self) -> None:
-        torch.compile = self._compile
-        for name in _DIFFERENTIATORS:
-            setattr(torch.autograd, name, functools.partial(self._differentiate, name))
+        torch.compile = _in_place_of(torch.compile, self._compile)
+        for name, real in self._real.items():
+            differentiate = functools.partial(self._differentiate, real)
+            setattr(torch.autograd, name, _in_place_of(real, differentiate))
+        if hasattr(torch, "export"):
+            export = functools.partial(self._export, torch.export.export)
+            torch.export.export = _in_place_of(torch.export.export, export)
 
-    def observed(self, function: Any, run: Callable[..., Any]) -> Callable[..., Any]:
+    def _compile(self, model: Any = None, **keywords: Any) -> Any:
+        if sys._getframe(2).f_globals.get("__name__", "").startswith(_INTERNAL_CALLERS):
+            return self.real_compile(model, **keywords)
+        if model is None:
+            return functools.partial(torch.compile, **keywords)
+        if keywords.get("disable"):
+            return model
+        if isinstance(model, type):
+            model.__call__ = torch.compile(model.__call__, **keywords)  # type: ignore[method-assign]
+            return model
+        self.compiled_anything = True
+        with self._real_autograd():
+            compiled = self.compile(model, keywords)
+        if not isinstance(model, torch.nn.Module):
+            return self._observed(model, compiled)
+        module = self.stand_in(model, compiled)
+        module.forward = self._observed(model, module.forward)
+        # A copy of it is to be observed too, and a pickle is to hold nothing of the observer.
+        recipe = (functools.partial(torch.compile, **keywords), (model,))
+        vars(module)["__reduce_ex__"] = lambda _protocol: recipe
+        return module
+
+    def _observed(self, function: Any, run: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:
-            if self._step is not None:
+            if self._step is not None or torch.jit.is_tracing():
                 return run(*args, **kwargs)
-            return self._call(function, run, args, kwargs)
+            surroundings = functools.partial(state_of, function, args, kwargs, self._previous)
+            self._previous = self._run_step(lambda: run(*args, **kwargs), surroundings, True)
+            return self._previous
 
         if not isinstance(function, torch.nn.Module):
             functools.update_wrapper(call, run)
         vars(call).update({"__wrapped__": function, STAND_IN: True})
         return call
 
-    def _compile(self, model: Any = None, **keywords: Any) -> Any:
-        if sys._getframe(1).f_globals.get("__name__", "").startswith(_INTERNAL_CALLERS):
-            return self.real_compile(model, **keywords)
-        if model is None:
-            return functools.partial(self._compile, **keywords)
-        if keywords.get("disable"):
-            return model
-        if isinstance(model, type):
-            model.__call__ = self._compile(model.__call__, **keywords)  # type: ignore[method-assign]
-            return model
-        with self._real_autograd():
-            return self.compile(model, keywords)
-
-    def _call(
-        self, function: Any, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    def _export(
+        self, export: Any, mod: Any, args: Any = (), kwargs: Any = None, **options: Any
     ) -> Any:
-        if _is_in_transform():
-            self.hidden_calls += 1
-            return run(*args, **kwargs)
-        surroundings = functools.partial(state_of, function, args, kwargs, self._previous)
-        self._previous = self._run_step(lambda: run(*args, **kwargs), surroundings, is_call=True)
-        return self._previous
+        """Adds a step that the script knows nothing of: a call on copies of the example inputs."""
+        with self._during(Step(self.step_count, (), True)):
+            program = export(mod, args, kwargs, **options)
+        if self._step is not None:
+            return program
+        with self._own_work():
+            states = generator_states()
+            module, args, kwargs = _copy((self.exported(mod, program), args, kwargs or {}))
+            # An exported program keeps the writes to a module's tensors, and no others.
+            state = module.state_dict(keep_vars=True)
+        with self._real_autograd():
+            compiled = self.compile(module, {})
+        look = functools.partial(state_of, dict(sorted(state.items())), args, kwargs, None)
+        with contextlib.suppress(Exception):
+            self._run_step(lambda: compiled(*args, **kwargs), look, is_call=True)
+        set_generator_states(states)
+        return program
 
-    def _differentiate(self, name: str, *args: Any, **kwargs: Any) -> Any:
-        if self._step is not None or _is_in_transform():
-            return self._real[name](*args, **kwargs)
-        run = functools.partial(self._real[name], *args, **kwargs)
+    def _differentiate(self, real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        if self._step is not None:
+            return real(*args, **kwargs)
         self._visits.clear()
-        return self._run_step(run, lambda: _tensors(outputs_of([args, kwargs])), is_call=False)
+        with contextlib.ExitStack() as hooks:
+            with self._own_work():
+                # Leaves are hooked only for now, so that the script never sees that.
+                for leaf, key in list(self._leaves.items()):
+                    if leaf.requires_grad:
+                        hooks.callback(leaf.register_hook(self._hook_for(key)).remove)
+            run = functools.partial(real, *args, **kwargs)
+            return self._run_step(run, lambda: _tensors(outputs_of([args, kwargs])), is_call=False)
 
     def _run_step(self, run: Callable[[], Any], look: Callable[[], Values], is_call: bool) -> Any:
         """`look` finds what the step is given, which for a call is also what it can write to."""
         step = Step(self.step_count, self.script.running_lines(), is_call)
         self.step_count += 1
-        self.channel.progress()
+        self.channel.progress(step.title)
         with self._own_work():
             given = look()
-            self.begin(step, given)
+            step.is_transformed = any(map(is_transformed, _tensors(given).values()))
+            self.begin(step, given := _untransformed(given))
             if is_call:
                 self._watch_gradients(step, given)
         result = error = None
-        self._step = step
         try:
-            with self._real_autograd(), self.running():
+            with self._during(step), self.running():
                 result = run()
             return result
         except Exception as raised:
@@ -134,21 +183,32 @@ class Observer(abc.ABC):
             self._raised = (error, step.lines)
             raise
         finally:
-            self._step = None
             with self._own_work():
-                left = outputs_of(result) | look() if is_call else {}
+                # No hook hears the gradients that torch.func computes.
+                left = outputs_of(result) if is_call or step.is_transformed else {}
+                left = _untransformed(left | look() if is_call else left)
                 # In eager a hook on one of these would also hear what flows inside the function.
                 for tensor in _tensors(left).values():
                     if not tensor.is_leaf:
                         self._settled[tensor] = True
-                step.overlaps = _overlaps(left)
+                step.overlaps = overlaps(_tensors(left)) if is_call else set()
                 self.end(step, left, error)
+
+    @contextlib.contextmanager
+    def _during(self, step: Step) -> Iterator[None]:
+        outer, self._step = self._step, step
+        try:
+            with self._real_autograd():
+                yield
+        finally:
+            self._step = outer
 
     @contextlib.contextmanager
     def _own_work(self) -> Iterator[None]:
         """An error of the observer's must not reach the script, to be taken for the compiler's."""
         try:
-            yield
+            with unnoticed():
+                yield
         except Exception as error:
             cause = self.script.ending(error).cause
             self.channel.finish({"unobservable": f"{self.script.here()}: {cause}"})
@@ -169,7 +229,10 @@ class Observer(abc.ABC):
                 self._settled[tensor] = True
                 key = GradientKey(step.index, place)
                 step.watched.add(key)
-                tensor.register_hook(self.untraced(self._hook_for(key)))
+                if tensor.is_leaf:
+                    self._leaves[tensor] = key
+                else:
+                    tensor.register_hook(self._hook_for(key))
 
     def _hook_for(self, key: GradientKey) -> Callable[[torch.Tensor | None], torch.Tensor | None]:
         def hook(value: torch.Tensor | None) -> torch.Tensor | None:
@@ -180,43 +243,22 @@ class Observer(abc.ABC):
             with self._own_work():
                 return self.gradient(self._step, key._replace(visit=self._visits[key] - 1), value)
 
-        return hook
+        return self.untraced(hook)
 
 
-def _is_in_transform() -> bool:
-    return torch._C._functorch.peek_interpreter_stack() is not None or torch.jit.is_tracing()
+def _in_place_of(real: Callable[..., Any], function: Callable[..., Any]) -> Callable[..., Any]:
+    return functools.wraps(real)(lambda *args, **kwargs: function(*args, **kwargs))
 
 
 def _tensors(values: Values) -> dict[Place, torch.Tensor]:
     return {place: value for place, value in values.items() if isinstance(value, torch.Tensor)}
 
 
-def _overlaps(values: Values) -> set[tuple[Place, Place]]:
-    by_storage = collections.defaultdict(list)
-    for place, tensor in _tensors(values).items():
-        # A CUDA graph's earlier output refuses to be looked at.
-        with contextlib.suppress(RuntimeError):
-            if is_dense(tensor) and tensor.numel():
-                by_storage[tensor.untyped_storage()._cdata].append((place, tensor))
-    return {
-        (place, other_place)
-        for group in by_storage.values()
-        for index, (place, tensor) in enumerate(group)
-        if place.is_output
-        for other_place, other in group[index + 1 :]
-        if _share_elements(tensor, other)
-    }
+def _untransformed(values: Values) -> Values:
+    return values | {place: untransformed(value) for place, value in _tensors(values).items()}
 
 
-def _share_elements(left: torch.Tensor, right: torch.Tensor) -> bool:
-    """Two tensors with gaps may be interleaved, so those must start at the same element."""
-
-    def end(tensor: torch.Tensor) -> int:
-        last = sum((n - 1) * s for n, s in zip(tensor.shape, tensor.stride(), strict=True))
-        return int(tensor.data_ptr() + (last + 1) * tensor.element_size())
-
-    def is_solid(tensor: torch.Tensor) -> bool:
-        return bool(end(tensor) - tensor.data_ptr() <= tensor.numel() * tensor.element_size())
-
-    meet = left.data_ptr() < end(right) and right.data_ptr() < end(left)
-    return meet and (is_solid(left) or is_solid(right) or left.data_ptr() == right.data_ptr())
+def _copy(value: Any) -> Any:
+    """`deepcopy` refuses a tensor that has a history."""
+    leaves = [leaf for leaf in tree_flatten(value)[0] if isinstance(leaf, torch.Tensor)]
+    return copy.deepcopy(value, {id(t): t.detach().clone() for t in leaves if not t.is_leaf})

@@ -1,10 +1,10 @@
 """What the compiled run leaves in a folder for the judging run."""
 
-import ctypes
 import hashlib
+import math
 import pickle
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ import torch
 from conformance_worker.protocol import Json
 
 from conformance_scripts.comparison.reach import Place, Values
+from conformance_scripts.comparison.tensors import memory_of, plain, read_elements
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,13 @@ class Step:
     generators_after: Any = None
     # What the back end that ran it does not promise.
     unpromised: frozenset[str] = frozenset()
+    # It runs under one of torch.func's transforms.
+    is_transformed: bool = False
+
+    @property
+    def title(self) -> str:
+        kind = "a call" if self.is_call else "a backward"
+        return f"step {self.index}, {kind}" + (f" at line {self.lines[-1]}" if self.lines else "")
 
 
 class Record:
@@ -60,29 +68,41 @@ class Record:
         self._folder = Path(folder)
         self._folder.mkdir(parents=True, exist_ok=True)
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Step | None) -> None:
         with (self._folder / "steps").open("ab") as file:
             self.bytes_written += file.write(pickle.dumps(step))
 
-    def steps(self) -> Iterator[Step]:
-        with (self._folder / "steps").open("a+b") as file:
-            file.seek(0)
-            while file.peek(1):
-                yield pickle.load(file)
+    def hand_over(self, wait: Callable[[], None]) -> None:
+        """Waits until the steps so far have been read, and then starts afresh."""
+        self.add(None)
+        wait()
+        for path in self._folder.iterdir():
+            path.unlink()
+        self.bytes_written = 0
+
+    def steps(self, wait: Callable[[], None]) -> Iterator[Step]:
+        """Waits for more wherever the writer has handed over."""
+        while True:
+            step: Step | None = Step(0, (), True)
+            with (self._folder / "steps").open("a+b") as file:
+                file.seek(0)
+                while file.peek(1) and (step := pickle.load(file)) is not None:
+                    yield step
+            if step is not None:
+                return
+            wait()
 
     def store(self, value: Any) -> Any:
         """Tensors are kept by their digests, so that weights which stay the same are kept once."""
         stored = describe(value)
         if isinstance(stored, Stored) and not (path := self._folder / stored.digest).exists():
             dense = plain(value)
-            self.bytes_written += path.write_bytes(_memory_of(dense))
+            self.bytes_written += path.write_bytes(memory_of(dense))
         return stored
 
     def load(self, stored: Stored) -> torch.Tensor:
-        tensor = torch.empty(stored.shape, dtype=stored.dtype, device="cpu")
         with (self._folder / stored.digest).open("rb") as file:
-            file.readinto(_memory_of(tensor))
-        return tensor
+            return read_elements(file, 0, stored.dtype, math.prod(stored.shape)).view(stored.shape)
 
 
 def describe(value: Any) -> Any:
@@ -94,39 +114,13 @@ def describe(value: Any) -> Any:
         dense = plain(value)
     except (RuntimeError, TypeError, ValueError):
         return Stored("", value.dtype, (), value.requires_grad)
-    digest = hashlib.sha256(_memory_of(dense)).hexdigest()
+    digest = hashlib.sha256(memory_of(dense)).hexdigest()
     return Stored(digest, dense.dtype, tuple(dense.shape), value.requires_grad)
-
-
-def plain(tensor: torch.Tensor) -> torch.Tensor:
-    """Its elements, contiguous and on the CPU."""
-    tensor = tensor.detach()
-    if tensor.is_nested:
-        tensor = torch.cat([part.flatten() for part in tensor.unbind()])
-    elif tensor.is_quantized:
-        tensor = tensor.dequantize()
-    elif tensor.layout != torch.strided:
-        tensor = tensor.to_dense()
-    if hasattr(tensor, "__tensor_flatten__"):
-        tensor = torch.cat([plain(getattr(tensor, name)).flatten() for name in _inner(tensor)])
-    tensor = tensor.resolve_conj().resolve_neg().cpu().contiguous()
-    if tensor.numel() and not tensor.data_ptr():
-        raise TypeError("the tensor has no memory of its own")
-    return tensor
-
-
-def is_dense(tensor: torch.Tensor) -> bool:
-    """Whether sizes and strides over a storage are all that there is to it."""
-    is_special = (
-        tensor.is_nested or tensor.is_quantized or tensor.is_meta or tensor._is_zerotensor()
-    )
-    is_wrapper = type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
-    return tensor.layout == torch.strided and not is_special and not is_wrapper
 
 
 def generator_states() -> Any:
     on_gpu = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
-    return random.getstate(), [bytes(state.tolist()) for state in (torch.get_rng_state(), *on_gpu)]
+    return random.getstate(), [bytes(memory_of(s)) for s in (torch.get_rng_state(), *on_gpu)]
 
 
 def set_generator_states(states: Any) -> None:
@@ -134,13 +128,3 @@ def set_generator_states(states: Any) -> None:
     on_cpu, *on_gpu = (torch.frombuffer(bytearray(s), dtype=torch.uint8) for s in states[1])
     torch.set_rng_state(on_cpu)
     torch.cuda.set_rng_state_all(on_gpu)
-
-
-def _inner(subclass: Any) -> list[str]:
-    return list(subclass.__tensor_flatten__()[0])
-
-
-def _memory_of(dense: torch.Tensor) -> Any:
-    """Valid only while the tensor lives."""
-    size = dense.numel() * dense.element_size()
-    return (ctypes.c_char * size).from_address(dense.data_ptr()) if size else bytearray()

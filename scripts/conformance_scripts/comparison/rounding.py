@@ -1,28 +1,19 @@
-"""Runs a step's tape again in double precision: once plainly, and then as a compiler might round.
+"""Gives an operator's results the errors that a correct kernel might make.
 
 This is Monte Carlo arithmetic. A stable kernel gives nearly the right result for nearly the right
 operands, so both are moved at random, and eager's own error on those operands is added. An operator
 that rounds nothing on the step's data, such as a copy or a comparison, is left alone.
 """
 
-import contextlib
 import math
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_flatten, tree_map_only, tree_unflatten
 
-from conformance_scripts.comparison.tape import (
-    Block,
-    Mark,
-    Operation,
-    Tape,
-    View,
-    is_inexact,
-    part_dtype,
-)
+from conformance_scripts.comparison.kernels import SINGLE, Precision, rounds
+from conformance_scripts.comparison.tape import Operation, View
+from conformance_scripts.comparison.tensors import is_inexact
 
 # In epsilons of the precision that a kernel works in. Vector libraries promise a few. The rest is
 # so that a few trials take both sides of any comparison that rounding can tip.
@@ -32,102 +23,90 @@ _STORING_ERROR = 1.5
 # A compiler may add this many terms one after another, whose errors can all have the same sign.
 _LONGEST_RUN = 4096
 _NORMALISATIONS = re.compile("(batch|layer|group|rms)_norm|softmax")
-
-Memory = dict[Block, torch.Tensor]
-
-
-def replay(tape: Tape, noise: torch.Generator | None) -> dict[Any, torch.Tensor]:
-    """The tape's marked results. The first replay must be the one without noise."""
-    memory: Memory = {}
-    results = {}
-    with torch.no_grad(), torch._C._DisableAutocast():
-        for part in [*sorted(tape.earlier, key=lambda earlier: earlier.index), tape]:
-            for entry in part.entries:
-                if not isinstance(entry, Mark):
-                    _perform(entry, memory, noise)
-                elif part is tape:
-                    results[entry.key] = _read(entry.view, memory).cpu().clone()
-    return results
+_PRODUCTS = re.compile(r"(add|b|badd|addb)?mm|convolution(_backward)?")
 
 
-def widened(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor.to(_wide_dtype(tensor.dtype))
+class Rounding:
+    def __init__(self, precision: Precision) -> None:
+        self._precision = precision
+        self._noise = torch.Generator().manual_seed(0)
+        self._seen_rounding: set[Any] = set()
 
+    def results(
+        self, operation: Operation, operands: list[Any], with_errors: bool
+    ) -> list[torch.Tensor]:
+        if operation.rounds is None:
+            operation.rounds = self._rounds(operation, operands)
+        if with_errors and operation.rounds:
+            return self._with_errors(operation, operands)
+        precision = self._precision
+        return precision.precisely(operation, operands) or precision.natively(operation, operands)
 
-def _perform(operation: Operation, memory: Memory, noise: torch.Generator | None) -> None:
-    views = [*operation.written.values(), *operation.results.values()]
-    if "empty" in operation.function.__name__:
-        for view in views:
-            _read(view, memory).fill_(math.nan if is_inexact(view.dtype) else 0)
-        return
-    operands = [_operand(argument, memory) for argument in operation.arguments]
-    if operation.rounds is None:
-        operation.rounds = _rounds(operation, operands)
-    if noise is not None and operation.rounds:
-        values = _with_errors(operation, operands, views, noise)
-    else:
-        values = _precisely(operation, operands) or _natively(operation, operands)
-    for view, value in zip(views, values, strict=True):
-        if value.shape != view.sizes:
-            raise RuntimeError("a size depends on how the data was rounded")
-        _read(view, memory).copy_(value)
+    def _rounds(self, operation: Operation, operands: list[Any]) -> bool:
+        """To find out takes double precision, so a heavy step does that once for each operator."""
+        function = operation.function
+        if self._precision is SINGLE and (
+            function in self._seen_rounding or _is_product(operation)
+        ):
+            return True
+        if answer := rounds(operation, operands):
+            self._seen_rounding.add(function)
+        return answer
 
+    def _with_errors(self, operation: Operation, operands: list[Any]) -> list[torch.Tensor]:
+        precision, views = self._precision, operation.targets
+        tensors = [operand for operand in operands if isinstance(operand, torch.Tensor)]
+        gain = _gain(operation, tensors, views)
+        # Moving one factor moves every term of a product, so the weights can stay.
+        spared = None
+        if precision is SINGLE and _is_product(operation):
+            spared = max(tensors, key=torch.numel)
+        moved = [
+            operand * self._uniform(operand, gain * _working_epsilon(argument.dtype)).add_(1)
+            if isinstance(operand, torch.Tensor)
+            and is_inexact(operand.dtype)
+            and operand is not spared
+            else operand
+            for operand, argument in zip(operands, operation.arguments, strict=True)
+        ]
+        natives = values = precision.natively(operation, moved)
+        dtypes = [item.dtype for item in (*views, *operation.arguments) if hasattr(item, "dtype")]
+        if any(precision.wide(dtype) != dtype for dtype in dtypes):
+            values = precision.precisely(operation, moved) or natives
+        unmoved = precision.precisely(operation, operands) if _normalises(operation) else None
+        results = []
+        for view, native, value, origin in zip(
+            views, natives, values, unmoved or values, strict=True
+        ):
+            if not (is_inexact(view.dtype) and value.numel()):
+                results.append(value)
+                continue
+            working, stored = _working_epsilon(view.dtype), torch.finfo(view.dtype).eps
+            error = self._uniform(value, working)
+            error *= value.abs().mul_(gain).add_(_hidden_terms(operation, tensors, value))
+            # Equal elements get equal errors, and the error of a mean that is subtracted shifts a
+            # whole row by as much as moving one operand would. These do not cancel in a later sum.
+            shared = value.new_empty(())
+            error.addcmul_(value, self._uniform(shared, gain * working))
+            if value.dtype != view.dtype:
+                error += self._storing_error(value, view.dtype)
+            if native is not value:
+                reach = _KERNEL_ERROR / 4 if stored == working else 1
+                error.addcmul_(native - value, self._uniform(shared, reach))
+            if origin is not value:
+                error += (value - origin).abs() * self._uniform(shared, 2)
+            results.append(torch.where(error.isfinite(), value + error, value))
+        return results
 
-def _rounds(operation: Operation, operands: list[Any]) -> bool:
-    """Double precision has nothing wider to be held against, so single stands in for it."""
-    narrow = [
-        operand.to(_narrow_dtype(argument.dtype)) if isinstance(operand, torch.Tensor) else operand
-        for operand, argument in zip(operands, operation.arguments, strict=True)
-    ]
-    precise = _precisely(operation, tree_map_only(torch.Tensor, widened, narrow))
-    if precise is None:
-        return True
-    try:
-        with _default_dtype(torch.float32):
-            natives = _run(operation, tree_map_only(torch.dtype, _narrow_dtype, narrow))
-    except RuntimeError:
-        return True
-    return not all(
-        native.shape == wide.shape and bool(((native == wide) | native.isnan()).all())
-        for native, wide in zip(natives, precise, strict=True)
-    )
+    def _storing_error(self, value: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+        """Of rounding to a grid that is stretched at random, so that equal values err alike."""
+        stretch = 1 - float(torch.rand((), generator=self._noise, device="cpu")) / 2
+        return _STORING_ERROR * ((value * stretch).to(dtype).to(value.dtype) / stretch - value)
 
-
-def _with_errors(
-    operation: Operation, operands: list[Any], views: list[View], noise: torch.Generator
-) -> list[torch.Tensor]:
-    tensors = [operand for operand in operands if isinstance(operand, torch.Tensor)]
-    gain = _gain(operation, tensors, views)
-    moved = [
-        operand * (1 + gain * _working_epsilon(argument.dtype) * _uniform(operand, noise))
-        if isinstance(operand, torch.Tensor) and is_inexact(operand.dtype)
-        else operand
-        for operand, argument in zip(operands, operation.arguments, strict=True)
-    ]
-    natives = _natively(operation, moved)
-    values = _precisely(operation, moved) or natives
-    unmoved = (_precisely(operation, operands) if _normalises(operation) else None) or values
-    results = []
-    for view, native, value, origin in zip(views, natives, values, unmoved, strict=True):
-        if not (is_inexact(view.dtype) and value.numel()):
-            results.append(value)
-            continue
-        working, stored = _working_epsilon(view.dtype), torch.finfo(view.dtype).eps
-        scale = gain * value.abs() + _hidden_terms(operation, tensors, value)
-        error = working * scale * _uniform(value, noise) + _storing_error(value, view.dtype, noise)
-        # Equal elements get equal errors, and the error of a mean that is subtracted shifts a
-        # whole row by as much as moving one operand would. These do not cancel in a later sum.
-        own = (native - value) * (_KERNEL_ERROR / 4 if stored == working else 1)
-        for size in (own, gain * working * value, 2 * (value - origin).abs()):
-            error += size * _uniform(value.sum(), noise)
-        results.append(torch.where(error.isfinite(), value + error, value))
-    return results
-
-
-def _storing_error(value: torch.Tensor, dtype: torch.dtype, noise: torch.Generator) -> torch.Tensor:
-    """Of rounding to a grid that is stretched at random, so that equal values err alike."""
-    stretch = 1 - float(torch.rand((), generator=noise, device="cpu")) / 2
-    return _STORING_ERROR * (widened((value * stretch).to(dtype)) / stretch - value)
+    def _uniform(self, like: torch.Tensor, reach: float) -> torch.Tensor:
+        """From `-reach` to `reach`, in each part."""
+        draws = torch.empty(like.shape, dtype=like.dtype, device="cpu")
+        return draws.uniform_(-reach, reach, generator=self._noise).to(like.device)
 
 
 def _gain(operation: Operation, tensors: list[torch.Tensor], views: list[View]) -> float:
@@ -157,97 +136,10 @@ def _hidden_terms(operation: Operation, tensors: list[torch.Tensor], value: torc
     return 4 * value.abs().max() if name in ("arange", "linspace") else 0
 
 
-def _natively(operation: Operation, operands: list[Any]) -> list[torch.Tensor]:
-    narrow = [
-        operand.to(argument.dtype) if isinstance(operand, torch.Tensor) else operand
-        for operand, argument in zip(operands, operation.arguments, strict=True)
-    ]
-    return _run(operation, narrow)
-
-
-def _precisely(operation: Operation, operands: list[Any]) -> list[torch.Tensor] | None:
-    """None if there is no such kernel. Random numbers depend on the dtype that is asked for."""
-    if operation.generator is not None:
-        return None
-    try:
-        with _default_dtype(torch.float64):
-            return _run(operation, tree_map_only(torch.dtype, _wide_dtype, operands))
-    except RuntimeError:
-        return None
-
-
-def _run(operation: Operation, operands: list[Any]) -> list[torch.Tensor]:
-    operands = [
-        operand.clone() if position in operation.written else operand
-        for position, operand in enumerate(operands)
-    ]
-    args, kwargs = tree_unflatten(operands, operation.structure)
-    with _drawing_again(operation), torch.set_grad_enabled(operation.grad_enabled):
-        outputs = tree_flatten(operation.function(*args, **kwargs))[0]
-    values = [operands[position] for position in operation.written]
-    return [widened(value) for value in values + [outputs[place] for place in operation.results]]
-
-
-def _operand(argument: Any, memory: Memory) -> Any:
-    if isinstance(argument, View):
-        return _read(argument, memory)
-    return widened(argument) if isinstance(argument, torch.Tensor) else argument
-
-
-def _read(view: View, memory: Memory) -> torch.Tensor:
-    block = view.block
-    if block not in memory:
-        memory[block] = torch.zeros(
-            block.count, dtype=_wide_dtype(block.dtype), device=block.device
-        )
-        if block.initial is not None:
-            memory[block][: len(block.initial)] = block.initial
-    flat = memory[block]
-    if part_dtype(view.dtype) != block.dtype:
-        flat = widened(flat.to(block.dtype).view(part_dtype(view.dtype)))
-    if view.dtype.is_complex:
-        flat = torch.view_as_complex(flat[: len(flat) // 2 * 2].view(-1, 2))
-    tensor = flat.as_strided(view.sizes, view.strides, view.offset)
-    tensor = tensor.conj() if view.conj else tensor
-    return torch._neg_view(tensor) if view.neg else tensor
-
-
-def _uniform(like: torch.Tensor, noise: torch.Generator) -> torch.Tensor:
-    """From -1 to 1, in each part."""
-    draws = torch.empty(like.shape, dtype=like.dtype, device="cpu").uniform_(-1, 1, generator=noise)
-    return draws.to(like.device)
-
-
-def _wide_dtype(dtype: torch.dtype) -> torch.dtype:
-    if not is_inexact(dtype):
-        return dtype
-    return torch.complex128 if dtype.is_complex else torch.float64
-
-
-def _narrow_dtype(dtype: torch.dtype) -> torch.dtype:
-    return {torch.float64: torch.float32, torch.complex128: torch.complex64}.get(dtype, dtype)
+def _is_product(operation: Operation) -> bool:
+    return bool(_PRODUCTS.fullmatch(operation.function.overloadpacket.__name__))
 
 
 def _working_epsilon(dtype: torch.dtype) -> float:
     """Kernels compute on 16-bit floats in float32."""
     return float(min(torch.finfo(dtype).eps, torch.finfo(torch.float32).eps))
-
-
-@contextlib.contextmanager
-def _default_dtype(dtype: torch.dtype) -> Iterator[None]:
-    usual = torch.get_default_dtype()
-    torch.set_default_dtype(dtype)
-    try:
-        yield
-    finally:
-        torch.set_default_dtype(usual)
-
-
-@contextlib.contextmanager
-def _drawing_again(operation: Operation) -> Iterator[None]:
-    with contextlib.ExitStack() as restore:
-        if operation.generator is not None:
-            generator, state = operation.generator
-            restore.callback(generator.set_state, generator.get_state())
-            generator.set_state(state)
-        yield

@@ -1,7 +1,7 @@
 """Writes down the ATen operators that eager runs in a step, so that they can be run again."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,15 @@ from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_flatten
 
-from conformance_scripts.comparison.record import is_dense
+from conformance_scripts.comparison.tensors import (
+    Copy,
+    Shelf,
+    is_dense,
+    is_inexact,
+    is_wrapper,
+    plain,
+    unnoticed,
+)
 
 # Batch normalisation writes to these, though its schema does not say so.
 _UNDECLARED_WRITES = ("running_mean", "running_var")
@@ -25,7 +33,7 @@ class Block:
     device: torch.device
     count: int = 0
     # What it held, if it is older than the step.
-    initial: torch.Tensor | None = None
+    initial: Copy | None = None
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ class View:
 @dataclass(eq=False)
 class Operation:
     function: Any
-    # The flattened arguments. A tensor is a View, or else a copy of one that no operator wrote.
+    # The flattened arguments. A tensor is a View, or else a Copy of one that no operator wrote.
     arguments: list[Any]
     structure: Any
     # By position among the flattened arguments, and among the flattened results.
@@ -53,6 +61,10 @@ class Operation:
     grad_enabled: bool = field(default_factory=torch.is_grad_enabled)
     # Found out when it is first run again.
     rounds: bool | None = None
+
+    @property
+    def targets(self) -> list[View]:
+        return [*self.written.values(), *self.results.values()]
 
 
 @dataclass(frozen=True)
@@ -73,6 +85,8 @@ class Tape:
     is_whole: bool = True
     # The largest machine epsilon among the results.
     epsilon: float = torch.finfo(torch.float32).eps
+    # In all that its operators are given from outside it, and in all that they give.
+    elements: int = 0
 
 
 class Taping(TorchDispatchMode):  # type: ignore[misc]
@@ -82,9 +96,9 @@ class Taping(TorchDispatchMode):  # type: ignore[misc]
         super().__init__()
         self.tape = Tape(0)
         self._is_backward = False
-        self._paused = False
+        self._shelf = Shelf()
         self._blocks: dict[StorageWeakRef, tuple[Tape, Block]] = {}
-        self._copies: dict[Any, torch.Tensor] = {}
+        self._copies: dict[Any, Copy] = {}
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -99,61 +113,82 @@ class Taping(TorchDispatchMode):  # type: ignore[misc]
     def begin(self, index: int, is_backward: bool) -> None:
         self.tape = Tape(index)
         self._is_backward = is_backward
-        self._copies = {}
+        self._copies, self._shelf = {}, Shelf()
         self._blocks = {key: entry for key, entry in self._blocks.items() if not key.expired()}
 
     def forget(self, tapes: set[Tape]) -> None:
         """Frees tapes that no backward pass will read, though the script may keep their results."""
         self._blocks = {key: entry for key, entry in self._blocks.items() if entry[0] not in tapes}
 
-    @contextlib.contextmanager
-    def paused(self) -> Iterator[None]:
-        self._paused = True
-        try:
-            yield
-        finally:
-            self._paused = False
+    def keep(self, tensor: torch.Tensor) -> Copy:
+        return Copy(tensor, self._shelf)
 
     def mark(self, key: Any, tensor: torch.Tensor) -> None:
+        if is_wrapper(tensor) or tensor.is_nested:
+            with contextlib.suppress(RuntimeError, TypeError), self:
+                tensor = plain(tensor)
         if is_dense(tensor) and (block := self._block_of(tensor)):
             self.tape.entries.append(Mark(key, _view(block, tensor)))
 
     def __torch_dispatch__(
-        self, function: Any, _types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+        self, function: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
         kwargs = kwargs or {}
-        if self._paused or _only_views(function):
+        if isinstance(function, torch._ops.OpOverload) and any(map(_holds_tensors, types)):
+            # The subclass goes first, and what it does with its own tensors comes back here.
+            return NotImplemented
+        if _only_views(function):
             return function(*args, **kwargs)
+        complete = None
+        with self._own_work():
+            complete = self._prepare(function, args, kwargs)
+        result = function(*args, **kwargs)
+        if complete is not None:
+            with self._own_work():
+                complete(result)
+        return result
+
+    @contextlib.contextmanager
+    def _own_work(self) -> Iterator[None]:
+        """What cannot be written down leaves a gap in the tape, and the script goes on."""
+        try:
+            with unnoticed():
+                yield
+        except Exception:
+            self.tape.is_whole = False
+
+    def _prepare(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Callable[[Any], None]:
+        """Notes the operands, and returns what takes the operator's result."""
         leaves, structure = tree_flatten((args, kwargs))
         if not (isinstance(function, torch._ops.OpOverload) and _are_dense(leaves)):
-            self.tape.is_whole = False
-            return function(*args, **kwargs)
+            raise NotImplementedError("the operator cannot be run again")
         targets = _written(function, args, kwargs)
-        arguments = [self._operand(leaf) for leaf in leaves]
         for target in targets:
             self._block_of(target) or self._add_block(target, is_older=True)
+        arguments = [self._operand(leaf) for leaf in leaves]
         generator = _generator(function, leaves)
-        result = function(*args, **kwargs)
-        outputs = tree_flatten(result)[0]
-        # A number that leaves for Python may come back in any form.
-        if not _are_dense(outputs) or any(isinstance(item, float | complex) for item in outputs):
-            self.tape.is_whole = False
-            return result
-        storages = {_storage(leaf) for leaf in leaves if isinstance(leaf, torch.Tensor)}
-        written = {
-            position: self._result(leaf)
-            for position, leaf in enumerate(leaves)
-            if any(leaf is target for target in targets)
-        }
-        results = {
-            position: self._result(output)
-            for position, output in enumerate(outputs)
-            if isinstance(output, torch.Tensor) and _storage(output) not in storages
-        }
-        if written or results:
-            operation = Operation(function, arguments, structure, written, results, generator)
-            self.tape.entries.append(operation)
-        return result
+
+        def complete(result: Any) -> None:
+            outputs = tree_flatten(result)[0]
+            # A number that leaves for Python may come back in any form.
+            if not _are_dense(outputs) or any(isinstance(o, float | complex) for o in outputs):
+                raise NotImplementedError("the result cannot be followed")
+            storages = {_storage(leaf) for leaf in leaves if isinstance(leaf, torch.Tensor)}
+            written = {
+                position: self._result(leaf)
+                for position, leaf in enumerate(leaves)
+                if any(leaf is target for target in targets)
+            }
+            results = {
+                position: self._result(output)
+                for position, output in enumerate(outputs)
+                if isinstance(output, torch.Tensor) and _storage(output) not in storages
+            }
+            if written or results:
+                operation = Operation(function, arguments, structure, written, results, generator)
+                self.tape.entries.append(operation)
+
+        return complete
 
     def _block_of(self, tensor: torch.Tensor) -> Block | None:
         """A call takes what earlier steps left as exact, for both runs have the same values."""
@@ -168,7 +203,7 @@ class Taping(TorchDispatchMode):  # type: ignore[misc]
         block = Block(part_dtype(tensor.dtype), tensor.device)
         if is_older:
             empty = torch.empty(0, dtype=block.dtype, device=block.device)
-            block.initial = empty.set_(tensor.untyped_storage()).clone()
+            block.initial = self.keep(empty.set_(tensor.untyped_storage()))
         self._blocks[_storage(tensor)] = (self.tape, block)
         return block
 
@@ -180,17 +215,15 @@ class Taping(TorchDispatchMode):  # type: ignore[misc]
         layout = (leaf.dtype, leaf.shape, leaf.stride(), leaf.storage_offset())
         key = (_storage(leaf), *layout, leaf.is_conj(), leaf.is_neg())
         if key not in self._copies:
-            self._copies[key] = leaf.detach().clone()
+            self._copies[key] = self.keep(leaf)
+            self.tape.elements += leaf.numel()
         return self._copies[key]
 
     def _result(self, tensor: torch.Tensor) -> View:
+        self.tape.elements += tensor.numel()
         if is_inexact(tensor.dtype):
             self.tape.epsilon = max(self.tape.epsilon, torch.finfo(tensor.dtype).eps)
         return _view(self._block_of(tensor) or self._add_block(tensor, is_older=False), tensor)
-
-
-def is_inexact(dtype: torch.dtype) -> bool:
-    return bool(dtype.is_floating_point or dtype.is_complex)
 
 
 def part_dtype(dtype: torch.dtype) -> torch.dtype:
@@ -210,6 +243,10 @@ def _view(block: Block, tensor: torch.Tensor) -> View:
 
 def _are_dense(leaves: list[Any]) -> bool:
     return all(is_dense(leaf) for leaf in leaves if isinstance(leaf, torch.Tensor))
+
+
+def _holds_tensors(kind: type) -> bool:
+    return hasattr(kind, "__tensor_flatten__")
 
 
 def _only_views(function: Any) -> bool:

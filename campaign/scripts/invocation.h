@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace conformance {
+
+/// A user's script as they start it: `python PATH ARGUMENTS...`, in the current folder.
+struct Invocation {
+  std::filesystem::path path;
+  std::vector<std::string> arguments;
+  /// Run in place of the file's text, but under its name and so beside its modules.
+  std::optional<std::string> text;
+};
+
+}  // namespace conformance
