@@ -247,7 +247,9 @@ class ScriptJudge {
 
 ScriptJudgement judge_script(const Invocation& script, const Target& target, const Setup& setup,
                              Scratch& scratch, const ScriptJudging& judging) {
-  return ScriptJudge(script, target, setup, scratch, judging).judge();
+  Setup installed = setup;
+  installed.python = python_for(target.backend, setup);
+  return ScriptJudge(script, target, installed, scratch, judging).judge();
 }
 
 }  // namespace conformance

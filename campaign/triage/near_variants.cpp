@@ -33,10 +33,10 @@ std::vector<NearVariant> near_variants(Tester& tester, const Target& target,
     Sites all(0, std::numeric_limits<std::size_t>::max());
     edit(program, *trace, all);
     if (all.seen() == 0 || !repair(program, eager)) continue;
-    note(variants, change, tester.test(program, target).judgement.verdict);
+    note_variant(variants, change, tester.test(program, target).judgement.verdict);
   }
   for (const auto& [peer, description] : peers_of(tester, target)) {
-    note(variants, description, tester.test(finding.program, peer).judgement.verdict);
+    note_variant(variants, description, tester.test(finding.program, peer).judgement.verdict);
   }
   return variants;
 }
@@ -51,7 +51,7 @@ std::vector<Peer> peers_of(Tester& tester, const Target& target) {
   return peers;
 }
 
-void note(std::vector<NearVariant>& variants, const std::string& change, Verdict verdict) {
+void note_variant(std::vector<NearVariant>& variants, const std::string& change, Verdict verdict) {
   if (verdict == Verdict::Pass || is_failure(verdict)) {
     variants.push_back({change, verdict == Verdict::Pass});
   }

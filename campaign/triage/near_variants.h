@@ -20,6 +20,6 @@ struct Peer {
 std::vector<Peer> peers_of(Tester& tester, const Target& target);
 
 /// Adds the change if the verdict says whether it passes.
-void note(std::vector<NearVariant>& variants, const std::string& change, Verdict verdict);
+void note_variant(std::vector<NearVariant>& variants, const std::string& change, Verdict verdict);
 
 }  // namespace conformance

@@ -44,20 +44,6 @@ CommandLine python_command(const fs::path& python, std::vector<std::string> argu
   return command;
 }
 
-/// The user's choice, or else the one that was installed for the back end.
-fs::path python_for(const BackendSpec& backend, const Setup& setup) {
-  if (backend.installation.empty() || setup.python != default_python()) return setup.python;
-  const auto variable = [](const char* name, const fs::path& absent) {
-    const char* value = std::getenv(name);
-    return value && *value ? fs::path(value) : absent;
-  };
-  const fs::path caches = variable("XDG_CACHE_HOME", variable("HOME", "/") / ".cache");
-  const fs::path installed =
-      variable("CONFORMANCE_CACHE", caches / "conformance") / backend.installation / "bin/python";
-  std::error_code ignored;
-  return fs::exists(installed, ignored) ? installed : setup.python;
-}
-
 CommandLine sanitized(const std::string& name, std::vector<std::string> arguments) {
   CommandLine command = with_libtorch(name, std::move(arguments));
   if (!fs::exists(command.program)) {
@@ -71,6 +57,19 @@ CommandLine sanitized(const std::string& name, std::vector<std::string> argument
 }
 
 }  // namespace
+
+fs::path python_for(const BackendSpec& backend, const Setup& setup) {
+  if (backend.installation.empty() || setup.python != default_python()) return setup.python;
+  const auto variable = [](const char* name, const fs::path& absent) {
+    const char* value = std::getenv(name);
+    return value && *value ? fs::path(value) : absent;
+  };
+  const fs::path caches = variable("XDG_CACHE_HOME", variable("HOME", "/") / ".cache");
+  const fs::path installed =
+      variable("CONFORMANCE_CACHE", caches / "conformance") / backend.installation / "bin/python";
+  std::error_code ignored;
+  return fs::exists(installed, ignored) ? installed : setup.python;
+}
 
 CommandLine reference_command() { return with_libtorch("conformance-reference", {}); }
 

@@ -5,6 +5,9 @@
 
 namespace conformance {
 
+/// The user's choice, or else the one that was installed for the back end.
+std::filesystem::path python_for(const BackendSpec& backend, const Setup& setup);
+
 CommandLine reference_command();
 CommandLine worker_command(const Target& target, const Setup& setup);
 /// The program that runs a user's script.

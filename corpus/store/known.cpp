@@ -16,6 +16,14 @@ bool matches(const std::string& pattern, const std::string& text, int flags = 0)
   return pattern.empty() || pattern == text || fnmatch(pattern.c_str(), text.c_str(), flags) == 0;
 }
 
+/// A layer is also known by its name in torch.compile, so Inductor's bugs are known on any device.
+bool matches_layer(const std::string& pattern, const std::string& layer, const Finding& finding,
+                   int flags = 0) {
+  const auto argument = finding.rules.torch_compile.find(layer);
+  return matches(pattern, layer, flags) ||
+         (argument != finding.rules.torch_compile.end() && pattern == argument->second);
+}
+
 /// A title is `PROGRAM: SYMPTOM`.
 bool matches_title(const std::string& pattern, const std::string& title, const Finding& finding) {
   if (!matches(pattern, title)) return false;
@@ -90,7 +98,7 @@ bool KnownBugs::Entry::shows_like(const Finding& finding) const {
   const std::string without_degree = finding.degree == Degree::Slight
                                          ? finding.symptom.substr(finding.symptom.find(' ') + 1)
                                          : finding.symptom;
-  return matches(backend, finding.backend, FNM_CASEFOLD) &&
+  return matches_layer(backend, finding.backend, finding, FNM_CASEFOLD) &&
          (matches(symptom, finding.symptom) || matches(symptom, without_degree)) &&
          (!max_error || errs_by_at_most(*max_error, finding.judgement));
 }
@@ -111,8 +119,8 @@ bool KnownBugs::Entry::has_name_of(const Finding& finding) const {
 }
 
 bool KnownCause::is_in_layer_of(const Finding& finding) const {
-  return layer.empty() ||
-         (finding.first_failing_layer && matches(layer, *finding.first_failing_layer));
+  return layer.empty() || (finding.first_failing_layer &&
+                           matches_layer(layer, *finding.first_failing_layer, finding));
 }
 
 bool KnownCause::blames(const Part& part) const { return matches(culprit, part.name); }

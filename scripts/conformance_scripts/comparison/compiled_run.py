@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 
 import torch
 import torch._dynamo
-from conformance_worker import switches, vector_isa
+from conformance_worker import switches, triton_sim, vector_isa
 from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.protocol import Json
 from conformance_worker.toolchain_cache import ToolchainCache
 from conformance_worker.torch_compile import find_backend
+from conformance_worker.triton_sim.verdicts import refusal_of_step
 from conformance_worker.vendor import Vendor, adopt
 from torch._dynamo.utils import counters
 
@@ -33,6 +34,7 @@ class CompiledRun(Observer):
         super().__init__(script, channel)
         name = request["backend"]
         self.backend = adopt(name, find_backend(name), request["options"])
+        self._is_simulated = name == triton_sim.NAME
         self._vendor = self.backend if isinstance(self.backend, Vendor) else None
         self.unpromised = self._vendor.unpromised if self._vendor else frozenset[str]()
         self._options = switches.parse_options(request["options"])
@@ -41,7 +43,7 @@ class CompiledRun(Observer):
         self.refusal: str | None = None
 
     def run(self) -> Json:
-        if self.backend == "inductor":
+        if self.backend == "inductor" and not self._is_simulated:
             cache = ToolchainCache()
             cache.restore()
             vector_isa.shorten_probes(cache.vector_code_builds())
@@ -87,6 +89,8 @@ class CompiledRun(Observer):
         self._compiled_graph |= counters["stats"]["unique_graphs"] > 0
         if error is not None:
             self.refusal = self.refusal or declared_limitation(error, self._fullgraph)
+        if self._is_simulated:
+            self.refusal = self.refusal or refusal_of_step(error)
         if self._vendor is not None:
             self._vendor.hear(error)
             self.refusal = self.refusal or self._vendor.reason()
