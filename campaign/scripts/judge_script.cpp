@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "campaign/scripts/capture.h"
+#include "campaign/workers/launch.h"
 #include "campaign/workers/worker.h"
 #include "program/json/results.h"
 
