@@ -75,7 +75,7 @@ Replay replay(Tester& tester, const Target& target, const Finding& finding) {
   const bool slow =
       finding.script || !finding.earlier.empty() || finding.judgement.verdict == Verdict::Timeout;
   for (int attempt = 0; attempt < (slow ? 1 : attempts); ++attempt) {
-    const TestResult result = test_once(tester, target, finding);
+    const TestResult result = test_once(tester, target.with(StockToolchain::Always), finding);
     if (failures == 0) replay.result = result;
     passes += result.judgement.verdict == Verdict::Pass ? 1 : 0;
     failures += is_failure(result.judgement.verdict) ? 1 : 0;

@@ -81,6 +81,9 @@ void Tally::add(const std::string& backend, const TestResult& result, const std:
   ++own.verdicts[verdict];
   if (verdict == Verdict::Inconclusive) count_reason(own.inconclusive, judgement);
   if (verdict == Verdict::Unsupported) count_reason(own.unsupported, judgement);
+  if (result.toolchains == Toolchains::Fast) ++own.fast_only;
+  if (result.toolchains == Toolchains::Both) ++own.repeated;
+  if (!result.note.empty()) own.note = result.note;
   if (result.fallbacks > 0) ++counts_.fallbacks;
   if (!judges(verdict)) counts_.examples.try_emplace(verdict, source + ": " + judgement.detail);
 }

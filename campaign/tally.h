@@ -20,6 +20,10 @@ struct BackendCounts {
   ReasonCounts unsupported;
   /// Cases that were steered round on this back end, whether or not others ran them.
   std::int64_t skipped = 0;
+  /// Results that came from a fast toolchain alone, and ones that the stock toolchain repeated.
+  std::int64_t fast_only = 0;
+  std::int64_t repeated = 0;
+  std::string note;
 
   std::int64_t tested() const;
   /// The results that say something of the compiler: passes and failures.

@@ -19,6 +19,17 @@ namespace conformance {
 /// The switch that picks the embedded compiler's build with ASan and UBSan.
 inline constexpr const char* sanitize_switch = "sanitize";
 
+/// Which verdicts are those of the stock toolchain, where a back end has a fast one too.
+enum class StockToolchain {
+  /// For the attempts of a reduction, whose result is confirmed anyway.
+  Never,
+  ForFailures,
+  Always,
+};
+
+/// Asks for the stock toolchain, as a program's switch or as an option.
+inline void ask_for_stock_toolchain(Switches& switches) { switches["toolchain"] = "stock"; }
+
 /// A back end, with the user's options for it.
 struct Target {
   BackendSpec backend;
@@ -26,7 +37,13 @@ struct Target {
   /// The part of the time limit that a case gets.
   double time_share = 1;
   Extent extent;
+  StockToolchain stock = StockToolchain::ForFailures;
 
+  Target with(StockToolchain use) const {
+    Target other = *this;
+    other.stock = use;
+    return other;
+  }
   bool is_sanitized() const {
     const auto found = options.find(sanitize_switch);
     return backend.has_sanitizers && found != options.end() && found->second == "true";

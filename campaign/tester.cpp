@@ -14,6 +14,13 @@
 namespace conformance {
 namespace {
 
+/// The stock toolchain takes several times as long, and repeats one in this many passing cases.
+constexpr std::int64_t spot_check_period = 32;
+
+Toolchains toolchain_of(const auto& reply) {
+  return reply.fast_toolchain ? Toolchains::Fast : Toolchains::Stock;
+}
+
 /// A program's own switch can ask for another build of the worker.
 Target serving(const Program& program, Target target) {
   const Switches& switches = program.options.switches;
@@ -83,9 +90,10 @@ std::variant<Answer, Death> Tester::run(const Program& program, const Target& ta
 }
 
 std::variant<Outcome, Judgement> Tester::execute(const Program& program, const Target& target) {
-  auto reply = run(program, target, false);
+  const Target stock = target.with(StockToolchain::Always);
+  auto reply = run(program, stock, false);
   if (const auto* death = std::get_if<Death>(&reply); death && death->stage == "eager") {
-    reply = run(program, target, false);
+    reply = run(program, stock, false);
   }
   if (const auto* death = std::get_if<Death>(&reply)) return judge_death(program, target, *death);
   return std::get<Answer>(std::move(reply)).outcome;
@@ -93,14 +101,18 @@ std::variant<Outcome, Judgement> Tester::execute(const Program& program, const T
 
 TestResult Tester::test_alone(const Program& program, const Target& target, bool with_lines) {
   auto reply = run(program, target, with_lines);
-  if (const auto* death = std::get_if<Death>(&reply)) return {judge_death(program, target, *death)};
-  auto& [outcome, lines] = std::get<Answer>(reply);
-  return {.judgement = reference_.judge(program, outcome),
-          .fallbacks = outcome.fallbacks,
-          .lines = std::move(lines)};
+  if (const auto* death = std::get_if<Death>(&reply)) {
+    return {.judgement = judge_death(program, target, *death), .toolchains = toolchain_of(*death)};
+  }
+  auto& answer = std::get<Answer>(reply);
+  return {.judgement = reference_.judge(program, answer.outcome),
+          .fallbacks = answer.outcome.fallbacks,
+          .lines = std::move(answer.lines),
+          .toolchains = toolchain_of(answer)};
 }
 
-TestResult Tester::test(const Program& program, const Target& target, bool with_lines) {
+TestResult Tester::test_on_one_toolchain(const Program& program, const Target& target,
+                                         bool with_lines) {
   const auto began = Clock::now();
   TestResult result = test_alone(program, target, with_lines);
   if (result.judgement.eager_differs) {
@@ -114,6 +126,30 @@ TestResult Tester::test(const Program& program, const Target& target, bool with_
   }
   result.time = Clock::now() - began;
   return result;
+}
+
+void Tester::repeat_on_stock(const Program& program, const Target& target, TestResult& result) {
+  TestResult stock = test_on_one_toolchain(program, target.with(StockToolchain::Always), false);
+  result.judgement = std::move(stock.judgement);
+  result.time += stock.time;
+  result.toolchains = Toolchains::Both;
+}
+
+TestResult Tester::test(const Program& program, const Target& target, bool with_lines) {
+  TestResult result = test_on_one_toolchain(program, target, with_lines);
+  if (result.toolchains == Toolchains::Fast && is_failure(result.judgement.verdict) &&
+      target.stock == StockToolchain::ForFailures) {
+    repeat_on_stock(program, target, result);
+  }
+  result.note = link(target).worker().note();
+  return result;
+}
+
+void Tester::spot_check(Program& program, const Target& target, TestResult& result,
+                        std::int64_t number) {
+  if (result.toolchains != Toolchains::Fast || number % spot_check_period != 0) return;
+  repeat_on_stock(program, target, result);
+  if (is_failure(result.judgement.verdict)) ask_for_stock_toolchain(program.options.switches);
 }
 
 TestResult Tester::test_after(const std::vector<Program>& earlier, const Program& program,

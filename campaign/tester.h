@@ -14,6 +14,9 @@
 
 namespace conformance {
 
+/// What built the code that a test ran.
+enum class Toolchains { Stock, Fast, Both };
+
 struct TestResult {
   Judgement judgement;
   /// Statements that the back end left to eager kernels.
@@ -21,6 +24,10 @@ struct TestResult {
   Seconds time{};
   /// If asked for: the lines of the compiler that its worker ran for the first time.
   std::vector<std::string> lines;
+  /// With both, the judgement is of the stock one.
+  Toolchains toolchains = Toolchains::Stock;
+  /// What the back end wants the summary to say.
+  std::string note;
 };
 
 /// Gets verdicts from one job's workers: a reference, and one for each back end that it is asked
@@ -58,11 +65,15 @@ class Tester {
   Tracer tracer() {
     return [this](const Program& program) { return trace(program); };
   }
-  /// What the back end answers; or, if its worker ends instead, the judgement of that.
+  /// What the back end answers on its stock toolchain; or, if its worker ends instead, the
+  /// judgement of that.
   std::variant<Outcome, Judgement> execute(const Program& program, const Target& target);
   /// Executes and judges. If the target's own eager run goes wrong, which an earlier case may have
   /// caused, the verdict is that of a second try in a fresh process.
   TestResult test(const Program& program, const Target& target, bool with_lines = false);
+  /// For some numbers of a case, has the stock toolchain repeat a pass of the fast one. If that
+  /// fails, the program gets the switch that asks for it, so that it fails wherever it goes.
+  void spot_check(Program& program, const Target& target, TestResult& result, std::int64_t number);
   /// Tests in a fresh process, which runs the earlier cases first.
   TestResult test_after(const std::vector<Program>& earlier, const Program& program,
                         const Target& target);
@@ -77,6 +88,8 @@ class Tester {
  private:
   std::variant<Answer, Death> run(const Program& program, const Target& target, bool with_lines);
   TestResult test_alone(const Program& program, const Target& target, bool with_lines);
+  TestResult test_on_one_toolchain(const Program& program, const Target& target, bool with_lines);
+  void repeat_on_stock(const Program& program, const Target& target, TestResult& result);
   Judgement judge_death(const Program& program, const Target& target, const Death& death);
 
   const Setup& setup_;

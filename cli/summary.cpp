@@ -70,6 +70,21 @@ std::string backends_text(const Counts& counts) {
   return text;
 }
 
+std::string toolchains_text(const Counts& counts) {
+  std::string text;
+  for (const auto& [name, backend] : counts.backends) {
+    if (backend.fast_only + backend.repeated > 0) {
+      text +=
+          fmt::format("  {}: {} built by the fast toolchain, and {} of them by the stock one too\n",
+                      printable(name), backend.fast_only + backend.repeated, backend.repeated);
+    }
+    if (!backend.note.empty()) {
+      text += fmt::format("  {}: {}\n", printable(name), printable(backend.note));
+    }
+  }
+  return text;
+}
+
 Json verdicts_json(const VerdictCounts& verdicts) {
   Json json = Json::object();
   for (const auto& [verdict, count] : verdicts) json[name_of(verdict)] = count;
@@ -83,7 +98,9 @@ Json backends_json(const Counts& counts) {
         {"verdicts", verdicts_json(backend.verdicts)},
         {"reasons", {{"inconclusive", backend.inconclusive}, {"unsupported", backend.unsupported}}},
         {"judged", counts.judged_share(backend)},
-        {"skipped", backend.skipped}};
+        {"skipped", backend.skipped},
+        {"toolchains", {{"fast", backend.fast_only}, {"both", backend.repeated}}},
+        {"note", text_or_null(backend.note)}};
   }
   return json;
 }
@@ -94,7 +111,7 @@ std::string counts_text(const Counts& counts) {
   std::string text =
       fmt::format("{} in {:.1f} CPU-seconds", counted(counts.cases, "case"), cpu_time().count());
   text += counts.verdicts.empty() ? "\n" : fmt::format(": {}\n", verdict_list(counts.verdicts));
-  text += backends_text(counts);
+  text += backends_text(counts) + toolchains_text(counts);
   if (counts.fallbacks > 0) {
     text += fmt::format("  {} left some statement to eager kernels\n", counts.fallbacks);
   }

@@ -133,7 +133,7 @@ bool Fuzzer::test_case(Tester& tester, std::int64_t index) {
     tally_.add_skipped_case();
     return false;
   }
-  const std::size_t bytes_used = test(tester, assignments);
+  const std::size_t bytes_used = test(tester, std::move(assignments), index);
   if (bytes_used > 0 && guide_) guide_->keep(choices.substr(0, bytes_used));
   return true;
 }
@@ -198,7 +198,7 @@ bool Fuzzer::test_libfuzzer_case(Tester& tester, Explorer& explorer, std::int64_
   } else if (auto generated = tester.reference().generate(*found.failing_choices)) {
     // The reducer drops the switch if the ordinary build fails too.
     if (found.died) generated->program.options.switches[sanitize_switch] = "true";
-    test(tester, {{&target, *generated, source}});
+    test(tester, {{&target, *generated, source}}, index);
   } else {
     tally_.add_lost_case(tester.reference().death().detail);
   }
@@ -215,11 +215,12 @@ void Fuzzer::steer(std::vector<Assignment>& assignments) {
   });
 }
 
-std::size_t Fuzzer::test(Tester& tester, const std::vector<Assignment>& assignments) {
+std::size_t Fuzzer::test(Tester& tester, std::vector<Assignment> assignments, std::int64_t index) {
   // Nothing is counted until all back ends have answered: an interrupted case runs again whole.
   std::vector<TestResult> results;
-  for (const Assignment& each : assignments) {
-    results.push_back(tester.test(each.generated.program, *each.target, coverage_.has_value()));
+  for (auto& [target, generated, source] : assignments) {
+    results.push_back(tester.test(generated.program, *target, coverage_.has_value()));
+    tester.spot_check(generated.program, *target, results.back(), index / plan_.shard.count);
   }
   std::size_t useful_bytes = 0;
   for (std::size_t which = 0; which < assignments.size(); ++which) {

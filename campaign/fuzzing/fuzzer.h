@@ -67,7 +67,7 @@ class Fuzzer {
   /// Drops those that are steered round.
   void steer(std::vector<Assignment>& assignments);
   /// Returns how many bytes of its choices the case took to reach new lines, or 0.
-  std::size_t test(Tester& tester, const std::vector<Assignment>& assignments);
+  std::size_t test(Tester& tester, std::vector<Assignment> assignments, std::int64_t index);
 
   FuzzPlan plan_;
   Store& store_;

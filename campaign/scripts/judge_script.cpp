@@ -74,9 +74,11 @@ class ScriptJudge {
   ScriptJudgement judge() {
     eager_ = run_eagerly();
     if (eager_.is_lost) return {*eager_.shortfall};
-    result_.judgement = compare(true);
-    if (was_upset_ && result_.judgement.verdict == Verdict::Inconclusive) {
-      result_.judgement = compare(false);
+    result_.judgement = compare(target_.stock);
+    const bool was_fast = fs::remove(sign_of_fast_toolchain_);
+    if (was_fast && is_failure(result_.judgement.verdict) &&
+        target_.stock == StockToolchain::ForFailures) {
+      result_.judgement = compare(StockToolchain::Always);
     }
     if (judging_.locates && result_.judgement.verdict == Verdict::Mismatch && !suspects_.empty()) {
       result_.parting = locate();
@@ -105,6 +107,15 @@ class ScriptJudge {
                        .raising = reply.map("raising", &JsonNode::integer)};
     if (const auto stop = reply.find("stop")) ending.shortfall = unfinished(stop->string());
     return ending;
+  }
+
+  Judgement compare(StockToolchain stock) {
+    may_be_fast_ = stock != StockToolchain::Always;
+    result_.probe.clear();
+    Judgement judgement = compare(true);
+    if (was_upset_ && judgement.verdict == Verdict::Inconclusive) judgement = compare(false);
+    may_be_fast_ = target_.stock != StockToolchain::Always;
+    return judgement;
   }
 
   /// Without `tapes` eager's operators go unseen, and so results have only rough bounds.
@@ -218,6 +229,7 @@ class ScriptJudge {
   ScriptProcess on_back_end(Json request) const {
     request["backend"] = target_.backend.name;
     request["options"] = target_.options;
+    if (may_be_fast_) request["fast_toolchain"] = sign_of_fast_toolchain_.string();
     return {script_, request, step_time(), setup_, scratch_};
   }
 
@@ -242,6 +254,9 @@ class ScriptJudge {
   std::vector<std::int64_t> suspects_;
   /// The script has raised in the judging run, perhaps only because of the tape.
   bool was_upset_ = false;
+  bool may_be_fast_ = false;
+  /// A run makes this file before it runs code from a fast toolchain, which it may not survive.
+  fs::path sign_of_fast_toolchain_ = scratch_.unique_path("fast");
 };
 
 }  // namespace

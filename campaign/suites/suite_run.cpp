@@ -36,10 +36,11 @@ void SuiteRun::run_case(Tester& tester, const SuiteCase& test) {
   Program program = test.program;
   const std::optional<Trace> trace = trace_and_fit(program, tester.tracer());
 
-  const std::vector<TestResult> tested =
-      accuracy_ ? accuracy_->test(tester, test) : tester.test(program);
+  std::vector<TestResult> tested = accuracy_ ? accuracy_->test(tester, test) : tester.test(program);
   for (std::size_t which = 0; which < tested.size(); ++which) {
     const Target& target = tester.setup().targets[which];
+    Program own = program;
+    tester.spot_check(own, target, tested[which], &test - cases_.data());
     const SuiteResult result{&test, target.backend.name, tested[which].judgement,
                              expected_.contains(target.backend.name, test.name),
                              tested[which].time.count()};
@@ -47,9 +48,9 @@ void SuiteRun::run_case(Tester& tester, const SuiteCase& test) {
     if (trace) tally_.add_passes(target.backend.name, uses_of(program, *trace), tested[which]);
     if (is_failure(result.judgement.verdict) && !result.expected_to_fail && !accuracy_) {
       if (triage_) {
-        triage_->submit(tester, target, program, result.judgement, test.name);
+        triage_->submit(tester, target, own, result.judgement, test.name);
       } else {
-        group(tester, target, program, result);
+        group(tester, target, own, result);
       }
     }
     const std::scoped_lock lock(mutex_);

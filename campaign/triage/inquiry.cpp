@@ -49,20 +49,30 @@ class Investigation : private Inquiry {
   }
 
  private:
-  /// Returns whether the suspect has joined a finding.
+  /// Returns whether the work on the suspect has ended.
   bool reduce_or_join() {
     if (is_new_) {
+      if (draft_.source.ends_with(edited) && needs_fast_toolchain()) {
+        store.dismiss(suspect_);
+        return true;
+      }
       if (causes_.empty() && join_by_experiment()) return true;
-      recurred_ = recurs(tester, target, draft_);
+      recurred_ = recurs(tester, hasty_, draft_);
       if (!recurred_) return false;
       if (!past) past = tester.past_of(draft_.program, target);
       if (reduce_structure_and_join()) return true;
       if (others_wait()) return false;
     }
     shrink(tester, target, draft_, Depth::Detail, stumble());
-    draft_.near_variants = near_variants(tester, target, draft_);
+    draft_.near_variants = near_variants(tester, hasty_, draft_);
     reduce_further_ = false;
     return false;
+  }
+
+  /// What a reduction stumbles on has not been through the stock toolchain, as other failures have.
+  bool needs_fast_toolchain() {
+    const TestResult result = tester.test(draft_.program, target);
+    return result.toolchains == Toolchains::Both && !is_failure(result.judgement.verdict);
   }
 
   bool join_by_experiment() {
@@ -215,6 +225,7 @@ class Investigation : private Inquiry {
   Suspect& suspect_;
   Finding& draft_;
   const bool is_new_;
+  const Target hasty_ = target.with(StockToolchain::Never);
   Causes causes_;
   bool recurred_ = true;
   bool reduce_further_ = true;

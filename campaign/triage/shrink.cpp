@@ -65,8 +65,10 @@ bool recurs(Tester& tester, const Target& target, Finding& draft) {
   return false;
 }
 
-void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
-            const Stumble& stumble, Operators operators) {
+namespace {
+
+void shrink_and_blame(Tester& tester, const Target& target, Finding& draft, Depth depth,
+                      const Stumble& stumble, Operators operators) {
   // Every attempt that still hangs costs its whole limit. The reproducer waits the full time.
   Target hasty = target;
   if (draft.judgement.verdict == Verdict::Timeout) hasty.time_share = 0.25;
@@ -88,6 +90,26 @@ void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
     find_bystanders(tester, layer, draft);
   }
   draft.other_ids.insert(id_of(cause_in_format_1(draft)));
+}
+
+/// Whether the draft fails as users would meet it. If so, it gets the judgement of that.
+bool holds_on_stock_toolchain(Tester& tester, const Target& target, Finding& draft) {
+  const bool is_of_lower_layer =
+      !draft.ablation.empty() && draft.ablation.size() < tester.declaration(target).layers.size();
+  if (is_of_lower_layer || !tester.link(target).has_fast_toolchain()) return true;
+  return test_of(tester, target.with(StockToolchain::Always), draft).still_fails(draft.program);
+}
+
+}  // namespace
+
+void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
+            const Stumble& stumble, Operators operators) {
+  Finding before = draft;
+  shrink_and_blame(tester, target.with(StockToolchain::Never), draft, depth, stumble, operators);
+  if (holds_on_stock_toolchain(tester, target, draft)) return;
+  // The reduction has slipped to a failure that only the fast toolchain has.
+  draft = std::move(before);
+  shrink_and_blame(tester, target, draft, depth, stumble, operators);
 }
 
 }  // namespace conformance

@@ -41,6 +41,9 @@ Limits BackendLink::limits(const Target& target, const Deadline& deadline) {
 
 auto BackendLink::read_reply(const JsonNode& reply, const auto& read) const {
   if (const auto error = reply.find("usage_error")) throw UserError(error->string());
+  if (const auto reason = reply.find("unavailable")) {
+    throw EnvironmentError(fmt::format("{} cannot run here: {}", name_, reason->string()));
+  }
   try {
     return read();
   } catch (const UserError& error) {
@@ -53,10 +56,14 @@ std::variant<Answer, Death> BackendLink::run(const Program& program, const Targe
   with_lines = with_lines && declaration(deadline).answers.contains(Request::Coverage);
   auto answer =
       ask(program, target, with_lines ? Json{{"coverage", true}} : Json::object(), deadline);
-  if (auto* death = std::get_if<Death>(&answer)) return std::move(*death);
+  if (auto* death = std::get_if<Death>(&answer)) {
+    has_fast_toolchain_ |= death->fast_toolchain;
+    return std::move(*death);
+  }
   const auto& reply = std::get<JsonNode>(answer);
   return read_reply(reply, [&] {
-    Answer read{read_outcome(reply)};
+    Answer read{.outcome = read_outcome(reply), .fast_toolchain = reply.flag("fast_toolchain")};
+    has_fast_toolchain_ |= read.fast_toolchain;
     read.outcome.unpromised = declaration_->unpromised;
     // A worker that does not say is taken to differentiate as the eager mode that it has.
     read.outcome.shares_gradient_formulas =
@@ -98,7 +105,9 @@ std::variant<JsonNode, Death> BackendLink::ask(const Program& program, const Tar
                                                const Json& extras, const Deadline& deadline) {
   if (!worker_.is_running()) log_ = {};
   Json request = to_json(target.extent);
-  request["program"] = to_json(program, DataStyle::Packed);
+  Program sent = program;
+  if (target.stock == StockToolchain::Always) ask_for_stock_toolchain(sent.options.switches);
+  request["program"] = to_json(sent, DataStyle::Packed);
   request.update(extras);
   if (declaration(deadline).reads_python)
     request["python"] = python_source(program, target.options);

@@ -16,6 +16,8 @@ struct Answer {
   Outcome outcome;
   /// If asked for: the lines of the compiler that its worker ran for the first time.
   std::vector<std::string> lines;
+  /// Whether code from the back end's fast toolchain ran, where users have the stock one.
+  bool fast_toolchain = false;
 };
 
 /// The requests of the worker protocol, to one back end with its options. It draws no conclusions.
@@ -41,6 +43,8 @@ class BackendLink {
 
   /// What the process had run before its last case.
   Past past() const { return log_.before_last(); }
+  /// Whether any case has run code from a fast toolchain.
+  bool has_fast_toolchain() const { return has_fast_toolchain_; }
   Worker& worker() { return worker_; }
 
  private:
@@ -55,6 +59,7 @@ class BackendLink {
   CaseLog log_;
   std::optional<Declaration> declaration_;
   std::optional<std::string> versions_;
+  bool has_fast_toolchain_ = false;
 };
 
 }  // namespace conformance

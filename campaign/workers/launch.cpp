@@ -40,6 +40,9 @@ CommandLine python_command(const fs::path& python, std::vector<std::string> argu
   command.environment["PYTHONPATH"] = prepend(installed_data("python"), "PYTHONPATH");
   // The caller's folder may be a PyTorch checkout, which must not shadow the installation.
   command.environment["PYTHONSAFEPATH"] = "1";
+  if (std::getenv("CONFORMANCE_CLANG") == nullptr) {
+    command.environment["CONFORMANCE_CLANG"] = default_python().parent_path() / "clang++";
+  }
   command.cache_variables.emplace_back("TORCHINDUCTOR_CACHE_DIR");
   return command;
 }

@@ -36,6 +36,7 @@ const Declaration& Worker::start(const Deadline& deadline) {
   bool is_usage = false;
   try {
     declaration_ = read_declaration(answer);
+    note_ = answer.text("note");
     idle_bytes_ = process_ ? process_->resident_bytes() : 0;
     if (answer.flag("ready")) return declaration_;
     reason = answer.text("reason");
@@ -82,6 +83,7 @@ std::variant<JsonNode, Death> Worker::exchange(std::string request, const Limits
       JsonNode reply = JsonNode::parse(line);
       if (reply.find("stage")) {
         death.stage = reply.text("stage");
+        death.fast_toolchain |= reply.flag("fast_toolchain");
         if (reply.find("parts")) death.parts = reply.map("parts", read_part);
         continue;
       }

@@ -20,6 +20,8 @@ struct Death {
   std::string stage;
   /// The last parts that it named on the way.
   std::vector<Part> parts;
+  /// Whether it said that it had loaded code from its fast toolchain.
+  bool fast_toolchain = false;
 };
 
 /// A long-lived process that speaks the worker protocol. It is started when it is needed, and
@@ -32,6 +34,8 @@ class Worker {
 
   /// Throws EnvironmentError if the worker cannot start, or UserError if it refuses the settings.
   const Declaration& start(const Deadline& deadline);
+  /// What its greeting asked the summary to say.
+  const std::string& note() const { return note_; }
   void stop() { process_.reset(); }
   bool is_running() const { return process_ != nullptr; }
 
@@ -52,6 +56,7 @@ class Worker {
   Scratch& scratch_;
   std::unique_ptr<Process> process_;
   Declaration declaration_;
+  std::string note_;
   std::int64_t idle_bytes_ = 0;
 };
 

@@ -78,4 +78,6 @@ def serve(start: Callable[[str, dict[str, str]], Backend]) -> int:
             reply(backend.run(json.loads(line), announce))
         except UsageError as error:
             reply({"usage_error": str(error)})
+        except UnavailableError as error:
+            reply({"unavailable": str(error)})
     return 0

@@ -9,6 +9,7 @@ from types import ModuleType
 
 import torch
 
+from conformance_worker import toolchain
 from conformance_worker.protocol import UnavailableError, UsageError
 
 Value = bool | int | float | str
@@ -93,7 +94,7 @@ def _switch(name: str) -> Switch | None:
 
 
 def option_patterns() -> list[str]:
-    return [*SWITCHES, *(f"{config}.*" for config in CONFIGS)]
+    return [*SWITCHES, toolchain.OPTION, *(f"{config}.*" for config in CONFIGS)]
 
 
 def setting_names() -> dict[str, str]:

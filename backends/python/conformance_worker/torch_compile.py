@@ -1,5 +1,6 @@
 """torch.compile as a back end."""
 
+import contextlib
 import gc
 import importlib
 import platform
@@ -21,7 +22,8 @@ from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.parts.experiment import Experiment
 from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import Announce, Json, UnavailableError, UsageError
-from conformance_worker.toolchain_cache import ToolchainCache
+from conformance_worker.toolchain import OPTION, asks_for_stock
+from conformance_worker.toolchain.kernels import toolchain
 from conformance_worker.triton_sim import verdicts
 from conformance_worker.vendor import Vendor, adopt
 
@@ -53,23 +55,20 @@ class TorchCompile:
         torch._dynamo.config.suppress_errors = False
         torch._dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
         _skip_guard_timing()
-        cache = ToolchainCache()
+        self._is_fast = not asks_for_stock(options) and self._builds_cpp
+        self._note = ""
         if self._builds_cpp:
-            cache.restore()
-            vector_isa.shorten_probes(cache.vector_code_builds())
-        with switches.configured(_graph_caches(enabled=False) | self._options):
-            self._prove_toolchain()
+            self._prove_toolchains()
+        else:
+            self._prove_compiler()
         self._uses_aot_autograd = counters["aot_autograd"]["total"] > 0
-        # An option can change the header, and the one worth keeping is the usual one.
-        if self._builds_cpp and not self._options:
-            cache.save(vector_isa.picked_isa() != vector_isa.SCALAR)
         # Dynamo collects garbage as it compiles, and need not walk PyTorch's own objects each time.
         gc.freeze()
         self._clean_state = ProcessState()
 
     def declaration(self) -> Json:
         if not isinstance(vendor := self._backend, Vendor):
-            own = triton_sim.declaration() if self._is_simulated else {}
+            own = triton_sim.declaration() if self._is_simulated else {"note": self._note}
             return declare(self._name, self._environment(), own, ())
         own = vendor.declared
         # AOTAutograd's bugs are PyTorch's, as Dynamo's are.
@@ -98,7 +97,10 @@ class TorchCompile:
         for vendor in self._vendors:
             vendor.begin(request.get("off", []))
         experiment = Experiment(request, backend, announce)
-        outcome = self._run(request["program"], request["python"], experiment, announce)
+        with self._toolchain_for(request["program"], announce):
+            outcome = self._run(request["program"], request["python"], experiment, announce)
+        if self._is_fast:
+            outcome |= self._account_of_toolchain(outcome["compiled"])
         outcome |= experiment.reply()
         if request.get("parts") and isinstance(backend, Vendor):
             outcome["parts"] = backend.parts()
@@ -108,6 +110,24 @@ class TorchCompile:
             print(f"the case has changed this process: {', '.join(lasting)}", file=sys.stderr)
             outcome["spoils_worker"] = True
         return outcome
+
+    def _toolchain_for(
+        self, program: Json, announce: Announce
+    ) -> contextlib.AbstractContextManager[None]:
+        if not self._is_fast:
+            return contextlib.nullcontext()
+        toolchain().forget()
+        if program.get("options", {}).get("switches", {}).get(OPTION) == "stock":
+            return contextlib.nullcontext()
+        return toolchain().fast(lambda: announce("compiled", fast_toolchain=True))
+
+    def _account_of_toolchain(self, records: list[Json]) -> Json:
+        account = {"fast_toolchain": toolchain().was_fast, "spoils_worker": toolchain().is_full}
+        # Start-up may have taken an earlier run's word that the stock toolchain works.
+        if any(record.get("raised", {}).get("type") == "CppCompileError" for record in records):
+            toolchain().forget()
+            self._prove_compiler()
+        return account
 
     def _run(self, program: Json, source: str, experiment: Experiment, announce: Announce) -> Json:
         try:
@@ -148,13 +168,33 @@ class TorchCompile:
         own = switches.parse_switches(options.get("switches", {}))
         return caches | arguments | own | self._options
 
-    def _prove_toolchain(self) -> None:
+    def _prove_toolchains(self) -> None:
+        cache = toolchain().cache
+        was_proven = cache.vector_code_builds()
+        self._is_fast &= self._options.get("device") != "cuda"
+        if self._is_fast:
+            toolchain().forget()
+            with toolchain().fast():
+                self._prove_compiler()
+            self._is_fast = toolchain().was_fast
+            if not self._is_fast:
+                self._note = f"the stock toolchain builds every kernel: {toolchain().refusal}"
+            elif was_proven:
+                return
+        toolchain().forget()
+        self._prove_compiler()
+        # An option can change the header, and the one worth keeping is the usual one.
+        if not self._options:
+            cache.save(vector_isa.picked_isa() != vector_isa.SCALAR)
+
+    def _prove_compiler(self) -> None:
         """Compiles and runs a trivial function, so that a broken set-up is never a finding."""
         # There are two because the back end may well have a bug in one operator.
         for function in (lambda x: x + x, lambda x: x.abs()):
             _forget_compilations()
             try:
-                torch.compile(function, backend=self._backend)(torch.ones(4))
+                with switches.configured(_graph_caches(enabled=False) | self._options):
+                    torch.compile(function, backend=self._backend)(torch.ones(4))
             except Exception as error:
                 if any(vendor.hear(error) for vendor in self._vendors):
                     return

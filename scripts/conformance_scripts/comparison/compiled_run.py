@@ -1,15 +1,18 @@
 """Runs the script on a torch.compile back end."""
 
+import contextlib
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
 import torch._dynamo
-from conformance_worker import switches, triton_sim, vector_isa
+from conformance_worker import switches, triton_sim
 from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.protocol import Json
-from conformance_worker.toolchain_cache import ToolchainCache
+from conformance_worker.toolchain import asks_for_stock
+from conformance_worker.toolchain.kernels import toolchain
 from conformance_worker.torch_compile import find_backend
 from conformance_worker.triton_sim.verdicts import refusal_of_step
 from conformance_worker.vendor import Vendor, adopt
@@ -25,6 +28,16 @@ from conformance_scripts.script import Script
 EAGER_DRAWS = {"torch._inductor.config.fallback_random": "true"}
 
 
+def _toolchain_for(request: Json) -> contextlib.AbstractContextManager[None]:
+    """The fast one, if the request names a file by which to say that it was used."""
+    if request["backend"].removeprefix("dynamo:") != "inductor":
+        return contextlib.nullcontext()
+    toolchain().forget()
+    if "fast_toolchain" not in request or asks_for_stock(request["options"]):
+        return contextlib.nullcontext()
+    return toolchain().fast(Path(request["fast_toolchain"]).touch)
+
+
 class CompiledRun(Observer):
     """Only finds out how the script ends, with the back end's own random numbers."""
 
@@ -38,17 +51,15 @@ class CompiledRun(Observer):
         self._vendor = self.backend if isinstance(self.backend, Vendor) else None
         self.unpromised = self._vendor.unpromised if self._vendor else frozenset[str]()
         self._options = switches.parse_options(request["options"])
+        self._kernels = _toolchain_for(request)
         self._fullgraph = False
         self._compiled_graph = False
         self.refusal: str | None = None
 
     def run(self) -> Json:
-        if self.backend == "inductor" and not self._is_simulated:
-            cache = ToolchainCache()
-            cache.restore()
-            vector_isa.shorten_probes(cache.vector_code_builds())
         self.install()
-        with switches.configured(switches.parse_switches(self.settings) | self._options):
+        settings = switches.parse_switches(self.settings) | self._options
+        with self._kernels, switches.configured(settings):
             ending = self.script.run()
         reply: Json = {"steps": self.step_count, "promises_less": bool(self.unpromised)}
         if ending is not None and ending.error is not None:

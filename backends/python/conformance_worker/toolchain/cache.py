@@ -1,6 +1,6 @@
 """Keeps what Inductor spends a quarter of a minute on at start-up from one run to the next.
 
-That is its precompiled header, and the knowledge that vector code builds. The cache is a
+That is the precompiled headers of both toolchains, and the knowledge that vector code builds. The cache is a
 convenience, so a failure to use it is ignored.
 """
 
@@ -23,8 +23,8 @@ class ToolchainCache:
         root = Path(os.environ.get("CONFORMANCE_CACHE") or f"{caches}/conformance", "inductor")
         compiler = shutil.which(os.environ.get("CXX", "g++")) or sys.executable
         identity = [(path, os.path.getmtime(path)) for path in (torch.__file__, compiler)]
-        self._folder = root / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
-        self._proof = self._folder / "vector-code-builds"
+        self.folder = root / hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+        self._proof = self.folder / "vector-code-builds"
 
     def vector_code_builds(self) -> bool:
         return os.path.exists(self._proof)
@@ -32,24 +32,24 @@ class ToolchainCache:
     def restore(self) -> None:
         headers = _headers()
         with contextlib.suppress(OSError):
-            os.utime(self._folder)
+            os.utime(self.folder)
             if headers is not None:
                 headers.mkdir(parents=True, exist_ok=True)
-                for header in self._folder.glob("*.gch"):
+                for header in self.folder.glob("*.gch"):
                     (headers / header.name).symlink_to(header)
 
     def save(self, is_vectorized: bool) -> None:
         """After a compile has succeeded, so that the header is whole."""
         with contextlib.suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(parents=True, exist_ok=True)
             if is_vectorized:
                 self._proof.touch()
             headers = _headers()
             built = sorted(headers.glob("*.gch"), key=os.path.getmtime) if headers else []
-            if built and not any(self._folder.glob("*.gch")):
-                partial = self._folder / f"{os.getpid()}.partial"
-                Path(shutil.copy(built[0], partial)).rename(self._folder / built[0].name)
-            by_age = sorted(self._folder.parent.iterdir(), key=os.path.getmtime)
+            if built and not any(self.folder.glob("*.gch")):
+                partial = self.folder / f"{os.getpid()}.partial"
+                Path(shutil.copy(built[0], partial)).rename(self.folder / built[0].name)
+            by_age = sorted(self.folder.parent.iterdir(), key=os.path.getmtime)
             for folder in by_age[:-MAX_INSTALLATIONS]:
                 shutil.rmtree(folder)
 

@@ -1,0 +1,106 @@
+"""Stands between Inductor and its C++ compiler, and hands what it can to clang."""
+
+import contextlib
+import functools
+import shlex
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import torch
+
+from conformance_worker import vector_isa
+from conformance_worker.parts.hooks import find
+from conformance_worker.toolchain.cache import ToolchainCache
+from conformance_worker.toolchain.clang import Clang, RefusedError, digest_of
+
+_CODE_CACHE = "torch._inductor.codecache"
+_OTHER_WAY = f"PyTorch {torch.__version__} builds its kernels in another way"
+
+# A library is never unloaded, and Linux allows a process 65,530 mappings, at five for each.
+_MAX_LIBRARIES = 4000
+
+
+class Toolchain:
+    """A process has one, which `toolchain()` gives."""
+
+    def __init__(self) -> None:
+        self.cache = ToolchainCache()
+        vector_isa.shorten_probes(self.cache.vector_code_builds())
+        self.cache.restore()
+        self._libraries: dict[str, Any] = {}
+        # Whether a kernel that clang built has been loaded since `forget`.
+        self.was_fast = False
+        # Why the last kernel that was offered to clang went to the stock toolchain.
+        self.refusal = _OTHER_WAY
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._libraries) > _MAX_LIBRARIES
+
+    def forget(self) -> None:
+        """Inductor keeps a graph's Python by its text, with the kernels that it had at first."""
+        self.was_fast = False
+        if hasattr(modules := find(f"{_CODE_CACHE}:PyCodeCache"), "cache_clear"):
+            modules.cache_clear()
+
+    @contextlib.contextmanager
+    def fast(self, on_first_kernel: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Outside this, Inductor is left alone. The two toolchains share no file and no cache."""
+        bindings = find(f"{_CODE_CACHE}:CppPythonBindingsCodeCache")
+        if not hasattr(bindings, "load_async"):
+            yield
+            return
+        stock = bindings.load_async.__func__
+
+        def load(loader: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            try:
+                library = self._load(loader, *arguments, **keywords)
+            except (RefusedError, ImportError, OSError) as error:
+                self.refusal = str(error)
+            else:
+                if not self.was_fast:
+                    self.was_fast = True
+                    on_first_kernel()
+                return lambda: library
+            return stock(loader, *arguments, **keywords)
+
+        with mock.patch.object(bindings, "load_async", classmethod(load)):
+            yield
+
+    def _load(self, loader: Any, source: str, device_type: object = "cpu", **keywords: Any) -> Any:
+        """A Python module with a kernel, or with a whole graph under the C++ wrapper."""
+        if device_type != "cpu" or keywords.get("extra_flags") or keywords.get("cuda"):
+            raise RefusedError("it is not one of Inductor's usual kernels")
+        sources = [text for text in (source, keywords.get("optimized_code")) if text]
+        flags = _stock_flags(loader)
+        key = f"clang{digest_of(*sources, *flags)}"
+        if key not in self._libraries:
+            path = Path(tempfile.gettempdir(), f"{key}.so")
+            if not path.exists():
+                Clang(self.cache.folder).build(sources, flags, path)
+            self._libraries[key] = loader._load_library(str(path), key)
+        return self._libraries[key]
+
+
+@functools.cache
+def toolchain() -> Toolchain:
+    return Toolchain()
+
+
+def _stock_flags(loader: Any) -> list[str]:
+    from torch._inductor import cpp_builder, cpu_vec_isa
+
+    try:
+        options = cpp_builder.CppTorchDeviceOptions(
+            **loader.cpp_compile_command_flags,
+            device_type="cpu",
+            vec_isa=cpu_vec_isa.pick_vec_isa(),
+        )
+    except AttributeError:
+        raise RefusedError(_OTHER_WAY) from None
+    command = cpp_builder.CppBuilder(name="o", sources="i", BuildOption=options).get_command_line()
+    words = iter(shlex.split(command))
+    return [word + next(words) if word in ("-D", "-isystem") else word for word in words]
