@@ -13,6 +13,8 @@ struct Invocation {
   std::vector<std::string> arguments;
   /// Run in place of the file's text, but under its name and so beside its modules.
   std::optional<std::string> text;
+  /// Heavy imports that are loaded once for all its runs, as `in_fork` (launch.h) takes them.
+  std::vector<std::string> imports;
 };
 
 }  // namespace conformance

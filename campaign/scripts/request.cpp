@@ -1,5 +1,6 @@
 #include "campaign/scripts/request.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <nlohmann/json.hpp>
@@ -19,14 +20,23 @@ constexpr std::int64_t usual_weight_limit = std::int64_t{1} << 30;
 constexpr std::int64_t memory_without_weights = std::int64_t{2} << 30;
 constexpr std::int64_t memory_per_weight = 6;
 
-CommandLine script_command(const Invocation& script, const Setup& setup) {
+/// The back end that a run's server has loaded. An eager run shares that of a compiled one.
+std::string loaded_backend(const Json& request, const Setup& setup) {
+  if (request.contains("backend")) return request["backend"];
+  const auto first = std::ranges::find_if(setup.targets, [](const Target& target) {
+    return target.backend.program.empty() && target.backend.runs_on_python();
+  });
+  return first == setup.targets.end() || request["run"] == "capture" ? "" : first->backend.name;
+}
+
+CommandLine script_command(const Invocation& script, const Json& request, const Setup& setup) {
   CommandLine command = capture_command(setup);
   // Each run of a script must go through a set of strings in the same order.
   command.environment["PYTHONHASHSEED"] = "0";
   // They need not be UTF-8, so JSON cannot carry them.
   command.arguments.insert(command.arguments.end(), script.arguments.begin(),
                            script.arguments.end());
-  return command;
+  return in_fork(std::move(command), loaded_backend(request, setup), script.imports);
 }
 
 }  // namespace
@@ -44,7 +54,7 @@ std::int64_t weight_limit(const Setup& setup) {
 
 ScriptProcess::ScriptProcess(const Invocation& script, const Json& request, Seconds time,
                              const Setup& setup, Scratch& scratch)
-    : process_(script_command(script, setup), scratch),
+    : process_(script_command(script, request, setup), scratch),
       limits_{time + start_up_time, script_memory(setup)} {
   Json whole = request;
   whole["script"] = script.path.string();

@@ -44,17 +44,20 @@ bool shows(const Ending& ending, const Finding& finding) {
 }
 
 Ending run_reproducer(Tester& tester, const Target& target, const fs::path& script,
-                      const Finding& finding) {
+                      const Finding& finding, Launch launch) {
   Limits limits = tester.limits(target);
   CommandLine command = reproducer_command(script, target, tester.setup(), limits);
   // The error's name is looked for in it, and a C++ backtrace or a compiler's output may follow.
   command.log_bytes = 1 << 20;
   command.environment.merge(Switches(tester.declaration(target).reproducer_variables));
+  const bool runs_conformance = reproducer_runs_conformance(finding);
+  if (launch == Launch::Fork && !runs_conformance && tester.link(target).worker().is_fork()) {
+    command = in_fork(std::move(command), target.backend.name);
+  }
   Process process(command, tester.scratch());
   limits.time *= 1 + finding.earlier.size();
   // It must also start up. One that runs the compiler itself has hung if it takes longer.
   const Limits overhead = overhead_limits(tester.setup());
-  const bool runs_conformance = reproducer_runs_conformance(finding);
   limits.time += runs_conformance ? overhead.time : Seconds(60);
   if (runs_conformance) limits.memory = overhead.memory;
   return process.wait(limits, tester.deadline());
@@ -79,10 +82,11 @@ void prepare_report(Tester& tester, const Target& target, Finding& finding) {
                    : std::nullopt;
 }
 
-std::optional<std::string> refute(Tester& tester, const Target& target, const Finding& finding) {
+std::optional<std::string> refute(Tester& tester, const Target& target, const Finding& finding,
+                                  Launch launch) {
   const fs::path folder = tester.scratch().unique_path("finding");
   write_finding_files(folder, finding);
-  const Ending ending = run_reproducer(tester, target, folder / "repro.py", finding);
+  const Ending ending = run_reproducer(tester, target, folder / "repro.py", finding, launch);
   fs::remove_all(folder);
   if (shows(ending, finding)) return std::nullopt;
   return fmt::format("repro.py: {}\n{}", failure_of(ending).message, ending.log);

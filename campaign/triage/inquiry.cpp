@@ -116,7 +116,7 @@ class Investigation : private Inquiry {
   /// Returns what the finding's reproducer did, unless it showed the failure.
   std::optional<std::string> try_reproducer(Finding& finding) {
     prepare_report(tester, target, finding);
-    return refute(tester, target, finding);
+    return refute(tester, target, finding, is_new_ ? Launch::NewProcess : Launch::Fork);
   }
 
   void improve_finding() {

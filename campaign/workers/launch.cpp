@@ -37,7 +37,8 @@ CommandLine python_command(const fs::path& python, std::vector<std::string> argu
   CommandLine command = confined(python, std::move(arguments));
   // With another g++ than the one beside its Python, Inductor silently drops to scalar code.
   command.environment["PATH"] = prepend(python.parent_path(), "PATH");
-  command.environment["PYTHONPATH"] = prepend(installed_data("python"), "PYTHONPATH");
+  command.environment["PYTHONPATH"] =
+      installed_data("scripts").string() + ":" + prepend(installed_data("python"), "PYTHONPATH");
   // The caller's folder may be a PyTorch checkout, which must not shadow the installation.
   command.environment["PYTHONSAFEPATH"] = "1";
   if (std::getenv("CONFORMANCE_CLANG") == nullptr) {
@@ -80,10 +81,9 @@ CommandLine worker_command(const Target& target, const Setup& setup) {
   const BackendSpec& backend = target.backend;
   if (backend.runs_on_python()) {
     CommandLine command = python_command(python_for(backend, setup), {"-m", backend.module});
-    if (!backend.program.empty()) {
-      command.arguments.insert(command.arguments.end(),
-                               {installed_program(backend.program), backend.name});
-    }
+    if (backend.program.empty()) return in_fork(std::move(command), backend.name);
+    command.arguments.insert(command.arguments.end(),
+                             {installed_program(backend.program), backend.name});
     return command;
   }
   if (target.is_sanitized()) return sanitized(backend.program + "-sanitized", {});
@@ -92,9 +92,7 @@ CommandLine worker_command(const Target& target, const Setup& setup) {
 }
 
 CommandLine capture_command(const Setup& setup) {
-  CommandLine command = python_command(setup.python, {"-m", "conformance_scripts"});
-  command.environment["PYTHONPATH"].insert(0, installed_data("scripts").string() + ":");
-  return command;
+  return python_command(setup.python, {"-m", "conformance_scripts"});
 }
 
 CommandLine libfuzzer_command(const fs::path& corpus, std::uint64_t seed) {
@@ -111,11 +109,34 @@ CommandLine reproducer_command(const fs::path& script, const Target& target, con
   // A script never imports from the caller's folder, and a worker that it starts may be a Python
   // script that needs the modules beside it.
   command.environment.erase("PYTHONSAFEPATH");
-  command.environment["PYTHONPATH"].insert(0, installed_data("scripts").string() + ":");
   command.environment["CONFORMANCE"] = installed_program("conformance");
   command.environment["CONFORMANCE_PYTHON"] = setup.python;
   command.environment["CONFORMANCE_TIMEOUT"] = std::to_string(limits.time.count());
   command.environment["CONFORMANCE_MEMORY"] = std::to_string(limits.memory) + "B";
+  return command;
+}
+
+CommandLine in_fork(CommandLine command, const std::string& backend,
+                    const std::vector<std::string>& imports) {
+  // With one seed, the workers and the runs of scripts can share their servers.
+  const char* users_seed = std::getenv("PYTHONHASHSEED");
+  const std::string& seed =
+      command.environment.try_emplace("PYTHONHASHSEED", users_seed ? users_seed : "0")
+          .first->second;
+  // Each server is a fork of the one before.
+  const auto add_server = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"-m", "conformance_worker.warm_server"});
+    CommandLine server = python_command(command.program, std::move(arguments));
+    server.environment["PYTHONHASHSEED"] = seed;
+    server.server = command.server;
+    command.server = std::make_shared<const CommandLine>(std::move(server));
+  };
+  add_server({});
+  if (!backend.empty()) add_server({"--backend=" + backend});
+  if (std::vector<std::string> arguments = imports; !arguments.empty()) {
+    arguments.insert(arguments.begin(), "--import");
+    add_server(std::move(arguments));
+  }
   return command;
 }
 

@@ -19,6 +19,15 @@ CommandLine libfuzzer_command(const std::filesystem::path& corpus, std::uint64_t
 CommandLine reproducer_command(const std::filesystem::path& script, const Target& target,
                                const Setup& setup, const Limits& limits);
 
+/// Has a fork of a warm server (warm_servers.h) run one of the Python commands above. The server
+/// has imported PyTorch, and loaded the named back end of torch.compile if there is one.
+///
+/// It has also imported `imports`, each `MODULE` or `MODULE:ATTRIBUTE`, as in
+/// `transformers:BertModel`. Each different list costs a server of its own, so keep to one for all
+/// the candidates of a reduction. These are imported before anything of the command runs.
+CommandLine in_fork(CommandLine command, const std::string& backend = "",
+                    const std::vector<std::string>& imports = {});
+
 /// For one case on a back end.
 Limits case_limits(const Declaration& declaration, const Setup& setup);
 

@@ -1,6 +1,7 @@
 #include "campaign/workers/process.h"
 
 #include <csignal>
+#include <cstring>
 #include <fstream>
 #include <thread>
 
@@ -18,6 +19,7 @@
 #include <sys/wait.h>
 
 #include "campaign/workers/memory.h"
+#include "campaign/workers/warm_servers.h"
 #include "program/error.h"
 
 namespace conformance {
@@ -58,6 +60,16 @@ std::vector<std::string> environment_of(CommandLine command, const fs::path& cac
   return entries;
 }
 
+/// Unlike Asio's own, this pipe is not inherited by the children of other jobs.
+void connect(asio::readable_pipe& reader, asio::writable_pipe& writer) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw EnvironmentError(std::string("cannot make a pipe: ") + std::strerror(errno));
+  }
+  reader.assign(ends[0]);
+  writer.assign(ends[1]);
+}
+
 std::string tail_of(const fs::path& path, std::streamoff bytes) {
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   file.seekg(std::max<std::streamoff>(0, file.tellg() - bytes));
@@ -73,7 +85,8 @@ struct Process::State {
   asio::io_context context{1};
   asio::writable_pipe input{context};
   asio::readable_pipe output{context};
-  std::optional<bp::process> child;
+  /// Its id, or 0 once it has been reaped.
+  int child = 0;
   fs::path log_path = scratch.unique_path("log");
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> log{nullptr, std::fclose};
   std::string outgoing;
@@ -83,10 +96,40 @@ struct Process::State {
   Clock::time_point began = Clock::now();
   Clock::time_point last_group_poll = began;
 
+  void spawn(const CommandLine& command) {
+    try {
+      child = bp::process(context, command.program.string(), command.arguments,
+                          bp::process_stdio{input, output, log.get()},
+                          bp::process_environment(environment_of(command, *cache)), Confine{})
+                  .detach()
+                  .id();
+    } catch (const boost::system::system_error& error) {
+      throw EnvironmentError("cannot start " + command.program.string() + ": " +
+                             error.code().message());
+    }
+  }
+
+  /// Does nothing if the command's server fails.
+  void fork(const CommandLine& command) {
+    asio::readable_pipe its_input(context);
+    asio::writable_pipe its_output(context);
+    connect(its_input, input);
+    connect(output, its_output);
+    const std::array streams{its_input.native_handle(), its_output.native_handle(),
+                             fileno(log.get())};
+    if (auto forked = scratch.servers().fork(command, streams)) {
+      child = forked->process;
+      cache = std::move(forked->cache);
+    } else {
+      input.close();
+      output.close();
+    }
+  }
+
   /// Looks without reaping, so that the id, which is also the group's, cannot be reused yet.
   bool has_exited() const {
     siginfo_t status{};
-    waitid(P_PID, child->id(), &status, WEXITED | WNOHANG | WNOWAIT);
+    waitid(P_PID, child, &status, WEXITED | WNOHANG | WNOWAIT);
     return status.si_pid != 0;
   }
 
@@ -95,20 +138,21 @@ struct Process::State {
     if (now - began > limits.time) return Ending::Cause::TimeLimit;
     const bool whole_group = now - last_group_poll > group_poll_interval;
     if (whole_group) last_group_poll = now;
-    const auto bytes = (whole_group ? group_resident_bytes : process_resident_bytes)(child->id());
+    const auto bytes = (whole_group ? group_resident_bytes : process_resident_bytes)(child);
     if (bytes > limits.memory) return Ending::Cause::MemoryLimit;
     return std::nullopt;
   }
 
-  /// Kills what is left of the group and reaps the child.
+  /// Kills what is left of the group, and reaps the child and any orphans that have come to us.
   Ending end(std::optional<Ending::Cause> limit) {
-    kill(-child->id(), SIGKILL);
-    kill(child->id(), SIGKILL);
-    scratch.janitor().release(child->id());
-    ErrorCode ignored;
-    child->wait(ignored);
-    const int status = child->native_exit_code();
-    child.reset();
+    kill(-child, SIGKILL);
+    kill(child, SIGKILL);
+    scratch.janitor().release(child);
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    while (TEMP_FAILURE_RETRY(waitpid(-child, nullptr, 0)) > 0) {
+    }
+    child = 0;
     if (limit) return {*limit, 0, tail_of(log_path, log_bytes)};
     if (WIFSIGNALED(status))
       return {Ending::Cause::Signal, WTERMSIG(status), tail_of(log_path, log_bytes)};
@@ -122,20 +166,13 @@ Process::Process(const CommandLine& command, Scratch& scratch)
   std::signal(SIGPIPE, SIG_IGN);
   state_->log.reset(std::fopen(state_->log_path.c_str(), "ae"));
   if (!state_->log) throw EnvironmentError("cannot write " + state_->log_path.string());
-  try {
-    state_->child.emplace(state_->context, command.program.string(), command.arguments,
-                          bp::process_stdio{state_->input, state_->output, state_->log.get()},
-                          bp::process_environment(environment_of(command, *state_->cache)),
-                          Confine{});
-    scratch.janitor().watch(state_->child->id());
-  } catch (const boost::system::system_error& error) {
-    throw EnvironmentError("cannot start " + command.program.string() + ": " +
-                           error.code().message());
-  }
+  if (command.server) state_->fork(command);
+  if (state_->child == 0) state_->spawn(command);
+  scratch.janitor().watch(state_->child);
 }
 
 Process::~Process() {
-  if (state_->child) state_->end(std::nullopt);
+  if (state_->child != 0) state_->end(std::nullopt);
   std::error_code ignored;
   fs::remove(state_->log_path, ignored);
 }
@@ -178,7 +215,9 @@ Ending Process::wait(const Limits& limits, const Deadline& deadline) {
   }
 }
 
-std::int64_t Process::resident_bytes() const { return process_resident_bytes(state_->child->id()); }
+std::int64_t Process::resident_bytes() const { return process_resident_bytes(state_->child); }
+
+const Scratch::Cache& Process::cache() const { return state_->cache; }
 
 bool Process::has_stale_cache() const { return state_->cache != state_->scratch.cache(); }
 

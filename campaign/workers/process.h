@@ -23,6 +23,8 @@ struct CommandLine {
   std::vector<std::string> cache_variables = {"TMPDIR"};
   /// How much of the end of its log an `Ending` keeps.
   std::streamoff log_bytes = 8192;
+  /// A warm server, a fork of which runs the command in place of a new process.
+  std::shared_ptr<const CommandLine> server;
 };
 
 struct Limits {
@@ -42,8 +44,8 @@ struct Ending {
   std::string log;
 };
 
-/// A child process in a process group of its own, which ends with this object or with the thread
-/// that made it. A method that waits throws Interrupted when the deadline passes.
+/// A child process in a process group of its own, which ends with this object or with this
+/// program. A method that waits throws Interrupted when the deadline passes.
 class Process {
  public:
   /// Throws EnvironmentError.
@@ -59,6 +61,7 @@ class Process {
 
   /// Of the process alone, without its children.
   std::int64_t resident_bytes() const;
+  const Scratch::Cache& cache() const;
   /// Whether the scratch folder has moved on to another cache than this process has.
   bool has_stale_cache() const;
 

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "campaign/workers/warm_servers.h"
 #include "program/error.h"
 
 namespace conformance {
@@ -68,7 +69,11 @@ std::chrono::nanoseconds thread_time() {
 
 }  // namespace
 
-Scratch::Scratch(std::int64_t limit) : limit_(limit), folder_(make_folder()), janitor_(folder_) {
+Scratch::Scratch(std::int64_t limit)
+    : limit_(limit),
+      folder_(make_folder()),
+      janitor_(folder_),
+      servers_(std::make_unique<WarmServers>(*this)) {
   // The lock gets its name only once it is held, so that no other run takes the folder for dead.
   const fs::path unnamed = folder_ / "lock";
   lock_ = open(unnamed.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);

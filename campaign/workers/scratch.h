@@ -13,6 +13,8 @@ namespace conformance {
 
 inline constexpr std::int64_t default_scratch_limit = std::int64_t{2} << 30;
 
+class WarmServers;
+
 /// A run's temporary folder. It is removed however the run ends.
 class Scratch {
  public:
@@ -29,6 +31,7 @@ class Scratch {
   Cache cache();
 
   Janitor& janitor() { return janitor_; }
+  WarmServers& servers() { return *servers_; }
 
  private:
   std::int64_t limit_;
@@ -40,6 +43,8 @@ class Scratch {
   std::mutex mutex_;
   Cache cache_;
   Clock::time_point next_measurement_;
+  /// Last, because its processes need the rest until they end.
+  std::unique_ptr<WarmServers> servers_;
 };
 
 }  // namespace conformance

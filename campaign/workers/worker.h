@@ -37,6 +37,7 @@ class Worker {
   /// What its greeting asked the summary to say.
   const std::string& note() const { return note_; }
   void stop() { process_.reset(); }
+  bool is_fork() const { return command_.server != nullptr; }
   bool is_running() const { return process_ != nullptr; }
 
   std::variant<JsonNode, Death> ask(std::string request, const Limits& limits,

@@ -1,0 +1,22 @@
+"""Does once, in a warm server, what the first compile in a process does. It changes no setting."""
+
+import torch
+import torch._dynamo
+from torch._dynamo.utils import counters
+
+from conformance_worker import vector_isa
+from conformance_worker.toolchain.kernels import toolchain
+
+
+def load_compiler(name: str) -> None:
+    if name == "inductor":
+        toolchain()
+        vector_isa.picked_isa()
+    # Another back end may have to change PyTorch before anything is compiled.
+    elif name != "aot_eager":
+        return
+    # Inductor leaves this to a library, so neither toolchain runs.
+    matrix = torch.ones(3, 3, requires_grad=True)
+    torch.compile(lambda x: x @ x.detach(), backend=name)(matrix).backward(matrix.detach())
+    torch._dynamo.reset()
+    counters.clear()
