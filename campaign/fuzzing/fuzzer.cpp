@@ -13,6 +13,8 @@
 namespace conformance {
 namespace {
 
+constexpr double triage_share = 0.2;
+
 /// Names all that decides which cases there are and what it means to have run one.
 std::string stream_of(const FuzzPlan& plan, Tester& tester) {
   const GeneratorSettings& settings = tester.setup().generator;
@@ -50,7 +52,7 @@ void Fuzzer::start(Tester& tester) {
   }
   read_declarations(tester);
   stream_ = stream_of(plan_, tester);
-  for (const Finding& finding : triage_.findings()) steering_.add(finding);
+  steer_round_findings();
   if (plan_.coverage_file) coverage_.emplace(*plan_.coverage_file);
   if (!plan_.guided || uses_libfuzzer_) return;
   // Programs stay useful on another release, but line numbers do not.
@@ -58,6 +60,16 @@ void Fuzzer::start(Tester& tester) {
   const std::string release = digest_of(tester.identity(*covered));
   guide_.emplace(corpus / "torch");
   if (!coverage_) coverage_.emplace(corpus / fmt::format("lines-{}.txt", release));
+}
+
+void Fuzzer::steer_round_findings() {
+  for (const Finding& finding : triage_.findings()) steering_.add(finding);
+}
+
+bool Fuzzer::triage(Tester& tester, const Deadline& deadline) {
+  if (!triage_.work(tester, deadline)) return false;
+  steer_round_findings();
+  return true;
 }
 
 void Fuzzer::read_declarations(Tester& tester) {
@@ -92,7 +104,10 @@ void Fuzzer::run(Tester& tester) {
     // The first case has no deadline, so that even a very short run judges something.
     for (bool more = test_next_case(tester, explorer); more && !deadline_.passed();) {
       const auto began = Clock::now();
-      if (reducing <= testing && !last_reduction.passed() && triage_.work(tester, last_reduction)) {
+      // Until there is a finding, whether the run fails depends on what waits.
+      const bool is_due = reducing <= triage_share * (testing + reducing) ||
+                          (reducing <= testing && triage_.owes_finding());
+      if (is_due && !last_reduction.passed() && triage(tester, last_reduction)) {
         reducing += Clock::now() - began;
         continue;
       }

@@ -40,9 +40,6 @@ class Fuzzer {
   /// One job's part of the run.
   void run(Tester& tester);
 
-  /// Makes later cases avoid the finding.
-  void steer_round(const Finding& finding) { steering_.add(finding); }
-
   /// By back end, for those whose refusals have narrowed their cases.
   std::map<std::string, Lesson> lessons() const;
 
@@ -55,6 +52,9 @@ class Fuzzer {
   };
 
   void start(Tester& tester);
+  /// Works on one waiting failure, and returns false if there is none.
+  bool triage(Tester& tester, const Deadline& deadline);
+  void steer_round_findings();
   void read_declarations(Tester& tester);
   /// Runs the probes that are due before the target's next case.
   void probe(Tester& tester, const Target& target);

@@ -265,6 +265,7 @@ ScriptJudgement judge_script(const Invocation& script, const Target& target, con
                              Scratch& scratch, const ScriptJudging& judging) {
   Setup installed = setup;
   installed.python = python_for(target.backend, setup);
+  installed.targets = {target};
   return ScriptJudge(script, target, installed, scratch, judging).judge();
 }
 

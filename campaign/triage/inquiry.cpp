@@ -12,6 +12,7 @@
 #include "campaign/triage/format_1.h"
 #include "campaign/triage/near_variants.h"
 #include "campaign/triage/pursuit.h"
+#include "campaign/triage/recognise.h"
 #include "campaign/triage/shrink.h"
 #include "reports/reproducer.h"
 
@@ -57,11 +58,17 @@ class Investigation : private Inquiry {
         return true;
       }
       if (causes_.empty() && join_by_experiment()) return true;
+      if (is_campaign && dismiss_as_known()) return false;
       recurred_ = recurs(tester, hasty_, draft_);
       if (!recurred_) return false;
       if (!past) past = tester.past_of(draft_.program, target);
       if (reduce_structure_and_join()) return true;
       if (others_wait()) return false;
+    } else if (filing.is_known(draft_, {})) {
+      // It has become frequent, and steering needs no more than its structure.
+      if (draft_.unreduced) shrink(tester, target, draft_, Depth::Structure, {});
+      reduce_further_ = false;
+      return false;
     }
     shrink(tester, target, draft_, Depth::Detail, stumble());
     draft_.near_variants = near_variants(tester, hasty_, draft_);
@@ -89,6 +96,26 @@ class Investigation : private Inquiry {
     return finding != nullptr;
   }
 
+  /// If the draft is a known bug as it stands, gives it that bug's culprit and cause.
+  bool dismiss_as_known() {
+    Finding named = draft_;
+    filing.name(tester, named, {cause_of(named)});
+    const std::optional<std::string> label = recognise_at_once(tester, hasty_, named);
+    if (!label) return false;
+    // Any other cause would list all that the unreduced program happens to have.
+    const bool is_evident = error_signature(named.judgement) || lost_error_of(named.judgement) ||
+                            has_narrow_culprit(named);
+    const Causes causes = {is_evident ? cause_of(named)
+                                      : fmt::format("known {} {} {} {}", named.backend,
+                                                    named.options, *label, named.symptom)};
+    if (!filing.is_known(named, filing.name(tester, named, causes))) return false;
+    causes_ = causes;
+    draft_.culprit = named.culprit;
+    draft_.first_failing_layer = named.first_failing_layer;
+    draft_.ablation = named.ablation;
+    return true;
+  }
+
   bool reduce_structure_and_join() {
     const Program whole = draft_.program;
     shrink(tester, target, draft_, Depth::Structure, stumble());
@@ -106,7 +133,7 @@ class Investigation : private Inquiry {
   }
 
   Stumble stumble() {
-    if (!follows_stumbles) return {};
+    if (!is_campaign) return {};
     return [this](const Program& program, Judgement judgement) {
       const std::string source = draft_.source.substr(0, draft_.source.find(edited)) + edited;
       queue(draft_finding(tester, target, program, std::move(judgement), source), Hit::OnlyIfNew);

@@ -21,8 +21,8 @@ struct Inquiry {
   std::function<bool()> others_wait;
   /// Queues another failure, which the target's last test has shown.
   std::function<void(const Finding&, Hit)> queue;
-  /// Whether errors that only edits of the program raise are wanted too.
-  bool follows_stumbles = false;
+  /// A campaign wants the errors that only edits of the program raise, and no known bug reduced.
+  bool is_campaign = false;
 };
 
 /// Groups, reduces and confirms a taken suspect. It ends as a finding, as a hit of one, as a worker

@@ -6,6 +6,7 @@
 #include "campaign/triage/draft.h"
 #include "campaign/triage/finding_folder.h"
 #include "campaign/triage/inquiry.h"
+#include "reports/severity.h"
 
 namespace conformance {
 namespace {
@@ -57,7 +58,7 @@ bool Triage::work(Tester& tester, const Deadline& deadline) {
       .may_wait = [&] { return has_findings(); },
       .others_wait = [&] { return store_.backlog(targets) > 0; },
       .queue = [&](const Finding& draft, Hit hit) { queue(tester, target, draft, hit); },
-      .follows_stumbles = scope_ == Scope::Campaign};
+      .is_campaign = scope_ == Scope::Campaign};
   inquire(inquiry, *std::move(suspect));
   return true;
 }
@@ -75,8 +76,9 @@ std::vector<Finding> Triage::findings() const {
 }
 
 bool Triage::has_findings() const {
-  return std::ranges::any_of(findings(),
-                             [&](const Finding& finding) { return !setup_.known.label(finding); });
+  const auto is_unknown = [&](const Finding& finding) { return !setup_.known.label(finding); };
+  if (!has_findings_) has_findings_ = std::ranges::any_of(findings(), is_unknown);
+  return has_findings_;
 }
 
 Harvest Triage::harvest() {
@@ -104,8 +106,8 @@ void Triage::queue(Tester& tester, const Target& target, const Finding& draft, H
   std::optional<std::string> cause;
   if (error_signature(draft.judgement)) cause = cause_of(draft);
   const std::scoped_lock lock(mutex_);
-  const auto row =
-      store_.add_failure(identities_.at(&target - setup_.targets.data()), cause, draft, hit);
+  const auto row = store_.add_failure(identities_.at(&target - setup_.targets.data()), cause, draft,
+                                      hit, static_cast<int>(severity_of(draft)));
   if (!row) return;
   pasts_[*row] = tester.past_of(draft.program, target);
   if (pasts_.size() > max_pasts) pasts_.erase(pasts_.begin());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -62,7 +63,9 @@ class Triage {
 
   /// Whether failures wait while there is no finding to fail the run. A run must not end so, as if
   /// it had seen nothing.
-  bool owes_finding() const { return store_.backlog(identities()) > 0 && !has_findings(); }
+  bool owes_finding() const {
+    return !has_findings_ && store_.backlog(identities()) > 0 && !has_findings();
+  }
 
   /// Those in the run's scope that are not fixed, the most pressing first.
   std::vector<Finding> findings() const;
@@ -80,6 +83,7 @@ class Triage {
   Store& store_;
   Filing filing_;
   mutable std::mutex mutex_;
+  mutable std::atomic<bool> has_findings_ = false;
   Scope scope_ = Scope::Campaign;
   /// One for each of the setup's targets.
   std::vector<std::string> identities_;

@@ -106,6 +106,7 @@ class CheckCase : public Command {
         const auto [result, script_finding, parting] =
             subject.test(tester, target, {.locates = true, .narrate = narrate});
         tally_.add(backend, result, subject.name());
+        if (!result.note.empty()) progress.say(fmt::format("{}: {}", backend, result.note));
         all.push_back({backend, result.judgement, parting});
         if (script_finding) {
           harvest_.findings.push_back(*script_finding);

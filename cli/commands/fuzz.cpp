@@ -93,23 +93,21 @@ class Fuzz : public Command {
                              count > 1 ? fmt::format("shard {}/{}, ", index, count) : "",
                              counted(setup.jobs, "job"), out_));
     Chronicle chronicle(store, tally);
-    std::optional<Fuzzer> fuzzer;
     Triage triage(setup, store, [&](const Finding& finding) {
       progress.announce(finding);
       chronicle.add_finding();
-      fuzzer->steer_round(finding);
     });
-    fuzzer.emplace(plan_, store, triage, tally);
+    Fuzzer fuzzer(plan_, store, triage, tally);
     run_jobs(
         setup, std::min<std::int64_t>(setup.jobs, plan_.cases.value_or(setup.jobs)),
-        [&](Tester& tester) { fuzzer->run(tester); },
+        [&](Tester& tester) { fuzzer.run(tester); },
         [&] {
           progress.tick();
           chronicle.tick();
         });
     chronicle.record();
     write_index(store, setup.known);
-    return {tally.counts(), triage.harvest(), out_, plan_.seed, min_judged_, fuzzer->lessons()};
+    return {tally.counts(), triage.harvest(), out_, plan_.seed, min_judged_, fuzzer.lessons()};
   }
 
   SetupFlags flags_;

@@ -122,12 +122,12 @@ void Store::merge_cases(Database& source) {
        keys.executeStep();) {
     const std::string key = keys.getColumn(0);
     if (database.execute("INSERT OR IGNORE INTO adopted VALUES(?)", key) == 0) continue;
-    copy_rows(
-        source.query(
-            "SELECT key, target, cause, hits, operators, record FROM suspects WHERE key = ?", key),
-        database.query(R"(
-            INSERT OR IGNORE INTO suspects(key, target, cause, hits, operators, record)
-            VALUES(?, ?, ?, ?, ?, ?))"));
+    copy_rows(source.query("SELECT key, target, cause, hits, operators, severity, record FROM "
+                           "suspects WHERE key = ?",
+                           key),
+              database.query(R"(
+            INSERT OR IGNORE INTO suspects(key, target, cause, hits, operators, severity, record)
+            VALUES(?, ?, ?, ?, ?, ?, ?))"));
   }
 }
 

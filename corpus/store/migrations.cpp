@@ -38,6 +38,8 @@ constexpr const char* tables_of_version_2 = R"(
   CREATE TABLE results(run TEXT REFERENCES runs, backend TEXT, verdict TEXT, reason TEXT,
                        count INTEGER NOT NULL, PRIMARY KEY(run, backend, verdict, reason));
   CREATE TABLE environments(backend TEXT, environment TEXT, PRIMARY KEY(backend, environment));
+  ALTER TABLE suspects ADD COLUMN severity INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE suspects ADD COLUMN known INTEGER NOT NULL DEFAULT 0;
 )";
 
 /// A record of version 1 left the rules for its report to the back end's name, had a primitive's

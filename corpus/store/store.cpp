@@ -70,7 +70,7 @@ void Store::finish_case(const std::string& stream, std::int64_t index) {
 
 std::optional<std::int64_t> Store::add_failure(const std::string& target,
                                                const std::optional<std::string>& cause,
-                                               const Finding& draft, Hit hit) {
+                                               const Finding& draft, Hit hit, int severity) {
   Database& database = *database_;
   const int hits = hit == Hit::Always ? 1 : 0;
   const std::string record = print_record(draft);
@@ -92,9 +92,9 @@ std::optional<std::int64_t> Store::add_failure(const std::string& target,
       }
     }
     database.execute(
-        "INSERT INTO suspects(target, cause, hits, operators, record) "
-        "VALUES(?, nullif(?, ''), 1, ?, ?)",
-        target, cause.value_or(""), operators_of(draft), record);
+        "INSERT INTO suspects(target, cause, hits, operators, severity, record) "
+        "VALUES(?, nullif(?, ''), 1, ?, ?, ?)",
+        target, cause.value_or(""), operators_of(draft), severity, record);
     return database.integer("SELECT last_insert_rowid()");
   });
 }
@@ -102,12 +102,13 @@ std::optional<std::int64_t> Store::add_failure(const std::string& target,
 std::optional<Suspect> Store::take_suspect(const std::vector<std::string>& targets) {
   Database& database = *database_;
   return database.transact([&]() -> std::optional<Suspect> {
-    // Frequent failures come first. Making a finding prettier is worth an eighth of making one.
+    // Making a finding prettier is worth an eighth of making one.
     SQLite::Statement next = database.query(R"(
-        SELECT row, target, record FROM suspects
-        WHERE NOT taken AND instr(?, char(30) || target || char(30))
-        ORDER BY hits + (SELECT total(hits) / 8 FROM sightings WHERE finding = suspects.finding) DESC,
-                 operators
+        SELECT row, target, record,
+               hits + (SELECT total(hits) / 8 FROM sightings WHERE finding = suspects.finding) AS worth
+        FROM suspects
+        WHERE NOT taken AND instr(?, char(30) || target || char(30)) AND (NOT known OR worth >= 1)
+        ORDER BY known DESC, severity, worth DESC, operators
         LIMIT 1)",
                                             target_list(targets));
     if (!next.executeStep()) return std::nullopt;
@@ -122,7 +123,8 @@ std::int64_t Store::count_waiting(const std::vector<std::string>& targets, bool 
   return *database_->transact([&] {
     return database_->integer(R"(
         SELECT count(*) FROM suspects
-        WHERE NOT taken AND (finding IS NOT NULL) = ? AND instr(?, char(30) || target || char(30)))",
+        WHERE NOT taken AND NOT known AND (finding IS NOT NULL) = ?
+          AND instr(?, char(30) || target || char(30)))",
                               published ? 1 : 0, target_list(targets));
   });
 }
@@ -185,9 +187,10 @@ void Store::publish(const Suspect& suspect, const std::vector<std::string>& caus
              *database.integer("SELECT hits FROM suspects WHERE row = ?", suspect.row));
     if (reduce_further) {
       database.execute(
-          "UPDATE suspects SET finding = ?, hits = 0, taken = 0, operators = ?, record = ? "
+          "UPDATE suspects SET finding = ?, hits = 0, taken = 0, operators = ?, record = ?, known "
+          "= ? "
           "WHERE row = ?",
-          id, operators_of(suspect.draft), record, suspect.row);
+          id, operators_of(suspect.draft), record, suspect.draft.known ? 1 : 0, suspect.row);
     } else {
       database.execute("DELETE FROM suspects WHERE row = ?", suspect.row);
     }

@@ -48,18 +48,21 @@ class Store {
 
   /// Counts a failure. If its cause is already evident, it joins that cause's finding or suspect,
   /// and a waiting suspect keeps the smaller of the two programs. Returns the row of the suspect
-  /// that now has this draft, if any does.
+  /// that now has this draft, if any does. The gravest `severity` is 0.
   std::optional<std::int64_t> add_failure(const std::string& target,
                                           const std::optional<std::string>& cause,
-                                          const Finding& draft, Hit hit = Hit::Always);
+                                          const Finding& draft, Hit hit = Hit::Always,
+                                          int severity = 0);
 
-  /// The most pressing suspect of these targets that nobody is working on.
+  /// The gravest suspect of these targets that nobody is working on, and of those the most
+  /// frequent. A known bug's finding is given out only once it is frequent enough to be worth
+  /// steering round.
   std::optional<Suspect> take_suspect(const std::vector<std::string>& targets);
   /// How many suspects of these targets wait and are not yet findings.
   std::int64_t backlog(const std::vector<std::string>& targets) const;
   /// How each of those failed.
   std::vector<Judgement> waiting_failures(const std::vector<std::string>& targets) const;
-  /// How many are findings already, and wait to be reduced further.
+  /// How many are findings already, of no known bug, and wait to be reduced further.
   std::int64_t unfinished(const std::vector<std::string>& targets) const;
 
   /// Each of these ends the work on a taken suspect.

@@ -97,8 +97,10 @@ def declare(name: str, environment: dict[str, str], own: Json, options: Iterable
     return {
         "release": f"torch {environment['torch']}",
         "shares_gradient_formulas": True,
-        # This worker has shown that vector code builds, which Inductor takes long to show again.
-        "reproducer_variables": {"TORCHINDUCTOR_VEC_ISA_OK": "1"} if is_vectorized else {},
+        # A pool of compilers imports PyTorch again. And this worker has shown that vector code
+        # builds, which Inductor takes long to show.
+        "reproducer_variables": {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
+        | ({"TORCHINDUCTOR_VEC_ISA_OK": "1"} if is_vectorized else {}),
         **{key: value for key, value in own.items() if key != "parts"},
         "environment": own.get("environment", {}) | environment,
         "layers": layers,

@@ -1,7 +1,7 @@
 """Keeps what Inductor spends a quarter of a minute on at start-up from one run to the next.
 
-That is the precompiled headers of both toolchains, and the knowledge that vector code builds. The cache is a
-convenience, so a failure to use it is ignored.
+That is the precompiled headers of both toolchains, and the knowledge that vector code builds. The
+cache is a convenience, so a failure to use it is ignored.
 """
 
 import contextlib

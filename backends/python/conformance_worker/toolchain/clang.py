@@ -85,7 +85,7 @@ class Clang:
         self._make(header, *flags, "-fpch-instantiate-templates", "-xc++-header", text)
 
     def _needs(self, flags: list[str]) -> Path:
-        """An empty library that needs PyTorch's, whose symbols no kernel's link then has to read."""
+        """An empty library that needs PyTorch's, so that no kernel's link reads their symbols."""
         library = self._path_for(*flags).with_suffix(".so")
         if not library.exists():
             self._make(library, "-shared", "-xc++", os.devnull, "-Wl,--no-as-needed", *flags)
