@@ -43,7 +43,7 @@ void Progress::tick() {
   line += counts.cases == 0 ? activity_
                             : fmt::format("{} ({:.1f}/s)", counted(counts.cases, "case"),
                                           counts.cases / elapsed.count());
-  if (!counts.verdicts.empty()) {
+  if (counts.cases > 0 && !counts.verdicts.empty()) {
     line += fmt::format(": {}; {}", verdict_list(counts.verdicts), counted(found_, "new finding"));
   }
   clear();

@@ -170,6 +170,7 @@ class ScriptJudge {
       if (const auto failure = open_failure(answer)) return *failure;
     }
     if (eager_.shortfall) return *eager_.shortfall;
+    if (judged.verdict == Verdict::Pass) judged.detail = compiled.text("caveat");
     if (!compiled.find("failure")) return judged;
     return unfinished(fmt::format("{}:{}: an assertion fails in both runs", script_.path.string(),
                                   compiled.map("lines", &JsonNode::integer).back()));

@@ -51,6 +51,13 @@ class Script:
             # `inspect` looks here first, and never refreshes an entry that has no time.
             linecache.cache[self.path] = (len(text), None, text.splitlines(True), self.path)
 
+    def mentions(self, name: str) -> bool:
+        """As an attribute, or in an import."""
+        named = (
+            node for node in ast.walk(self._tree) if isinstance(node, ast.Attribute | ast.alias)
+        )
+        return any(name in vars(node).values() for node in named)
+
     def place(self, line: int | None) -> str:
         return f"{self.name}:{line}" if line else self.name
 

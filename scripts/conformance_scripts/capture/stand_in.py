@@ -14,6 +14,12 @@ class CompiledModule(torch.nn.Module):  # type: ignore[misc]
         self._orig_mod = module
         self.forward = call
 
+    def __len__(self) -> int:
+        return len(self._orig_mod)
+
+    def __bool__(self) -> bool:
+        return True
+
     def __getattr__(self, name: str) -> Any:
         module = self._modules.get("_orig_mod")
         return module if name == "_orig_mod" else getattr(module, name)

@@ -45,6 +45,7 @@ class CompiledRun(Observer):
 
     def __init__(self, script: Script, request: Json, channel: Channel) -> None:
         super().__init__(script, channel)
+        self.originals[torch, "compile"] = torch.compile
         name = request["backend"]
         self.backend = adopt(name, find_backend(name), request["options"])
         self._is_simulated = name == triton_sim.NAME
@@ -53,7 +54,7 @@ class CompiledRun(Observer):
         self._options = switches.parse_options(request["options"])
         self._kernels = _toolchain_for(request)
         self._fullgraph = False
-        self._compiled_graph = False
+        self._compiled_graph = self._gave_up = False
         self.refusal: str | None = None
 
     def run(self) -> Json:
@@ -72,7 +73,11 @@ class CompiledRun(Observer):
         if self.refusal:
             reply["unsupported"] = self.refusal
         elif not self._compiled_graph and "failure" not in reply:
-            reply["unsupported"] = "torch.compile compiled no graph and ran the script eagerly"
+            # Dynamo's attempt and its way back to eager are torch.compile's work, and can go wrong.
+            if self._gave_up:
+                reply["caveat"] = "Dynamo gave up tracing, so the back end was given no graph"
+            else:
+                reply["unsupported"] = "torch.compile compiled no graph and ran the script eagerly"
         return reply
 
     def compile(self, model: Any, keywords: dict[str, Any]) -> Any:
@@ -98,6 +103,7 @@ class CompiledRun(Observer):
 
     def end(self, step: Step, left: Values, error: Exception | None) -> None:
         self._compiled_graph |= counters["stats"]["unique_graphs"] > 0
+        self._gave_up |= any(counters["unimplemented"].values())
         if error is not None:
             self.refusal = self.refusal or declared_limitation(error, self._fullgraph)
         if self._is_simulated:

@@ -117,7 +117,7 @@ class StepComparison:
                 tensor = functools.partial(torch.tensor, dtype=dtype, device="cpu")
                 self._pairs[result] = Pair(lambda: tensor(eager), lambda: tensor(compiled))
         elif eager != compiled or type(eager) is not type(compiled):
-            if isinstance(eager, str) and any(map(str.isdigit, eager)):
+            if _has_digits(eager):
                 # A number that has been printed cannot be given a bound.
                 self._shares[result] = 0
             else:
@@ -181,8 +181,12 @@ def _is_written(place: Place, before: Any, eager: Any, compiled: Any) -> bool:
         return False
     if place.is_previous_output:
         return all(isinstance(value, Stored) and value.digest for value in values)
-    # A float that both have changed may be the time of day.
-    return before in values or not all(isinstance(value, float) for value in values)
+    # A float that both have changed may be the time of day, and a text may hold one.
+    return before in values or not all(isinstance(v, float) or _has_digits(v) for v in values)
+
+
+def _has_digits(value: Any) -> bool:
+    return isinstance(value, str) and any(map(str.isdigit, value))
 
 
 def _same(left: Any, right: Any) -> bool:

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import re
 from typing import Any
 
 import torch
@@ -11,15 +10,11 @@ from torch._guards import TracingContext, tracing
 
 from conformance_scripts.channel import Channel
 from conformance_scripts.comparison.compiled_run import EAGER_DRAWS, CompiledRun
-from conformance_scripts.comparison.parting import GraphSearch
+from conformance_scripts.comparison.node_sources import NodeSources, operation_name, source_line
+from conformance_scripts.comparison.parting import GraphSearch, Wrong
 from conformance_scripts.comparison.reach import Values
 from conformance_scripts.comparison.record import Step
 from conformance_scripts.script import Script
-
-_FRAME = re.compile(r'File "(.+)", line (\d+)')
-_TORCH_FOLDER = torch.__path__[0] + "/"
-# Dynamo's names for the module that was compiled, and for the ways to its parts.
-_NOT_MODULE_NAMES = {"L", "G", "self", "fn", "getattr", "_modules", "_orig_mod", "__self__"}
 
 
 class LocatingRun(CompiledRun):
@@ -37,17 +32,7 @@ class LocatingRun(CompiledRun):
         backend, mode, options = (keywords.pop(k, None) for k in ("backend", "mode", "options"))
         if backend == "inductor":
             backend = torch._TorchCompileInductorWrapper(mode, options, keywords.get("dynamic"))
-        compiler = torch._dynamo.lookup_backend(backend)
-
-        def intercept(graph: torch.fx.GraphModule, examples: list[Any]) -> Any:
-            context = TracingContext.get()
-
-            def compile_variant(variant: torch.fx.GraphModule) -> Any:
-                with tracing(context):
-                    return compiler(variant, examples)
-
-            return functools.partial(self._run_graph, graph, compile_variant)
-
+        intercept = functools.partial(self._intercept, torch._dynamo.lookup_backend(backend))
         return self.real_compile(model, backend=intercept, **keywords)
 
     def begin(self, step: Step, given: Values) -> None:
@@ -58,25 +43,32 @@ class LocatingRun(CompiledRun):
     def end(self, step: Step, left: Values, error: Exception | None) -> None:
         pass
 
-    def _run_graph(self, graph: torch.fx.GraphModule, compile_variant: Any, *args: Any) -> Any:
-        if self._current.index in self._suspects:
-            progress = functools.partial(self.channel.progress, self._current.title)
+    def _intercept(self, compiler: Any, graph: torch.fx.GraphModule, examples: list[Any]) -> Any:
+        context, sources = TracingContext.get(), NodeSources(graph)
+
+        def compile_variant(variant: torch.fx.GraphModule) -> Any:
+            self.channel.progress(self._current.title)
+            with tracing(context):
+                return compiler(variant, examples)
+
+        def run(*args: Any) -> Any:
             # The back end need not take graphs that no user has written.
             with contextlib.suppress(Exception):
-                if found := GraphSearch(graph, args, compile_variant, progress).first_wrong():
-                    place = self._place_of(found.node) | {"is_in_backward": found.is_in_backward}
-                    self.channel.finish({"parting": place})
-        return graph.forward(*args)
+                if self._current.index in self._suspects and (
+                    wrong := GraphSearch(graph, args, compile_variant).first_wrong()
+                ):
+                    self.channel.finish({"parting": self._describe(wrong, sources)})
+            return graph.forward(*args)
 
-    def _place_of(self, node: torch.fx.Node) -> Json:
-        frames = _FRAME.findall(node.meta.get("stack_trace") or "")
-        outside = [frame for frame in frames if not frame[0].startswith(_TORCH_FOLDER)]
-        file, line = [(self.script.path, (0, *self._current.lines)[-1]), *outside][-1]
-        *_, (path, _) = ("", None), *(node.meta.get("nn_module_stack") or {}).values()
-        names = re.findall(r"[^\[\]().,' ]+", path)
+        return run
+
+    def _describe(self, wrong: Wrong, sources: NodeSources) -> Json:
+        call = (self.script.path, (0, *self._current.lines)[-1])
+        file, line = source_line(wrong.node) or call
         return {
-            "module": ".".join(name for name in names if name not in _NOT_MODULE_NAMES),
+            "module": sources.module_name(wrong.node),
             "file": self.script.name if file == self.script.path else file,
-            "line": int(line),
-            "operation": getattr(node.target, "__name__", str(node.target)),
+            "line": line,
+            "operation": operation_name(wrong.node),
+            "is_in_backward": wrong.is_in_backward,
         }

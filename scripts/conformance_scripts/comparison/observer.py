@@ -1,19 +1,19 @@
 """Stands between a script and its compiled functions, and cuts the script's run into steps."""
 
 import abc
-import collections
 import contextlib
 import copy
 import functools
+import importlib
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch.utils._pytree import tree_flatten
-from torch.utils.weak import WeakIdKeyDictionary
 
 from conformance_scripts.channel import Channel
+from conformance_scripts.comparison.gradient_watch import GradientWatch
 from conformance_scripts.comparison.overlaps import overlaps
 from conformance_scripts.comparison.reach import STAND_IN, Place, Values, outputs_of, state_of
 from conformance_scripts.comparison.record import (
@@ -26,7 +26,6 @@ from conformance_scripts.comparison.tensors import is_transformed, unnoticed, un
 from conformance_scripts.script import Ending, Script
 
 _DIFFERENTIATORS = ("backward", "grad")
-# These call torch.compile for their own ends, as torch.cond does.
 _INTERNAL_CALLERS = ("torch._", "torch.nn.attention", "torch.export")
 
 
@@ -39,13 +38,12 @@ class Observer(abc.ABC):
         self.step_count = 0
         self.compiled_anything = False
         self.real_compile = torch.compile
-        self._real = {name: getattr(torch.autograd, name) for name in _DIFFERENTIATORS}
+        # What is put back while a step runs, by its module and its name there.
+        self.originals = {(torch.autograd, n): getattr(torch.autograd, n) for n in _DIFFERENTIATORS}
         self._step: Step | None = None
         self._raised: tuple[Exception | None, tuple[int, ...]] = (None, ())
         self._previous: Any = None
-        self._settled = WeakIdKeyDictionary()
-        self._leaves = WeakIdKeyDictionary()
-        self._visits: collections.Counter[GradientKey] = collections.Counter()
+        self._gradient_watch = GradientWatch(self.untraced)
 
     @abc.abstractmethod
     def compile(self, model: Any, keywords: dict[str, Any]) -> Callable[..., Any]:
@@ -86,25 +84,31 @@ class Observer(abc.ABC):
 
     def install(self) -> None:
         torch.compile = _in_place_of(torch.compile, self._compile)
-        for name, real in self._real.items():
+        for name in _DIFFERENTIATORS:
+            real = getattr(torch.autograd, name)
             differentiate = functools.partial(self._differentiate, real)
             setattr(torch.autograd, name, _in_place_of(real, differentiate))
         if hasattr(torch, "export"):
             export = functools.partial(self._export, torch.export.export)
             torch.export.export = _in_place_of(torch.export.export, export)
+        # Importing Dynamo takes seconds.
+        if self.script.mentions("optimize"):
+            dynamo = importlib.import_module("torch._dynamo")
+            optimize = functools.partial(_optimize, dynamo.optimize)
+            vars(dynamo)["optimize"] = _in_place_of(dynamo.optimize, optimize)
 
     def _compile(self, model: Any = None, **keywords: Any) -> Any:
-        if sys._getframe(2).f_globals.get("__name__", "").startswith(_INTERNAL_CALLERS):
+        if _is_called_by_torch():
             return self.real_compile(model, **keywords)
         if model is None:
             return functools.partial(torch.compile, **keywords)
-        if keywords.get("disable"):
+        if keywords.get("disable") or self.is_in_step:
             return model
         if isinstance(model, type):
             model.__call__ = torch.compile(model.__call__, **keywords)  # type: ignore[method-assign]
             return model
         self.compiled_anything = True
-        with self._real_autograd():
+        with self._unpatched():
             compiled = self.compile(model, keywords)
         if not isinstance(model, torch.nn.Module):
             return self._observed(model, compiled)
@@ -141,7 +145,7 @@ class Observer(abc.ABC):
             module, args, kwargs = _copy((self.exported(mod, program), args, kwargs or {}))
             # An exported program keeps the writes to a module's tensors, and no others.
             state = module.state_dict(keep_vars=True)
-        with self._real_autograd():
+        with self._unpatched():
             compiled = self.compile(module, {})
         look = functools.partial(state_of, dict(sorted(state.items())), args, kwargs, None)
         with contextlib.suppress(Exception):
@@ -152,15 +156,13 @@ class Observer(abc.ABC):
     def _differentiate(self, real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         if self._step is not None:
             return real(*args, **kwargs)
-        self._visits.clear()
-        with contextlib.ExitStack() as hooks:
-            with self._own_work():
-                # Leaves are hooked only for now, so that the script never sees that.
-                for leaf, key in list(self._leaves.items()):
-                    if leaf.requires_grad:
-                        hooks.callback(leaf.register_hook(self._hook_for(key)).remove)
+        with self._gradient_watch.listening(self._hear):
             run = functools.partial(real, *args, **kwargs)
             return self._run_step(run, lambda: _tensors(outputs_of([args, kwargs])), is_call=False)
+
+    def _hear(self, key: GradientKey, value: torch.Tensor) -> torch.Tensor | None:
+        with self._own_work():
+            return self._step and self.gradient(self._step, key, value)
 
     def _run_step(self, run: Callable[[], Any], look: Callable[[], Values], is_call: bool) -> Any:
         """`look` finds what the step is given, which for a call is also what it can write to."""
@@ -172,7 +174,7 @@ class Observer(abc.ABC):
             step.is_transformed = any(map(is_transformed, _tensors(given).values()))
             self.begin(step, given := _untransformed(given))
             if is_call:
-                self._watch_gradients(step, given)
+                step.watched = self._gradient_watch.add(step.index, _tensors(given))
         result = error = None
         try:
             with self._during(step), self.running():
@@ -187,10 +189,7 @@ class Observer(abc.ABC):
                 # No hook hears the gradients that torch.func computes.
                 left = outputs_of(result) if is_call or step.is_transformed else {}
                 left = _untransformed(left | look() if is_call else left)
-                # In eager a hook on one of these would also hear what flows inside the function.
-                for tensor in _tensors(left).values():
-                    if not tensor.is_leaf:
-                        self._settled[tensor] = True
+                self._gradient_watch.rule_out(_tensors(left))
                 step.overlaps = overlaps(_tensors(left)) if is_call else set()
                 self.end(step, left, error)
 
@@ -198,7 +197,7 @@ class Observer(abc.ABC):
     def _during(self, step: Step) -> Iterator[None]:
         outer, self._step = self._step, step
         try:
-            with self._real_autograd():
+            with self._unpatched():
                 yield
         finally:
             self._step = outer
@@ -214,36 +213,30 @@ class Observer(abc.ABC):
             self.channel.finish({"unobservable": f"{self.script.here()}: {cause}"})
 
     @contextlib.contextmanager
-    def _real_autograd(self) -> Iterator[None]:
+    def _unpatched(self) -> Iterator[None]:
         """The compiler knows these functions by their identity, and calls them too."""
-        current = {name: getattr(torch.autograd, name) for name in _DIFFERENTIATORS}
-        vars(torch.autograd).update(self._real)
+        current = {key: getattr(*key) for key in self.originals}
+        for key, original in self.originals.items():
+            setattr(*key, original)
         try:
             yield
         finally:
-            vars(torch.autograd).update(current)
+            for key, replacement in current.items():
+                setattr(*key, replacement)
 
-    def _watch_gradients(self, step: Step, given: Values) -> None:
-        for place, tensor in _tensors(given).items():
-            if tensor.requires_grad and tensor not in self._settled:
-                self._settled[tensor] = True
-                key = GradientKey(step.index, place)
-                step.watched.add(key)
-                if tensor.is_leaf:
-                    self._leaves[tensor] = key
-                else:
-                    tensor.register_hook(self._hook_for(key))
 
-    def _hook_for(self, key: GradientKey) -> Callable[[torch.Tensor | None], torch.Tensor | None]:
-        def hook(value: torch.Tensor | None) -> torch.Tensor | None:
-            # What a backward inside a call leaves behind is among that call's writes.
-            if value is None or self._step is None or self._step.is_call:
-                return None
-            self._visits[key] += 1
-            with self._own_work():
-                return self.gradient(self._step, key._replace(visit=self._visits[key] - 1), value)
+def _optimize(real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+    """torch.compile under its older name."""
+    if _is_called_by_torch():
+        return real(*args, **keywords)
+    fullgraph, dynamic = keywords.get("nopython", False), keywords.get("dynamic")
+    return torch.compile(fullgraph=fullgraph, dynamic=dynamic, disable=keywords.get("disable"))
 
-        return self.untraced(hook)
+
+def _is_called_by_torch() -> bool:
+    """PyTorch compiles for its own ends too, as torch.cond does."""
+    caller = sys._getframe(3).f_globals.get("__name__", "")
+    return bool(caller == "torch" or caller.startswith(_INTERNAL_CALLERS))
 
 
 def _in_place_of(real: Callable[..., Any], function: Callable[..., Any]) -> Callable[..., Any]:

@@ -37,10 +37,9 @@ class GraphSearch:
         graph: GraphModule,
         args: Sequence[Any],
         compile_variant: Callable[[GraphModule], Any],
-        progress: Callable[[], None],
     ) -> None:
         self._graph, self._args = graph, args
-        self._compile_variant, self._progress = compile_variant, progress
+        self._compile_variant = compile_variant
         self._nodes = [node for node in graph.graph.nodes if _can_be_given_out(node)]
         self._order = {node: index for index, node in enumerate(graph.graph.nodes)}
         self._deadline = time.monotonic() + _MAX_SECONDS
@@ -77,22 +76,24 @@ class GraphSearch:
 
     def _wrong_values(self, outputs: list[Node], with_gradients: bool) -> list[int]:
         """Positions among the outputs, which the gradients of the inputs follow."""
-        self._progress()
         compiled = self._run(self._compile_variant(self._variant(outputs)), with_gradients)
         taping = Taping()
         eager = self._run(self._variant(outputs).forward, with_gradients, taping)
         wrong, pairs = [], {}
         for index, (ours, theirs) in enumerate(zip(eager, compiled, strict=True)):
+            with taping:
+                flat = plain(ours).flatten()
+            other = plain(theirs).flatten()
             if (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
                 wrong.append(index)
-            elif is_dense(ours) and not torch.equal(ours, theirs):
-                positions = _positions(plain(ours).flatten(), plain(theirs).flatten())
+            elif not torch.equal(flat, other):
+                positions = _positions(flat, other)
                 with taping:
-                    picked = ours.detach().flatten()[positions]
+                    picked = flat[positions]
                 taping.mark(index, picked)
-                pairs[index] = Pair(picked.cpu, plain(theirs).flatten()[positions].cpu)
+                pairs[index] = Pair(picked.cpu, other[positions].cpu)
         del eager, compiled
-        for index, comparison in settle(pairs, taping.tape, self._progress).items():
+        for index, comparison in settle(pairs, taping.tape, lambda: None).items():
             if comparison.wrong().any() or comparison.drifts():
                 wrong.append(index)
         return sorted(wrong)

@@ -13,7 +13,7 @@ import torch
 
 from conformance_scripts.comparison.kernels import SINGLE, Precision, rounds
 from conformance_scripts.comparison.tape import Operation, View
-from conformance_scripts.comparison.tensors import is_inexact
+from conformance_scripts.comparison.tensors import Copy, is_inexact
 
 # In epsilons of the precision that a kernel works in. Vector libraries promise a few. The rest is
 # so that a few trials take both sides of any comparison that rounding can tip.
@@ -70,7 +70,9 @@ class Rounding:
             for operand, argument in zip(operands, operation.arguments, strict=True)
         ]
         natives = values = precision.natively(operation, moved)
-        dtypes = [item.dtype for item in (*views, *operation.arguments) if hasattr(item, "dtype")]
+        dtypes = [
+            item.dtype for item in (*views, *operation.arguments) if isinstance(item, View | Copy)
+        ]
         if any(precision.wide(dtype) != dtype for dtype in dtypes):
             values = precision.precisely(operation, moved) or natives
         unmoved = precision.precisely(operation, operands) if _normalises(operation) else None
