@@ -47,6 +47,7 @@ constexpr ConstructRow rows[] = {
     {Continue, "continue"},
     {Def, "def", some, none, one, true},
     {Construct::Call, "call", any, some, none, true},
+    {Construct::Call, "checkpoint", any, some},
     {Return, "return", none, any},
 
     {NoGrad, "no_grad", none, none, one},
@@ -128,7 +129,7 @@ std::set<std::string> constructs_in(const Function& function) {
     const Construct construct = construct_of(*statement);
     if (construct == Calculate) {
       names.emplace("scalar arithmetic");
-    } else if (construct > Set && construct != Construct::Call && construct != Return) {
+    } else if (construct > Set && statement->op != "py.call" && construct != Return) {
       names.emplace(find_construct(statement->op)->name);
     }
   }

@@ -76,6 +76,11 @@ std::string code_of(const Statement& statement, const PythonScope& scope,
     case SetItem: return fmt::format("{}[{}] = {}", operands[0], operands[1], operands[2]);
     case Append: return fmt::format("{}.append({})", operands[0], operands[1]);
     case Construct::Call:
+      if (name == "checkpoint") {
+        return scope.call(
+            "torch.utils.checkpoint.checkpoint", statement.arguments,
+            {.keywords = {{"use_reentrant", literal(false)}}, .idiom = statement.idiom});
+      }
       return scope.call(operands[0], std::span(statement.arguments).subspan(1), statement);
     case Break:
     case Continue:

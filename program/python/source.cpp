@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/flow/construct.h"
 #include "program/python/blocks.h"
 
 namespace conformance {
@@ -33,6 +34,12 @@ std::string constructor(const Program& program) {
   return definition("__init__", parameters, body, /*is_method=*/true);
 }
 
+bool has_checkpoint(const Program& program) {
+  return std::ranges::any_of(program.functions, [](const Function& function) {
+    return constructs_in(function).contains("checkpoint");
+  });
+}
+
 }  // namespace
 
 bool needs_module(const Program& program) {
@@ -49,7 +56,7 @@ std::string python_definitions(const Program& program, const Switches& options) 
     definitions.push_back(definition(function.name, function.parameters,
                                      python_body(program, function, module), in_module));
   }
-  std::string preamble;
+  std::string preamble = has_checkpoint(program) ? "import torch.utils.checkpoint\n\n\n" : "";
   for (const Lines& lines : module.preamble) preamble += text_of(lines) + "\n\n";
   return fmt::format("{}{}", preamble, fmt::join(definitions, in_module ? "\n" : "\n\n"));
 }

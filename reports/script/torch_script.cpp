@@ -8,6 +8,7 @@
 #include "program/python/source.h"
 #include "reports/reproducer.h"
 #include "reports/script/baseline.h"
+#include "reports/script/caller.h"
 #include "reports/script/data.h"
 #include "reports/script/ending.h"
 #include "reports/script/indices.h"
@@ -57,6 +58,9 @@ class TorchScript {
     Lines body = create_tensors(program_, casts() ? script_.name("cast") : "");
     append(body, steps_.start());
     append(body, bind_methods());
+    const Switches& options = finding_.options;
+    append(body,
+           prepare_calls(program_, options.contains("device") ? options.at("device") : "cpu"));
     for (std::size_t index = 0; index < last; ++index) {
       append(body, seed(index));
       append(body, steps_.perform(program_.steps[index]));

@@ -69,7 +69,8 @@ TEST(Generator, TheFrontendProfileHasEveryConstructAndIdiom) {
     }
   }
   for (const ConstructRow& row : constructs()) {
-    EXPECT_TRUE(ops.contains("py." + std::string(row.name))) << row.name;
+    // Only a captured script has checkpoints.
+    EXPECT_EQ(ops.contains("py." + std::string(row.name)), row.name != "checkpoint") << row.name;
   }
   EXPECT_EQ(idioms.size(), enum_names(Idiom{}).size());
 }

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from conformance_worker import cuda
+from conformance_worker import caller, cuda
 from conformance_worker.protocol import Json
 from conformance_worker.tensors import Allocations, Memory, as_tensor, describe
 
@@ -107,7 +107,11 @@ class _Run:
         self._owner = self._module.Model(*members) if members else self._module
 
         functions = program["functions"]
-        self._functions = {f["name"]: wrap(getattr(self._owner, f["name"])) for f in functions}
+        caller.mark_tensors(program, self._memory.tensors)
+        self._functions = {
+            f["name"]: caller.in_callers_modes(program, f, wrap(getattr(self._owner, f["name"])))
+            for f in functions
+        }
         self._output_counts = {f["name"]: len(f["returns"]) for f in functions}
 
     def perform(self, step: Json) -> list[Json]:

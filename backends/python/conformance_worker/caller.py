@@ -1,0 +1,44 @@
+"""A program's switches for what its caller does. reports/script/caller.cpp prints the same."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+
+from conformance_worker.protocol import Json
+
+MARK_DYNAMIC = "mark_dynamic"
+MARK_STATIC = "mark_static"
+MODES_AROUND_CALLS = "modes_around_calls"
+
+# `mark_dynamic` itself is an error where the program fixes the size, as a reduced one may.
+_MARKERS = {MARK_DYNAMIC: "maybe_mark_dynamic", MARK_STATIC: "mark_static"}
+
+
+def mark_tensors(program: Json, tensors: Mapping[str, torch.Tensor]) -> None:
+    for switch, axes in _switches(program).items():
+        mark, _, name = switch.partition(".")
+        if mark in _MARKERS and name in tensors and hasattr(torch._dynamo, _MARKERS[mark]):
+            for axis in range(tensors[name].dim()):
+                if str(axis) in axes.split(","):
+                    getattr(torch._dynamo, _MARKERS[mark])(tensors[name], axis)
+
+
+def in_callers_modes(program: Json, function: Json, call: Callable[..., Any]) -> Callable[..., Any]:
+    """Enters before the call, too, the modes whose blocks hold the function's whole body."""
+    body = function["body"] if _switches(program).get(MODES_AROUND_CALLS) == "true" else []
+    while len(body) == 1:
+        (statement,) = body
+        if statement["op"] == "py.inference_mode":
+            call = torch.inference_mode()(call)
+        elif statement["op"] == "py.autocast" and isinstance(statement["args"][0], dict):
+            dtype = getattr(torch, statement["args"][0]["dtype"])
+            call = torch.autocast(torch.empty(0).device.type, dtype)(call)
+        else:
+            break
+        body = statement["blocks"][0]
+    return call
+
+
+def _switches(program: Json) -> dict[str, str]:
+    return dict(program.get("options", {}).get("switches", {}))

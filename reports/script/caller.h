@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "program/program.h"
+#include "program/python/lines.h"
+
+namespace conformance::script {
+
+/// What a program's switches ask of its caller, once the tensors and the functions have their
+/// names: to mark sizes as dynamic, and to enter modes before each call.
+/// conformance_worker/caller.py does the same.
+Lines prepare_calls(const Program& program, const std::string& device);
+
+}  // namespace conformance::script
