@@ -44,6 +44,17 @@ Origin read_origin(const JsonNode& node) {
   return {node.text("result"), node.text("layer"), node.text("file"), node["line"].integer()};
 }
 
+/// Whether the script gets to its end with no recorder to slow or upset it.
+bool finishes_in_eager(const Invocation& script, const Setup& setup, Scratch& scratch) {
+  const Json request = {{"run", "eager"},
+                        {"seconds", eager_time(setup).count()},
+                        {"max_weight_bytes", weight_limit(setup)}};
+  const auto answer = ask_about_script(script, request, eager_time(setup), setup, scratch);
+  const auto* reply = std::get_if<JsonNode>(&answer);
+  return reply != nullptr && !reply->find("stop") && !reply->find("unobservable") &&
+         reply->map("excused", &JsonNode::integer).empty();
+}
+
 }  // namespace
 
 Capture capture_script(const Invocation& script, const Setup& setup, Scratch& scratch) {
@@ -51,14 +62,21 @@ Capture capture_script(const Invocation& script, const Setup& setup, Scratch& sc
       {"run", "capture"}, {"seconds", eager_time(setup).count()}, {"catalogue", spellings()}};
   const auto answer = ask_about_script(script, request, eager_time(setup), setup, scratch);
   if (const auto* ending = std::get_if<Ending>(&answer)) {
-    throw UserError(fmt::format("{} ended while it ran eagerly: {}\n{}", script.path.string(),
+    throw UserError(fmt::format("{} ended while it was captured: {}\n{}", script.path.string(),
                                 failure_of(*ending).message, ending->log));
   }
   const auto& reply = std::get<JsonNode>(answer);
-  Capture capture{.refusal = reply.text("refusal"), .notes = reply.map("notes", &JsonNode::string)};
-  if (const auto stop = reply.find("stop")) capture.shortfall = unfinished(stop->string());
+  Capture capture{.refusal = reply.text("refusal"),
+                  .notes = reply.map("notes", &JsonNode::string),
+                  .departs = reply.flag("departs")};
   if (const auto cut = reply.find("cut")) {
     capture.shortfall = inconclusive("a program cannot hold the whole script", cut->string());
+  }
+  if (const auto stop = reply.find("stop")) {
+    if (finishes_in_eager(script, setup, scratch)) {
+      return {.refusal = stop->string() + ", but only under the recorder", .notes = capture.notes};
+    }
+    capture.shortfall = unfinished(stop->string());
   }
   try {
     if (const auto program = reply.find("program")) {

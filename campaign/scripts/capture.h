@@ -20,6 +20,8 @@ struct Capture {
   std::vector<std::string> notes;
   /// If the program is not the whole script: the verdict that takes the place of its pass.
   std::optional<Judgement> shortfall;
+  /// Whether it has code that the script does not give the compiler, and so may fail by itself.
+  bool departs = false;
   /// Where the user's model made each operator that has a result. No two statements of the program
   /// have a result of the same name, even in different functions.
   std::vector<Origin> origins;

@@ -57,7 +57,8 @@ Subject::Result Subject::test(Tester& tester, const Target& target,
       judge_script(invocation_, target, setup_, tester.scratch(), judging);
   tell(script.notes);
   if (judging.narrate) judging.narrate("as a program");
-  if (script.elements <= small_script && has_program()) {
+  if (script.elements <= small_script && has_program() &&
+      (!capture().departs || is_failure(script.judgement.verdict))) {
     const TestResult test = tester.test(program(), target);
     if (is_failure(test.judgement.verdict)) return {.test = test, .parting = script.parting};
     if (tester.objection_to(program(), target)) return {test};

@@ -101,7 +101,7 @@ def test_what_happens_between_calls_becomes_steps(cli):
         "call",
     ]
     first, second, third = (step for step in program["steps"] if "call" in step)
-    assert (first["call"], first["args"][2:], second["args"][2:]) == (second["call"], [3], [6])
+    assert (first["call"], operators(program)[0][1:3]) == (second["call"], ["py.size", "reshape"])
     assert third["raises"]
     a, b = program["tensors"][:2]
     assert (a["storage"], b["strides"], b["offset"], b["conj"]) == (b["storage"], [2], 1, True)
@@ -129,7 +129,7 @@ def test_a_training_loop_keeps_whole_layers_and_their_hidden_writes(cli):
     )
     first = operators(program)[0]
     assert first[:6] == ["clone", "relu_", "linear", "add_", "aten.batch_norm", "einsum"]
-    assert "to" in first
+    assert first[6:] == ["py.autocast"]
 
 
 def test_a_cotangent_is_only_what_comes_from_outside(cli):

@@ -1,10 +1,7 @@
-"""What one traced call looks like, and how calls that look alike become one function."""
+"""What one traced call looks like, and how the program format writes it."""
 
-import builtins
-import keyword
 import math
-import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,13 +23,57 @@ class Variable:
     names: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Modes:
+    autocast: torch.dtype | None = None
+    inference: bool = False
+    # None while it is as the caller has it.
+    grad: bool | None = None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The innermost module that was running, and the innermost line outside PyTorch."""
+
+    layer: str = ""
+    file: str = ""
+    line: int = 0
+
+
 @dataclass
 class Statement:
     op: str
-    args: list[Any]
-    kwargs: dict[str, Any]
-    spelling: str
+    args: list[Any] = field(default_factory=list)
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    spelling: str = "function"
     results: list[str] = field(default_factory=list)
+    blocks: list[list["Statement"]] = field(default_factory=list)
+    modes: Modes = Modes()
+    # Which of the call's checkpoints it is in, counting from 1.
+    checkpoint: int = 0
+    origin: Origin = Origin()
+    # What it gave, if it is arithmetic on Python's numbers or reads a size.
+    number: Number | None = None
+
+    @property
+    def writes(self) -> bool:
+        return self.op.endswith("_") or "_." in self.op or "out" in self.kwargs
+
+    def reads(self) -> list[str]:
+        return names_in([self.args, self.kwargs])
+
+    def change_leaves(self, change: Callable[[Any], Any]) -> None:
+        self.args, self.kwargs = map_leaves([self.args, self.kwargs], change)
+
+    def json(self) -> Json:
+        return {
+            "results": self.results,
+            "op": self.op,
+            "args": map_leaves(self.args, encode),
+            "kwargs": map_leaves(self.kwargs, encode),
+            "spelling": self.spelling,
+            "blocks": [[statement.json() for statement in block] for block in self.blocks],
+        }
 
 
 @dataclass
@@ -41,36 +82,47 @@ class Trace:
     arguments: dict[str, str | Number] = field(default_factory=dict)
     body: list[Statement] = field(default_factory=list)
     returns: list[Variable] = field(default_factory=list)
-
-    def map_leaves(self, change: Callable[[Any], Any]) -> tuple[list[Json], list[Any]]:
-        """The body and the returns, with `change` applied to each argument that is no list."""
-        body = [
-            {
-                "results": statement.results,
-                "op": statement.op,
-                "args": map_leaves(statement.args, change),
-                "kwargs": map_leaves(statement.kwargs, change),
-                "spelling": statement.spelling,
-            }
-            for statement in self.body
-        ]
-        return body, map_leaves(self.returns, change)
-
-    def work_on_copy(self, parameter: str, copy: str) -> None:
-        def rename(leaf: Any) -> Any:
-            return Variable((copy,)) if parameter in getattr(leaf, "names", ()) else leaf
-
-        for statement in self.body:
-            statement.args, statement.kwargs = map_leaves(
-                [statement.args, statement.kwargs], rename
-            )
-        self.returns = map_leaves(self.returns, rename)
-        self.body.insert(0, Statement("clone", [Variable((parameter,))], {}, "method", [copy]))
+    # Those of the caller.
+    modes: Modes = Modes()
 
     def leaves(self) -> list[Any]:
-        found: list[Any] = []
-        self.map_leaves(found.append)
-        return found
+        return leaves_of([[[item.args, item.kwargs] for item in self.body], self.returns])
+
+    def change_leaves(self, change: Callable[[Any], Any]) -> None:
+        """In the order of `leaves`."""
+        for statement in statements_in(self.body):
+            statement.change_leaves(change)
+        self.returns = map_leaves(self.returns, change)
+
+    def work_on_copy(self, parameter: str, copy: str) -> None:
+        self.change_leaves(renaming({parameter: copy}))
+        clone = Statement("clone", [Variable((parameter,))], {}, "method", [copy], modes=self.modes)
+        self.body.insert(0, clone)
+
+    def drop_unused_numbers(self) -> None:
+        read = set(names_in(self.returns))
+        kept = []
+        for statement in reversed(self.body):
+            if statement.number is None or statement.results[0] in read:
+                kept.append(statement)
+                read.update(statement.reads())
+        self.body = kept[::-1]
+
+
+def statements_in(block: list[Statement]) -> Iterator[Statement]:
+    """Those of the blocks within it too, in the order of the text."""
+    for statement in block:
+        yield statement
+        for inner in statement.blocks:
+            yield from statements_in(inner)
+
+
+def renaming(new_names: Mapping[str, str]) -> Callable[[Any], Any]:
+    def rename(leaf: Any) -> Any:
+        renamed = [new_names[name] for name in names_in(leaf) if name in new_names]
+        return Variable((renamed[0],)) if renamed else leaf
+
+    return rename
 
 
 def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
@@ -91,42 +143,14 @@ def tensors_in(value: Any) -> list[torch.Tensor]:
     return [leaf for leaf in leaves_of(value) if isinstance(leaf, torch.Tensor)]
 
 
-class Names:
-    """Hands out identifiers. State is seen from outside functions and from inside them."""
-
-    def __init__(self) -> None:
-        reserved = {*keyword.kwlist, *dir(builtins), *dir(torch.nn.Module), "torch", "self"}
-        self._outside = set(reserved)
-        self._inside = set(reserved)
-        self._locals: dict[Hashable, str] = {}
-
-    def outer(self, stem: str) -> str:
-        return _fresh(stem, self._outside)
-
-    def state(self, stem: str) -> str:
-        return _fresh(stem, self._outside, self._inside)
-
-    def local(self, stem: str, key: Hashable = None) -> str:
-        """The same name each time, so that two traces of one function agree."""
-        if (stem, key) not in self._locals:
-            self._locals[stem, key] = _fresh(stem, self._inside)
-        return self._locals[stem, key]
-
-
-def _fresh(stem: str, *scopes: set[str]) -> str:
-    stem = re.sub(r"\W+", "_", stem, flags=re.ASCII).strip("_")
-    stem = stem if stem[:1].isalpha() else f"x{stem}"
-    name, count = stem, 1
-    while any(name in scope for scope in scopes):
-        count += 1
-        name = f"{stem}_{count}"
-    for scope in scopes:
-        scope.add(name)
-    return name
+def names_in(value: Any) -> list[str]:
+    return [name for leaf in leaves_of(value) if isinstance(leaf, Variable) for name in leaf.names]
 
 
 def encode(value: Any) -> Any:
-    """A constant as the program format writes it."""
+    """An argument as the program format writes it."""
+    if isinstance(value, Variable):
+        return value.names[0]
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int) and -(2**63) <= value < 2**63:
@@ -147,59 +171,3 @@ def encode(value: Any) -> Any:
 def _encode_float(value: float) -> float | str:
     text = repr(float(value))
     return float(value) if math.isfinite(value) and text != "-0.0" else text
-
-
-class Function:
-    """Traces that differ only in numbers. A number that differs becomes a parameter."""
-
-    def __init__(self, name: str, first: Trace) -> None:
-        self.name = name
-        self._traces = [first]
-        self._outline = _outline(first)
-
-    def adopt(self, trace: Trace) -> bool:
-        if _outline(trace) != self._outline:
-            return False
-        columns = _columns([*self._traces, trace])
-        if not all(_common_names(c) for c in columns if isinstance(c[0], Variable)):
-            return False
-        self._traces.append(trace)
-        return True
-
-    def finish(self, names: Names) -> Json:
-        """Also gives each trace the arguments of the new parameters."""
-        columns = _columns(self._traces)
-        varying: dict[str, str] = {}
-
-        def unify(_leaf: Any) -> Any:
-            column = next(columns)
-            if isinstance(column[0], Variable):
-                return _common_names(column)[0]
-            if len(set(map(repr, column))) == 1:
-                return encode(column[0])
-            name = varying.setdefault(repr(column), names.local("number", len(varying)))
-            for trace, value in zip(self._traces, column, strict=True):
-                trace.arguments[name] = value
-            return name
-
-        body, returns = self._traces[0].map_leaves(unify)
-        parameters = list(self._traces[0].arguments)
-        return {"name": self.name, "parameters": parameters, "body": body, "returns": returns}
-
-
-def _outline(trace: Trace) -> object:
-    def kind(leaf: Any) -> Any:
-        return (
-            Variable if isinstance(leaf, Variable) else Number if isinstance(leaf, Number) else leaf
-        )
-
-    tensors = [(name, isinstance(value, str)) for name, value in trace.arguments.items()]
-    return tensors, trace.map_leaves(kind)
-
-
-def _columns(traces: list[Trace]) -> Iterator[tuple[Any, ...]]:
-    return zip(*(trace.leaves() for trace in traces), strict=True)
-
-
-def _common_names(column: tuple[Variable, ...]) -> list[str]:
-    return [name for name in column[0].names if all(name in other.names for other in column)]

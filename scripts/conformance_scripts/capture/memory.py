@@ -1,13 +1,16 @@
 """The script's tensors as a program's storages and views, and the writes to them between steps."""
 
 import ctypes
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import torch
 from conformance_worker.protocol import Json
 from conformance_worker.tensors import DTYPE_NAMES, contiguous_strides, size_of
 
-from conformance_scripts.capture.code import Names, UncapturableError
+from conformance_scripts.capture.code import UncapturableError
+from conformance_scripts.capture.names import Names
 
 # In hexadecimal this is half of what a case file may hold.
 MAX_MEBIBYTES = 64
@@ -35,12 +38,23 @@ class _Storage:
 
 class Memory:
     def __init__(self, names: Names) -> None:
-        self.storages: list[Json] = []
+        self._storages: list[tuple[str, torch.dtype, bytes]] = []
         self.tensors: list[Json] = []
         # In bytes, of all the storages.
         self.size = 0
         self._names = names
         self._known: dict[int, _Storage] = {}
+
+    def storages(self) -> list[Json]:
+        return [
+            {"name": name, "dtype": DTYPE_NAMES[dtype], "bytes": contents.hex()}
+            for name, dtype, contents in self._storages
+        ]
+
+    def expect_room(self, tensors: Iterable[torch.Tensor]) -> None:
+        dense = (tensor for tensor in tensors if _is_dense(tensor))
+        sizes = {(real := tensor.untyped_storage())._cdata: real.nbytes() for tensor in dense}
+        _expect_within_limit(self.size + sum(sizes[key] for key in sizes.keys() - self._known))
 
     def name_of(self, tensor: torch.Tensor, stem: str) -> str:
         """The program's tensor for this one, which is copied when it is first seen."""
@@ -90,11 +104,9 @@ class Memory:
 
     def _store(self, name: str, storage: _Storage) -> bytes:
         self.size += storage.real.nbytes()
-        if self.size > MAX_MEBIBYTES << 20:
-            raise UncapturableError(f"the tensors exceed the limit of {MAX_MEBIBYTES} MiB in all")
+        _expect_within_limit(self.size)
         contents = storage.read()
-        dtype = DTYPE_NAMES[storage.dtype]
-        self.storages.append({"name": name, "dtype": dtype, "bytes": contents.hex()})
+        self._storages.append((name, storage.dtype, contents))
         return contents
 
     def _whole(self, storage: _Storage) -> Json:
@@ -113,10 +125,23 @@ class Memory:
         return self.tensors[-1]
 
 
+def _expect_within_limit(size: int) -> None:
+    if size > MAX_MEBIBYTES << 20:
+        raise UncapturableError(
+            f"the tensors exceed the limit of {MAX_MEBIBYTES} MiB in all, "
+            f"with {math.ceil(size / 2**20)} MiB"
+        )
+
+
+def _is_dense(tensor: torch.Tensor) -> bool:
+    is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter)
+    return is_plain and tensor.layout == torch.strided and not (tensor.is_nested or tensor.is_meta)
+
+
 def _layout(tensor: torch.Tensor) -> Json:
     if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
         raise UncapturableError(f"a program cannot hold a {type(tensor).__name__}")
-    if tensor.layout != torch.strided or tensor.is_nested or tensor.is_meta:
+    if not _is_dense(tensor):
         raise UncapturableError("a program holds only dense tensors that have data")
     if tensor.dtype not in DTYPE_NAMES:
         raise UncapturableError(f"a program cannot hold a tensor of {tensor.dtype}")

@@ -1,28 +1,31 @@
 """Runs the script with torch.compile and autograd's entry points replaced."""
 
 import functools
+import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from conformance_worker.protocol import Json
 
-from conformance_scripts.capture.code import UncapturableError
+from conformance_scripts.capture.limits import Guard, Stop
 from conformance_scripts.capture.recorder import Compiled, Recorder
 from conformance_scripts.capture.stand_in import CompiledModule
 from conformance_scripts.script import Ending, Script
 
-T = TypeVar("T")
+# These call torch.compile themselves, even in eager.
+_COMPILING_MODULES = ("torch._higher_order_ops.", "torch.nn.attention.")
 
 
 class Session:
     def __init__(self, script: Script, catalogue: Json) -> None:
         self._script = script
-        self._recorder = Recorder(catalogue, self._note, self._refuse)
-        self._refusal: str | None = None
+        self._guard = Guard(script)
+        self._recorder = Recorder(catalogue, self._guard)
+        self._real_compile = torch.compile
         self._compiled_anything = False
-        self._busy = False
-        self._cut: str | None = None
+        self._is_in_call = False
+        self._backward_depth = 0
 
     def run(self) -> Ending | None:
         torch.compile = self._compile
@@ -32,40 +35,31 @@ class Session:
 
     def reply(self, ending: Ending | None) -> Json:
         script = self._script
-        if not self._recorder.calls and self._refusal is None:
+        reply: Json = {"notes": script.notes}
+        if ending is not None and self._is_in_call and not self._recorder.calls:
+            self._guard.refusal = self._guard.refusal or f"{script.describe(ending)}, as recorded"
+        if not self._recorder.calls and self._guard.refusal is None:
             if ending is not None:
                 return {"error": f"{script.describe(ending)}, before any compiled function ran"}
             if self._compiled_anything:
                 return {"error": f"{script.name} never calls what torch.compile returns"}
             return {"error": f"{script.name} never calls torch.compile"}
-        reply: Json = {"notes": script.notes}
-        if self._cut is not None:
-            reply["cut"] = self._cut
-        elif ending is not None:
+        reply["departs"] = self._guard.departs
+        if self._guard.shortfall is not None:
+            reply["cut"] = self._guard.shortfall
+        if ending is not None and not isinstance(ending.error, Stop):
             reply["stop"] = script.describe(ending)
-        if self._refusal is not None:
-            return reply | {"refusal": self._refusal}
-        return reply | {"program": self._recorder.program()}
-
-    def _note(self, text: str) -> None:
-        note = f"{self._script.here()}: {text}"
-        if note not in self._script.notes:
-            self._script.notes.append(note)
-
-    def _refuse(self, cause: str) -> None:
-        self._refusal = self._refusal or f"{self._script.here()}: {cause}"
-
-    def _record(self, action: Callable[[], T]) -> T | None:
-        """After a refusal the script runs on unrecorded, to show whether eager gets to its end."""
         try:
-            return None if self._refusal else action()
-        except UncapturableError as error:
-            self._refuse(str(error))
-            return None
+            with self._guard.own_work():
+                return reply | self._recorder.finish()
+        except Stop:
+            return {"notes": script.notes, "refusal": self._guard.refusal}
 
     def _compile(self, model: Any = None, **keywords: Any) -> Any:
         if model is None:
             return functools.partial(self._compile, **keywords)
+        if sys._getframe(1).f_globals.get("__name__", "").startswith(_COMPILING_MODULES):
+            return model if self._is_in_call else self._real_compile(model, **keywords)
         if keywords.get("disable"):
             return model
         self._compiled_anything = True
@@ -82,43 +76,50 @@ class Session:
         return functools.wraps(model)(call)
 
     def _call(self, compiled: Compiled, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        if self._busy:
+        if self._backward_depth:
+            self._guard.note("the program goes without a call that a backward pass makes")
+        if self._is_in_call or self._backward_depth:
             return compiled.function(*args, **kwargs)
-        recorder = self._recorder
+        guard, recorder = self._guard, self._recorder
         if recorder.is_full():
-            self._cut = f"{self._script.here()}: it has the first {len(recorder.calls)} calls"
-            raise SystemExit
-        tracer = self._record(lambda: recorder.begin_call(compiled, args, kwargs))
-        if tracer is None:
-            return compiled.function(*args, **kwargs)
-        self._busy = True
+            guard.fall_short(f"it has the first {len(recorder.calls)} calls")
+            raise Stop
+        with guard.own_work():
+            tracer = recorder.begin_call(compiled, args, kwargs, sys._getframe())
+        self._is_in_call = True
         try:
-            with tracer:
-                result = compiled.function(*args, **kwargs)
+            result = tracer.run(compiled.function, args, kwargs)
         except Exception as error:
-            if not tracer.raised:
-                self._refusal = self._refusal or self._script.describe(self._script.ending(error))
-            self._record(lambda: recorder.end_call(compiled, tracer, None, raised=True))
+            if not tracer.writer.raised:
+                ending = self._script.ending(error)
+                place = self._script.place(ending.lines[-1]) if ending.lines else None
+                guard.refuse(f"a program cannot hold an error of Python's: {ending.cause}", place)
+            with guard.own_work():
+                recorder.end_call(compiled, tracer.writer, None, None, raised=True)
             raise
         finally:
-            self._busy = False
-        hooked = self._record(lambda: recorder.end_call(compiled, tracer, result, raised=False))
-        return result if hooked is None else hooked
+            self._is_in_call = False
+        with guard.own_work():
+            return recorder.end_call(compiled, tracer.writer, result, [args, kwargs], raised=False)
 
     def _differentiating(self, differentiate: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(differentiate)
         def wrapper(*args: Any, **kwargs: Any) -> Any:
-            if self._busy:
-                self._refuse("a program's function cannot run a backward pass")
+            if self._is_in_call:
+                self._guard.refuse("a program's function cannot run a backward pass")
             if kwargs.get("create_graph"):
-                self._note("a gradient of a gradient is not captured")
-            self._record(self._recorder.begin_backward)
+                self._guard.note("a gradient of a gradient is not captured")
+            with self._guard.own_work():
+                self._recorder.begin_backward()
             raised = True
+            self._backward_depth += 1
             try:
                 result = differentiate(*args, **kwargs)
                 raised = False
                 return result
             finally:
-                self._record(lambda: self._recorder.end_backward(raised))
+                self._backward_depth -= 1
+                with self._guard.own_work():
+                    self._recorder.end_backward(raised)
 
         return wrapper

@@ -14,7 +14,8 @@ from typing import Any
 import torch
 from conformance_worker.protocol import Json
 
-from conformance_scripts.capture.code import Statement, leaves_of, map_leaves, tensors_in
+from conformance_scripts.capture.code import Number, Statement, leaves_of, map_leaves, tensors_in
+from conformance_scripts.capture.trial import try_out
 
 _OPERATORS = {
     "and": "bitwise_and",
@@ -37,6 +38,7 @@ _CASTS = {
 }
 _PLACEMENT = {"device", "layout", "pin_memory", "non_blocking"}
 _SYNONYMS = {"axis": "dim", "keepdims": "keepdim"}
+_ARGUMENTS = (torch.Tensor, Number, str, torch.dtype, torch.memory_format, type(None))
 _END_OF_AXIS = 2**63 - 1
 
 
@@ -71,21 +73,22 @@ class Speller:
 
     def spell(self, call: Call) -> Statement | None:
         """None if the call is a query, or if no one statement does what it does."""
-        plain = call.is_operator and not torch.is_autocast_cpu_enabled()
-        if plain and (statement := _operator_statement(call)):
+        if call.is_operator and (statement := _operator_statement(call)):
             return statement
         if not (self._row(call.name) or _aten(call.name) or call.name in _CASTS):
             return None
-        expected = _try(call.function, call.args, call.kwargs)
+        expected = try_out(call.function, call.args, call.kwargs)
         if not (expected.error or tensors_in(expected.result) or call.name.endswith(("_", "item"))):
             return None
         for statement in self._candidates(call, expected.result):
+            # On its way to ATen, PyTorch converts any other, such as `int` for a dtype.
+            if not all(
+                isinstance(a, _ARGUMENTS) for a in leaves_of([statement.args, statement.kwargs])
+            ):
+                continue
             ways = self._ways_to_run(statement)
-            with torch.autocast("cpu", enabled=False):
-                if all(
-                    _try(way, statement.args, statement.kwargs).equals(expected) for way in ways
-                ):
-                    return statement
+            if all(try_out(way, statement.args, statement.kwargs).equals(expected) for way in ways):
+                return _with_default_dtype(statement, expected.result)
         return None
 
     def _row(self, name: str) -> Json | None:
@@ -93,6 +96,8 @@ class Speller:
 
     def _candidates(self, call: Call, result: Any) -> Iterator[Statement]:
         name, args, kwargs = call.name, _packed(call), _given_keywords(call)
+        if name == "to" and isinstance(result, torch.Tensor):
+            args = _without_device(args, kwargs, result.dtype)
         if row := self._row(name):
             op = row["name"] + name[len(row["name"]) :]
             if row["symbol"] == "[]" and call.is_aten:
@@ -127,6 +132,22 @@ def plain_statement(call: Call) -> Statement:
     """For one overload of an ATen operator."""
     args = map_leaves(call.args, lambda leaf: "cpu" if isinstance(leaf, torch.device) else leaf)
     return Statement(f"aten.{call.function.__name__}", args, _given_keywords(call), "aten")
+
+
+def _without_device(args: list[Any], kwargs: dict[str, Any], dtype: torch.dtype) -> list[Any]:
+    """The arguments of `to`. A program is on one device, which its back end chooses."""
+    if len(args) > 1 and not isinstance(args[1], torch.device | str | int | None):
+        return args
+    return [args[0], *([] if kwargs.get("dtype") else [dtype]), *args[3:]]
+
+
+def _with_default_dtype(statement: Statement, result: Any) -> Statement:
+    """A program's default dtype is float32, whatever the script's is."""
+    default = torch.get_default_dtype()
+    is_factory = not tensors_in([statement.args, statement.kwargs])
+    if is_factory and default != torch.float32 and getattr(result, "dtype", None) == default:
+        statement.kwargs["dtype"] = default
+    return statement
 
 
 def _aten(name: str) -> Any:
@@ -187,53 +208,3 @@ def _given_keywords(call: Call) -> dict[str, Any]:
         for name, value in call.kwargs.items()
         if name not in _PLACEMENT and not (name in defaults and value is defaults[name])
     }
-
-
-@dataclass
-class _Trial:
-    result: Any = None
-    # The operands that were written to.
-    written: Any = None
-    error: str | None = None
-
-    def equals(self, other: "_Trial") -> bool:
-        ours, theirs = (leaves_of([trial.result, trial.written]) for trial in (self, other))
-        return (
-            self.error == other.error and len(ours) == len(theirs) and all(map(_same, ours, theirs))
-        )
-
-
-def _try(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> _Trial:
-    """Runs on copies, and leaves the random generator as it was."""
-    state = torch.get_rng_state()
-    try:
-        with torch.inference_mode(False), torch.no_grad():
-            args, kwargs = map_leaves([args, kwargs], _copy)
-            operands = tensors_in([args, kwargs])
-            versions = [operand._version for operand in operands]
-            result = function(*args, **kwargs)
-        pairs = zip(operands, versions, strict=True)
-        return _Trial(
-            result, [operand for operand, version in pairs if operand._version != version]
-        )
-    except Exception as error:
-        return _Trial(error=str(error).partition("\n")[0] or type(error).__name__)
-    finally:
-        torch.set_rng_state(state)
-
-
-def _copy(leaf: Any) -> Any:
-    if not isinstance(leaf, torch.Tensor):
-        return leaf
-    copy = torch.empty(0, dtype=leaf.dtype, device=leaf.device)
-    copy.set_(leaf.untyped_storage().clone(), leaf.storage_offset(), leaf.shape, leaf.stride())
-    copy = copy.conj() if leaf.is_conj() else copy
-    return torch._neg_view(copy) if leaf.is_neg() else copy
-
-
-def _same(left: Any, right: Any) -> bool:
-    if not (isinstance(left, torch.Tensor) and isinstance(right, torch.Tensor)):
-        return repr(left) == repr(right)
-    if (left.dtype, left.shape, left.layout) != (right.dtype, right.shape, torch.strided):
-        return False
-    return bool(((left == right) | (left.isnan() & right.isnan())).all())
