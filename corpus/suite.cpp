@@ -45,8 +45,10 @@ void add_suite_file(const fs::path& path, std::vector<SuiteCase>& cases) {
   try {
     for (const CaseText& text : expand_suite_file(contents)) {
       place = fmt::format("{}:{}: case '{}'", path.string(), text.line, text.name);
-      cases.push_back(
-          {text.name, text.op, text.dtype, read_notation(text.code, seed_of(text.name))});
+      const bool is_script = !text.script.empty();
+      cases.push_back({text.name, text.op, text.dtype,
+                       is_script ? Program{} : read_notation(text.code, seed_of(text.name)),
+                       text.script, text.target});
       expect_confined(cases.back().program);
     }
   } catch (const UserError& error) {
@@ -101,6 +103,11 @@ std::vector<SuiteCase> load_suite(const std::string& name_or_path,
   if (cases.empty()) throw UserError(fmt::format("{}: the suite has no cases", path.string()));
   std::set<std::string_view> names;
   for (const SuiteCase& test : cases) {
+    if (!test.script.empty() && !shipped.contains(name)) {
+      throw UserError(fmt::format(
+          "{}: case '{}' is a script, which a suite file must not run; `check` runs scripts",
+          path.string(), test.name));
+    }
     if (!names.insert(test.name).second) {
       throw UserError(fmt::format("{}: two cases are called '{}'", path.string(), test.name));
     }

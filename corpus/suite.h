@@ -16,6 +16,9 @@ struct SuiteCase {
   DType dtype = DType::Float32;
   /// Its cotangents may be placeholders, which `fit_cotangents` gives the right shapes and dtypes.
   Program program;
+  /// Python that stands in the program's place, and the target of `./dev target` that it needs.
+  std::string script;
+  std::string target;
 };
 
 /// The cases of a shipped suite, of a suite file, or of a folder of case files. Throws UserError,

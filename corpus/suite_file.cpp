@@ -79,7 +79,7 @@ std::vector<CaseText> expand(const toml::table& entry, const toml::table& defaul
   }
   std::vector<CaseText> cases;
   for (Values& row : rows) {
-    for (const char* required : {"op", "dtype", "code"}) {
+    for (const char* required : {"op", "dtype", row.contains("script") ? "script" : "code"}) {
       if (!row.contains(required)) fail(entry, fmt::format("the case lacks '{}'", required));
     }
     const DType dtype = dtype_at(entry, row["dtype"]);
@@ -88,7 +88,7 @@ std::vector<CaseText> expand(const toml::table& entry, const toml::table& defaul
     row.emplace("real", name_of(real_dtype(dtype)));
     row.emplace("complex", name_of(complex_dtype(dtype)));
     const auto text = [&](const char* key) { return substitute(row[key], row, entry); };
-    cases.push_back({text("name"), text("op"), dtype, text("code"),
+    cases.push_back({text("name"), text("op"), dtype, text("code"), text("script"), text("target"),
                      static_cast<int>(entry.source().begin.line)});
   }
   return cases;

@@ -13,7 +13,11 @@ struct CaseText {
   std::string name;
   std::string op;
   DType dtype = DType::Float32;
+  /// It has one of the two: a program in the suites' notation, or Python.
   std::string code;
+  std::string script;
+  /// What `./dev target` must have installed for the script.
+  std::string target;
   /// Where its `[[case]]` starts.
   int line = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "campaign/suites/script_case.h"
 #include "campaign/triage/cause.h"
 #include "campaign/triage/draft.h"
 #include "program/edits.h"
@@ -14,7 +15,11 @@ SuiteRun::SuiteRun(const std::vector<SuiteCase>& cases, const ExpectedFailures& 
 
 void SuiteRun::run(Tester& tester) {
   if (triage_) triage_->join(tester, Scope::OwnFailures);
-  for (std::size_t next = 0; (next = claimed_++) < cases_.size();) run_case(tester, cases_[next]);
+  for (std::size_t next = 0; (next = claimed_++) < cases_.size();) {
+    const SuiteCase& test = cases_[next];
+    test.script.empty() ? run_program(tester, test) : run_script(tester, test);
+    tally_.add_case();
+  }
   if (triage_) triage_->finish(tester);
 }
 
@@ -32,7 +37,7 @@ std::vector<Finding> SuiteRun::unreduced_findings() const {
   return findings;
 }
 
-void SuiteRun::run_case(Tester& tester, const SuiteCase& test) {
+void SuiteRun::run_program(Tester& tester, const SuiteCase& test) {
   Program program = test.program;
   const std::optional<Trace> trace = trace_and_fit(program, tester.tracer());
 
@@ -41,37 +46,57 @@ void SuiteRun::run_case(Tester& tester, const SuiteCase& test) {
     const Target& target = tester.setup().targets[which];
     Program own = program;
     tester.spot_check(own, target, tested[which], &test - cases_.data());
-    const SuiteResult result{&test, target.backend.name, tested[which].judgement,
-                             expected_.contains(target.backend.name, test.name),
-                             tested[which].time.count()};
-    tally_.add(target.backend.name, tested[which], test.name);
     if (trace) tally_.add_passes(target.backend.name, uses_of(program, *trace), tested[which]);
-    if (is_failure(result.judgement.verdict) && !result.expected_to_fail && !accuracy_) {
-      if (triage_) {
-        triage_->submit(tester, target, own, result.judgement, test.name);
-      } else {
-        group(tester, target, own, result);
-      }
+    if (record(test, target, tested[which]) && !accuracy_) {
+      report(tester, target, own, tested[which].judgement, test.name);
     }
-    const std::scoped_lock lock(mutex_);
-    results_.push_back(result);
   }
-  tally_.add_case();
 }
 
-void SuiteRun::group(Tester& tester, const Target& target, const Program& program,
-                     const SuiteResult& result) {
-  Finding finding = unreduced_finding(tester, target, program, result.judgement, result.test->name);
-  std::unique_lock lock(mutex_);
-  if (!groups_.contains(finding.id)) {
-    lock.unlock();
-    if (!same_failure(result.judgement, tester.test_after({}, program, target).judgement)) {
-      if (was_killed_from_outside(result.judgement)) return;
-      finding.status = Status::Flaky;
-      finding.evidence = "It failed in the suite, but not alone in a fresh process.";
+void SuiteRun::run_script(Tester& tester, const SuiteCase& test) {
+  const ScriptCase script(test, tester);
+  for (const Target& target : tester.setup().targets) {
+    const Subject::Result result = script.test(target);
+    if (!record(test, target, result.test)) continue;
+    if (!result.script_finding) {
+      report(tester, target, script.program(), result.test.judgement, test.name);
+    } else if (triage_) {
+      triage_->adopt(target, *result.script_finding);
+    } else {
+      add_to_group(*result.script_finding);
     }
-    lock.lock();
   }
+}
+
+bool SuiteRun::record(const SuiteCase& test, const Target& target, const TestResult& tested) {
+  const std::string& backend = target.backend.name;
+  const bool is_expected = expected_.contains(backend, test.name);
+  tally_.add(backend, tested, test.name);
+  const std::scoped_lock lock(mutex_);
+  results_.push_back({&test, backend, tested.judgement, is_expected, tested.time.count()});
+  return is_failure(tested.judgement.verdict) && !is_expected;
+}
+
+void SuiteRun::report(Tester& tester, const Target& target, const Program& program,
+                      const Judgement& failure, const std::string& name) {
+  if (triage_) return triage_->submit(tester, target, program, failure, name);
+  Finding finding = unreduced_finding(tester, target, program, failure, name);
+  if (!has_group(finding.id) &&
+      !same_failure(failure, tester.test_after({}, program, target).judgement)) {
+    if (was_killed_from_outside(failure)) return;
+    finding.status = Status::Flaky;
+    finding.evidence = "It failed in the suite, but not alone in a fresh process.";
+  }
+  add_to_group(finding);
+}
+
+bool SuiteRun::has_group(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  return groups_.contains(id);
+}
+
+void SuiteRun::add_to_group(const Finding& finding) {
+  const std::scoped_lock lock(mutex_);
   const auto [group, is_new] = groups_.try_emplace(finding.id, finding);
   if (!is_new) ++group->second.hits;
 }

@@ -30,9 +30,14 @@ class SuiteRun {
   std::vector<Finding> unreduced_findings() const;
 
  private:
-  void run_case(Tester& tester, const SuiteCase& test);
-  void group(Tester& tester, const Target& target, const Program& program,
-             const SuiteResult& result);
+  void run_program(Tester& tester, const SuiteCase& test);
+  void run_script(Tester& tester, const SuiteCase& test);
+  /// Returns whether it is a failure that was not expected.
+  bool record(const SuiteCase& test, const Target& target, const TestResult& tested);
+  void report(Tester& tester, const Target& target, const Program& program,
+              const Judgement& failure, const std::string& name);
+  bool has_group(const std::string& id);
+  void add_to_group(const Finding& finding);
 
   const std::vector<SuiteCase>& cases_;
   const ExpectedFailures& expected_;

@@ -38,7 +38,11 @@ class Bundle : public Command {
     const Setup setup = flags_.resolve();
     expect_room_for_bundle(out_);
     for (const std::string& suite : suites_) {
-      for (SuiteCase& test : load_suite(suite)) fixed_.push_back(std::move(test));
+      for (SuiteCase& test : load_suite(suite)) {
+        if (!test.script.empty())
+          throw UserError(suite + " has scripts, which a bundle cannot run");
+        fixed_.push_back(std::move(test));
+      }
     }
     const std::size_t wanted = count_.value_or(suites_.empty() ? usual_count : 0);
     {

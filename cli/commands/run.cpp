@@ -140,7 +140,7 @@ class RunSuite : public Command {
                                        : load_suite(suite_, {std::string(AccuracySuite::name)});
     const std::string example = cases.empty() ? "" : cases.front().name;
     std::erase_if(cases, [&](const SuiteCase& test) {
-      return fnmatch(filter_.c_str(), test.name.c_str(), 0) != 0;
+      return fnmatch(filter_.c_str(), test.name.c_str(), FNM_EXTMATCH) != 0;
     });
     if (cases.empty()) {
       throw UserError(fmt::format("no case of {} matches '{}'; names look like '{}'", suite_,

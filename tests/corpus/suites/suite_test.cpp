@@ -129,6 +129,8 @@ TEST(SuiteFile, NamesThePlaceAndCauseOfBadInput) {
       {head + "code = '{size}'", "line 1: the case has no variable 'size'"},
       {head + "code = '{code}'", "defined in terms of itself"},
       {head + "code = 'f('", ".toml:1: case 'neg/int8': line 1: the statement is incomplete"},
+      {head + "script = 'import os'",
+       "case 'neg/int8' is a script, which a suite file must not run"},
       {valid + valid, "two cases are called 'neg/int8'"},
   };
   const auto path =
@@ -144,11 +146,21 @@ TEST(SuiteFile, NamesThePlaceAndCauseOfBadInput) {
               ThrowsMessage<UserError>(HasSubstr("backward, bugs, complex")));
 }
 
+TEST(Suites, EachOfTwentyModelsRunsInInferenceAndInTraining) {
+  std::map<std::string, std::set<bool>> trains;
+  for (const SuiteCase& test : load_suite("models")) {
+    trains[test.op].insert(test.script.find(".backward()") != std::string::npos);
+  }
+  EXPECT_GT(trains.size(), 20);
+  for (const auto& [model, modes] : trains) EXPECT_EQ(modes.size(), 2) << model;
+}
+
 TEST(Suites, EagerRunsEveryCaseAsItIsMarked) {
   EXPECT_THAT(suite_names(),
               IsSupersetOf({"backward", "complex", "dynamic", "mutation", "scalars"}));
   for (const std::string& name : suite_names()) {
     for (SuiteCase& test : load_suite(name)) {
+      if (!test.script.empty()) continue;
       fit_cotangents(test.program, trace_reference(test.program));
       validate(test.program);
       const Trace trace = trace_reference(test.program);
