@@ -28,6 +28,7 @@ BENCHMARKS = {
         [f"{BIN}/generator-bench", "./conformance gen --cases 20000 --seed 1 --stats"],
     ),
     "throughput": (5, ["python bench/campaigns/throughput.py"]),
+    "speedup": (40, ["python bench/campaigns/speedup.py"]),
     "judge": (
         10,
         [

@@ -59,7 +59,7 @@ class Investigation : private Inquiry {
       }
       if (causes_.empty() && join_by_experiment()) return true;
       if (is_campaign && dismiss_as_known()) return false;
-      recurred_ = recurs(tester, hasty_, draft_);
+      recurred_ = recurs(tester, hasty_, draft_) || recurs_on_stock_toolchain();
       if (!recurred_) return false;
       if (!past) past = tester.past_of(draft_.program, target);
       if (reduce_structure_and_join()) return true;
@@ -80,6 +80,16 @@ class Investigation : private Inquiry {
   bool needs_fast_toolchain() {
     const TestResult result = tester.test(draft_.program, target);
     return result.toolchains == Toolchains::Both && !is_failure(result.judgement.verdict);
+  }
+
+  /// The fast toolchain may fail in another way, and then is of no use to the reduction.
+  bool recurs_on_stock_toolchain() {
+    if (!tester.link(target).has_fast_toolchain()) return false;
+    Finding trial = draft_;
+    ask_for_stock_toolchain(trial.program.options.switches);
+    if (!recurs(tester, target, trial)) return false;
+    draft_ = std::move(trial);
+    return true;
   }
 
   bool join_by_experiment() {

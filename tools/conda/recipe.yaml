@@ -52,6 +52,7 @@ requirements:
     - pytorch-cpu=2.14.1
     - numpy=2.5
     - gxx=15
+    - clangxx=22.1.0
   ignore_run_exports:
     from_package:
       - cuda-cudart-dev

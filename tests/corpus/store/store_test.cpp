@@ -49,6 +49,28 @@ TEST_F(StoreTest, OneCauseIsOneSuspectWithTheSmallestProgram) {
   EXPECT_EQ(store.take_suspect({"t"})->draft.program, draft(2).program);
 }
 
+TEST_F(StoreTest, TheGravestSuspectGoesFirst) {
+  Store store(folder);
+  for (int hits = 0; hits < 3; ++hits) store.add_failure("t", "frequent", draft(1), Hit::Always, 3);
+  store.add_failure("t", "grave", draft(2), Hit::Always, 1);
+  EXPECT_EQ(store.take_suspect({"t"})->draft.program, draft(2).program);
+}
+
+TEST_F(StoreTest, AKnownBugWaitsUntilItIsFrequent) {
+  Store store(folder);
+  store.add_failure("t", "cause", draft(1));
+  Suspect suspect = *store.take_suspect({"t"});
+  suspect.draft.id = "abc123";
+  suspect.draft.known = "tracker#7";
+  store.publish(suspect, {"cause"}, true);
+  EXPECT_EQ(store.unfinished({"t"}), 0);
+  for (int hits = 1; hits < 8; ++hits) {
+    EXPECT_FALSE(store.take_suspect({"t"}));
+    store.add_failure("t", "cause", draft(1));
+  }
+  EXPECT_TRUE(store.take_suspect({"t"}));
+}
+
 TEST_F(StoreTest, NoHitIsLostOnTheWayToAFinding) {
   {
     Store store(folder);

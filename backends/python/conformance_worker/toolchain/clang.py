@@ -50,64 +50,72 @@ class Clang:
         if not _EXACT_ARITHMETIC.issubset(stock_flags):
             raise RefusedError("Inductor lets its compiler change the arithmetic")
         flags = [*_OWN_FLAGS, *(flag for flag in stock_flags if flag.startswith(_SHAPES_SOURCE))]
-        needs = self._needs([flag for flag in stock_flags if flag.startswith(_SHAPES_LIBRARY)])
+        libraries = [flag for flag in stock_flags if flag.startswith(_SHAPES_LIBRARY)]
         with tempfile.TemporaryDirectory(dir=library.parent) as folder:
-            objects = [Path(folder, f"{index}.o") for index in range(len(sources))]
-            for source, target in zip(sources, objects, strict=True):
-                self._compile(source, flags, target)
+            inputs: list[Path] = []
+            for index, source in enumerate(sources):
+                code = Path(folder, f"{index}.o")
+                header = self._compile(source, flags, libraries, code)
+                inputs += [code, header.with_suffix(".so")]
             linked = Path(folder, library.name)
-            _run(self._linker, "-shared", "--eh-frame-hdr", *objects, needs, "-o", linked)
+            _run(self._linker, "-shared", "--eh-frame-hdr", *inputs, "-o", linked)
             linked.rename(library)
 
-    def _compile(self, source: str, flags: list[str], target: Path) -> None:
+    def _compile(self, source: str, flags: list[str], libraries: list[str], code: Path) -> Path:
+        """Returns the precompiled header that it was compiled on."""
         include = _FIRST_INCLUDE.match(source)
         if include is None:
             raise RefusedError("Inductor's kernels do not begin with a header of PyTorch's")
         if "omp parallel" in source:
             raise RefusedError("clang's threads would not be those of PyTorch")
-        prefix = include[1] + _REST_OF_HEADER
-        header = self._path_for(prefix, *flags).with_suffix(".pch")
-        command = (self._program, *flags, "-include-pch", header, "-xc++", "-", "-o", target)
-        if header.exists():
-            try:
-                return _run(*command, text=source)
-            except RefusedError as error:
-                # One of PyTorch's headers has been edited, or this is another processor.
-                if not _STALE_HEADER.search(str(error)):
-                    raise
-        self._precompile(prefix, flags, header)
-        return _run(*command, text=source)
+        text = include[1] + _REST_OF_HEADER
+        header = self._folder / f"{digest_of(self._program, text, *flags, *libraries)}.pch"
+        # A kernel's errors name its file, which must pass for one of Inductor's own.
+        file = code.with_suffix(".cpp")
+        file.write_text(source, encoding="utf-8")
+        command = (self._program, *flags, "-include-pch", header, file, "-o", code)
+        if not header.exists():
+            self._precompile(text, flags, libraries, header)
+        try:
+            _run(*command)
+        except RefusedError as error:
+            if not _STALE_HEADER.search(str(error)):
+                raise
+            # One of PyTorch's headers has been edited, or this is another processor.
+            self._precompile(text, flags, libraries, header)
+            _run(*command)
+        return header
 
-    def _precompile(self, prefix: str, flags: list[str], header: Path) -> None:
-        text = header.with_suffix(".h")
-        if not text.exists():
-            text.write_text(prefix)
-        self._make(header, *flags, "-fpch-instantiate-templates", "-xc++-header", text)
+    def _precompile(self, text: str, flags: list[str], libraries: list[str], header: Path) -> None:
+        """Makes the header, and a library with the code of all its inline functions.
 
-    def _needs(self, flags: list[str]) -> Path:
-        """An empty library that needs PyTorch's, so that no kernel's link reads their symbols."""
-        library = self._path_for(*flags).with_suffix(".so")
-        if not library.exists():
-            self._make(library, "-shared", "-xc++", os.devnull, "-Wl,--no-as-needed", *flags)
-        return library
-
-    def _make(self, target: Path, *arguments: str | Path) -> None:
-        """Other processes share the folder, and must never see half a file."""
-        partial = target.with_suffix(f".{os.getpid()}.partial")
-        _run(self._program, *arguments, "-o", partial)
-        partial.rename(target)
-
-    def _path_for(self, *words: str) -> Path:
+        That library needs PyTorch's, so no kernel's link has to read their symbols.
+        """
         self._folder.mkdir(parents=True, exist_ok=True)
-        return self._folder / digest_of(self._program, *words)
+        source = header.with_suffix(".h")
+        if not source.exists():
+            source.write_text(text)
+        ahead = ["-fpch-instantiate-templates"]
+        # The C++ wrapper's header has hidden functions, which a library cannot provide.
+        if "cpp_prefix.h" in text:
+            ahead.append("-fpch-codegen")
+        # Other processes share the folder, and must never see half a file.
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            partial = Path(folder, header.name)
+            code, library = partial.with_suffix(".o"), partial.with_suffix(".so")
+            _run(self._program, *flags, *ahead, "-xc++-header", source, "-o", partial)
+            _run(self._program, *flags, partial, "-o", code)
+            _run(self._program, "-shared", code, "-Wl,--no-as-needed", *libraries, "-o", library)
+            for made in (library, partial):
+                made.rename(self._folder / made.name)
 
 
 def digest_of(*words: str) -> str:
     return hashlib.sha256(repr(words).encode()).hexdigest()[:32]
 
 
-def _run(*command: str | Path, text: str = "") -> None:
-    done = subprocess.run(command, input=text, capture_output=True, errors="replace", check=False)
+def _run(*command: str | Path) -> None:
+    done = subprocess.run(command, capture_output=True, errors="replace", check=False)
     if done.returncode != 0:
         errors = re.findall(r"error: (.*)", done.stderr)
         raise RefusedError(errors[0] if errors else f"{os.path.basename(command[0])} failed")

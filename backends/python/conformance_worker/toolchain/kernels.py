@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import shlex
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -78,7 +77,7 @@ class Toolchain:
         flags = _stock_flags(loader)
         key = f"clang{digest_of(*sources, *flags)}"
         if key not in self._libraries:
-            path = Path(tempfile.gettempdir(), f"{key}.so")
+            path = Path(find(_CODE_CACHE).cache_dir(), f"{key}.so")
             if not path.exists():
                 Clang(self.cache.folder).build(sources, flags, path)
             self._libraries[key] = loader._load_library(str(path), key)
