@@ -61,6 +61,7 @@ BENCHMARKS = {
         ["./conformance fuzz --profile frontend --cases 50000 --seed 1 --out build/frontend"],
     ),
     "dynamo": (30, ["python bench/campaigns/dynamo_coverage.py"]),
+    "triton": (25, ["python bench/campaigns/triton_sim.py"]),
     "hunt": (70, ["python bench/campaigns/hunt.py"]),
     "suite": (15, ["./conformance run --suite complex --backend inductor"]),
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),

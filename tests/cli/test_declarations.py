@@ -210,3 +210,11 @@ def test_what_was_declined_is_not_shut_out_for_good(cli):
 def test_the_example_worker_has_most_of_its_cases_judged(cli):
     worker = f"exec:'{sys.executable}' '{EXAMPLES / 'worker.py'}'"
     cli("fuzz", *RUN, "--cases", 100, "--backend", worker, "--min-judged", 0.9)
+
+
+def test_a_report_says_whether_each_peer_fails_too(cli, case):
+    peers = {"sound": "the sound one", "twin": "its twin"}
+    backend = vendor(declares={"reports": {"peers": peers}}, faults=["values"])
+    cli("reduce", case, "--backend", backend, "--out", "out", status=1)
+    report = next(Path("out").rglob("report.md")).read_text()
+    assert "- With the sound one, it passes.\n- With its twin, it fails too." in report

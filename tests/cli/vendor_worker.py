@@ -2,7 +2,7 @@
 
 `declares`: its greeting. `operators`: it declines any other. `declines`: regular expressions, which
 it looks for in a program's JSON. `grows_after`: how many programs it takes to lose those limits.
-`faults`: what it does wrong. `log`: a file for its programs.
+`faults`: what it does wrong, unless it is greeted as `sound`. `log`: a file for its programs.
 """
 
 import json
@@ -63,7 +63,10 @@ def run(line):
     return reply
 
 
-ask(sys.stdin.readline())
+greeting = sys.stdin.readline()
+ask(greeting)
+if json.loads(greeting)["backend"] == "sound":
+    faults = []
 print(json.dumps({"ready": True, **settings.get("declares", {})}), flush=True)
 for count, line in enumerate(sys.stdin):
     if count == settings.get("grows_after"):

@@ -4,7 +4,7 @@ import torch
 import torch._dynamo
 from torch._dynamo.utils import counters
 
-from conformance_worker import vector_isa
+from conformance_worker import triton_sim, vector_isa
 from conformance_worker.toolchain.kernels import toolchain
 
 
@@ -12,6 +12,9 @@ def load_compiler(name: str) -> None:
     if name == "inductor":
         toolchain()
         vector_isa.picked_isa()
+    elif name == triton_sim.NAME and not triton_sim.lack():
+        triton_sim.install()
+        name = "inductor"
     # Another back end may have to change PyTorch before anything is compiled.
     elif name != "aot_eager":
         return

@@ -17,19 +17,19 @@ NAME = "triton-sim"
 _OLDEST_RELEASE = "2.12.1"
 
 
-@functools.cache
-def install() -> None:
-    """From now on the back end `inductor` is the simulated one, in this whole process."""
+def lack() -> str | None:
     import torch
 
     if torch.__version__ < _OLDEST_RELEASE:
-        lack = f"PyTorch {torch.__version__} is older than {_OLDEST_RELEASE}"
-    elif importlib.util.find_spec("triton") is None:
-        lack = f"{sys.executable} lacks Triton"
-    else:
-        lack = ""
-    if lack:
-        raise UnavailableError(f"{lack}; `./dev target {NAME}` installs what {NAME} needs")
+        return f"PyTorch {torch.__version__} is older than {_OLDEST_RELEASE}"
+    return None if importlib.util.find_spec("triton") else f"{sys.executable} lacks Triton"
+
+
+@functools.cache
+def install() -> None:
+    """From now on the back end `inductor` is the simulated one, in this whole process."""
+    if reason := lack():
+        raise UnavailableError(f"{reason}; `./dev target {NAME}` installs what {NAME} needs")
     # A GPU that is really there would answer some of Inductor's questions, and run its benchmarks.
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
     # Kernels must stay fit for the compiler, so the interpreter is on only during a launch.

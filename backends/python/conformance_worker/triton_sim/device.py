@@ -105,6 +105,8 @@ def install() -> None:
     config = torch._inductor.config
     # Only the CPU's weights are packed for oneDNN.
     config.cpp.weight_prepack = False
+    # Other processes would know nothing of the pretence.
+    config.compile_threads = 1
     # These load kernels into the driver.
     config.use_static_cuda_launcher = False
     config.bundle_triton_into_fx_graph_cache = False

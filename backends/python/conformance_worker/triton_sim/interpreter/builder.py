@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import triton.language as tl
 from triton._C.libtriton import ir
-from triton.runtime.interpreter import InterpreterBuilder, InterpreterOptions, TensorHandle
+from triton.runtime.interpreter import InterpreterBuilder, InterpreterOptions
+from triton.runtime.interpreter import TensorHandle as Handle
 
 from conformance_worker.triton_sim import limits
 from conformance_worker.triton_sim.faults import DeviceAssertionError
@@ -20,8 +21,6 @@ from conformance_worker.triton_sim.interpreter.numbers import (
     is_foreign,
     truncate,
 )
-
-Handle = TensorHandle
 
 # What Inductor writes in PTX itself.
 _ASSEMBLY: dict[str, Callable[..., Array]] = {
@@ -40,6 +39,15 @@ class _Results:
 def _frem(x: Array, y: Array) -> Array:
     """PTX has no such instruction, and LLVM writes `div.rn`, `cvt.rzi` and `fma`."""
     return np.where(np.isinf(y), x, fused_multiply_add(-np.trunc(x / y), y, x))
+
+
+def _extremum(choose: Any, prefers_negative: bool) -> Callable[..., Handle]:
+    """On a GPU, -0 is less than 0."""
+
+    def function(x: Array, y: Array) -> Array:
+        return np.where(x == y, np.where(np.signbit(x) == prefers_negative, x, y), choose(x, y))
+
+    return lambda builder, left, right: builder.binary_op(left, right, function)
 
 
 class Builder(InterpreterBuilder):  # type: ignore[misc]
@@ -82,11 +90,16 @@ class Builder(InterpreterBuilder):  # type: ignore[misc]
         wide = np.promote_types(x.dtype, np.float32)
         return encode(_frem(x.astype(wide), y.astype(wide)).astype(wide), left.dtype)
 
-    def create_minnumf(self, left: Handle, right: Handle) -> Handle:
-        return self.binary_op(left, right, np.fmin)
+    create_minimumf = _extremum(np.minimum, prefers_negative=True)
+    create_minnumf = _extremum(np.fmin, prefers_negative=True)
+    create_maximumf = _extremum(np.maximum, prefers_negative=False)
+    create_maxnumf = _extremum(np.fmax, prefers_negative=False)
 
-    def create_maxnumf(self, left: Handle, right: Handle) -> Handle:
-        return self.binary_op(left, right, np.fmax)
+    def create_dot(self, left: Handle, right: Handle, total: Handle, *_: Any) -> Handle:
+        start = decode(total)
+        return encode(
+            np.matmul(decode(left), decode(right), dtype=start.dtype) + start, total.dtype
+        )
 
     def create_fma(self, x: Handle, y: Handle, z: Handle) -> Handle:
         return encode(fused_multiply_add(decode(x), decode(y), decode(z)), z.dtype)
@@ -118,7 +131,9 @@ class Builder(InterpreterBuilder):  # type: ignore[misc]
         super().create_masked_store(pointers, values, mask, None, None)
 
     def create_atomic_cas(self, pointers: Handle, *rest: Any) -> Any:
-        return super().create_atomic_cas(self.memory.resolve("writes", pointers, np.True_), *rest)
+        return super().create_atomic_cas(
+            self.memory.resolve("writes", pointers, np.array(True)), *rest
+        )
 
     def create_atomic_rmw(
         self, operation: Any, pointers: Handle, values: Handle, mask: Handle, *rest: Any

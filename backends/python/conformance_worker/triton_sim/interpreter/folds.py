@@ -35,7 +35,7 @@ def associative_scan(
     fold, axis = _Fold(inputs, combine_fn), tl.core._unwrap_if_constexpr(axis)
     arrays = [np.flip(array, axis) if reverse else array for array in fold.arrays]
     length = arrays[0].shape[axis]
-    places = np.indices(arrays[0].shape, sparse=True)[axis]
+    places: Array = np.indices(arrays[0].shape, sparse=True)[axis]
     for distance in (1 << level for level in range(length.bit_length() - 1)):
         combined = fold.combine([np.roll(array, distance, axis) for array in arrays], arrays)
         arrays = [
