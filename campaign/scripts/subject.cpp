@@ -103,10 +103,9 @@ Finding Subject::finding_of_script(Tester& tester, const Target& target,
   finding.culprit = raising_frame(finding.judgement);
   finding.id = digest_of(cause_of(finding)).substr(0, id_length);
   finding.known = setup_.known.label(finding);
-  for (const auto& [peer, description] : peers_of(tester, target)) {
-    note_variant(finding.near_variants, description,
-                 judge_script(invocation_, peer, setup_, tester.scratch(), {}).judgement.verdict);
-  }
+  finding.near_variants = try_peers(tester, target, [&](const Target& peer) {
+    return judge_script(invocation_, peer, setup_, tester.scratch(), {}).judgement.verdict;
+  });
   return finding;
 }
 

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "program/error.h"
 #include "reducers/edit.h"
 #include "reducers/reduce.h"
 
@@ -19,13 +20,21 @@ constexpr std::pair<const char*, Edit*> changes[] = {
     {"the other width of floating point", use_other_width},
 };
 
+void note(std::vector<NearVariant>& variants, const std::string& change, Verdict verdict) {
+  if (verdict == Verdict::Pass || is_failure(verdict)) {
+    variants.push_back({change, verdict == Verdict::Pass});
+  }
+}
+
 }  // namespace
 
 std::vector<NearVariant> near_variants(Tester& tester, const Target& target,
                                        const Finding& finding) {
+  std::vector<NearVariant> variants = try_peers(tester, target, [&](const Target& peer) {
+    return tester.test(finding.program, peer).judgement.verdict;
+  });
   const ReductionTest eager{tester.tracer()};
   const std::optional<Trace> trace = tester.trace(finding.program);
-  std::vector<NearVariant> variants;
   // Each variant that hangs too would cost the whole time limit.
   if (!trace || finding.judgement.verdict == Verdict::Timeout) return variants;
   for (const auto& [change, edit] : changes) {
@@ -33,28 +42,27 @@ std::vector<NearVariant> near_variants(Tester& tester, const Target& target,
     Sites all(0, std::numeric_limits<std::size_t>::max());
     edit(program, *trace, all);
     if (all.seen() == 0 || !repair(program, eager)) continue;
-    note_variant(variants, change, tester.test(program, target).judgement.verdict);
-  }
-  for (const auto& [peer, description] : peers_of(tester, target)) {
-    note_variant(variants, description, tester.test(finding.program, peer).judgement.verdict);
+    note(variants, change, tester.test(program, target).judgement.verdict);
   }
   return variants;
 }
 
-std::vector<Peer> peers_of(Tester& tester, const Target& target) {
-  std::vector<Peer> peers;
+std::vector<NearVariant> try_peers(Tester& tester, const Target& target,
+                                   const std::function<Verdict(const Target&)>& verdict_on) {
+  std::vector<NearVariant> variants;
   for (const auto& [name, description] : tester.declaration(target).reports.peers) {
     // It keeps the target's installation, so that only the back end differs.
-    peers.push_back({{target.backend, target.options}, description});
-    peers.back().target.backend.name = name;
+    Target peer{target.backend, target.options};
+    peer.backend.name = name;
+    try {
+      tester.declaration(peer);
+    } catch (const EnvironmentError&) {
+      // The user did not ask for this back end, and the finding stands without it.
+      continue;
+    }
+    note(variants, description, verdict_on(peer));
   }
-  return peers;
-}
-
-void note_variant(std::vector<NearVariant>& variants, const std::string& change, Verdict verdict) {
-  if (verdict == Verdict::Pass || is_failure(verdict)) {
-    variants.push_back({change, verdict == Verdict::Pass});
-  }
+  return variants;
 }
 
 }  // namespace conformance

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "campaign/tester.h"
@@ -11,15 +12,8 @@ namespace conformance {
 std::vector<NearVariant> near_variants(Tester& tester, const Target& target,
                                        const Finding& finding);
 
-/// A back end that the target wants its findings tried on.
-struct Peer {
-  Target target;
-  std::string description;
-};
-
-std::vector<Peer> peers_of(Tester& tester, const Target& target);
-
-/// Adds the change if the verdict says whether it passes.
-void note_variant(std::vector<NearVariant>& variants, const std::string& change, Verdict verdict);
+/// Whether a failure shows on each of the back ends that the target declares as its peers.
+std::vector<NearVariant> try_peers(Tester& tester, const Target& target,
+                                   const std::function<Verdict(const Target&)>& verdict_on);
 
 }  // namespace conformance

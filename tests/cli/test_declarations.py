@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -213,8 +214,24 @@ def test_the_example_worker_has_most_of_its_cases_judged(cli):
 
 
 def test_a_report_says_whether_each_peer_fails_too(cli, case):
-    peers = {"sound": "the sound one", "twin": "its twin"}
+    peers = {"absent": "nothing", "sound": "the sound one", "twin": "its twin"}
     backend = vendor(declares={"reports": {"peers": peers}}, faults=["values"])
     cli("reduce", case, "--backend", backend, "--out", "out", status=1)
     report = next(Path("out").rglob("report.md")).read_text()
     assert "- With the sound one, it passes.\n- With its twin, it fails too." in report
+    assert "With nothing" not in report
+
+
+def test_a_known_bug_of_a_torch_compile_back_end_is_known_under_any_other_name(cli, case):
+    def label(known_on):
+        bug = {"label": "tracker#7", "layer": known_on, "symptom": "wrong values"}
+        known = {"format": "conformance-known-bugs", "version": 2, "bugs": [bug]}
+        Path("known.json").write_text(json.dumps(known))
+        flags = ("--backend", backend, "--known", "known.json", "--json")
+        done = subprocess.run(["conformance", "check", case, *flags], capture_output=True)
+        return json.loads(done.stdout)["findings"][0]["known"]
+
+    declares = {"layers": ["front", "gpu"], "reports": {"torch_compile": {"front": "inductor"}}}
+    backend = vendor(declares=declares, faults=["values"])
+    assert label("inductor") == "tracker#7"
+    assert label("aot_eager") is None

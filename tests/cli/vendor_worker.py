@@ -2,7 +2,8 @@
 
 `declares`: its greeting. `operators`: it declines any other. `declines`: regular expressions, which
 it looks for in a program's JSON. `grows_after`: how many programs it takes to lose those limits.
-`faults`: what it does wrong, unless it is greeted as `sound`. `log`: a file for its programs.
+`faults`: what it does wrong, unless it is greeted as `sound`. As `absent` it does not start.
+`log`: a file for its programs.
 """
 
 import json
@@ -65,7 +66,10 @@ def run(line):
 
 greeting = sys.stdin.readline()
 ask(greeting)
-if json.loads(greeting)["backend"] == "sound":
+name = json.loads(greeting)["backend"]
+if name == "absent":
+    sys.exit(1)
+if name == "sound":
     faults = []
 print(json.dumps({"ready": True, **settings.get("declares", {})}), flush=True)
 for count, line in enumerate(sys.stdin):
