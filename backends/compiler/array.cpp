@@ -23,31 +23,81 @@ void copy_from_axis(const Array& source, const Array& target, std::size_t axis,
   }
 }
 
+constexpr std::align_val_t aligned{Memory::alignment};
+
+struct Release {
+  void operator()(std::byte* bytes) const { operator delete(bytes, aligned); }
+};
+
 }  // namespace
 
-Memory::Memory(std::size_t size) : size_(size) {
-  constexpr std::align_val_t aligned{alignment};
-  bytes_.reset(static_cast<std::byte*>(operator new(padded_size(), aligned)),
-               [](std::byte* bytes) { operator delete(bytes, aligned); });
-  std::memset(bytes_.get() + size, 0, padded_size() - size);
+/// Each that exists is up to date.
+struct Memory::Copies {
+  void allocate_on_host(const Memory& memory) {
+    host.reset(static_cast<std::byte*>(operator new(memory.padded_size(), aligned)));
+    std::memset(host.get() + memory.size(), 0, memory.padded_size() - memory.size());
+  }
+
+  void allocate_in(std::shared_ptr<Space> where, std::size_t size) {
+    space = std::move(where);
+    remote = space->allocate(size);
+    remote_size = size;
+  }
+
+  std::unique_ptr<std::byte, Release> host;
+  std::shared_ptr<Space> space;
+  Space::Allocation remote;
+  std::size_t remote_size = 0;
+};
+
+Memory::Memory(std::size_t size, std::shared_ptr<Space> space)
+    : size_(size), copies_(std::make_shared<Copies>()) {
+  space ? copies_->allocate_in(std::move(space), size) : copies_->allocate_on_host(*this);
 }
 
 Memory::Memory(std::span<const std::byte> bytes) : Memory(bytes.size()) {
-  std::ranges::copy(bytes, bytes_.get());
+  std::ranges::copy(bytes, copies_->host.get());
+}
+
+const std::byte* Memory::data() const {
+  if (!copies_->host) {
+    // A download can throw, and must then leave no copy.
+    Copies fetched;
+    fetched.allocate_on_host(*this);
+    copies_->space->download(fetched.host.get(), *copies_->remote, size_);
+    copies_->host = std::move(fetched.host);
+  }
+  return copies_->host.get();
+}
+
+std::byte* Memory::data_in(const std::shared_ptr<Space>& space, std::size_t extent) const {
+  if (space && space == copies_->space && extent <= copies_->remote_size)
+    return pointer_to(*copies_->remote);
+  const std::byte* on_host = data();
+  if (!space) return copies_->host.get();
+  copies_->allocate_in(space, std::max(size_, extent));
+  space->upload(*copies_->remote, on_host, copies_->remote_size);
+  return pointer_to(*copies_->remote);
 }
 
 std::byte* Memory::mutable_data() {
-  if (bytes_.use_count() > 1) bytes_ = Memory({data(), size_}).bytes_;
+  const std::span bytes(data(), size_);
+  if (copies_.use_count() > 1) copies_ = Memory(bytes).copies_;
+  *copies_ = {std::move(copies_->host)};
   ++version_;
-  return bytes_.get();
+  return copies_->host.get();
 }
 
 void Memory::grow(std::size_t size) {
   const Memory larger(std::max(size, size_));
-  std::copy_n(data(), size_, larger.bytes_.get());
+  std::copy_n(data(), size_, larger.copies_->host.get());
   size_ = larger.size_;
-  bytes_ = larger.bytes_;
+  copies_ = larger.copies_;
   ++version_;
+}
+
+std::byte* Array::data_in(const std::shared_ptr<Space>& space) const {
+  return memory->data_in(space, space ? byte_extent(*this) : 0) + (offset * size_of(dtype));
 }
 
 std::size_t byte_extent(const Array& array) {
@@ -55,9 +105,9 @@ std::size_t byte_extent(const Array& array) {
   return storage_extent(view) * size_of(array.dtype);
 }
 
-Array allocate(DType dtype, Shape sizes, Shape strides) {
+Array allocate(DType dtype, Shape sizes, Shape strides, std::shared_ptr<Space> space) {
   Array array{nullptr, dtype, std::move(sizes), std::move(strides)};
-  array.memory = std::make_shared<Memory>(byte_extent(array));
+  array.memory = std::make_shared<Memory>(byte_extent(array), std::move(space));
   return array;
 }
 

@@ -5,23 +5,29 @@
 #include <memory>
 #include <variant>
 
+#include "backends/compiler/runtime/space.h"
 #include "program/tensor.h"
 
 namespace conformance::compiler {
 
 /// Bytes that arrays view. A copy is a snapshot, which costs nothing until one side is written.
+///
+/// They stay where compiled code left them, and move only when they are asked for elsewhere.
 class Memory {
  public:
   /// The alignment of the bytes. Up to the next multiple of it they can be read, as zeros.
   static constexpr std::size_t alignment = 64;
 
-  /// Uninitialised.
-  explicit Memory(std::size_t size);
+  /// Uninitialised. A null space is the host's.
+  explicit Memory(std::size_t size, std::shared_ptr<Space> space = nullptr);
   explicit Memory(std::span<const std::byte> bytes);
 
   std::size_t size() const { return size_; }
   std::size_t padded_size() const { return (size_ + alignment - 1) / alignment * alignment; }
-  const std::byte* data() const { return bytes_.get(); }
+  const std::byte* data() const;
+  /// Where code in `space` finds the bytes, with their padding up to `extent`. Only what first
+  /// fills them may write there.
+  std::byte* data_in(const std::shared_ptr<Space>& space, std::size_t extent) const;
   /// Counts as a write. The pointer is good until the memory is next passed to compiled code.
   std::byte* mutable_data();
   /// Keeps the bytes, and adds uninitialised ones up to `size`. It counts as a write.
@@ -30,8 +36,10 @@ class Memory {
   std::uint64_t version() const { return version_; }
 
  private:
+  struct Copies;
+
   std::size_t size_;
-  std::shared_ptr<std::byte> bytes_;
+  std::shared_ptr<Copies> copies_;
   std::uint64_t version_ = 0;
 };
 
@@ -48,13 +56,14 @@ struct Array {
 
   const std::byte* data() const { return memory->data() + (offset * size_of(dtype)); }
   std::byte* mutable_data() const { return memory->mutable_data() + (offset * size_of(dtype)); }
+  std::byte* data_in(const std::shared_ptr<Space>& space) const;
 };
 
 /// What a variable holds.
 using Datum = std::variant<Array, Scalar>;
 
 /// A new, uninitialised array.
-Array allocate(DType dtype, Shape sizes, Shape strides);
+Array allocate(DType dtype, Shape sizes, Shape strides, std::shared_ptr<Space> space = nullptr);
 
 /// A contiguous array with a copy of `values`.
 Array make_array(const DenseTensor& values);

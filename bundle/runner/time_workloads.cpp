@@ -62,35 +62,31 @@ struct Times {
   double copy = 0;
 };
 
-/// The compiler runs the workload once, and its launches are then repeated on the data that they
-/// left.
+/// The first call compiles, and brings the inputs to the device.
 Times time_workload(const Job& job, const std::shared_ptr<cuda::Device>& device,
                     const Program& program, double scale) {
   const std::vector<Array> arrays = random_arrays(program, scale);
   const Function& function = program.functions.front();
   const bool has_backward = program.steps.size() > 1;
-  std::vector<std::function<void()>> graphs;
-  const cuda::Options settings{
-      .on_run = [&](std::function<void()> launches) { graphs.push_back(std::move(launches)); }};
   compiler::Bindings bindings;
   std::size_t read = 0;
   for (std::size_t index = 0; index < function.parameters.size(); ++index) {
     bindings[function.parameters[index]] = &arrays[index];
     read += arrays[index].memory->size();
   }
-  compiler::CompiledFunction compiled(
-      function, {.code_generator = compiler::generator_for(device, settings)});
-  const compiler::CallResult result = compiled(bindings);
-  if (has_backward) result.backward({&arrays.back()});
+  compiler::CompiledFunction compiled(function,
+                                      {.code_generator = compiler::generator_for(device, {})});
+  const auto call = [&] {
+    const compiler::CallResult result = compiled(bindings);
+    if (has_backward) result.backward({&arrays.back()});
+  };
+  call();
 
   const std::size_t written = arrays.back().memory->size();
   const std::size_t half = (has_backward ? (3 * read) + (2 * written) : read + written) / 2;
-  const cuda::Device::Memory from = device->allocate(half);
-  const cuda::Device::Memory to = device->allocate(half);
-  return {least_milliseconds(job, *device,
-                             [&] {
-                               for (const auto& launches : graphs) launches();
-                             }),
+  const cuda::Device::Allocation from = device->allocate(half);
+  const cuda::Device::Allocation to = device->allocate(half);
+  return {least_milliseconds(job, *device, call),
           least_milliseconds(job, *device, [&] { device->copy(*to, *from, half); })};
 }
 

@@ -15,13 +15,6 @@ namespace {
 
 constexpr std::int64_t tile = 64;
 
-/// An operand or the result at one run. Strides count elements of its dtype.
-struct Array {
-  Address address;
-  Shape sizes;
-  Shape strides;
-};
-
 /// A function of the library, and the types of its parameters.
 std::pair<std::string_view, std::vector<std::string>> signature_of(const loops::Call& call) {
   const std::string type = type_name(call.operands[0].type.dtype);
@@ -67,29 +60,31 @@ void launch_call(const std::string& name, const loops::Call& call, std::span<con
   const auto bind = [&](const loops::Call::Argument& argument) {
     const auto& [type, view] = argument;
     const std::int64_t skipped = view.offset.evaluate(symbols) * size_of(real_dtype(type.dtype));
-    Array array{buffers[view.buffer] + skipped, evaluate(type.sizes, symbols),
-                evaluate(view.strides, symbols)};
+    Operand array{buffers[view.buffer] + skipped, type.dtype, evaluate(type.sizes, symbols),
+                  evaluate(view.strides, symbols)};
     for (std::int64_t& stride : array.strides) stride /= loops::parts_of(type.dtype);
     return array;
   };
-  const Array first = bind(call.operands[0]);
-  const Array result = bind(call.result);
+  const Operand first = bind(call.operands[0]);
+  const Operand result = bind(call.result);
   const std::int64_t count = element_count(result.sizes);
   const std::int64_t length = result.sizes.back();
   if (count == 0) return;
   if (call.primitive == Primitive::Matmul) {
-    const Array second = bind(call.operands[1]);
+    const Operand second = bind(call.operands[1]);
+    if (device.multiply(first, second, result)) return;
     const std::int64_t rows = result.sizes[1];
     Shape arguments{first.address, second.address, result.address, rows, first.sizes[2], length};
-    for (const Array& factor : {first, second})
+    for (const Operand& factor : {first, second})
       arguments.insert(arguments.end(), factor.strides.begin(), factor.strides.end());
     const std::int64_t tiles = loops::divide_up(rows, tile) * loops::divide_up(length, tile);
     return module.launch({name, result.sizes[0] * tiles, 1, block_size, arguments});
   }
+  if (call.primitive == Primitive::Fft && device.transform(first, call.direction, result)) return;
 
   // Passes go back and forth between the result and spare memory, so that the last ends in the
   // result.
-  const Device::Memory spare = device.allocate(count * size_of(call.result.type.dtype));
+  const Device::Allocation spare = device.allocate(count * size_of(call.result.type.dtype));
   const auto target = [&](std::size_t passes_left) {
     return passes_left % 2 == 1 ? result.address : *spare;
   };

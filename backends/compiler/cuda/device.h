@@ -8,10 +8,11 @@
 #include <string>
 #include <vector>
 
-namespace conformance::compiler::cuda {
+#include "backends/compiler/ir/graph.h"
+#include "backends/compiler/runtime/space.h"
+#include "program/tensor.h"
 
-/// Of device memory. It is passed to kernels as their numbers are.
-using Address = std::int64_t;
+namespace conformance::compiler::cuda {
 
 /// CUDA C++ with no headers. Each kernel is `extern "C"`, and takes pointers and `int64`s.
 struct Source {
@@ -37,22 +38,32 @@ class Module {
   virtual void launch(const Launch& launch) = 0;
 };
 
+/// An operand or the result of a library call at one run. Strides count elements.
+struct Operand {
+  Address address;
+  DType dtype;
+  Shape sizes;
+  Shape strides;
+};
+
 /// A GPU, or the simulator. Work runs in the order in which it is asked for. A fault throws
 /// TargetFailure, from the call that caused it or from a later one.
-class Device {
+class Device : public Space {
  public:
-  using Memory = std::shared_ptr<const Address>;
-
-  virtual ~Device() = default;
-
   /// Versions and settings that a report should name.
   virtual std::map<std::string, std::string> environment() const = 0;
   virtual std::shared_ptr<Module> load(const Source& source) = 0;
 
-  /// It may be released while work that uses it is still waiting.
-  virtual Memory allocate(std::size_t bytes) = 0;
-  virtual void upload(Address to, const void* from, std::size_t bytes) = 0;
-  virtual void download(void* to, Address from, std::size_t bytes) = 0;
+  /// These leave a call to the vendor's library, or return false if there is none that takes it.
+  virtual bool multiply(const Operand& /*left*/, const Operand& /*right*/,
+                        const Operand& /*result*/) {
+    return false;
+  }
+  virtual bool transform(const Operand& /*values*/, Direction /*direction*/,
+                         const Operand& /*result*/) {
+    return false;
+  }
+
   virtual void copy(Address to, Address from, std::size_t bytes) = 0;
   virtual void wait() = 0;
 };

@@ -36,13 +36,14 @@ class KernelWriter {
   std::string write(const std::string& name, int symbol_count) && {
     open("extern \"C\" __global__ void __launch_bounds__({}) {}({})", block_size, name,
          parameters(symbol_count));
-    line("typedef {} index;", mapping_.wide_indices ? "int64" : "int");
     line("const index point = (index)thread_number() / {};", mapping_.team);
-    line("const index points = {};", chunk_count(0, kernel_.grid_rank));
+    line("const index points = {}{};", chunk_count(0, kernel_.grid_rank),
+         mapping_.tiled_axis ? fmt::format(" * {}", tile_rows) : "");
     line("if (point >= points) return;");
     if (kernel_.rank() > kernel_.grid_rank)
       line("const int member = threadIdx.x % {};", mapping_.team);
-    locate("point", 0, kernel_.grid_rank);
+    locate(mapping_.tiled_axis ? fmt::format("point / {}", tile_rows) : "point", 0,
+           kernel_.grid_rank);
     for (const Register earlier : recalled_) {
       line("{} row{}[({} + {}) / {} * {}];", type_of(earlier), earlier, inner_chunks(),
            mapping_.team - 1, mapping_.team, mapping_.width);
@@ -102,14 +103,15 @@ class KernelWriter {
     return fmt::format("{}", fmt::join(list, ", "));
   }
 
-  // Positions. The last axis is counted in chunks of `width` elements.
+  // Positions. The last axis is counted in chunks of `width` elements, and a tiled one in tiles.
 
   std::string chunks_along(int axis) const {
     const Size& extent = kernel_.extents[axis];
-    const int width = axis == kernel_.rank() - 1 ? mapping_.width : 1;
-    if (width == 1) return expression(extent);
+    const int width = axis == kernel_.rank() - 1    ? mapping_.width
+                      : axis == mapping_.tiled_axis ? tile_rows
+                                                    : 1;
     if (extent.is_constant()) return fmt::format("{}", (extent.constant() + width - 1) / width);
-    return fmt::format("({} / {})", expression(extent + (width - 1)), width);
+    return fmt::format("((index){} / {})", expression(extent + (width - 1)), width);
   }
 
   std::string chunk_count(int first_axis, int end_axis) const {
@@ -127,6 +129,9 @@ class KernelWriter {
           axis == first_axis ? number : number + " % " + chunks_along(axis);
       if (axis == kernel_.rank() - 1 && mapping_.width > 1) {
         line("const index first = {} * {};", position, mapping_.width);
+      } else if (axis == mapping_.tiled_axis) {
+        line("const index i{0} = {1} * {2} + point % {2};", axis, position, tile_rows);
+        line("if (i{} >= {}) return;", axis, expression(kernel_.extents[axis]));
       } else {
         line("const index i{} = {};", axis, position);
       }
@@ -134,13 +139,18 @@ class KernelWriter {
     }
   }
 
-  std::string offset(const loops::Affine& affine, bool of_chunk = false) const {
+  /// An offset fits an index, as its buffer does. Any other integer may not.
+  enum class Use { Offset, OffsetOfChunk, Value };
+
+  std::string offset(const loops::Affine& affine, Use use = Use::Offset) const {
     std::vector<std::string> terms;
     const auto add = [&](const std::string& value, const Size& scale) {
       if (scale != 0) terms.push_back(scale == 1 ? value : value + " * " + expression(scale));
     };
     for (int axis = 0; axis < kernel_.rank(); ++axis) {
-      add(of_chunk && axis == kernel_.rank() - 1 ? "first" : fmt::format("i{}", axis),
+      add(use == Use::OffsetOfChunk && axis == kernel_.rank() - 1
+              ? "first"
+              : fmt::format("{}i{}", use == Use::Value ? "(int64)" : "", axis),
           affine.strides[axis]);
     }
     for (const auto& [value, scale] : affine.terms) add(fmt::format("r{}", value), scale);
@@ -257,7 +267,8 @@ class KernelWriter {
              : fmt::format("lesser<index>({}, {} - first)", mapping_.width, expression(extent)));
     const auto transfer = [&](const Statement& access, loops::BufferId buffer, const char* method) {
       line("{}.{}(b{} + {}, count * {});", pack_of(access), method, buffer,
-           offset(*access.affine(), true), access.results.size() + access.operands.size());
+           offset(*access.affine(), Use::OffsetOfChunk),
+           access.results.size() + access.operands.size());
     };
     for (const Statement& access : section.statements) {
       if (!is_contiguous(access)) continue;
@@ -303,26 +314,26 @@ class KernelWriter {
                              [](Register value) { return fmt::format("r{}", value); });
       const auto is = [&](const std::string& value) { define(statement.results, value); };
       const auto dtype = [&] { return kernel_.registers[statement.results[0]]; };
-      std::visit(Overloaded{
-                     [&](const loops::Literal& constant) { is(literal(dtype(), constant.value)); },
-                     [&](const loops::Evaluate& evaluate) { is(offset(evaluate.value)); },
-                     [&](const loops::TaskNumber&) { throw InternalError("a GPU has no tasks"); },
-                     [&](const loops::Apply& step) {
-                       const DType from = kernel_.registers[statement.operands.back()];
-                       is(step.primitive == Primitive::Convert
-                              ? convert(operands[0], from, dtype())
-                              : apply(step.primitive, from, operands));
-                     },
-                     [&](const loops::Load& access) { write_load(statement, access, context); },
-                     [&](const loops::Store& access) { write_store(statement, access, context); },
-                     [&](const loops::Accumulate& fold) {
-                       write_fold(statement, fold.combiner, operands);
-                     },
-                     [&](const loops::Recall&) {
-                       is(fmt::format("at(row{}, {})", statement.operands[0], place_in_row));
-                     },
-                 },
-                 statement.operation);
+      std::visit(
+          Overloaded{
+              [&](const loops::Literal& constant) { is(literal(dtype(), constant.value)); },
+              [&](const loops::Evaluate& evaluate) { is(offset(evaluate.value, Use::Value)); },
+              [&](const loops::TaskNumber&) { throw InternalError("a GPU has no tasks"); },
+              [&](const loops::Apply& step) {
+                const DType from = kernel_.registers[statement.operands.back()];
+                is(step.primitive == Primitive::Convert ? convert(operands[0], from, dtype())
+                                                        : apply(step.primitive, from, operands));
+              },
+              [&](const loops::Load& access) { write_load(statement, access, context); },
+              [&](const loops::Store& access) { write_store(statement, access, context); },
+              [&](const loops::Accumulate& fold) {
+                write_fold(statement, fold.combiner, operands);
+              },
+              [&](const loops::Recall&) {
+                is(fmt::format("at(row{}, {})", statement.operands[0], place_in_row));
+              },
+          },
+          statement.operation);
       for (const Register result : statement.results) {
         if (recalled_.contains(result)) line("at(row{0}, {1}) = r{0};", result, place_in_row);
       }

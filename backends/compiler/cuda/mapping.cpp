@@ -37,6 +37,11 @@ int count_of(const Kernel& kernel) {
   return count;
 }
 
+/// The adjacent elements that one load or store moves.
+std::int64_t parts_in(const Statement& access) {
+  return std::ssize(access.results) + std::ssize(access.operands);
+}
+
 int team_for(const Kernel& kernel) {
   const double row = loops::estimate(row_of(kernel));
   const bool recalls_much = count_of<loops::Recall>(kernel) > 0 && row > most_recalled_per_thread;
@@ -66,6 +71,34 @@ int width_for(const Kernel& kernel, int team) {
   return width;
 }
 
+std::optional<int> axis_to_tile(const Kernel& kernel) {
+  // Where stores collide, the order of the threads is as near to that of the points as can be.
+  if (kernel.rank() > kernel.grid_rank || kernel.collides) return std::nullopt;
+  for (const loops::Section& section : kernel.sections) {
+    for (const Statement& access : section.statements) {
+      if (!access.affine() || std::holds_alternative<loops::Evaluate>(access.operation)) continue;
+      const Sizes& strides = access.affine()->strides;
+      const auto axis = std::ranges::find(strides, Size(parts_in(access))) - strides.begin();
+      if (axis + 1 < kernel.rank() && strides.back() != 0 && !is_contiguous(access) &&
+          !loops::is_at_most(kernel.extents[axis], tile_rows - 1)) {
+        return axis;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::int64_t threads_of(const Kernel& kernel, const Mapping& mapping,
+                        std::span<const std::int64_t> symbols) {
+  std::vector<std::int64_t> extents = evaluate(kernel.extents, symbols);
+  if (!extents.empty()) extents.back() = divide_up(extents.back(), mapping.width);
+  if (const std::optional<int> axis = mapping.tiled_axis)
+    extents[*axis] = divide_up(extents[*axis], tile_rows) * tile_rows;
+  std::int64_t threads = mapping.team;
+  for (int axis = 0; axis < kernel.grid_rank; ++axis) threads *= extents[axis];
+  return threads;
+}
+
 }  // namespace
 
 bool is_contiguous(const Statement& access) {
@@ -73,11 +106,13 @@ bool is_contiguous(const Statement& access) {
   if (store ? store->add : !std::holds_alternative<loops::Load>(access.operation)) return false;
   const loops::Affine& offset = *access.affine();
   return offset.terms.empty() && !offset.strides.empty() &&
-         offset.strides.back() == std::ssize(access.results) + std::ssize(access.operands);
+         offset.strides.back() == parts_in(access);
 }
 
-Mapping map_kernel(const Kernel& kernel, std::int64_t largest_buffer, std::int64_t split_from) {
-  Mapping mapping{.team = team_for(kernel), .buffers = loops::buffers_of(kernel)};
+Mapping map_kernel(const Kernel& kernel, std::int64_t split_from) {
+  Mapping mapping{.team = team_for(kernel),
+                  .tiled_axis = axis_to_tile(kernel),
+                  .buffers = loops::buffers_of(kernel)};
   std::ranges::sort(mapping.buffers);
   mapping.buffers.erase(std::ranges::unique(mapping.buffers).begin(), mapping.buffers.end());
   mapping.width = width_for(kernel, mapping.team);
@@ -90,20 +125,18 @@ Mapping map_kernel(const Kernel& kernel, std::int64_t largest_buffer, std::int64
   mapping.may_split = mapping.loops > 0 && !kernel.ordered &&
                       count_of<loops::Recall>(kernel) == 0 && !is_full &&
                       !loops::is_at_most(row_of(kernel), (2 * mapping.team * split_from) - 1);
-  // Half the range leaves room for a step past the end.
-  constexpr std::int64_t narrow_limit = 1 << 30;
-  mapping.wide_indices = largest_buffer < 0 || largest_buffer > narrow_limit ||
-                         !loops::is_at_most(points * mapping.team, narrow_limit) ||
-                         !loops::is_at_most(row_of(kernel), narrow_limit);
   return mapping;
+}
+
+std::int64_t largest_count(const Kernel& kernel, const Mapping& mapping,
+                           std::span<const std::int64_t> symbols) {
+  return std::max(threads_of(kernel, mapping, symbols) * mapping.width,
+                  row_of(kernel).evaluate(symbols));
 }
 
 Launch shape_launch(const Kernel& kernel, const Mapping& mapping,
                     std::span<const std::int64_t> symbols, std::int64_t split_from) {
-  std::vector<std::int64_t> extents = evaluate(kernel.extents, symbols);
-  if (!extents.empty()) extents.back() = divide_up(extents.back(), mapping.width);
-  std::int64_t threads = mapping.team;
-  for (int axis = 0; axis < kernel.grid_rank; ++axis) threads *= extents[axis];
+  const std::int64_t threads = threads_of(kernel, mapping, symbols);
   Launch launch{.blocks = divide_up(threads, block_size),
                 .threads = static_cast<int>(
                     std::min<std::int64_t>(divide_up(threads, warp_size) * warp_size, block_size)),

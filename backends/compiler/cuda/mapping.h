@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,6 +11,7 @@ namespace conformance::compiler::cuda {
 
 inline constexpr int warp_size = 32;
 inline constexpr int block_size = 256;
+inline constexpr int tile_rows = 8;
 /// What a fold leaves for the next phase, at most.
 inline constexpr int partial_bytes = 16;
 
@@ -24,7 +26,9 @@ struct Mapping {
   /// How many neighbours along the last axis a thread takes at once, to move 16 bytes at a time.
   int width = 1;
   bool may_split = false;
-  bool wide_indices = false;
+  /// An axis along which some access is contiguous, where it is not along the last. Neighbouring
+  /// threads then take a tile, `tile_rows` long on this axis, and so use whole sectors of both.
+  std::optional<int> tiled_axis;
 
   /// The kernel's parameters: these buffers and all the symbols, then, if it may split, the memory
   /// for partial folds, the number of splits and the phase.
@@ -33,10 +37,12 @@ struct Mapping {
   int folds = 0;
 };
 
-/// `largest_buffer` is in bytes, and negative if some size is symbolic. Work of `split_from`
-/// iterations for each member of a team is worth a split.
-Mapping map_kernel(const loops::Kernel& kernel, std::int64_t largest_buffer,
-                   std::int64_t split_from);
+/// Work of `split_from` iterations for each member of a team is worth a split.
+Mapping map_kernel(const loops::Kernel& kernel, std::int64_t split_from);
+
+/// A bound on the threads of a launch, and on the iterations of a loop.
+std::int64_t largest_count(const loops::Kernel& kernel, const Mapping& mapping,
+                           std::span<const std::int64_t> symbols);
 
 /// Whether a thread's neighbours in the access are adjacent in memory, whatever the data.
 bool is_contiguous(const loops::Statement& access);

@@ -1,5 +1,7 @@
 #include "backends/compiler/cuda/shared_library.h"
 
+#include <cstdlib>
+
 #include <dlfcn.h>
 #include <fmt/format.h>
 
@@ -25,6 +27,17 @@ void* SharedLibrary::address_of(const std::string& name) const {
   if (address == nullptr)
     throw EnvironmentError(fmt::format("{} is too old: it lacks {}", what_, name));
   return address;
+}
+
+std::vector<std::string> toolkit_paths(const std::string& name, const std::vector<int>& versions) {
+  const char* home = std::getenv("CUDA_HOME");
+  std::vector<std::string> paths;
+  for (const std::string& path :
+       {name, fmt::format("{}/lib64/{}", home ? home : "/usr/local/cuda", name)}) {
+    for (const int version : versions) paths.push_back(fmt::format("{}.{}", path, version));
+    paths.push_back(path);
+  }
+  return paths;
 }
 
 }  // namespace conformance::compiler::cuda

@@ -24,6 +24,9 @@ class SharedLibrary {
   std::shared_ptr<void> handle_;
 };
 
+/// Where a library of the CUDA toolkit may be, in these major versions or with none in its name.
+std::vector<std::string> toolkit_paths(const std::string& name, const std::vector<int>& versions);
+
 }  // namespace conformance::compiler::cuda
 
 /// A member that holds the library's function of that name. CUDA's headers make some names macros

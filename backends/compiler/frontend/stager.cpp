@@ -20,14 +20,15 @@ struct Launch {
   std::vector<Layout> outputs;
 
   bool operator()(Frame& frame) const {
+    const std::shared_ptr<Space> space = executable->space();
     std::vector<const void*> sources;
     sources.reserve(inputs.size());
-    for (const Slot slot : inputs) sources.push_back(frame.array(slot).data());
+    for (const Slot slot : inputs) sources.push_back(frame.array(slot).data_in(space));
     std::vector<void*> targets;
     for (const Layout& layout : outputs) {
       Array array = allocate(layout.dtype, evaluate(layout.sizes, frame.symbols),
-                             evaluate(layout.strides, frame.symbols));
-      targets.push_back(array.mutable_data());
+                             evaluate(layout.strides, frame.symbols), space);
+      targets.push_back(array.data_in(space));
       frame.slots.emplace_back(std::move(array));
     }
     executable->run(sources, targets, frame.symbols);

@@ -60,14 +60,14 @@ class Evaluation {
 
   Numbers delegated(const Node& node, const Executable& code) const {
     std::deque<Elements> operands;
-    std::vector<const void*> pointers;
+    std::vector<std::span<std::byte>> inputs;
     for (const NodeId id : node.operands) {
-      pointers.push_back(operands.emplace_back(graph_[id].type.dtype, values_[id]).bytes().data());
+      inputs.push_back(operands.emplace_back(graph_[id].type.dtype, values_[id]).bytes());
     }
     Numbers values(element_count(sizes_.back()));
     const DType dtype = node.type.dtype;
     std::vector<std::byte> result(values.size() * size_of(dtype));
-    code.run(pointers, std::array<void*, 1>{result.data()}, symbols_);
+    run_from_host(code, inputs, {result}, symbols_);
     for (std::size_t position = 0; position < values.size(); ++position) {
       values[position] = load(dtype, &result[position * size_of(dtype)]);
     }

@@ -19,7 +19,7 @@ namespace conformance::compiler {
 namespace {
 
 cuda::Options cuda_settings(const Switches& switches) {
-  cuda::Options settings;
+  cuda::Options settings{.waits = true};
   if (const auto given = switches.find("split_from"); given != switches.end()) {
     const std::string& text = given->second;
     const auto [end, error] =

@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 
 #include "backends/compiler/cuda/device.h"
+#include "backends/compiler/cuda/driver/cublas.h"
+#include "backends/compiler/cuda/driver/cufft.h"
 #include "backends/compiler/cuda/driver/nvrtc.h"
 #include "backends/compiler/cuda/shared_library.h"
 #include "backends/compiler/errors.h"
@@ -55,6 +57,15 @@ struct Driver {
 const Driver& driver() {
   static const Driver* const loaded = new Driver;
   return *loaded;
+}
+
+template <typename Library>
+std::unique_ptr<Library> if_installed(CUstream stream) {
+  try {
+    return std::make_unique<Library>(stream);
+  } catch (const EnvironmentError&) {
+    return nullptr;
+  }
 }
 
 class GpuModule final : public Module {
@@ -108,6 +119,8 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
     expect(
         api_.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device_));
     architecture_ = fmt::format("sm_{}{}", major, minor);
+    cublas_ = if_installed<Cublas>(stream_);
+    cufft_ = if_installed<Cufft>(stream_);
   }
 
   std::map<std::string, std::string> environment() const override {
@@ -117,7 +130,16 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
     api_.cuDriverGetVersion(&version);
     return {{"device", fmt::format("{} ({})", name.data(), architecture_)},
             {"CUDA driver", fmt::format("{}.{}", version / 1000, version % 1000 / 10)},
-            {"NVRTC", nvrtc_version()}};
+            {"NVRTC", nvrtc_version()},
+            {"cuBLAS", cublas_ ? cublas_->version() : "none"},
+            {"cuFFT", cufft_ ? cufft_->version() : "none"}};
+  }
+
+  bool multiply(const Operand& left, const Operand& right, const Operand& result) override {
+    return cublas_ && cublas_->multiply(left, right, result);
+  }
+  bool transform(const Operand& values, Direction direction, const Operand& result) override {
+    return cufft_ && cufft_->transform(values, direction, result);
   }
 
   std::shared_ptr<Module> load(const Source& source) override {
@@ -133,7 +155,7 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
   }
 
   /// There is one stream, so memory can be handed out again as soon as it is released.
-  Memory allocate(std::size_t bytes) override {
+  Allocation allocate(std::size_t bytes) override {
     const std::size_t size = size_class(bytes);
     Address address = 0;
     if (const auto spare = pool_.find(size); spare != pool_.end()) {
@@ -184,6 +206,8 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
   CUdevice device_ = 0;
   CUstream stream_ = nullptr;
   std::string architecture_;
+  std::unique_ptr<Cublas> cublas_;
+  std::unique_ptr<Cufft> cufft_;
   /// The last used first.
   std::list<CachedModule> modules_;
   std::multimap<std::size_t, Address> pool_;

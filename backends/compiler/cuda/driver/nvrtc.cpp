@@ -14,15 +14,9 @@ namespace {
 
 /// The one that was built with comes first, and then a toolkit's.
 std::vector<std::string> candidates() {
-  std::vector<std::string> paths;
   if (const char* chosen = std::getenv("CONFORMANCE_NVRTC")) return {chosen};
-  paths.emplace_back(CONFORMANCE_NVRTC);
-  const char* home = std::getenv("CUDA_HOME");
-  for (const std::string& folder :
-       {std::string(), fmt::format("{}/lib64/", home ? home : "/usr/local/cuda")}) {
-    for (const char* version : {".13", ".12", ""})
-      paths.push_back(fmt::format("{}libnvrtc.so{}", folder, version));
-  }
+  std::vector<std::string> paths = toolkit_paths("libnvrtc.so", {13, 12});
+  paths.emplace(paths.begin(), CONFORMANCE_NVRTC);
   return paths;
 }
 

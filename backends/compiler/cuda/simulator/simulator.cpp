@@ -18,10 +18,6 @@ constexpr std::align_val_t alignment{256};
 /// Left free after an allocation, so that an overrun does not land in the next.
 constexpr std::size_t margin = 4096;
 
-std::byte* pointer_to(Address address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 /// The size of each allocation, by its address.
 using Allocations = std::map<Address, std::size_t>;
 
@@ -135,7 +131,7 @@ class Simulator final : public Device {
   }
 
   /// Fresh memory is all ones, which as a float is NaN.
-  Memory allocate(std::size_t bytes) override {
+  Allocation allocate(std::size_t bytes) override {
     const auto address = reinterpret_cast<Address>(operator new(bytes + margin, alignment));
     std::memset(pointer_to(address), 0xFF, bytes);
     allocations()[address] = bytes;

@@ -87,23 +87,19 @@ INLINE half_bits to_bfloat16(float value) {
   return value != value ? 0x7FC0 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
 
+#ifdef __CUDA_ARCH__
 INLINE float from_float16(half_bits bits) {
-  const unsigned shifted = (bits & 0x7FFFu) << 13;
-  // The product moves the exponent's bias, and normalises a subnormal.
-  const float size = (bits & 0x7C00) == 0x7C00 ? __uint_as_float(shifted | 0x7F800000)
-                                               : __uint_as_float(shifted) * 0x1p112f;
-  return bits & 0x8000 ? -size : size;
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
 }
 
 INLINE half_bits to_float16(float value) {
-  const unsigned sign = __float_as_uint(value) >> 16 & 0x8000;
-  const float size = fabsf(value);
-  if (!(size < 65520)) return sign | (size != size ? 0x7E00 : 0x7C00);
-  // Beside one half, the last place of a float is that of a subnormal float16.
-  if (size < 0x1p-14f) return sign | (__float_as_uint(size + 0.5f) - 0x3F000000);
-  const unsigned bits = __float_as_uint(size) - (112u << 23);
-  return sign | (bits + 0xFFF + (bits >> 13 & 1)) >> 13;
+  half_bits bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
 }
+#endif
 
 template <class T> struct alignas(2 * sizeof(T)) Complex {
   T re, im;

@@ -39,6 +39,25 @@ inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, b
 inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigned, value); }
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
 
+// A GPU has an instruction for each of these.
+inline float from_float16(unsigned short bits) {
+  const unsigned shifted = (bits & 0x7FFFu) << 13;
+  // The product moves the exponent's bias, and normalises a subnormal.
+  const float size = (bits & 0x7C00) == 0x7C00 ? __uint_as_float(shifted | 0x7F800000)
+                                               : __uint_as_float(shifted) * 0x1p112f;
+  return bits & 0x8000 ? -size : size;
+}
+
+inline unsigned short to_float16(float value) {
+  const unsigned sign = __float_as_uint(value) >> 16 & 0x8000;
+  const float size = fabsf(value);
+  if (!(size < 65520)) return sign | (size != size ? 0x7E00 : 0x7C00);
+  // Beside one half, the last place of a float is that of a subnormal float16.
+  if (size < 0x1p-14f) return sign | (__float_as_uint(size + 0.5f) - 0x3F000000);
+  const unsigned bits = __float_as_uint(size) - (112u << 23);
+  return sign | (bits + 0xFFF + (bits >> 13 & 1)) >> 13;
+}
+
 template <class T> T shuffle(unsigned mask, T value, int lane, int site) {
   unsigned long long bits = 0;
   __builtin_memcpy(&bits, &value, sizeof value);

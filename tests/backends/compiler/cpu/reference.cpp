@@ -31,18 +31,18 @@ class GuardedMemory {
         mmap(nullptr, length_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     mprotect(mapping_ + usable, page, PROT_NONE);
     std::memset(mapping_, 0x5A, usable);
-    data_ = mapping_ + usable - bytes;
+    bytes_ = {mapping_ + usable - bytes, bytes};
   }
   GuardedMemory(const GuardedMemory&) = delete;
   GuardedMemory& operator=(const GuardedMemory&) = delete;
   ~GuardedMemory() { munmap(mapping_, length_); }
 
-  std::byte* data() const { return data_; }
+  std::span<std::byte> bytes() const { return bytes_; }
 
  private:
   std::size_t length_;
   std::byte* mapping_;
-  std::byte* data_;
+  std::span<std::byte> bytes_;
 };
 
 }  // namespace
@@ -55,27 +55,26 @@ std::int64_t span_of(const Sizes& sizes, const Sizes& strides,
 Results run(const Executable& executable, const Example& example) {
   const auto& [graph, input_data, symbols] = example;
   std::deque<GuardedMemory> memory;
-  std::vector<const void*> inputs;
+  std::vector<std::span<std::byte>> inputs;
   for (const Elements& data : input_data) {
-    std::byte* copy = memory.emplace_back(data.bytes().size()).data();
-    std::ranges::copy(data.bytes(), copy);
-    inputs.push_back(copy);
+    inputs.push_back(memory.emplace_back(data.bytes().size()).bytes());
+    std::ranges::copy(data.bytes(), inputs.back().begin());
   }
-  std::vector<void*> outputs;
+  std::vector<std::span<std::byte>> outputs;
   for (const auto& [node, strides] : graph.outputs) {
     const auto& [dtype, sizes] = graph[node].type;
     outputs.push_back(
-        memory.emplace_back(span_of(sizes, strides, symbols) * size_of(dtype)).data());
+        memory.emplace_back(span_of(sizes, strides, symbols) * size_of(dtype)).bytes());
   }
 
-  executable.run(inputs, outputs, symbols);
+  run_from_host(executable, inputs, outputs, symbols);
 
   Results results;
   for (const auto& [node, strides] : graph.outputs) {
     const DType dtype = graph[node].type.dtype;
     const Shape sizes = evaluate(graph[node].type.sizes, symbols);
     const Shape steps = evaluate(strides, symbols);
-    const auto* data = static_cast<const std::byte*>(outputs[results.size()]);
+    const std::byte* data = outputs[results.size()].data();
     Numbers& values = results.emplace_back(element_count(sizes));
     for (std::size_t position = 0; position < values.size(); ++position) {
       values[position] =

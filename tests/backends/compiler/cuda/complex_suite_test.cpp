@@ -32,7 +32,7 @@ struct KernelCollector final : Device {
   }
 
   std::map<std::string, std::string> environment() const override { return {}; }
-  Memory allocate(std::size_t) override { return nullptr; }
+  Allocation allocate(std::size_t) override { return nullptr; }
   void upload(Address, const void*, std::size_t) override {}
   void download(void*, Address, std::size_t) override {}
   void copy(Address, Address, std::size_t) override {}

@@ -4,9 +4,12 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include "backends/compiler/compiler.h"
 #include "backends/compiler/cuda/compile.h"
+#include "backends/compiler/cuda_generator.h"
 #include "backends/compiler/errors.h"
 #include "backends/compiler/ir/arithmetic.h"
+#include "corpus/notation/notation.h"
 #include "program/error.h"
 #include "tests/backends/compiler/cpu/random_graph.h"
 
@@ -52,11 +55,39 @@ Example scatters() {
   return example_of(builder);
 }
 
+/// Passes everything on, but for the calls that a vendor's library would take.
+struct Watched : cuda::Device {
+  explicit Watched(std::shared_ptr<Device> inner) : inner(std::move(inner)) {}
+
+  std::map<std::string, std::string> environment() const override { return {}; }
+  std::shared_ptr<cuda::Module> load(const cuda::Source& source) override {
+    last_text = source.text;
+    return inner->load(source);
+  }
+  Allocation allocate(std::size_t bytes) override { return inner->allocate(bytes); }
+  void upload(Address to, const void* from, std::size_t bytes) override {
+    ++transfers;
+    inner->upload(to, from, bytes);
+  }
+  void download(void* to, Address from, std::size_t bytes) override {
+    ++transfers;
+    inner->download(to, from, bytes);
+  }
+  void copy(Address to, Address from, std::size_t bytes) override { inner->copy(to, from, bytes); }
+  void wait() override { inner->wait(); }
+
+  std::shared_ptr<Device> inner;
+  std::string last_text;
+  int transfers = 0;
+};
+
 class Kernels : public ::testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
     try {
-      device = GetParam() == std::string("gpu") ? cuda::open_gpu() : cuda::open_simulator();
+      const std::string name = GetParam();
+      device = name == "simulator" ? cuda::open_simulator() : cuda::open_gpu();
+      if (name == "gpu_without_libraries") device = std::make_shared<Watched>(device);
     } catch (const EnvironmentError& error) {
       GTEST_SKIP() << error.what();
     }
@@ -107,11 +138,52 @@ TEST_P(Kernels, MoveSixteenBytesAtOnceAndWidenIndicesOnlyWhereNeeded) {
     Builder builder;
     const Value z = builder.input({Complex64, {length}});
     builder.output(make_complex(imag(z), real(z)));
-    expect_right(example_of(builder, {1003}));
-    EXPECT_THAT(text, HasSubstr("Pack<float, 4>"));
-    EXPECT_THAT(text,
-                HasSubstr(length.is_constant() ? "typedef int index" : "typedef int64 index"));
+    const Example example = example_of(builder, {1003});
+    for (const std::int64_t limit : {8024, 8023}) {
+      const auto watched = std::make_shared<Watched>(device);
+      EXPECT_TRUE(run(*cuda::compile(example.graph, {.narrow_limit = limit}, watched), example) ==
+                  interpret(example));
+      EXPECT_THAT(watched->last_text, HasSubstr("Pack<float, 4>"));
+      EXPECT_THAT(watched->last_text,
+                  HasSubstr(limit == 8024 ? "typedef int index" : "typedef int64 index"));
+    }
   }
+}
+
+TEST_P(Kernels, TakeTransposedOperandsInTiles) {
+  for (const Size& rows : {Size(21), Size::symbol(0)}) {
+    Builder builder;
+    const Value x = builder.input({Float32, {3, rows, 37}}, {rows * 37, 1, rows});
+    builder.output(builder.add(Primitive::Sub, x.type(), {x, builder.input(x.type())}));
+    expect_right(example_of(builder, {21}));
+    EXPECT_THAT(text, HasSubstr("point % 8"));
+  }
+}
+
+TEST_P(Kernels, LeaveArraysOnTheDeviceUntilTheHostAsks) {
+  const auto watched = std::make_shared<Watched>(device);
+  CompiledFunction twice(
+      read_notation("def fn(x):\n  return x + x\nfn(values(int64, [1]))", 0).functions[0],
+      {.code_generator = generator_for(watched, {})});
+  const auto doubled = [&](const Array& x) {
+    return std::get<Array>(twice({{"x", &x}}).outputs[0]);
+  };
+  const auto first_of = [](const Array& x) { return read_values(x).data.get(0).to_int(); };
+  const Array x = make_array({{1}, Elements(Int64, std::vector<Scalar>{3})});
+  doubled(x);
+  const Array y = doubled(doubled(x));
+  EXPECT_EQ(watched->transfers, 1);
+  EXPECT_EQ(first_of(y), 12);
+  EXPECT_EQ(first_of(doubled(y)), 24);
+  EXPECT_EQ(watched->transfers, 3);
+
+  Array before = y;
+  before.memory = std::make_shared<Memory>(*y.memory);
+  for (const Array& written : {x, y}) {
+    store(Int64, written.mutable_data(), 5);
+    EXPECT_EQ(first_of(doubled(written)), 10);
+  }
+  EXPECT_EQ(first_of(doubled(before)), 24);
 }
 
 TEST_P(Kernels, RoundTo16BitsAndBackAsTheReferenceDoes) {
@@ -164,7 +236,8 @@ TEST_P(Kernels, TransformEveryKindOfLength) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Kernels, ::testing::Values("simulator", "gpu"),
+INSTANTIATE_TEST_SUITE_P(On, Kernels,
+                         ::testing::Values("simulator", "gpu", "gpu_without_libraries"),
                          [](const auto& info) { return info.param; });
 
 std::string fault_in(const Example& example, const std::string& planted) {
