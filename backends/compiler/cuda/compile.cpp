@@ -64,7 +64,7 @@ class Kernels final : public Executable {
       mappings_.push_back(kernel ? map_kernel(*kernel, options_.split_from) : Mapping{});
     }
     const Indices usual = indices_for(Shape(symbol_count_, 1));
-    if (options_.emit == "cuda") options_.print(write_source(usual).text);
+    if (options_.emit == "cuda") options_.print(write_kernels(usual));
     // It may refer to what does not outlast the compilation.
     options_.print = nullptr;
     if (!plan_.steps.empty()) module_for(usual);
@@ -133,26 +133,29 @@ class Kernels final : public Executable {
 
   Module& module_for(Indices indices) const {
     std::shared_ptr<Module>& module = modules_[indices];
-    if (!module) module = device_->load(write_source(indices));
+    if (module) return *module;
+    const bool has_calls = std::ranges::any_of(plan_.steps, [](const loops::Step& step) {
+      return std::holds_alternative<loops::Call>(step);
+    });
+    Source source{fmt::format("{}{}\n{}", prelude_text, has_calls ? library_text : "",
+                              write_kernels(indices))};
+    for (std::size_t step = 0; step < plan_.steps.size(); ++step)
+      source.kernels.push_back(kernel_name(step));
+    plant(options_.fault, source.text);
+    module = device_->load(source);
     return *module;
   }
 
-  Source write_source(Indices indices) const {
-    Source source;
-    bool has_calls = false;
+  std::string write_kernels(Indices indices) const {
+    std::string text =
+        fmt::format("typedef {} index;\n", indices == Indices::Wide ? "int64" : "int");
     for (std::size_t step = 0; step < plan_.steps.size(); ++step) {
-      const std::string& name = source.kernels.emplace_back(kernel_name(step));
+      const std::string name = kernel_name(step);
       const auto* kernel = std::get_if<loops::Kernel>(&plan_.steps[step]);
-      source.text +=
-          "\n" + (kernel ? emit_kernel(name, plan_, *kernel, mappings_[step], symbol_count_)
-                         : emit_call(name, std::get<loops::Call>(plan_.steps[step])));
-      has_calls |= kernel == nullptr;
+      text += "\n" + (kernel ? emit_kernel(name, plan_, *kernel, mappings_[step], symbol_count_)
+                             : emit_call(name, std::get<loops::Call>(plan_.steps[step])));
     }
-    source.text =
-        fmt::format("{}{}\ntypedef {} index;\n{}", prelude_text, has_calls ? library_text : "",
-                    indices == Indices::Wide ? "int64" : "int", source.text);
-    plant(options_.fault, source.text);
-    return source;
+    return text;
   }
 
   void launch_kernel(std::size_t step, const std::vector<Address>& addresses, Symbols symbols,

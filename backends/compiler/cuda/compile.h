@@ -20,7 +20,7 @@ struct Options {
   /// leaves room for a step past the end.
   std::int64_t narrow_limit = 1 << 30;
   bool verify = false;
-  /// "loops" or "cuda", whose text goes to `print`.
+  /// "loops" or "cuda", whose text goes to `print`. The kernels come without their prelude.
   std::string emit;
   std::function<void(std::string_view text)> print;
   /// One of `kernel_faults()`, or empty.

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "backends/compiler/cuda/faults.h"
+#include "backends/compiler/cuda/listing.h"
 #include "backends/compiler/faults.h"
 #include "backends/compiler/option_names.h"
 #include "backends/compiler/worker/backends.h"
@@ -55,7 +56,10 @@ int emit(const std::string& stage, const std::string& file, const Switches& swit
   options.emit = stage;
   options.print = [](std::string_view text) { fmt::print("{}", text); };
   if (stage == "stablehlo") print_stablehlo(options);
+  cuda::Listing listing;
+  if (stage == "cuda") options.print = [&](std::string_view text) { listing.add(text); };
   const Outcome outcome = run_program(program, options);
+  if (stage == "cuda") fmt::print("{}", listing.text());
   if (outcome.unsupported) throw UserError(*outcome.unsupported);
   for (std::size_t index = 0; index < outcome.compiled.size(); ++index) {
     const std::optional<Failure>& raised = outcome.compiled[index].raised;

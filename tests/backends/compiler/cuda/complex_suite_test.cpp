@@ -59,7 +59,7 @@ TEST(Nvrtc, TakesEveryKernelOfTheComplexSuite) {
   }
   ASSERT_GT(collector->kernels.size(), 500);
 
-  std::string text = fmt::format("{}{}", prelude_text, library_text);
+  std::string text = fmt::format("{}{}typedef int index;\n", prelude_text, library_text);
   int count = 0;
   for (const auto& [head, rest] : collector->kernels) {
     text += fmt::format("{}kernel{}{}", head, count++, rest);

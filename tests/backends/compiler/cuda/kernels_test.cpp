@@ -6,6 +6,8 @@
 
 #include "backends/compiler/compiler.h"
 #include "backends/compiler/cuda/compile.h"
+#include "backends/compiler/cuda/driver/nvrtc.h"
+#include "backends/compiler/cuda/listing.h"
 #include "backends/compiler/cuda_generator.h"
 #include "backends/compiler/errors.h"
 #include "backends/compiler/ir/arithmetic.h"
@@ -96,9 +98,7 @@ class Kernels : public ::testing::TestWithParam<const char*> {
   Results execute(const Example& example, cuda::Options options = {}) {
     options.verify = true;
     options.emit = "cuda";
-    options.print = [&](std::string_view all) {
-      text = all.substr(std::min(all.find("extern \"C\""), all.size()));
-    };
+    options.print = [&](std::string_view kernels) { text = kernels; };
     try {
       return run(*cuda::compile(example.graph, options, device), example);
     } catch (const TargetFailure& error) {
@@ -262,6 +262,20 @@ TEST(Simulator, SeesEachPlantedFault) {
   EXPECT_THAT(fault_in(folds(), "divergent_barrier"), HasSubstr("divergent barrier"));
   EXPECT_THAT(fault_in(folds(), "divergent_shuffle"), HasSubstr("divergent shuffle"));
   EXPECT_EQ(fault_in(scatters(), "lost_atomic"), "wrong values");
+}
+
+TEST(Nvrtc, TakesAListingOfAForwardAndItsBackward) {
+  cuda::Listing listing;
+  Array x = make_array({{1}, Elements(Float16, std::vector<Scalar>{3})});
+  x.requires_grad = true;
+  CompiledFunction square(
+      read_notation("def fn(x):\n  return x * x\nfn(values(float16, [1]))", 0).functions[0],
+      {.emit = "cuda",
+       .print = [&](std::string_view printed) { listing.add(printed); },
+       .code_generator = generator_for(cuda::open_simulator(), {})});
+  square({{"x", &x}}).backward({&x});
+  EXPECT_THAT(listing.text(), HasSubstr("namespace graph1 {  // backward"));
+  EXPECT_NO_THROW(cuda::compile_to_cubin(listing.text(), "sm_90"));
 }
 
 TEST(Nvrtc, TakesTheSameTextAndRefusesWhatIsWrong) {
