@@ -69,6 +69,7 @@ BENCHMARKS = {
     "bugs": (5, ["python bench/campaigns/bugs.py"]),
     "culprits": (30, ["python bench/campaigns/culprits.py"]),
     "reduction": (3, ["python bench/campaigns/reduction.py"]),
+    "pretrained": (10, ["python bench/campaigns/pretrained.py"]),
     "guidance": (20, ["python bench/campaigns/guidance.py"]),
 }
 

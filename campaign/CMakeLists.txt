@@ -1,7 +1,8 @@
 find_package(Boost REQUIRED CONFIG COMPONENTS process)
 
 conformance_library(campaign
-  SOURCES *.cpp bisection/*.cpp fuzzing/*.cpp scripts/*.cpp suites/*.cpp triage/*.cpp workers/*.cpp
+  SOURCES *.cpp bisection/*.cpp fuzzing/*.cpp reducing/*.cpp scripts/*.cpp suites/*.cpp
+    triage/*.cpp workers/*.cpp
   PUBLIC backends bundle corpus exact generators reducers reports store Threads::Threads
   PRIVATE Boost::process ${CMAKE_DL_LIBS})
 target_compile_definitions(campaign PRIVATE CONFORMANCE_PYTHON="${CONFORMANCE_PYTHON}")

@@ -1,7 +1,5 @@
 #include "cli/subject_file.h"
 
-#include <fmt/format.h>
-
 #include "cli/progress.h"
 #include "program/files.h"
 #include "program/json/case.h"
@@ -23,12 +21,6 @@ Subject SubjectFile::load(const Setup& setup) const {
   write_file(save_, print_case(subject.program()));
   if (const auto& shortfall = subject.capture().shortfall) note(shortfall->detail);
   return subject;
-}
-
-void SubjectFile::explain(const Finding& finding) {
-  fmt::print(
-      stderr, "note: the script fails on {}, but {}, so it cannot be reduced\n", finding.backend,
-      finding.program.steps.empty() ? "it could not be captured" : "its captured program does not");
 }
 
 }  // namespace conformance

@@ -14,9 +14,6 @@ class SubjectFile {
   void declare(Arguments& arguments);
   Subject load(const Setup& setup) const;
 
-  /// Says why a finding is a whole script.
-  static void explain(const Finding& finding);
-
  private:
   std::string file_;
   std::vector<std::string> arguments_;

@@ -11,6 +11,7 @@
 #include "cli/progress.h"
 #include "program/json/layout.h"
 #include "program/output.h"
+#include "reports/remains.h"
 #include "reports/severity.h"
 
 namespace conformance {
@@ -30,12 +31,14 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json
 std::string finding_text(const Finding& finding) {
   constexpr std::string_view indent = "          ";
   const Severity severity = severity_of(finding);
+  const std::string places = places_text(finding);
   return fmt::format(
-      "  {}  {}: {} on {}, {}{}, {}{}\n{}{}\n{}", finding.id, finding.status,
+      "  {}  {}: {} on {}, {}{}, {}{}\n{}{}\n{}{}", finding.id, finding.status,
       finding.judgement.verdict, finding.backend,
       name_of(severity) == name_of(finding.judgement.verdict) ? "" : fmt::format("{}, ", severity),
-      counted(operator_count(finding.program), "operator"), counted(finding.hits, "hit"),
+      size_text(finding), counted(finding.hits, "hit"),
       finding.known ? ", known: " + *finding.known : "", indent, printable(finding.title),
+      places.empty() ? "" : fmt::format("{}from {}\n", indent, printable(places)),
       finding.evidence.empty() ? "" : fmt::format("{}{}\n", indent, finding.evidence));
 }
 
@@ -137,6 +140,11 @@ ExitStatus Summary::status() const {
   return counts.judged_any() && shortfalls().empty() ? ExitStatus::Clean : ExitStatus::CannotJudge;
 }
 
+std::filesystem::path Summary::folder_of(const Finding& finding) const {
+  const auto found = elsewhere.find(finding.id);
+  return found == elsewhere.end() ? finding_folder(folder.value(), finding) : found->second;
+}
+
 std::string Summary::shortfalls() const {
   std::string text;
   for (const auto& [name, backend] : counts.backends) {
@@ -169,6 +177,11 @@ Json Summary::json() const {
 
 Json Summary::json(const Finding& finding) const {
   const Part culprit = finding.culprit.value_or(Part{});
+  Json origins = Json::array();
+  for (const Origin& place : places_of(finding)) {
+    origins.push_back(
+        {{"module", text_or_null(place.layer)}, {"file", place.file}, {"line", place.line}});
+  }
   return {{"id", finding.id},
           {"backend", finding.backend},
           {"verdict", name_of(finding.judgement.verdict)},
@@ -178,7 +191,9 @@ Json Summary::json(const Finding& finding) const {
           {"culprit", text_or_null(culprit.name)},
           {"culprit_source", text_or_null(culprit.source)},
           {"needs", finding.needs},
-          {"ops", operator_count(finding.program)},
+          {"ops", finding.script ? Json() : Json(operator_count(finding.program))},
+          {"reduced", !finding.unreduced},
+          {"origins", std::move(origins)},
           {"hits", finding.hits},
           {"title", finding.title},
           {"status", name_of(finding.status)},
@@ -187,7 +202,7 @@ Json Summary::json(const Finding& finding) const {
           {"releases", finding.releases},
           {"mark", name_of(finding.mark)},
           {"known", finding.known ? Json(*finding.known) : Json()},
-          {"dir", folder ? Json(finding_folder(*folder, finding).string()) : Json()}};
+          {"dir", folder ? Json(folder_of(finding).string()) : Json()}};
 }
 
 std::string Summary::text() const {
@@ -219,7 +234,7 @@ std::string Summary::text() const {
   if (const auto first = std::ranges::find_if(findings, is_unknown); first != findings.end()) {
     text +=
         fmt::format("Open {} first; the repro.py beside it {}. {} has them all.\n",
-                    (finding_folder(*folder, *first) / "report.md").string(),
+                    (folder_of(*first) / "report.md").string(),
                     first->status == Status::Flaky ? "may not fail every time" : "shows the bug",
                     (*folder / "index.html").string());
   }

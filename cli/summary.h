@@ -26,7 +26,10 @@ struct Summary {
   double min_judged = 0;
   /// By back end.
   std::map<std::string, Lesson> lessons;
+  /// By id: the folders of the findings that are not in the campaign yet.
+  std::map<std::string, std::filesystem::path> elsewhere;
 
+  std::filesystem::path folder_of(const Finding& finding) const;
   ExitStatus status() const;
   /// The keys that `--json` always has. A command may add its own.
   Json json() const;

@@ -9,6 +9,7 @@
 #include "program/json/case.h"
 #include "program/validate.h"
 #include "reducers/edit.h"
+#include "reducers/sweep.h"
 
 namespace conformance {
 namespace {
@@ -68,7 +69,7 @@ class Search {
  public:
   Search(Program& best, Trace trace, const ReductionTest& test)
       : best_(best), trace_(std::move(trace)), test_(test) {
-    is_new(best_);
+    tried_.insert(hash_of(best_));
   }
 
   /// Applies the edits until none makes progress.
@@ -87,24 +88,24 @@ class Search {
 
   void allow_no_operators() { keeps_an_operator_ = false; }
 
-  /// Delta debugging over the edit's sites: all at once, then halves, down to single sites.
   bool apply(Edit& edit) {
-    bool progress = false;
-    std::size_t count = count_sites(edit);
-    for (std::size_t chunk = count; chunk > 0; chunk = chunk == 1 ? 0 : (chunk + 1) / 2) {
-      for (std::size_t begin = 0; begin < count;) {
-        if (attempt(edit, Sites(begin, begin + chunk))) {
-          progress = true;
-          count = count_sites(edit);
-        } else {
-          begin += chunk;
-        }
-      }
-    }
-    return progress;
+    return Sweep<Candidate>{
+        [&] { return count_sites(edit); }, [&](SiteRange sites) { return prepare(edit, sites); },
+        [&](std::deque<Candidate>& next) { return attempt(next); }, test_.window}
+        .run();
   }
 
  private:
+  struct Candidate {
+    Program program;
+    Trace trace;
+    std::size_t hash = 0;
+  };
+
+  static std::size_t hash_of(const Program& program) {
+    return std::hash<std::string>{}(print_case(program));
+  }
+
   std::size_t count_sites(Edit& edit) const {
     Program scratch = best_;
     Sites none(0, 0);
@@ -112,21 +113,33 @@ class Search {
     return none.seen();
   }
 
-  bool is_new(const Program& program) {
-    return tried_.insert(std::hash<std::string>{}(print_case(program))).second;
+  std::optional<Candidate> prepare(Edit& edit, SiteRange range) const {
+    Program program = best_;
+    Sites sites(range.begin, range.end);
+    edit(program, trace_, sites);
+    if (keeps_an_operator_ && operator_count(program) == 0 && operator_count(best_) > 0) {
+      return std::nullopt;
+    }
+    std::optional<Trace> trace = repair(program, test_);
+    if (!trace) return std::nullopt;
+    const std::size_t hash = hash_of(program);
+    if (tried_.contains(hash)) return std::nullopt;
+    return Candidate{std::move(program), *std::move(trace), hash};
   }
 
   /// The one gate that every edit passes.
-  bool attempt(Edit& edit, Sites sites) {
-    Program candidate = best_;
-    edit(candidate, trace_, sites);
-    if (keeps_an_operator_ && operator_count(candidate) == 0 && operator_count(best_) > 0) {
-      return false;
+  bool attempt(std::deque<Candidate>& next) {
+    Candidate& candidate = next.front();
+    if (!tried_.insert(candidate.hash).second) return false;
+    if (next.size() > 1) {
+      std::vector<const Program*> programs;
+      programs.reserve(next.size());
+      for (const Candidate& each : next) programs.push_back(&each.program);
+      test_.foresee(programs);
     }
-    std::optional<Trace> trace = repair(candidate, test_);
-    if (!trace || !is_new(candidate) || !test_.still_fails(candidate)) return false;
-    best_ = std::move(candidate);
-    trace_ = *std::move(trace);
+    if (!test_.still_fails(candidate.program)) return false;
+    best_ = std::move(candidate.program);
+    trace_ = std::move(candidate.trace);
     return true;
   }
 

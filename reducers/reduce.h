@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "program/program.h"
 #include "program/trace.h"
@@ -24,6 +25,10 @@ struct ReductionTest {
   std::function<bool(const Program&)> still_fails;
   /// Whether to try plainer operators, for a failure that only its program tells from others.
   bool swaps_operators = true;
+  /// With a window over 1, `foresee` hears of up to that many programs that `still_fails` will see
+  /// next, in this order, for as long as none fails.
+  std::size_t window = 1;
+  std::function<void(const std::vector<const Program*>&)> foresee;
 };
 
 /// Shrinks `program` until no edit down to `depth` keeps the failure. `program` is at all times the

@@ -97,16 +97,21 @@ Finding Subject::finding_of_script(Tester& tester, const Target& target,
   const Program captured = capture_ ? capture_->program.value_or(Program{}) : Program{};
   Finding finding = draft_finding(tester, target, captured, failure.judgement, name());
   finding.script = script_;
-  if (!failure.probe.empty()) finding.own_reproducer = script::users_script(finding, failure.probe);
-  finding.title = fmt::format("{}: {}", name(), finding.judgement.detail);
-  finding.symptom = symptom_of(finding.judgement);
-  finding.culprit = raising_frame(finding.judgement);
+  describe_script(finding, failure);
   finding.id = digest_of(cause_of(finding)).substr(0, id_length);
   finding.known = setup_.known.label(finding);
   finding.near_variants = try_peers(tester, target, [&](const Target& peer) {
     return judge_script(invocation_, peer, setup_, tester.scratch(), {}).judgement.verdict;
   });
   return finding;
+}
+
+void describe_script(Finding& finding, const ScriptJudgement& failure) {
+  finding.judgement = failure.judgement;
+  if (!failure.probe.empty()) finding.own_reproducer = script::users_script(finding, failure.probe);
+  finding.title = fmt::format("{}: {}", finding.source, finding.judgement.detail);
+  finding.symptom = symptom_of(finding.judgement);
+  finding.culprit = raising_frame(finding.judgement);
 }
 
 void Subject::tell(const std::vector<std::string>& notes) const {

@@ -54,4 +54,7 @@ class Subject {
   mutable std::set<std::string> told_;
 };
 
+/// Gives a finding that has a script that failure, with its title and its reproducer.
+void describe_script(Finding& finding, const ScriptJudgement& failure);
+
 }  // namespace conformance

@@ -61,7 +61,7 @@ void SuiteRun::run_script(Tester& tester, const SuiteCase& test) {
     if (!result.script_finding) {
       report(tester, target, script.program(), result.test.judgement, test.name);
     } else if (triage_) {
-      triage_->adopt(target, *result.script_finding);
+      triage_->adopt(target, cause_of(*result.script_finding), *result.script_finding);
     } else {
       add_to_group(*result.script_finding);
     }

@@ -67,8 +67,7 @@ void Filing::publish(Suspect& suspect, Finding finding, const Causes& causes, bo
   if (is_new) announce_(suspect.draft);
 }
 
-void Filing::adopt(const std::string& target, Finding finding) {
-  const std::string cause = cause_of(finding);
+void Filing::adopt(const std::string& target, const std::string& cause, Finding finding) {
   const std::scoped_lock lock(mutex_);
   finding.id = store_.finding_with_cause(cause).value_or(fresh_id(store_, cause));
   finding = store_.marked(std::move(finding));

@@ -30,7 +30,7 @@ class Filing {
   /// Ends the work on a suspect by storing `finding`, unless another job has just stored its cause.
   void publish(Suspect& suspect, Finding finding, const Causes& causes, bool reduce_further);
   /// Stores a finding that never was a suspect.
-  void adopt(const std::string& target, Finding finding);
+  void adopt(const std::string& target, const std::string& cause, Finding finding);
 
   /// Writes a failure that did not recur to `unconfirmed/`.
   void keep_unconfirmed(const Finding& finding, const std::string& why);

@@ -37,7 +37,7 @@ class Investigation : private Inquiry {
     if (is_new_) draft_.unreduced = true;
     if (!is_new_ || error_signature(draft_.judgement)) causes_.push_back(cause_of(draft_));
     try {
-      tester.set_deadline(std::min(deadline, Deadline::after(max_reduction_time)));
+      if (!workbench) tester.set_deadline(std::min(deadline, Deadline::after(max_reduction_time)));
       if (reduce_or_join()) return;
     } catch (const Interrupted&) {
       reduce_further_ = deadline.passed();
@@ -66,11 +66,11 @@ class Investigation : private Inquiry {
       if (others_wait()) return false;
     } else if (filing.is_known(draft_, {})) {
       // It has become frequent, and steering needs no more than its structure.
-      if (draft_.unreduced) shrink(tester, target, draft_, Depth::Structure, {});
+      if (draft_.unreduced) shrink(tester, target, draft_, {Depth::Structure});
       reduce_further_ = false;
       return false;
     }
-    shrink(tester, target, draft_, Depth::Detail, stumble());
+    shrink(tester, target, draft_, {Depth::Detail, stumble(), workbench});
     draft_.near_variants = near_variants(tester, hasty_, draft_);
     reduce_further_ = false;
     return false;
@@ -128,7 +128,7 @@ class Investigation : private Inquiry {
 
   bool reduce_structure_and_join() {
     const Program whole = draft_.program;
-    shrink(tester, target, draft_, Depth::Structure, stumble());
+    shrink(tester, target, draft_, {Depth::Structure, stumble(), workbench});
     // The first cause gives the id, which must not depend on the operator that showed a bit.
     const Causes found = causes_of(draft_);
     causes_.insert(causes_.begin(), found.begin(), found.end());

@@ -6,6 +6,8 @@
 
 namespace conformance {
 
+class Workbench;
+
 /// What the work on one suspect needs of its run.
 struct Inquiry {
   Tester& tester;
@@ -23,6 +25,8 @@ struct Inquiry {
   std::function<void(const Finding&, Hit)> queue;
   /// A campaign wants the errors that only edits of the program raise, and no known bug reduced.
   bool is_campaign = false;
+  /// Set by `reduce`, whose user decides how long it may take.
+  Workbench* workbench = nullptr;
 };
 
 /// Groups, reduces and confirms a taken suspect. It ends as a finding, as a hit of one, as a worker

@@ -29,9 +29,9 @@ CommandLine command_line(const std::string& command, const fs::path& folder,
            is_file ? fs::absolute(word).string() : "", candidate}};
 }
 
-Ending try_candidate(Tester& tester, const Target& target, const Subject& subject,
+Ending try_candidate(Tester& tester, const Target& target, const std::string& name, bool is_script,
                      const std::string& command, const Program& program) {
-  Finding candidate = draft_finding(tester, target, program, {}, subject.name());
+  Finding candidate = draft_finding(tester, target, program, {}, name);
   candidate.title = "A candidate.";
   // The command is promised a script that needs only PyTorch, whichever back end judges.
   candidate.rules.torch_compile.emplace(candidate.backend, "inductor");
@@ -39,8 +39,8 @@ Ending try_candidate(Tester& tester, const Target& target, const Subject& subjec
   const fs::path folder = tester.scratch().unique_path("candidate");
   write_file(folder / "case.json", print_case(program));
   write_file(folder / "repro.py", script);
-  write_file(folder / subject.name(), subject.is_script() ? script : print_case(program));
-  Process process(command_line(command, folder, subject.name()), tester.scratch());
+  write_file(folder / name, is_script ? script : print_case(program));
+  Process process(command_line(command, folder, name), tester.scratch());
   const Ending ending = process.wait(overhead_limits(tester.setup()), {});
   fs::remove_all(folder);
   return ending;
@@ -52,26 +52,39 @@ bool accepts(const Ending& ending) {
 
 }  // namespace
 
-Finding reduce_by_command(Tester& tester, const Target& target, const Subject& subject,
-                          const std::string& command) {
-  const auto attempt = [&](const Program& program) {
-    return try_candidate(tester, target, subject, command, program);
+void expect_interesting(Tester& tester, const Target& target, const Subject& subject,
+                        const std::string& command) {
+  const Ending first = try_candidate(tester, target, subject.name(), subject.is_script(), command,
+                                     subject.program());
+  if (accepts(first)) return;
+  throw UserError(fmt::format("--test must exit with 0 on {} before it is reduced, but got: {}\n{}",
+                              subject.name(), failure_of(first).message, first.log));
+}
+
+std::optional<Finding> reduce_by_command(Tester& tester, const Target& target,
+                                         const Subject& subject, const std::string& command,
+                                         Finding draft, Workbench& workbench) {
+  const auto judge = [target, name = subject.name(), is_script = subject.is_script(), command](
+                         Tester& job, const Program& program) {
+    return accepts(try_candidate(job, target, name, is_script, command, program))
+               ? accepted_by_command()
+               : Judgement{};
   };
-  if (const Ending first = attempt(subject.program()); !accepts(first)) {
-    throw UserError(
-        fmt::format("--test must exit with 0 on {} before it is reduced, but got: {}\n{}",
-                    subject.name(), failure_of(first).message, first.log));
+  const auto is_interesting = [](const Program& /*program*/, const Judgement& judgement) {
+    return is_failure(judgement.verdict);
+  };
+  if (workbench.bookmark().best() && !is_interesting({}, judge(tester, draft.program))) {
+    return std::nullopt;
   }
-  Finding finding = draft_finding(tester, target, subject.program(), {}, subject.name());
-  reduce(finding.program, Depth::Detail,
-         {tester.tracer(), [&](const Program& program) { return accepts(attempt(program)); }});
-  finding.unreduced = false;
-  finding.judgement = tester.test(finding.program, target).judgement;
-  if (!is_failure(finding.judgement.verdict)) {
-    finding.judgement = {Verdict::Mismatch, "the command given to --test accepts it"};
-  }
-  describe_finding(tester, finding);
-  return finding;
+  workbench.keep_program(draft);
+  ReductionTest test{tester.tracer()};
+  workbench.equip(test, draft, "", judge, is_interesting);
+  reduce(draft.program, Depth::Detail, test);
+  draft.unreduced = false;
+  draft.judgement = tester.test(draft.program, target).judgement;
+  if (!is_failure(draft.judgement.verdict)) draft.judgement = accepted_by_command();
+  describe_finding(tester, draft);
+  return draft;
 }
 
 }  // namespace conformance

@@ -51,7 +51,7 @@ class Recognition {
     for (const Operators operators : {Operators::Keep, Operators::Swap}) {
       if (operators == Operators::Keep && !by_title) continue;
       finding_.unreduced = true;
-      shrink(tester_, target_, finding_, Depth::Structure, {}, operators);
+      shrink(tester_, target_, finding_, {.depth = Depth::Structure, .operators = operators});
       describe_finding(tester_, finding_);
       if (auto label = known_.label(finding_)) return label;
     }

@@ -3,6 +3,7 @@
 #include <limits>
 #include <utility>
 
+#include "campaign/reducing/workbench.h"
 #include "campaign/triage/blame.h"
 #include "campaign/triage/bystanders.h"
 #include "campaign/triage/cause.h"
@@ -12,13 +13,42 @@
 namespace conformance {
 namespace {
 
+/// Keeps the draft's judgement in step.
+bool keeps_failure(Finding& draft, const Program& program, Judgement judgement,
+                   const Stumble& stumble) {
+  const bool same = same_failure(draft.judgement, judgement) &&
+                    (draft.unreduced || is_slight(draft.judgement) == is_slight(judgement));
+  if (same) {
+    draft.judgement = std::move(judgement);
+  } else if (stumble && error_signature(judgement)) {
+    stumble(program, std::move(judgement));
+  }
+  return same;
+}
+
+void search(Tester& tester, const Target& target, Finding& draft, const Shrinking& how) {
+  ReductionTest test = test_of(tester, target, draft, how.stumble, how.operators);
+  if (how.workbench) {
+    const auto judge = [target](Tester& job, const Program& program) {
+      return job.test(program, target).judgement;
+    };
+    how.workbench->equip(test, draft, target.extent.layer, judge,
+                         [&](const Program& program, const Judgement& judgement) {
+                           return keeps_failure(draft, program, judgement, how.stumble);
+                         });
+  }
+  reduce(draft.program, how.depth, test);
+}
+
 /// Returns whether that gave a program that fails on the whole target too.
 bool shrink_on_layer(Tester& tester, const Target& target, const Target& layer, Finding& draft,
-                     Depth depth, Operators operators) {
+                     Shrinking how) {
   Finding trial = draft;
-  reduce(trial.program, depth, test_of(tester, layer, trial, {}, operators));
+  how.stumble = {};
+  search(tester, layer, trial, how);
   if (!test_of(tester, target, draft).still_fails(trial.program)) return false;
   draft.program = std::move(trial.program);
+  draft.origins = std::move(trial.origins);
   return true;
 }
 
@@ -43,15 +73,7 @@ void make_ordinary(Tester& tester, const Target& target, Finding& draft) {
 ReductionTest test_of(Tester& tester, const Target& target, Finding& draft, const Stumble& stumble,
                       Operators operators) {
   const auto still_fails = [&, stumble](const Program& program) {
-    Judgement judgement = tester.test(program, target).judgement;
-    const bool same = same_failure(draft.judgement, judgement) &&
-                      (draft.unreduced || is_slight(draft.judgement) == is_slight(judgement));
-    if (same) {
-      draft.judgement = std::move(judgement);
-    } else if (stumble && error_signature(judgement)) {
-      stumble(program, std::move(judgement));
-    }
-    return same;
+    return keeps_failure(draft, program, tester.test(program, target).judgement, stumble);
   };
   return {tester.tracer(), still_fails,
           operators == Operators::Swap && !error_signature(draft.judgement)};
@@ -67,16 +89,14 @@ bool recurs(Tester& tester, const Target& target, Finding& draft) {
 
 namespace {
 
-void shrink_and_blame(Tester& tester, const Target& target, Finding& draft, Depth depth,
-                      const Stumble& stumble, Operators operators) {
+void shrink_and_blame(Tester& tester, const Target& target, Finding& draft, const Shrinking& how) {
   // Every attempt that still hangs costs its whole limit. The reproducer waits the full time.
   Target hasty = target;
   if (draft.judgement.verdict == Verdict::Timeout) hasty.time_share = 0.25;
   Target layer = first_failing_layer(tester, hasty, draft);
   const Program before = draft.program;
-  if (layer.extent.layer.empty() ||
-      !shrink_on_layer(tester, hasty, layer, draft, depth, operators)) {
-    reduce(draft.program, depth, test_of(tester, hasty, draft, stumble, operators));
+  if (layer.extent.layer.empty() || !shrink_on_layer(tester, hasty, layer, draft, how)) {
+    search(tester, hasty, draft, how);
     if (draft.program != before) layer = first_failing_layer(tester, hasty, draft);
   }
   // A finding is known by what its structure needs, so that stays when its detail is reduced. It
@@ -102,14 +122,13 @@ bool holds_on_stock_toolchain(Tester& tester, const Target& target, Finding& dra
 
 }  // namespace
 
-void shrink(Tester& tester, const Target& target, Finding& draft, Depth depth,
-            const Stumble& stumble, Operators operators) {
+void shrink(Tester& tester, const Target& target, Finding& draft, const Shrinking& how) {
   Finding before = draft;
-  shrink_and_blame(tester, target.with(StockToolchain::Never), draft, depth, stumble, operators);
+  shrink_and_blame(tester, target.with(StockToolchain::Never), draft, how);
   if (holds_on_stock_toolchain(tester, target, draft)) return;
   // The reduction has slipped to a failure that only the fast toolchain has.
   draft = std::move(before);
-  shrink_and_blame(tester, target, draft, depth, stumble, operators);
+  shrink_and_blame(tester, target, draft, how);
 }
 
 }  // namespace conformance

@@ -38,11 +38,11 @@ void Triage::submit(Tester& tester, const Target& target, const Program& program
         Hit::Always);
 }
 
-void Triage::adopt(const Target& target, Finding finding) {
-  filing_.adopt(identities().at(&target - setup_.targets.data()), std::move(finding));
+void Triage::adopt(const Target& target, const std::string& cause, Finding finding) {
+  filing_.adopt(identities().at(&target - setup_.targets.data()), cause, std::move(finding));
 }
 
-bool Triage::work(Tester& tester, const Deadline& deadline) {
+bool Triage::work(Tester& tester, const Deadline& deadline, Workbench* workbench) {
   const std::vector<std::string> targets = identities();
   std::optional<Suspect> suspect = store_.take_suspect(targets);
   if (!suspect) return false;
@@ -58,13 +58,14 @@ bool Triage::work(Tester& tester, const Deadline& deadline) {
       .may_wait = [&] { return has_findings(); },
       .others_wait = [&] { return store_.backlog(targets) > 0; },
       .queue = [&](const Finding& draft, Hit hit) { queue(tester, target, draft, hit); },
-      .is_campaign = scope_ == Scope::Campaign};
+      .is_campaign = scope_ == Scope::Campaign,
+      .workbench = workbench};
   inquire(inquiry, *std::move(suspect));
   return true;
 }
 
-void Triage::finish(Tester& tester) {
-  while (!stop_requested() && work(tester, {})) {
+void Triage::finish(Tester& tester, Workbench* workbench) {
+  while (!stop_requested() && work(tester, {}, workbench)) {
   }
 }
 

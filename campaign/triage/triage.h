@@ -13,6 +13,8 @@
 
 namespace conformance {
 
+class Workbench;
+
 /// What triage has made of the failures so far.
 struct Harvest {
   /// Those in the run's scope.
@@ -50,16 +52,19 @@ class Triage {
   /// Queues the failure of the last test on one of the setup's own targets. This costs no compile.
   void submit(Tester& tester, const Target& target, const Program& program, Judgement judgement,
               std::string source);
+  void submit(Tester& tester, const Target& target, const Finding& draft) {
+    queue(tester, target, draft, Hit::Always);
+  }
 
   /// Stores a finding that needs no reducing or confirming.
-  void adopt(const Target& target, Finding finding);
+  void adopt(const Target& target, const std::string& cause, Finding finding);
 
   /// Works on the most pressing failure, and returns false if none waits. Reduction stops at the
   /// deadline; a failure whose cause is clear by then is still confirmed, and any other waits.
-  bool work(Tester& tester, const Deadline& deadline);
+  bool work(Tester& tester, const Deadline& deadline, Workbench* workbench = nullptr);
 
   /// Works until no failure waits.
-  void finish(Tester& tester);
+  void finish(Tester& tester, Workbench* workbench = nullptr);
 
   /// Whether failures wait while there is no finding to fail the run. A run must not end so, as if
   /// it had seen nothing.

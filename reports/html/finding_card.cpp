@@ -6,6 +6,7 @@
 #include "program/python/source.h"
 #include "reports/html/parts.h"
 #include "reports/markup.h"
+#include "reports/remains.h"
 #include "reports/reproducer.h"
 #include "reports/tolerances.h"
 
@@ -60,6 +61,7 @@ std::string facts(const Finding& finding) {
   }
   if (finding.first_failing_layer) add("First layer that fails", *finding.first_failing_layer);
   if (!finding.evidence.empty()) add("When it fails", finding.evidence);
+  if (!finding.origins.empty()) add("In the model", places_text(finding));
   if (finding.culprit) add("Culprit", finding.culprit->name);
   if (finding.culprit && !finding.culprit->source.empty()) add("Source", finding.culprit->source);
   if (gap_of(finding) == Gap::WithinDefaults) add("Default tolerances", "allow the gap");
@@ -95,7 +97,7 @@ std::string finding_card(const Finding& finding) {
   constexpr std::string_view layout =
       R"(<details class="finding" id="f{id}" data-status="{status}" data-backend="{backend}" data-verdict="{verdict}" data-severity="{severity}" data-culprit="{culprit}"{known}>
 <summary><span class="status">{badge}</span> <code>{id}</code> <b>{title}</b>
-<small>{label}<span>{verdict} on {backend}</span> · <span>{operators} op.</span> · <span>{hits} hit{plural}</span></small></summary>
+<small>{label}<span>{verdict} on {backend}</span> · <span>{size}</span> · <span>{hits} hit{plural}</span></small></summary>
 {result}<div class="columns">
 <div><h3>Reproducer <button type="button">Copy</button></h3><pre class="code">{code}</pre>
 <p><a href="findings/{id}/report.md">report.md</a> · <a href="findings/{id}/repro.py">repro.py</a>{test}</p></div>
@@ -116,11 +118,10 @@ std::string finding_card(const Finding& finding) {
       fmt::arg("test", regression_test(finding) ? test : ""),
       fmt::arg("backend", markup(finding.backend)), fmt::arg("verdict", finding.judgement.verdict),
       fmt::arg("known", finding.known || is_marked ? " data-known" : ""),
-      fmt::arg("title", markup(finding.title)),
-      fmt::arg("operators", operator_count(finding.program)), fmt::arg("hits", finding.hits),
-      fmt::arg("plural", finding.hits == 1 ? "" : "s"), fmt::arg("code", code(finding)),
-      fmt::arg("graph", graph_drawing(finding)), fmt::arg("result", result(finding.judgement)),
-      fmt::arg("facts", facts(finding)));
+      fmt::arg("title", markup(finding.title)), fmt::arg("size", size_text(finding)),
+      fmt::arg("hits", finding.hits), fmt::arg("plural", finding.hits == 1 ? "" : "s"),
+      fmt::arg("code", code(finding)), fmt::arg("graph", graph_drawing(finding)),
+      fmt::arg("result", result(finding.judgement)), fmt::arg("facts", facts(finding)));
 }
 
 }  // namespace conformance::html

@@ -8,6 +8,7 @@
 
 #include "program/python/literals.h"
 #include "reports/markdown/text.h"
+#include "reports/remains.h"
 #include "reports/reproducer.h"
 #include "reports/script/indices.h"
 #include "reports/title.h"
@@ -107,7 +108,12 @@ std::string summary(const Finding& finding) {
         fmt::format(" The first layer that fails is {}.", escaped(*finding.first_failing_layer));
   }
   if (finding.culprit) text += culprit(*finding.culprit);
-  if (finding.script) text += " No smaller program is known to show it.";
+  if (const std::string places = places_text(finding); !places.empty()) {
+    text += fmt::format(" In {} it comes from {}.", escaped(finding.source), escaped(places));
+  }
+  if (finding.script && !finding.unreduced) {
+    text += " The script has been reduced, but its operators alone do not show it.";
+  }
   if (!finding.evidence.empty()) text += " " + escaped(finding.evidence);
   if (finding.known) text += fmt::format(" It is a known bug: {}.", escaped(*finding.known));
   return text + "\n\n" + tolerances(finding);

@@ -3,7 +3,8 @@
 The request has the `script`'s path, perhaps a `text` to run in its place, and says how to `run` it:
 
 - `capture`: eagerly, for at most `seconds`. The reply has a program, spelt from the `catalogue`.
-- `eager`: the same, to its end. The reply says how it ended.
+- `survey`: eagerly, to its end. The reply has the first draft of a reduction.
+- `eager`: the same. The reply says how it ended.
 - `compiled`: on a `backend`, leaving a `record` in that folder. The reply says how it ended.
 - `judging`: eagerly, beside that `record`. The reply is a judgement.
 - `drawing`: on a `backend` that draws its own random numbers. The reply says how it ended.
@@ -32,6 +33,10 @@ def answer(request: Json, channel: Channel) -> Json:
         session = Session(script, request["catalogue"])
         script.watch(request["seconds"], lambda ending: channel.finish(session.reply(ending)))
         return session.reply(session.run())
+    if request["run"] == "survey":
+        from conformance_scripts.reduction.survey import Survey
+
+        return Survey(script, request["suspect"]).run()
     if request["run"] == "eager":
         from conformance_scripts.comparison.eager_run import FirstRun
 

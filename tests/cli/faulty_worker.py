@@ -153,6 +153,11 @@ for line in sys.stdin:
         os.write(tempfile.mkstemp(".litter")[0], os.urandom(1 << 20))
         log(len(list(Path(tempfile.gettempdir()).parent.rglob("*.litter"))))
         time.sleep(0.03)
+    elif fault == "dawdle" and functions:
+        began = time.time()
+        time.sleep(0.15)
+        log(f"{began} {time.time()} {hashlib.sha256(line.encode()).hexdigest()}")
+        reply = raised(trigger) if trigger in operators else reply
     elif fault == "masked" and functions:
         reply = raised("several" if len(functions[0]["body"]) > 1 else "one")
     elif trigger in operators:

@@ -174,37 +174,6 @@ def test_a_script_that_gives_no_program_is_status_2_with_its_line(cli, source, w
     assert words in cli("check", write(source), "--timeout", "1s", status=2).stderr
 
 
-def test_a_failure_that_capture_loses_is_still_reported(cli):
-    script = write(
-        """
-        def fn(x):
-            return x + torch.compiler.is_compiling()
-        assert torch.compile(fn)(torch.zeros(())) == 0
-        """
-    )
-    done = cli("reduce", script, "--backend", "dynamo:eager", "--json", status=1)
-    assert "its captured program does not" in done.stderr
-    (finding,) = json.loads(done.stdout)["findings"]
-    assert (finding["verdict"], "line 5" in finding["title"]) == ("mismatch", True)
-    reproducer = Path(finding["dir"], "repro.py")
-    assert reproducer.read_text().endswith(Path(script).read_text())
-    assert 'backend="eager"' in reproducer.read_text()
-    assert "PyTorch version: " in Path(finding["dir"], "report.md").read_text()
-    ran = subprocess.run([sys.executable, reproducer], capture_output=True, text=True)
-    assert ran.stderr.splitlines()[-1] == "AssertionError"
-
-
-def test_a_silent_failure_that_capture_loses_gets_a_reproducer_that_compares(cli):
-    script = Path(__file__).with_name("false_passes") / "autocast_prints.py"
-    done = cli("reduce", script, "--backend", "aot_eager", "--json", status=1)
-    (finding,) = json.loads(done.stdout)["findings"]
-    assert "line 16: the gradient of gate is wrong" in finding["title"]
-    reproducer = Path(finding["dir"], "repro.py").read_text()
-    assert reproducer.endswith(script.read_text()) and "register_hook" in reproducer
-    # `reduce` has run it, and would say if it raised no AssertionError.
-    assert "does not show" not in done.stderr
-
-
 def test_a_script_is_compared_past_its_last_captured_call_and_an_assertion_about_dynamo(cli):
     script = write(
         """

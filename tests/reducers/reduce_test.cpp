@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <gtest/gtest.h>
 
@@ -309,6 +310,31 @@ TEST(Reduce, AnInterruptedSearchLeavesAFailingProgram) {
   EXPECT_THROW(reduce(program, Depth::Detail, test), std::runtime_error);
   EXPECT_TRUE(has_operator(program, "cos"));
   EXPECT_LT(operator_count(program), 64);
+}
+
+TEST(Reduce, LookingAheadChangesNothingButForetellsWhatComesNext) {
+  const auto programs_tested = [](std::size_t window) {
+    std::vector<std::string> tested;
+    std::string foretold;
+    int fulfilled = 0;
+    const ReductionTest test{.trace = trace_reference,
+                             .still_fails =
+                                 [&](const Program& it) {
+                                   tested.push_back(print_case(it));
+                                   return has_operator(it, "cos") && has_operator(it, "sin");
+                                 },
+                             .window = window,
+                             .foresee =
+                                 [&](const std::vector<const Program*>& next) {
+                                   fulfilled += print_case(*next[0]) ==
+                                                std::exchange(foretold, print_case(*next[1]));
+                                 }};
+    Program program = chain(24);
+    reduce(program, Depth::Detail, test);
+    EXPECT_EQ(fulfilled > 0, window > 1);
+    return tested;
+  };
+  EXPECT_EQ(programs_tested(5), programs_tested(1));
 }
 
 TEST(Reduce, StripsControlFlowThatAFailureDoesNotNeed) {
