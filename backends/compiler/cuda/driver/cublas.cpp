@@ -43,7 +43,7 @@ std::int64_t leading(const Operand& matrices) {
 
 }  // namespace
 
-Cublas::Cublas(void* stream) : library_("cuBLAS", toolkit_paths("libcublas.so", {13, 12})) {
+Cublas::Cublas(void* stream, const std::vector<std::string>& paths) : library_("cuBLAS", paths) {
   void* handle = nullptr;
   if (library_.find<int (*)(void**)>("cublasCreate_v2")(&handle) != 0)
     throw EnvironmentError("cuBLAS cannot start");

@@ -9,7 +9,8 @@ namespace conformance::compiler::cuda {
 class Cublas {
  public:
   /// Throws EnvironmentError if the library is missing or cannot start.
-  explicit Cublas(void* stream);
+  explicit Cublas(void* stream,
+                  const std::vector<std::string>& paths = toolkit_paths("libcublas.so", {13, 12}));
 
   std::string version() const;
   /// Returns false for a product that cuBLAS does not take.

@@ -16,8 +16,8 @@ constexpr std::size_t cached_plans = 32;
 
 }  // namespace
 
-Cufft::Cufft(void* stream)
-    : library_("cuFFT", toolkit_paths("libcufft.so", {12, 11})), stream_(stream) {}
+Cufft::Cufft(void* stream, const std::vector<std::string>& paths)
+    : library_("cuFFT", paths), stream_(stream) {}
 
 std::string Cufft::version() const {
   int number = 0;

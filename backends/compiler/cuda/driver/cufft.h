@@ -12,7 +12,8 @@ namespace conformance::compiler::cuda {
 class Cufft {
  public:
   /// Throws EnvironmentError if the library is missing.
-  explicit Cufft(void* stream);
+  explicit Cufft(void* stream,
+                 const std::vector<std::string>& paths = toolkit_paths("libcufft.so", {12, 11}));
 
   std::string version() const;
   /// Along the last axis. Returns false for a transform that cuFFT does not take.

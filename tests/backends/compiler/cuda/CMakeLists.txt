@@ -1,2 +1,8 @@
 conformance_test(compiler-cuda LINK compiler_worker corpus oracles)
 target_sources(compiler-cuda-test PRIVATE ../cpu/random_graph.cpp ../cpu/reference.cpp)
+
+add_library(stand-in-libraries MODULE stand_in/libraries.cpp)
+target_include_directories(stand-in-libraries SYSTEM PRIVATE ${CUDA_INCLUDE})
+add_dependencies(compiler-cuda-test stand-in-libraries)
+target_compile_definitions(compiler-cuda-test PRIVATE
+  STAND_IN_LIBRARIES="$<TARGET_FILE:stand-in-libraries>")

@@ -6,6 +6,8 @@
 
 #include "backends/compiler/compiler.h"
 #include "backends/compiler/cuda/compile.h"
+#include "backends/compiler/cuda/driver/cublas.h"
+#include "backends/compiler/cuda/driver/cufft.h"
 #include "backends/compiler/cuda/driver/nvrtc.h"
 #include "backends/compiler/cuda/listing.h"
 #include "backends/compiler/cuda_generator.h"
@@ -82,6 +84,50 @@ struct Watched : cuda::Device {
   std::string last_text;
   int transfers = 0;
 };
+
+/// The simulator, with stand-ins for the vendor's libraries.
+struct WithLibraries final : Watched {
+  WithLibraries() : Watched(cuda::open_simulator()) {}
+
+  bool multiply(const cuda::Operand& left, const cuda::Operand& right,
+                const cuda::Operand& result) override {
+    return taken.emplace_back(cublas.multiply(left, right, result));
+  }
+  bool transform(const cuda::Operand& values, Direction direction,
+                 const cuda::Operand& result) override {
+    return taken.emplace_back(cufft.transform(values, direction, result));
+  }
+
+  cuda::Cublas cublas{nullptr, {STAND_IN_LIBRARIES}};
+  cuda::Cufft cufft{nullptr, {STAND_IN_LIBRARIES}};
+  std::vector<bool> taken;
+};
+
+/// Products of every layout, and transforms both ways.
+Example library_calls(DType dtype) {
+  Builder builder;
+  for (const Sizes& left : {Sizes{800, 25, 1}, Sizes{0, 1, 35}}) {
+    for (const Sizes& right : {Sizes{700, 33, 1}, Sizes{700, 1, 21}}) {
+      builder.output(matmul(builder.input({dtype, {2, 30, 19}}, left),
+                            builder.input({dtype, {2, 19, 31}}, right)));
+    }
+  }
+  for (const Direction direction : {Direction::Forward, Direction::Backward}) {
+    builder.output(fft(builder.input({dtype, {3, 34}}), direction));
+  }
+  return example_of(builder);
+}
+
+void expect_near(const Results& results, const Results& expected, double tolerance) {
+  ASSERT_EQ(results.size(), expected.size());
+  for (std::size_t output = 0; output < expected.size(); ++output) {
+    for (std::size_t index = 0; index < expected[output].size(); ++index) {
+      ASSERT_LT(
+          std::abs(results[output][index].to_complex() - expected[output][index].to_complex()),
+          tolerance);
+    }
+  }
+}
 
 class Kernels : public ::testing::TestWithParam<const char*> {
  protected:
@@ -224,15 +270,20 @@ TEST_P(Kernels, TransformEveryKindOfLength) {
                        length % 4 == 0 ? Direction::Forward : Direction::Backward));
   }
   const Example example = example_of(builder);
-  const Results results = execute(example);
-  const Results expected = interpret(example);
-  ASSERT_EQ(results.size(), expected.size());
-  for (std::size_t output = 0; output < expected.size(); ++output) {
-    for (std::size_t index = 0; index < expected[output].size(); ++index) {
-      ASSERT_LT(
-          std::abs(results[output][index].to_complex() - expected[output][index].to_complex()),
-          1e-11);
-    }
+  expect_near(execute(example), interpret(example), 1e-11);
+}
+
+TEST_P(Kernels, MultiplyEveryLayoutAndTransformBothWays) {
+  const Example example = library_calls(Complex64);
+  expect_near(execute(example), interpret(example), 1e-3);
+}
+
+TEST(Libraries, GetEachCallInTheirOwnTermsAndLeaveWhatTheyRefuseToKernels) {
+  for (const DType dtype : {Complex128, Complex64}) {
+    const auto device = std::make_shared<WithLibraries>();
+    const Example example = library_calls(dtype);
+    expect_near(run(*cuda::compile(example.graph, {}, device), example), interpret(example), 1e-3);
+    EXPECT_EQ(device->taken, std::vector(6, dtype == Complex128));
   }
 }
 
