@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <random>
 #include <set>
+#include <sstream>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/format.h>
@@ -39,6 +41,11 @@ std::uint64_t seed_of(const std::string& name) {
   return std::mt19937_64(letters)();
 }
 
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream words(text);
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
 void add_suite_file(const fs::path& path, std::vector<SuiteCase>& cases) {
   const std::string contents = read_file(path);
   std::string place = path.string();
@@ -48,7 +55,7 @@ void add_suite_file(const fs::path& path, std::vector<SuiteCase>& cases) {
       const bool is_script = !text.script.empty();
       cases.push_back({text.name, text.op, text.dtype,
                        is_script ? Program{} : read_notation(text.code, seed_of(text.name)),
-                       text.script, text.target});
+                       text.script, text.target, words_of(text.imports)});
       expect_confined(cases.back().program);
     }
   } catch (const UserError& error) {

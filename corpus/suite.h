@@ -19,6 +19,8 @@ struct SuiteCase {
   /// Python that stands in the program's place, and the target of `./dev target` that it needs.
   std::string script;
   std::string target;
+  /// The modules that the script takes long to import.
+  std::vector<std::string> imports;
 };
 
 /// The cases of a shipped suite, of a suite file, or of a folder of case files. Throws UserError,

@@ -89,7 +89,7 @@ std::vector<CaseText> expand(const toml::table& entry, const toml::table& defaul
     row.emplace("complex", name_of(complex_dtype(dtype)));
     const auto text = [&](const char* key) { return substitute(row[key], row, entry); };
     cases.push_back({text("name"), text("op"), dtype, text("code"), text("script"), text("target"),
-                     static_cast<int>(entry.source().begin.line)});
+                     text("imports"), static_cast<int>(entry.source().begin.line)});
   }
   return cases;
 }

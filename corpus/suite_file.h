@@ -18,6 +18,8 @@ struct CaseText {
   std::string script;
   /// What `./dev target` must have installed for the script.
   std::string target;
+  /// Modules to load once for all scripts, between spaces.
+  std::string imports;
   /// Where its `[[case]]` starts.
   int line = 0;
 };

@@ -19,7 +19,7 @@ Invocation write_script(const SuiteCase& test, Scratch& scratch) {
   const std::filesystem::path path =
       scratch.unique_path("case") / (boost::replace_all_copy(test.name, "/", "_") + ".py");
   write_file(path, test.script);
-  return {path};
+  return {.path = path, .imports = test.imports};
 }
 
 }  // namespace

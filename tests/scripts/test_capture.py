@@ -88,6 +88,7 @@ KEPT = {
         f(torch.ones(3, 2)), f(torch.ones(4, 2))
         """,
     "view": "torch.compile(lambda x: x.view(x.size(0) * x.size(1)))(torch.ones(3, 2))",
+    "tan": "torch._dynamo.optimize('eager', nopython=True)(torch.tan)(torch.ones(2))",
     "sin graph_break cos": """
         from torch._dynamo import graph_break
         torch.compile(lambda x: (x.sin(), graph_break(), x.cos()))(torch.ones(2))
@@ -156,6 +157,9 @@ def test_the_script_does_what_it_does_without_the_recorder(capture):
         assert torch.compile(lambda x, n: type(n) is type(x.shape[0]) is int)(x, 2)
         count, sizes = torch.compile(lambda x: (x.numel(), copy.deepcopy([x.size(0)])))(x)
         assert type(count) is type(sizes[0]) is int
+        twin = copy.deepcopy(torch.compile(nn.Linear(4, 1, bias=False)))
+        nn.init.zeros_(twin.weight)
+        assert not twin(x).any()
         assert torch.cond(torch.tensor(True), lambda x: -x, lambda x: x.abs(), (x,)).equal(-x)
         """
     )

@@ -1,6 +1,7 @@
 """Runs the script with torch.compile and autograd's entry points replaced."""
 
 import functools
+import importlib
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -13,8 +14,8 @@ from conformance_scripts.capture.recorder import Compiled, Recorder
 from conformance_scripts.capture.stand_in import CompiledModule
 from conformance_scripts.script import Ending, Script
 
-# These call torch.compile themselves, even in eager.
-_COMPILING_MODULES = ("torch._higher_order_ops.", "torch.nn.attention.")
+# These compile for their own ends, as torch.cond does.
+_COMPILING_MODULES = ("torch._", "torch.nn.attention", "torch.export")
 
 
 class Session:
@@ -31,6 +32,10 @@ class Session:
         torch.compile = self._compile
         torch.autograd.backward = self._differentiating(torch.autograd.backward)
         torch.autograd.grad = self._differentiating(torch.autograd.grad)
+        # Importing Dynamo takes seconds.
+        if self._script.mentions("optimize"):
+            dynamo = vars(importlib.import_module("torch._dynamo"))
+            dynamo["optimize"] = functools.partial(self._optimize, dynamo["optimize"])
         return self._script.run()
 
     def reply(self, ending: Ending | None) -> Json:
@@ -58,7 +63,7 @@ class Session:
     def _compile(self, model: Any = None, **keywords: Any) -> Any:
         if model is None:
             return functools.partial(self._compile, **keywords)
-        if sys._getframe(1).f_globals.get("__name__", "").startswith(_COMPILING_MODULES):
+        if _is_called_by_torch():
             return model if self._is_in_call else self._real_compile(model, **keywords)
         if keywords.get("disable"):
             return model
@@ -71,9 +76,20 @@ class Session:
         def call(*args: Any, **kwargs: Any) -> Any:
             return self._call(compiled, list(args), kwargs)
 
-        if isinstance(model, torch.nn.Module):
-            return CompiledModule(model, call)
-        return functools.wraps(model)(call)
+        if not isinstance(model, torch.nn.Module):
+            return functools.wraps(model)(call)
+        module = CompiledModule(model, call)
+        # A copy of it must call its own copy of the model.
+        recipe = (functools.partial(_compile_again, **keywords), (model,))
+        vars(module)["__reduce_ex__"] = lambda _protocol: recipe
+        return module
+
+    def _optimize(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+        """torch.compile under its older name."""
+        if _is_called_by_torch():
+            return real(*args, **keywords)
+        names = {"nopython": "fullgraph", "dynamic": "dynamic", "disable": "disable"}
+        return self._compile(**{names[key]: keywords[key] for key in names.keys() & keywords})
 
     def _call(self, compiled: Compiled, args: list[Any], kwargs: dict[str, Any]) -> Any:
         if self._backward_depth:
@@ -123,3 +139,13 @@ class Session:
                     self._recorder.end_backward(raised)
 
         return wrapper
+
+
+def _is_called_by_torch() -> bool:
+    caller = sys._getframe(2).f_globals.get("__name__", "")
+    return bool(caller == "torch" or caller.startswith(_COMPILING_MODULES))
+
+
+def _compile_again(model: torch.nn.Module, **keywords: Any) -> Any:
+    """Unlike a session's method, it can be pickled."""
+    return torch.compile(model, **keywords)

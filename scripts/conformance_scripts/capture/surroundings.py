@@ -83,7 +83,7 @@ class Surroundings:
         self._seen: set[int] = set()
         self._paths: set[str] = set()
         owner = getattr(function, "__self__", function)
-        roots = [("", owner), *values.items()]
+        roots = [("", owner), ("", values.get("self")), *values.items()]
         with contextlib.suppress(TypeError, ValueError):
             variables = inspect.getclosurevars(inspect.unwrap(code_of(function)))
             roots += [*variables.nonlocals.items(), *variables.globals.items()]

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from conformance_scripts.capture.code import leaves_of, map_leaves, tensors_in
+from conformance_scripts.capture.code import UncapturableError, leaves_of, map_leaves, tensors_in
 
 
 @dataclass
@@ -52,6 +52,8 @@ def _copy(leaf: Any) -> Any:
 def _same(left: Any, right: Any) -> bool:
     if not (isinstance(left, torch.Tensor) and isinstance(right, torch.Tensor)):
         return repr(left) == repr(right)
+    if left.is_nested or right.is_nested:
+        raise UncapturableError("a program cannot hold a nested tensor")
     if (left.dtype, left.shape, left.layout) != (right.dtype, right.shape, torch.strided):
         return False
     return bool(((left == right) | (left.isnan() & right.isnan())).all())
