@@ -57,13 +57,16 @@ Subject::Result Subject::test(Tester& tester, const Target& target,
       judge_script(invocation_, target, setup_, tester.scratch(), judging);
   tell(script.notes);
   if (judging.narrate) judging.narrate("as a program");
-  if (script.elements <= small_script && has_program() &&
-      (!capture().departs || is_failure(script.judgement.verdict))) {
+  const bool fails = is_failure(script.judgement.verdict);
+  if (script.elements <= small_script && has_program() && (fails || !capture().departs)) {
     const TestResult test = tester.test(program(), target);
-    if (is_failure(test.judgement.verdict)) return {.test = test, .parting = script.parting};
+    // A program has no graph breaks, so it may crash on code that the script leaves to eager.
+    if (fails ? is_failure(test.judgement.verdict) : test.judgement.verdict == Verdict::Mismatch) {
+      return {.test = test, .parting = script.parting};
+    }
     if (tester.objection_to(program(), target)) return {test};
   }
-  if (!is_failure(script.judgement.verdict)) return {{script.judgement}};
+  if (!fails) return {{script.judgement}};
   if (!declaration.control.empty()) {
     const Target alone{find_backend(declaration.control), target.options};
     const ScriptJudgement control = judge_script(invocation_, alone, setup_, tester.scratch(),

@@ -26,10 +26,19 @@ Lines marks(const Program& program, const Tensor& tensor) {
   return lines;
 }
 
-bool can_surround_a_call(const Statement& statement) {
-  const Construct construct = construct_of(statement);
-  return construct == Construct::InferenceMode ||
-         (construct == Construct::Autocast && statement.arguments[0].as<DType>());
+/// Takes away the blocks of the modes that the caller enters, and returns them, innermost first.
+Block take_callers_modes(const Program& program, Block& body) {
+  Block modes;
+  while (switch_of(program, "modes_around_calls") == "true" && body.size() == 1) {
+    const Construct construct = construct_of(body.front());
+    if (construct != Construct::InferenceMode &&
+        (construct != Construct::Autocast || !body.front().arguments[0].as<DType>())) {
+      break;
+    }
+    modes.insert(modes.begin(), body.front());
+    body = modes.front().blocks.front();
+  }
+  return modes;
 }
 
 }  // namespace
@@ -37,17 +46,18 @@ bool can_surround_a_call(const Statement& statement) {
 Lines prepare_calls(const Program& program, const std::string& device) {
   Lines lines;
   for (const Tensor& tensor : program.tensors) append(lines, marks(program, tensor));
-  if (switch_of(program, "modes_around_calls") != "true") return lines;
   const ModuleScope module(program, device);
-  for (const Function& function : program.functions) {
-    for (const Block* body = &function.body;
-         body->size() == 1 && can_surround_a_call(body->front());
-         body = &body->front().blocks.front()) {
-      lines.push_back(
-          fmt::format("{0} = {1}({0})", function.name, python_mode(body->front(), {}, module)));
+  for (Function function : program.functions) {
+    for (const Statement& mode : take_callers_modes(program, function.body)) {
+      lines.push_back(fmt::format("{0} = {1}({0})", function.name, python_mode(mode, {}, module)));
     }
   }
   return lines;
+}
+
+Program without_callers_modes(Program program) {
+  for (Function& function : program.functions) take_callers_modes(program, function.body);
+  return program;
 }
 
 }  // namespace conformance::script

@@ -12,4 +12,7 @@ namespace conformance::script {
 /// conformance_worker/caller.py does the same.
 Lines prepare_calls(const Program& program, const std::string& device);
 
+/// The program whose functions go with those lines.
+Program without_callers_modes(Program program);
+
 }  // namespace conformance::script

@@ -58,7 +58,7 @@ class TorchScript {
     Lines body = create_tensors(program_, casts() ? script_.name("cast") : "");
     append(body, steps_.start());
     append(body, bind_methods());
-    const Switches& options = finding_.options;
+    const Switches& options = settings_.switches();
     append(body,
            prepare_calls(program_, options.contains("device") ? options.at("device") : "cpu"));
     for (std::size_t index = 0; index < last; ++index) {
@@ -114,8 +114,9 @@ class TorchScript {
 
   std::string definitions() const {
     const std::optional<Selection> selection = Selection::of(finding_);
-    return python_definitions(selection ? selection->extended(script_) : program_,
-                              settings_.switches());
+    return python_definitions(
+        without_callers_modes(selection ? selection->extended(script_) : program_),
+        settings_.switches());
   }
 
   bool casts() const { return !script_.is_test() && runs_in_double(finding_); }

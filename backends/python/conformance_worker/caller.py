@@ -1,5 +1,6 @@
 """A program's switches for what its caller does. reports/script/caller.cpp prints the same."""
 
+import ast
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -25,19 +26,38 @@ def mark_tensors(program: Json, tensors: Mapping[str, torch.Tensor]) -> None:
 
 
 def in_callers_modes(program: Json, function: Json, call: Callable[..., Any]) -> Callable[..., Any]:
-    """Enters before the call, too, the modes whose blocks hold the function's whole body."""
+    for mode in _callers_modes(program, function):
+        call = mode(call)
+    return call
+
+
+def without_callers_modes(program: Json, source: str) -> ast.Module:
+    """The source has their blocks, so that it means the same where the switch is not known."""
+    tree = ast.parse(source)
+    depths = {f["name"]: len(_callers_modes(program, f)) for f in program["functions"]}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            for _ in range(depths.get(node.name, 0)):
+                if isinstance(block := node.body[0], ast.With):
+                    node.body[:1] = block.body
+    return tree
+
+
+def _callers_modes(program: Json, function: Json) -> list[Any]:
+    """Those whose blocks hold the function's whole body."""
+    modes = []
     body = function["body"] if _switches(program).get(MODES_AROUND_CALLS) == "true" else []
     while len(body) == 1:
         (statement,) = body
         if statement["op"] == "py.inference_mode":
-            call = torch.inference_mode()(call)
+            modes.append(torch.inference_mode())
         elif statement["op"] == "py.autocast" and isinstance(statement["args"][0], dict):
             dtype = getattr(torch, statement["args"][0]["dtype"])
-            call = torch.autocast(torch.empty(0).device.type, dtype)(call)
+            modes.append(torch.autocast(torch.empty(0).device.type, dtype))
         else:
             break
         body = statement["blocks"][0]
-    return call
+    return modes[::-1]
 
 
 def _switches(program: Json) -> dict[str, str]:

@@ -65,11 +65,11 @@ def _seed(seed: int) -> int:
     return _draw(torch.Generator("cpu").manual_seed(seed))
 
 
-def _load_module(source: str) -> types.ModuleType:
+def _load_module(program: Json, source: str) -> types.ModuleType:
     # Dynamo looks up both the module and the text of the functions that it traces.
     module = sys.modules["program"] = types.ModuleType("program")
     linecache.cache[SOURCE_FILE] = (len(source), None, source.splitlines(True), SOURCE_FILE)
-    exec(compile(source, SOURCE_FILE, "exec"), vars(module))
+    exec(compile(caller.without_callers_modes(program, source), SOURCE_FILE, "exec"), vars(module))
     return module
 
 
@@ -90,7 +90,7 @@ class _Run:
 
     def __init__(self, program: Json, source: str, wrap: Callable[[Function], Function]) -> None:
         self._memory = Memory(program)
-        self._module = _load_module(source)
+        self._module = _load_module(program, source)
         self._inputs = _input_names(program)
         self._leaves = [t["name"] for t in program.get("tensors", []) if t.get("requires_grad")]
         self._outputs: dict[str, list[torch.Tensor]] = {}

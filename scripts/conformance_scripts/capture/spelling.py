@@ -150,8 +150,13 @@ def _with_default_dtype(statement: Statement, result: Any) -> Statement:
     return statement
 
 
+@functools.cache
 def _aten(name: str) -> Any:
-    return None if not name or name.startswith("__") else getattr(torch.ops.aten, name, None)
+    """`torch.ops.aten` also has TorchScript's built-ins, such as `cpu`, which are no operators."""
+    packet = None if not name or name.startswith("__") else getattr(torch.ops.aten, name, None)
+    overloads = packet.overloads() if isinstance(packet, torch._ops.OpOverloadPacket) else []
+    names = (f"aten::{name}.{overload}".removesuffix(".default") for overload in overloads)
+    return packet if any(map(torch._C._dispatch_has_kernel, names)) else None
 
 
 def _is_member(call: Call) -> bool:
