@@ -70,7 +70,7 @@ BENCHMARKS = {
     "culprits": (30, ["python bench/campaigns/culprits.py"]),
     "reduction": (3, ["python bench/campaigns/reduction.py"]),
     "pretrained": (10, ["python bench/campaigns/pretrained.py"]),
-    "guidance": (20, ["python bench/campaigns/guidance.py"]),
+    "guidance": (60, ["python bench/campaigns/guidance.py"]),
 }
 
 

@@ -11,10 +11,10 @@ from product import ROOT, python_of, summary_of
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--time", default="20m")
-parser.add_argument("--release", default="2.15.0")
-parser.add_argument("seeds", nargs="*", default=["1"])
+parser.add_argument("--release", help="of PyTorch; the project's own by default")
+parser.add_argument("seeds", nargs="*", default=["1", "2", "3"])
 options = parser.parse_args()
-python = python_of(options.release)
+python = ["--python", python_of(options.release)] if options.release else []
 
 
 def campaign(seed: str, kind: str) -> str:
@@ -22,12 +22,12 @@ def campaign(seed: str, kind: str) -> str:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     flags = f"--backend inductor --known none --jobs 1 --time {options.time} --seed {seed}".split()
-    flags += ["--python", python, "--coverage", "lines.txt", *["--guided"] * (kind == "guided")]
+    flags += [*python, "--coverage", "lines.txt", *["--guided"] * (kind == "guided")]
     summary = summary_of("fuzz", *flags, folder=str(folder))
     lines = len((folder / "lines.txt").read_text().splitlines())
     return (
         f"seed {seed}, {kind}: {summary['cpu_seconds']} CPU-s, {summary['cases']} cases, "
-        f"{lines} lines, {len(summary['findings'])} findings"
+        f"{lines} lines, {len(summary['findings'])} findings, {summary['waiting']} failures waiting"
     )
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import torch
 
-# A header takes about 150 MB.
-MAX_INSTALLATIONS = 4
+# Each takes about 300 MB.
+MAX_INSTALLATIONS = 8
 
 
 class ToolchainCache:

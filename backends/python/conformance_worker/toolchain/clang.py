@@ -10,13 +10,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 _FIRST_INCLUDE = re.compile(r"\s*(#include <torch/[^>]+>)")
-_REST_OF_HEADER = """
+_HEADER = """\
+// The header's code is in a library of its own, which must hide none of it from the kernels.
+#define visibility(kind) visibility("default")
+%s
 // Inductor's Python bindings follow the kernel in the same file.
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <sstream>
 // The link leaves out the C runtime's start files, which would define this.
-extern "C" { __attribute__((weak, visibility("hidden"))) void* __dso_handle; }
+extern "C" { __attribute__((weak, __visibility__("hidden"))) void* __dso_handle; }
 """
 
 _SHAPES_SOURCE = ("-D", "-I", "-isystem", "-m", "-std=")
@@ -68,7 +71,7 @@ class Clang:
             raise RefusedError("Inductor's kernels do not begin with a header of PyTorch's")
         if "omp parallel" in source:
             raise RefusedError("clang's threads would not be those of PyTorch")
-        text = include[1] + _REST_OF_HEADER
+        text = _HEADER % include[1]
         header = self._folder / f"{digest_of(self._program, text, *flags, *libraries)}.pch"
         # A kernel's errors name its file, which must pass for one of Inductor's own.
         file = code.with_suffix(".cpp")
@@ -95,10 +98,7 @@ class Clang:
         source = header.with_suffix(".h")
         if not source.exists():
             source.write_text(text)
-        ahead = ["-fpch-instantiate-templates"]
-        # The C++ wrapper's header has hidden functions, which a library cannot provide.
-        if "cpp_prefix.h" in text:
-            ahead.append("-fpch-codegen")
+        ahead = ("-fpch-instantiate-templates", "-fpch-codegen")
         # Other processes share the folder, and must never see half a file.
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             partial = Path(folder, header.name)
