@@ -26,6 +26,7 @@ from conformance_scripts.comparison.record import (
 from conformance_scripts.comparison.tape import Taping
 from conformance_scripts.comparison.tensors import (
     Copy,
+    is_dense,
     is_inexact,
     is_transformed,
     overwrite,
@@ -99,11 +100,14 @@ class JudgingRun(EagerRun):
         if ours.digest:
             self._gradients[key] = self._taping.keep(plain(inner))
         # A gradient that will be differentiated must keep its history.
-        if value.requires_grad or is_transformed(value) or ours == theirs:
+        if value.requires_grad or is_transformed(value):
             return None
-        if key._replace(visit=0) not in self._watched:
+        if (
+            key._replace(visit=0) not in self._watched
+            or getattr(theirs, "digest", "") == ours.digest
+        ):
             return None
-        taken = value.clone()
+        taken = torch.empty_like(value) if is_dense(value) else value.clone()
         return taken if self._take(taken, ours, theirs) else None
 
     def end(self, step: Step, left: Values, error: Exception | None) -> None:

@@ -97,7 +97,7 @@ class Rounding:
                 error.addcmul_(native - value, self._uniform(shared, reach))
             if origin is not value:
                 error += (value - origin).abs() * self._uniform(shared, 2)
-            results.append(torch.where(error.isfinite(), value + error, value))
+            results.append(error.nan_to_num_(0, 0, 0).add_(value))
         return results
 
     def _storing_error(self, value: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:

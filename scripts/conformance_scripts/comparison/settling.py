@@ -89,17 +89,21 @@ class _Sieve:
         self._open = eager != compiled
         self.was_tried = False
         self._clear(lambda values: last_place(values, self._dtype))
-        self.wants_trial = int(self._open.sum()) > self._room
+        self.wants_trial = self._open_count > self._room
+
+    @property
+    def _open_count(self) -> int:
+        return int(self._open.count_nonzero())
 
     def admit(self, trial: torch.Tensor) -> None:
-        before = int(self._open.sum())
+        before = self._open_count
         self._clear(lambda eager: (trial - eager).abs().nan_to_num_(0, 0, 0).mul_(2))
         # What a trial hardly thins out is wrong throughout, and any part of it will show that.
-        self.wants_trial = self._room < int(self._open.sum()) < 0.9 * before
+        self.wants_trial = self._room < self._open_count < 0.9 * before
         self.was_tried = True
 
     def admit_unknown_rounding(self, epsilon: float) -> None:
-        if int(self._open.sum()) > self._room:
+        if self._open_count > self._room:
             self._clear(lambda eager: rough_bound(eager, epsilon))
 
     def selection(self) -> Selection:

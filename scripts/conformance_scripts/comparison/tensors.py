@@ -124,10 +124,14 @@ class Copy:
 
     def __init__(self, tensor: torch.Tensor, shelf: Shelf) -> None:
         self.dtype = tensor.dtype
-        self._tensor = clone = tensor.detach().clone()
-        if clone.device.type == "cpu" and clone.numel() * clone.element_size() >= _LARGE_BYTES:
-            self._shelf, self._offset = shelf, shelf.append(clone)
-            self._tensor = torch.empty_like(clone, device="meta")
+        if tensor.device.type != "cpu" or tensor.numel() * tensor.element_size() < _LARGE_BYTES:
+            self._tensor = tensor.detach().clone()
+            return
+        axes = sorted(range(tensor.dim()), key=tensor.stride, reverse=True)
+        self._order = [axes.index(axis) for axis in range(tensor.dim())]
+        dense = plain(tensor.permute(axes))
+        self._shelf, self._offset = shelf, shelf.append(dense)
+        self._tensor = dense.to("meta")
 
     def get(self) -> torch.Tensor:
         """Not to be written to."""
@@ -136,7 +140,7 @@ class Copy:
             return like
         assert self._shelf.file is not None
         flat = read_elements(self._shelf.file, self._offset, like.dtype, like.numel())
-        return flat.as_strided(like.shape, like.stride())
+        return flat.view(like.shape).permute(self._order)
 
 
 def _parts(tensor: torch.Tensor) -> list[torch.Tensor]:
