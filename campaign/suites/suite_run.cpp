@@ -56,12 +56,15 @@ void SuiteRun::run_program(Tester& tester, const SuiteCase& test) {
 void SuiteRun::run_script(Tester& tester, const SuiteCase& test) {
   const ScriptCase script(test, tester);
   for (const Target& target : tester.setup().targets) {
-    const Subject::Result result = script.test(target);
+    Subject::Result result = script.test(target);
     if (!record(test, target, result.test)) continue;
     if (!result.script_finding) {
       report(tester, target, script.program(), result.test.judgement, test.name);
     } else if (triage_) {
-      triage_->adopt(target, cause_of(*result.script_finding), *result.script_finding);
+      // Its program does not fail, so the finding is the script alone.
+      Finding& finding = *result.script_finding;
+      finding.program = finding.original = {};
+      triage_->adopt(target, cause_of(finding), finding);
     } else {
       add_to_group(*result.script_finding);
     }

@@ -8,7 +8,8 @@ import sys, torch
 from torch.utils.checkpoint import checkpoint
 
 def block(x, scale):
-    return checkpoint(lambda x: x.view(x.shape[0] * 2, -1).cos() * (scale + 1), x, use_reentrant=False)
+    halves = lambda x: x.view(x.shape[0] * 2, -1).cos() * (scale + 1)
+    return checkpoint(halves, x, use_reentrant=False)
 
 batch = torch.randn(int(sys.argv[1]), 4, requires_grad=True)
 batch._dynamo_dynamic_indices = {0}  # As mark_dynamic does, which takes seconds to import.
@@ -43,7 +44,7 @@ def test_the_suite_says_how_to_install_its_libraries(cli, monkeypatch):
     assert "`./dev target models` installs" in done.stderr
 
 
-def test_compile_takes_a_script_whose_worker_and_reproducer_call_as_it_does(cli, monkeypatch):
+def test_compile_takes_a_script_and_a_worker_calls_its_program_as_it_does(cli, monkeypatch):
     Path("script.py").write_text(SCRIPT)
     printed = cli(
         "compile", "script.py", "--emit", "primitives", "--save", "case.json", "--", "3"
@@ -54,9 +55,5 @@ def test_compile_takes_a_script_whose_worker_and_reproducer_call_as_it_does(cli,
 
     Path("picky.py").write_text(BACKEND)
     monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
-    done = cli("reduce", "case.json", "--backend", "dynamo:picky:backend", "--json", status=1)
-    (finding,) = json.loads(done.stdout)["findings"]
-    reproducer = Path(finding["dir"], "repro.py").read_text()
-    for line in ("use_reentrant=False", "maybe_mark_dynamic(x, 0)", "dtype=torch.bfloat16)(block)"):
-        assert line in reproducer
-    assert finding["status"] == "new"
+    done = cli("check", "case.json", "--backend", "dynamo:picky:backend", status=1)
+    assert "all three" in done.stdout

@@ -132,24 +132,6 @@ def test_a_training_loop_keeps_whole_layers_and_their_hidden_writes(cli):
     assert first[6:] == ["py.autocast"]
 
 
-def test_a_cotangent_is_only_what_comes_from_outside(cli):
-    program, _ = capture(
-        cli,
-        """
-        def fn(x):
-            y = x.exp()
-            return y, y * 3
-        x = torch.zeros(2, requires_grad=True)
-        y, z = torch.compile(fn)(x)
-        torch.autograd.grad([y, z], x, [torch.tensor([1.0, 2.0]), torch.tensor([5.0, 7.0])])
-        """,
-    )
-    storage_of = {tensor["name"]: tensor["storage"] for tensor in program["tensors"]}
-    values = {storage["name"]: storage["values"] for storage in program["storages"]}
-    cotangents = [values[storage_of[name]] for name in program["steps"][1]["cotangents"]]
-    assert cotangents == [[1, 2], [5, 7]]
-
-
 def test_a_script_saved_on_windows_gives_the_same_program(cli):
     source = "import torch\n# café\ntorch.compile(torch.sin)(torch.randn(3))\n"
     Path("plain.py").write_text(source)
@@ -167,7 +149,6 @@ def test_a_script_saved_on_windows_gives_the_same_program(cli):
         ("import nonesuch\n", "script.py:2: ModuleNotFoundError"),
         ("x = 1\nwhile x: pass\n", "script.py:3: still running after 1 s"),
         ("x = torch.eye(2).to_sparse()\ntorch.compile(abs)(x)\n", "script.py:3: a program holds"),
-        ("torch.compile(abs)(torch.empty(1 << 28))\n", "script.py:2: the tensors exceed the limit"),
     ],
 )
 def test_a_script_that_gives_no_program_is_status_2_with_its_line(cli, source, words):
@@ -193,6 +174,12 @@ def test_a_script_that_eager_does_not_finish_is_no_pass(cli):
     lines = cli("check", script, "--backend", "cpu,dynamo:eager", status=3).stdout.splitlines()
     words = "inconclusive: eager does not finish the script: script.py:3: FileNotFoundError"
     assert [words in line for line in lines] == [True, True]
+
+
+def test_eager_is_not_blamed_for_what_stops_only_under_the_recorder(cli):
+    source = "torch.compile(lambda x: x.view(1 + torch._C._len_torch_function_stack()))(x)\n"
+    done = cli("check", write("x = torch.zeros(1)\n" + source), status=2)
+    assert "script.py:3: RuntimeError" in done.stderr and "only under the recorder" in done.stderr
 
 
 def test_a_program_passes_only_if_it_is_the_whole_script(cli):

@@ -129,6 +129,30 @@ TEST(Title, NamesTheConditionsThatAreLeft) {
               HasSubstr(" with a conj cotangent, a neg-bit input, dynamic=True, cpp_wrapper: "));
 }
 
+TEST(Reproducer, DoesAroundACallWhatTheSwitchesAsk) {
+  Finding finding = literal_backward();
+  finding.program = read_notation(R"(
+def fn(x):
+    with autocast(bfloat16):
+        def block(y):
+            return y @ y
+        z = checkpoint(block, x)
+    return z
+fn(random(float32, 2, 2)))",
+                                  0);
+  finding.judgement.step = 0;
+  const std::string name = finding.program.tensors.front().name;
+  finding.program.options.switches = {{"mark_dynamic." + name, "1,5"}};
+  EXPECT_THAT(reproducer(finding),
+              AllOf(HasSubstr("checkpoint.checkpoint(block, x, use_reentrant=False)"),
+                    HasSubstr("maybe_mark_dynamic(" + name + ", 1)"), Not(HasSubstr(", 5)")),
+                    HasSubstr("with torch.autocast")));
+  finding.program.options.switches = {{"modes_around_calls", "true"}};
+  EXPECT_THAT(reproducer(finding),
+              AllOf(HasSubstr(R"(fn = torch.autocast("cpu", dtype=torch.bfloat16)(fn))"),
+                    Not(HasSubstr("with torch.autocast"))));
+}
+
 TEST(Title, SaysWhenEagerSharesAWrongGradient) {
   const auto title = [](double eager) {
     const Discrepancy wrong{.check = Check::Gradient, .elements = {{0, eager, 1.0, 3.0, 0.1}}};

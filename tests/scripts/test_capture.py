@@ -1,12 +1,16 @@
 """What the recorder makes of a script. Without a catalogue, each operator is a plain ATen call."""
 
 import json
+import operator
 import os
+import random
+import struct
 import textwrap
 
 import pytest
 import torch
 import torch._dynamo
+from conformance_scripts.capture import numbers
 from conformance_scripts.capture.session import Session
 from conformance_scripts.script import Script
 
@@ -171,6 +175,7 @@ def test_the_script_does_what_it_does_without_the_recorder(capture):
     [
         ("torch.compile(torch.vmap(torch.sin))(torch.ones(2))", "transforms of torch.func"),
         ("torch.compile(nn.Linear(4100, 4100))(None)", "the limit of 64 MiB in all, with 65 MiB"),
+        ("torch.compile(abs)(torch.empty(1 << 28))", "script.py:4: the tensors exceed the limit"),
         (
             "import conformance_scripts.capture.tracer as tracer; tracer.reads_data = None\n"
             "try: torch.compile(torch.sin)(torch.ones(2))\nexcept TypeError: pass",
@@ -205,6 +210,44 @@ def test_objects_give_state_its_names_and_what_a_call_leaves_in_them_is_a_result
     )["program"]
     assert [state["name"] for state in program["state"]] == ["cache_keys_0"]
     assert program["functions"][0]["returns"] == ["t1"]
+
+
+def test_a_cotangent_is_only_what_comes_from_outside(capture):
+    program = capture(
+        """
+        import dataclasses
+        Pair = dataclasses.make_dataclass("Pair", ["y", "z"])
+        x = torch.zeros(2, requires_grad=True)
+        pair = torch.compile(lambda x: Pair(y := x.exp(), y * 3))(x)
+        torch.autograd.grad([pair.y, pair.z], x, [torch.tensor([1.0, 2]), torch.tensor([5.0, 7])])
+        """
+    )["program"]
+    storage_of = {tensor["name"]: tensor["storage"] for tensor in program["tensors"]}
+    data = {storage["name"]: bytes.fromhex(storage["bytes"]) for storage in program["storages"]}
+    cotangents = [data[storage_of[name]] for name in program["steps"][1]["cotangents"]]
+    assert [struct.unpack("2f", item) for item in cotangents] == [(1, 2), (5, 7)]
+
+
+def test_a_followed_number_calculates_as_a_plain_one():
+    def outcome(calculate, *operands):
+        try:
+            return repr(calculate(*operands))
+        except (ArithmeticError, TypeError) as error:
+            return type(error)
+
+    def listener(_name, _operands, result):
+        return numbers.follow(result, listener)
+
+    choices = random.Random(0)
+    values = [0, 1, -3, 7, 0.0, -0.0, 0.5, -2.5, 1e300, float("inf"), 1 - 2j, True, [1], "a"]
+    names = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lt", "eq"]
+    for _ in range(3000):
+        calculate, plain = getattr(operator, choices.choice(names)), choices.choices(values, k=2)
+        mixed = [
+            numbers.follow(n, listener) if numbers.can_follow(n) and choices.random() < 0.7 else n
+            for n in plain
+        ]
+        assert outcome(calculate, *mixed) == outcome(calculate, *plain), (calculate, plain)
 
 
 def test_each_operator_has_its_layer_and_line(capture):

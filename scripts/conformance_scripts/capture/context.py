@@ -4,6 +4,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 import torch
+import torch.utils.checkpoint
 
 from conformance_scripts.capture.code import (
     Modes,
@@ -67,16 +68,16 @@ class Context:
             raise UncapturableError("a program's function cannot leave inference mode")
         grad = torch.is_grad_enabled()
         # Inference mode turns off both kinds of gradient. So does a Function, to supply its own.
-        is_callers = (
-            grad == self._grad_enabled or not torch.autograd.forward_ad._is_fwd_grad_enabled()
-        )
+        is_callers = grad == self._grad_enabled or not torch._C._is_fwd_grad_enabled()
         return Modes(_autocast(), inference, None if is_callers else grad)
 
     def _checkpoint(self, site: Site) -> int:
         if site.checkpoint not in self._checkpoints:
             self._checkpoints.append(site.checkpoint)
             options = site.checkpoint.f_locals if site.checkpoint else {}
-            if "noop_context_fn" not in repr(options.get("context_fn", "noop_context_fn")):
+            if options.get("context_fn") is not getattr(
+                torch.utils.checkpoint, "noop_context_fn", None
+            ):
                 self._guard.note("the program's checkpoint goes without its context_fn")
             if options.get("use_reentrant") is not False:
                 self._guard.note("the program's checkpoint is not reentrant")
@@ -84,6 +85,9 @@ class Context:
 
 
 def _autocast() -> torch.dtype | None:
+    """Of the GPU or the CPU, as a program's is that of the device that it runs on."""
+    if torch.is_autocast_enabled():
+        return torch.get_autocast_gpu_dtype()
     return torch.get_autocast_cpu_dtype() if torch.is_autocast_cpu_enabled() else None
 
 

@@ -42,7 +42,9 @@ class Session:
         script = self._script
         reply: Json = {"notes": script.notes}
         if ending is not None and self._is_in_call and not self._recorder.calls:
-            self._guard.refusal = self._guard.refusal or f"{script.describe(ending)}, as recorded"
+            self._guard.refusal = (
+                self._guard.refusal or f"{script.describe(ending)}, under the recorder"
+            )
         if not self._recorder.calls and self._guard.refusal is None:
             if ending is not None:
                 return {"error": f"{script.describe(ending)}, before any compiled function ran"}

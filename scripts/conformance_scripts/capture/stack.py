@@ -17,13 +17,10 @@ _REQUESTS = {
 }
 _CHECKPOINTS = "torch.utils.checkpoint"
 # The functions of that module that lead to the user's.
-_RUN_CHECKPOINTED = (
-    "__call__",
-    "checkpoint",
-    "checkpoint_sequential",
-    "_checkpoint_impl",
-    "forward",
-)
+_LEADING = {
+    *("__call__", "forward", "checkpoint", "checkpoint_sequential"),
+    *("_checkpoint_impl", "_checkpoint_without_reentrant"),
+}
 _OPERATOR_OPCODES = ("BINARY_", "INPLACE_", "UNARY_", "COMPARE_")
 
 
@@ -36,10 +33,6 @@ class Site:
     is_bookkeeping: bool = False
     # Whether `torch.compiler.disable` covers it.
     is_disabled: bool = False
-
-
-def package_of(frame: FrameType) -> str:
-    return _module_of(frame).partition(".")[0]
 
 
 def caller() -> FrameType:
@@ -58,14 +51,14 @@ def site_within(call: FrameType, layers: dict[int, str]) -> Site:
     running = (id(f.f_locals.get("self")) for f in frames if f.f_code.co_name == "_call_impl")
     layer = next((layers[module] for module in running if module in layers), "")
     # A compiled layer of PyTorch's own has no line but that of its call.
-    source = next((f for f in _frames(None) if package_of(f) != "torch"), call)
+    source = next((f for f in _frames(None) if _package_of(f) != "torch"), call)
     site = Site(Origin(layer, source.f_code.co_filename, source.f_lineno))
     for inner, frame in zip([None, *frames], frames, strict=False):
         if _module_of(frame) == _CHECKPOINTS:
-            site.is_bookkeeping |= frame.f_code.co_name not in _RUN_CHECKPOINTED
+            site.is_bookkeeping |= frame.f_code.co_name not in _LEADING
             site.checkpoint = frame if frame.f_code.co_name == "checkpoint" else site.checkpoint
         elif _module_of(frame) == "torch._dynamo.eval_frame" and inner is not None:
-            site.is_disabled |= package_of(inner) != "torch"
+            site.is_disabled |= _package_of(inner) != "torch"
     return site
 
 
@@ -75,9 +68,11 @@ def watching(on_request: Callable[[str], None]) -> Iterator[None]:
 
     def on_call(frame: FrameType, _event: str, _argument: Any) -> None:
         name = frame.f_code.co_name
-        if name in _REQUESTS and package_of(frame) == "torch":
-            callers = (f for f in _frames(None) if f is not frame and package_of(f) != "contextlib")
-            if package_of(next(callers)) != "torch":
+        if name in _REQUESTS and _package_of(frame) == "torch":
+            callers = (
+                f for f in _frames(None) if f is not frame and _package_of(f) != "contextlib"
+            )
+            if _package_of(next(callers)) != "torch":
                 on_request(name)
 
     before = sys.gettrace()
@@ -92,10 +87,14 @@ def _module_of(frame: FrameType) -> str:
     return str(frame.f_globals.get("__name__"))
 
 
+def _package_of(frame: FrameType) -> str:
+    return _module_of(frame).partition(".")[0]
+
+
 def _frames(end: FrameType | None) -> Iterator[FrameType]:
     """From the innermost outwards, less the recorder's own."""
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame is not end:
-        if package_of(frame) != "conformance_scripts":
+        if _package_of(frame) != "conformance_scripts":
             yield frame
         frame = frame.f_back
