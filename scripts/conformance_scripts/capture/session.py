@@ -83,7 +83,7 @@ class Session:
         module = CompiledModule(model, call)
         # A copy of it must call its own copy of the model.
         recipe = (functools.partial(_compile_again, **keywords), (model,))
-        vars(module)["__reduce_ex__"] = lambda _protocol: recipe
+        object.__setattr__(module, "__reduce_ex__", lambda _protocol: recipe)
         return module
 
     def _optimize(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
