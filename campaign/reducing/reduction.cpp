@@ -49,8 +49,9 @@ class Reducer : private Reduction {
       reduce_with_command(failure_of_program(accepted_by_command()));
       return;
     }
-    auto [result, script, parting] =
-        subject.test(tester, target, {.locates = true, .narrate = narrate});
+    // The user expects a failure, and it may be one that only the stock toolchain has.
+    auto [result, script, parting] = subject.test(tester, target.with(StockToolchain::Always),
+                                                  {.locates = true, .narrate = narrate});
     verdict = result;
     if (!script) {
       if (is_failure(result.judgement.verdict))

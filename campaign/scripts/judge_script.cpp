@@ -74,11 +74,12 @@ class ScriptJudge {
   ScriptJudgement judge() {
     eager_ = run_eagerly();
     if (eager_.is_lost) return {*eager_.shortfall};
-    result_.judgement = compare(target_.stock);
-    const bool was_fast = fs::remove(sign_of_fast_toolchain_);
-    if (was_fast && is_failure(result_.judgement.verdict) &&
+    compare_on(target_.stock);
+    if (fs::remove(sign_of_fast_toolchain_)) result_.toolchains = Toolchains::Fast;
+    if (result_.toolchains == Toolchains::Fast && is_failure(result_.judgement.verdict) &&
         target_.stock == StockToolchain::ForFailures) {
-      result_.judgement = compare(StockToolchain::Always);
+      compare_on(StockToolchain::Always);
+      result_.toolchains = Toolchains::Both;
     }
     if (judging_.locates && result_.judgement.verdict == Verdict::Mismatch && !suspects_.empty()) {
       result_.parting = locate();
@@ -109,13 +110,13 @@ class ScriptJudge {
     return ending;
   }
 
-  Judgement compare(StockToolchain stock) {
+  void compare_on(StockToolchain stock) {
     may_be_fast_ = stock != StockToolchain::Always;
     result_.probe.clear();
     Judgement judgement = compare(true);
     if (was_upset_ && judgement.verdict == Verdict::Inconclusive) judgement = compare(false);
     may_be_fast_ = target_.stock != StockToolchain::Always;
-    return judgement;
+    result_.judgement = std::move(judgement);
   }
 
   /// Without `tapes` eager's operators go unseen, and so results have only rough bounds.

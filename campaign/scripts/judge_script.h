@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "campaign/scripts/request.h"
+#include "campaign/tester.h"
 #include "program/judgement.h"
 
 namespace conformance {
@@ -32,6 +33,7 @@ struct ScriptJudgement {
   std::int64_t elements = 0;
   /// What the user should know of how it was run.
   std::vector<std::string> notes;
+  Toolchains toolchains = Toolchains::Stock;
 };
 
 struct ScriptJudging {

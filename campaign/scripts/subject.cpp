@@ -34,8 +34,13 @@ Subject::Subject(Invocation invocation, const Setup& setup, Narrator note)
 }
 
 const Capture& Subject::capture() const {
+  if (capture_) return *capture_;
+  Scratch scratch;
+  return capture(scratch);
+}
+
+const Capture& Subject::capture(Scratch& scratch) const {
   if (!capture_) {
-    Scratch scratch;
     capture_ = capture_script(invocation_, setup_, scratch);
     tell(capture_->notes);
   }
@@ -58,7 +63,8 @@ Subject::Result Subject::test(Tester& tester, const Target& target,
   tell(script.notes);
   if (judging.narrate) judging.narrate("as a program");
   const bool fails = is_failure(script.judgement.verdict);
-  if (script.elements <= small_script && has_program() && (fails || !capture().departs)) {
+  if (script.elements <= small_script && has_program(tester.scratch()) &&
+      (fails || !capture().departs)) {
     const TestResult test = tester.test(program(), target);
     // A program has no graph breaks, so it may crash on code that the script leaves to eager.
     if (fails ? is_failure(test.judgement.verdict) : test.judgement.verdict == Verdict::Mismatch) {
@@ -66,7 +72,10 @@ Subject::Result Subject::test(Tester& tester, const Target& target,
     }
     if (tester.objection_to(program(), target)) return {test};
   }
-  if (!fails) return {{script.judgement}};
+  const TestResult own{.judgement = script.judgement,
+                       .toolchains = script.toolchains,
+                       .note = tester.link(target).worker().note()};
+  if (!fails) return {own};
   if (!declaration.control.empty()) {
     const Target alone{find_backend(declaration.control), target.options};
     const ScriptJudgement control = judge_script(invocation_, alone, setup_, tester.scratch(),
@@ -75,10 +84,11 @@ Subject::Result Subject::test(Tester& tester, const Target& target,
       return {{failed_control(tester.declaration(target))}};
     }
   }
-  return {{script.judgement}, finding_of_script(tester, target, script), script.parting};
+  return {own, finding_of_script(tester, target, script), script.parting};
 }
 
 TestResult Subject::test_program(Tester& tester, const Target& target) const {
+  capture(tester.scratch());
   TestResult test = tester.test(program(), target);
   if (const auto& shortfall = capture().shortfall;
       shortfall && test.judgement.verdict == Verdict::Pass) {
@@ -87,9 +97,9 @@ TestResult Subject::test_program(Tester& tester, const Target& target) const {
   return test;
 }
 
-bool Subject::has_program() const {
+bool Subject::has_program(Scratch& scratch) const {
   try {
-    return capture().program.has_value();
+    return capture(scratch).program.has_value();
   } catch (const UserError&) {
     return false;
   }

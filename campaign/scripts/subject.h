@@ -40,8 +40,9 @@ class Subject {
 
  private:
   TestResult test_program(Tester& tester, const Target& target) const;
+  const Capture& capture(Scratch& scratch) const;
   /// Whether the script has one. Only `capture` and `program` say why not.
-  bool has_program() const;
+  bool has_program(Scratch& scratch) const;
   Finding finding_of_script(Tester& tester, const Target& target,
                             const ScriptJudgement& failure) const;
   void tell(const std::vector<std::string>& notes) const;

@@ -15,9 +15,9 @@ def load_compiler(name: str) -> None:
     elif name == triton_sim.NAME and not triton_sim.lack():
         triton_sim.install()
         name = "inductor"
-    # Another back end may have to change PyTorch before anything is compiled.
-    elif name != "aot_eager":
-        return
+    else:
+        # A vendor's own code may start threads, which no fork would have.
+        name = "aot_eager"
     # Inductor leaves this to a library, so neither toolchain runs.
     matrix = torch.ones(3, 3, requires_grad=True)
     torch.compile(lambda x: x @ x.detach(), backend=name)(matrix).backward(matrix.detach())
