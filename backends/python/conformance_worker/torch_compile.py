@@ -122,7 +122,9 @@ class TorchCompile:
         return toolchain().fast(lambda: announce("compiled", fast_toolchain=True))
 
     def _account_of_toolchain(self, records: list[Json]) -> Json:
-        account = {"fast_toolchain": toolchain().was_fast, "spoils_worker": toolchain().is_full}
+        account = {"fast_toolchain": toolchain().was_fast}
+        if toolchain().is_full:
+            account["spoils_worker"] = True
         # Start-up may have taken an earlier run's word that the stock toolchain works.
         if any(record.get("raised", {}).get("type") == "CppCompileError" for record in records):
             toolchain().forget()

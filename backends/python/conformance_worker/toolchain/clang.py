@@ -76,7 +76,7 @@ class Clang:
         # A kernel's errors name its file, which must pass for one of Inductor's own.
         file = code.with_suffix(".cpp")
         file.write_text(source, encoding="utf-8")
-        command = (self._program, *flags, "-include-pch", header, file, "-o", code)
+        command = (self._program, *flags, "-include-pch", str(header), str(file), "-o", str(code))
         if not header.exists():
             self._precompile(text, flags, libraries, header)
         try:
