@@ -114,7 +114,9 @@ class ScriptJudge {
     may_be_fast_ = stock != StockToolchain::Always;
     result_.probe.clear();
     Judgement judgement = compare(true);
-    if (was_upset_ && judgement.verdict == Verdict::Inconclusive) judgement = compare(false);
+    if (was_upset_ && judgement.verdict == Verdict::Inconclusive && !eager_.shortfall) {
+      judgement = compare(false);
+    }
     may_be_fast_ = target_.stock != StockToolchain::Always;
     result_.judgement = std::move(judgement);
   }

@@ -14,26 +14,30 @@ def faulty_back_ends(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("file", "fault", "answer"),
+    ("fault", "scripts", "words"),
     [
-        ("short_sum.py", "lost_tail", "mismatch: output 0 is wrong"),
-        ("vector_sum.py", "lost_tail", "mismatch: output 0 is wrong"),
-        ("long_sum.py", "one_percent", "mismatch: output 0 is wrong"),
-        ("signed_sum.py", "one_percent", "mismatch: output 0 is wrong"),
-        ("two_term_rows.py", "one_percent", "mismatch: output 0 is wrong"),
-        ("long_product.py", "one_percent", "mismatch: output 0 is wrong"),
-        ("small_gelu.py", "zeros", "mismatch: output 0 is wrong"),
-        ("small_fft.py", "zeros", "mismatch: output 0 is wrong"),
-        ("equal_outputs.py", "twins", "mismatch: output 1 shares memory with output 0"),
-        ("needs_gradient.py", "detached", "mismatch: output 0 requires no gradient"),
-        ("dropout_model.py", "double_gelu", "mismatch: output 0 is wrong"),
-        ("dead_channel.py", "double_relu", "mismatch: output 0 is wrong"),
-        ("backward_raises.json", "internal_error", "crash: AssertionError"),
+        ("lost_tail", "short_sum vector_sum", "output 0 is wrong"),
+        ("one_percent", "long_sum signed_sum two_term_rows long_product", "output 0 is wrong"),
+        ("zeros", "small_gelu small_fft", "output 0 is wrong"),
+        ("twins", "equal_outputs", "output 1 shares memory with output 0"),
+        ("detached", "needs_gradient", "output 0 requires no gradient"),
+        ("double_gelu", "dropout_model", "output 0 is wrong"),
+        ("double_relu", "dead_channel", "output 0 is wrong"),
     ],
 )
-def test_the_fault_is_caught_and_a_right_compiler_passes(cli, file, fault, answer):
-    done = cli("check", FOLDER / file, "--backend", f"dynamo:faulty:{fault},cpu", status=1)
-    assert f"{fault}: {answer}" in done.stdout
+def test_the_fault_is_caught_in_programs_that_a_right_compiler_passes(cli, fault, scripts, words):
+    for name in scripts.split():
+        done = cli("check", FOLDER / f"{name}.py", "--save", f"cases/{name}.json")
+        assert done.stdout.startswith("cpu: pass")
+    flags = ("--backend", f"dynamo:faulty:{fault}", "--jobs", 1)
+    results = cli.json("run", "--suite", "cases", *flags, status=1)["results"]
+    assert [words in result["detail"] for result in results] == [True] * len(scripts.split())
+
+
+def test_a_crash_is_not_hidden_by_a_backward_that_raises_in_eager(cli):
+    backends = "dynamo:faulty:internal_error,cpu"
+    done = cli("check", FOLDER / "backward_raises.json", "--backend", backends, status=1)
+    assert "internal_error: crash: AssertionError" in done.stdout
     assert "cpu: pass" in done.stdout
 
 

@@ -169,6 +169,47 @@ def test_a_script_is_compared_past_its_last_captured_call_and_an_assertion_about
     assert "mismatch: step 38, a call at line 6: the output is wrong" in done.stdout
 
 
+def test_a_script_gets_its_arguments_and_modules_and_a_mismatch_its_place(cli, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("false_passes")))
+    Path("project").mkdir()
+    layers = """
+        class Net(torch.nn.Sequential):
+            def forward(self, x):
+                return self[0](x).exp()
+        """
+    write(layers, "project/layers.py")
+    source = """
+        import os, sys, layers
+        if sys.argv != ["project/train.py", "--batch", "[1,2]", "", "--help"]:
+            sys.exit(str(sys.argv))
+        os.stat("project")
+        torch.compile(layers.Net(torch.nn.Tanh()))(torch.randn(1100, 1000))
+        """
+    flags = ("--backend", "dynamo:faulty:tanh_one_percent", "--", "--batch", "[1,2]", "", "--help")
+    done = cli("check", write(source, "project/train.py"), *flags, status=1)
+    assert "mismatch: step 0, a call at line 7: the output is wrong" in done.stdout
+    place = Path("project/layers.py").resolve()
+    assert f"values first part in tanh of module 0, at {place}:5\n" in done.stdout
+
+
+def test_a_script_that_its_record_or_the_tape_cannot_hold_is_still_judged(cli):
+    script = write(
+        """
+        @torch.compiler.disable
+        def shy(x):
+            if torch.utils._python_dispatch._get_current_dispatch_mode():
+                raise RuntimeError("watched")
+            return x
+        fn = torch.compile(lambda x: shy(x).sin())
+        for _ in range(5):
+            fn(torch.randn(600_000))
+        """
+    )
+    done = cli("check", script, "--backend", "dynamo:eager", "--cache-limit", "2M")
+    assert done.stdout == "dynamo:eager: pass\n"
+    assert "judged 100% of the output" in done.stderr
+
+
 def test_a_script_that_eager_does_not_finish_is_no_pass(cli):
     script = write("torch.compile(torch.sin)(torch.ones(2))\nopen('absent')\n")
     lines = cli("check", script, "--backend", "cpu,dynamo:eager", status=3).stdout.splitlines()

@@ -1,19 +1,11 @@
 """A script's steps on torch.compile against eager's: faults are found, and rounding is none."""
 
-import json
-import os
 import sys
 import textwrap
 import types
-from pathlib import Path
 
 import pytest
-import torch._dynamo
-import torch._functorch.aot_autograd
-from conformance_scripts.__main__ import answer
-from conformance_scripts.channel import Channel
-
-FALSE_PASSES = Path(__file__).parents[1] / "cli/false_passes"
+from runs import judge_file
 
 # With this a script plants its own fault: `fault(right, wrong)` is wrong once it is compiled.
 PRELUDE = """\
@@ -24,35 +16,12 @@ def fault(right, wrong):
 """
 
 
-def ask(request):
-    reading, writing = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            sys.path.insert(0, str(FALSE_PASSES))
-            torch.set_num_threads(1)
-            channel = Channel(os.fdopen(writing, "w"))
-            channel.finish(answer(request, channel))
-        finally:
-            os._exit(1)
-    os.close(writing)
-    with os.fdopen(reading) as replies:
-        reply = replies.readlines()[-1]
-    os.waitpid(child, 0)
-    return json.loads(reply)
-
-
 @pytest.fixture
 def judge(tmp_path_factory):
     def judge(source, backend="dynamo:eager"):
         folder = tmp_path_factory.mktemp("script")
         (folder / "script.py").write_text(PRELUDE + textwrap.dedent(source))
-        request = {"script": str(folder / "script.py"), "record": str(folder / "record")}
-        settings = {"backend": backend, "options": {}, "room": 1 << 30}
-        compiled = ask(request | settings | {"run": "compiled"})
-        assert not {"failure", "unsupported", "unobservable"} & compiled.keys(), compiled
-        limits = {"seconds": 60, "max_weight_bytes": 1 << 30}
-        raising = ask(request | limits | {"run": "eager"})["raising"]
-        return ask(request | {"run": "judging", "tapes": True, "raising": raising})
+        return judge_file(folder / "script.py", backend, folder / "record")
 
     return judge
 
@@ -150,6 +119,16 @@ def test_a_float_may_be_a_time_but_its_write_must_not_be_lost(judge):
     assert judge(source.format(target="fault(state, {})"))["verdict"] == "mismatch"
 
 
+def test_a_text_may_hold_a_time_but_its_write_must_not_be_lost(judge):
+    source = """
+        import os
+        log, clock = [], torch.compiler.disable(lambda: f"at {{os.getpid()}}")
+        torch.compile(lambda x: ({target}.append(clock()), x + 1))(torch.ones(2))
+        """
+    assert judge(source.format(target="log"))["verdict"] == "pass"
+    assert judge(source.format(target="fault(log, [])"))["verdict"] == "mismatch"
+
+
 def test_an_error_that_the_script_swallows_is_a_crash(judge):
     source = """
         try:
@@ -194,18 +173,6 @@ def test_rounding_passes_however_long_it_trains_and_a_fault_beside_it_does_not(
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        # The logistic map doubles an error at each turn.
-        (
-            """
-            def f(x):
-                x = x * fault(1, 1 + 2e-7)
-                for _ in range(40):
-                    x = 3.99 * x * (1 - x)
-                return x
-            torch.compile(f)(torch.rand(8))
-            """,
-            "a result has no useful bound",
-        ),
         (
             "torch.compile(lambda x: x + torch.rand(fault(2, 3))[-2:])(torch.ones(2))",
             "the compiler draws other random numbers than eager",
@@ -238,6 +205,38 @@ def test_arithmetic_that_cannot_be_replayed_has_a_looser_bound_that_still_holds(
     source = "torch._dynamo.config.capture_scalar_outputs = True\n" + source
     assert judge(source.format(factor=1 + 1e-6))["verdict"] == "pass"
     assert judge(source.format(factor=1.001))["verdict"] == "mismatch"
+
+
+# Heavy, with a large result and weights that wait on disk. The compiled sums run backwards.
+LARGE = """
+    layer, spoilt = nn.Linear(256, 36_000, bias=False), torch.arange(36_000) == 31_415
+    def f(x):
+        y = fault(layer(x), x.flip(1) @ layer.weight.flip(1).T)
+        return y * fault(1, {factor})
+    with torch.no_grad():
+        torch.compile(f)(torch.randn(4, 256))
+    """
+
+
+def test_a_large_result_is_judged_whole_and_one_wrong_column_of_it_is_found(judge):
+    judgement = judge(LARGE.format(factor=1))
+    assert (judgement["verdict"], judgement["judged"][0]["share"]) == ("pass", 1)
+    detail = judge(LARGE.format(factor="1 + 0.01 * spoilt"))["detail"]
+    assert "wrong in at least 4 of 144000 elements" in detail
+    assert int(detail.split("element ")[1].split()[0]) % 36_000 == 31_415
+
+
+def test_a_vague_bound_is_no_pass_however_large_the_integers_beside_it(judge):
+    # The logistic map doubles an error at each turn.
+    source = """
+        def f(x, tokens):
+            x = x * fault(1, 1 + 2e-7)
+            for _ in range(40):
+                x = 3.99 * x * (1 - x)
+            return x
+        torch.compile(f)(torch.rand(8), torch.tensor([50_000]))
+        """
+    assert judge(source)["reason"] == "a result has no useful bound"
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ class StepComparison:
                 tensor = functools.partial(torch.tensor, dtype=dtype, device="cpu")
                 self._pairs[result] = Pair(lambda: tensor(eager), lambda: tensor(compiled))
         elif eager != compiled or type(eager) is not type(compiled):
-            if _has_digits(eager):
+            if _has_digits(eager) and _has_digits(compiled):
                 # A number that has been printed cannot be given a bound.
                 self._shares[result] = 0
             else:

@@ -12,7 +12,7 @@ def spoiling_outputs(change):
 
 
 def scaling(operator, factor):
-    def compile_graph(graph, _inputs):
+    def scale_in(graph):
         for node in list(graph.graph.nodes):
             if getattr(node.target, "_opname", None) == operator:
                 with graph.graph.inserting_after(node):
@@ -21,6 +21,11 @@ def scaling(operator, factor):
                     scaled, delete_user_cb=lambda user, own=scaled: user is not own
                 )
         graph.recompile()
+
+    def compile_graph(graph, _inputs):
+        for part in graph.modules():
+            if isinstance(part, torch.fx.GraphModule):
+                scale_in(part)
         return make_boxed_func(graph.forward)
 
     return aot_autograd(fw_compiler=compile_graph)
@@ -33,6 +38,8 @@ detached = spoiling_outputs(lambda outputs: [each.detach() for each in outputs])
 double_gelu = scaling("gelu", 2.0)
 double_relu = scaling("relu", 2.0)
 relu_one_percent = scaling("relu", 1.01)
+tanh_one_percent = scaling("tanh", 1.01)
+tanh_backward_one_percent = scaling("tanh_backward", 1.01)
 
 
 def lost_tail(graph, _inputs):
