@@ -1,5 +1,6 @@
-import ctypes
 import os
+import subprocess
+import sys
 
 import pytest
 from conformance_worker.protocol import UsageError
@@ -37,6 +38,15 @@ def test_what_clang_refuses_is_built_by_the_stock_toolchain(inductor, bridge, mo
     assert note == "the stock toolchain builds every kernel: false failed"
 
 
+def test_a_compiler_that_is_cut_short_leaves_no_output(inductor, tmp_path):
+    from torch._inductor import cpp_builder, exc
+
+    with pytest.raises(exc.CppCompileError):
+        cpp_builder.run_compile_cmd("""sh -c 'echo > "$1"; exit 1' -o half.so""", str(tmp_path))
+    cpp_builder.run_compile_cmd("""sh -c 'echo > "$1"' -o whole.so""", str(tmp_path))
+    assert [path.name for path in tmp_path.glob("*.so")] == ["whole.so"]
+
+
 def test_another_toolchain_is_refused():
     with pytest.raises(UsageError, match="must be fast or stock, not 'gcc'"):
         TorchCompile("inductor", {"toolchain": "gcc"})
@@ -53,6 +63,7 @@ def test_an_edited_header_is_precompiled_again(tmp_path):
         header.write_text(f"#pragma once\ninline int answer() {{ return {answer}; }}")
         os.utime(header, (answer, answer))
         clang.build([source], [*EXACT, f"-I{tmp_path}"], tmp_path / f"{answer}.so")
-        assert ctypes.CDLL(str(tmp_path / f"{answer}.so")).kernel() == answer
+        call = f"import ctypes; exit(ctypes.CDLL('./{answer}.so').kernel())"
+        assert subprocess.call([sys.executable, "-c", call], cwd=tmp_path) == answer
     with pytest.raises(RefusedError, match="change the arithmetic"):
         clang.build([source], ["-ffp-contract=fast"], tmp_path / "fused.so")

@@ -12,7 +12,11 @@ import torch
 
 from conformance_worker import vector_isa
 from conformance_worker.parts.hooks import find
-from conformance_worker.toolchain.cache import ToolchainCache
+from conformance_worker.toolchain.cache import (
+    ToolchainCache,
+    keep_outputs_whole,
+    share_headers_among_forks,
+)
 from conformance_worker.toolchain.clang import Clang, RefusedError, digest_of
 
 _CODE_CACHE = "torch._inductor.codecache"
@@ -29,6 +33,8 @@ class Toolchain:
         self.cache = ToolchainCache()
         vector_isa.shorten_probes(self.cache.vector_code_builds())
         self.cache.restore()
+        share_headers_among_forks()
+        keep_outputs_whole()
         self._libraries: dict[str, Any] = {}
         # Whether a kernel that clang built has been loaded since `forget`.
         self.was_fast = False
