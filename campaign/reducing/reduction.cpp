@@ -53,17 +53,27 @@ class Reducer : private Reduction {
     auto [result, script, parting] = subject.test(tester, target.with(StockToolchain::Always),
                                                   {.locates = true, .narrate = narrate});
     verdict = result;
-    if (!script) {
-      if (is_failure(result.judgement.verdict))
-        reduce_program(failure_of_program(result.judgement));
-      return;
+    if (!is_failure(result.judgement.verdict)) return;
+    if (script || is_better_edited(subject.program())) {
+      Finding failure =
+          script.value_or(draft_finding(tester, target, {}, result.judgement, subject.name()));
+      failure.script = read_file(subject.invocation().path);
+      failure.program = failure.original = {};
+      if (parting) failure.origins = {{"", parting->module, parting->file, parting->line}};
+      workbench.bookmark().keep(failure);
+      if (reduce_source(failure, "")) return;
+      if (script) {
+        note("a copy of the script does not fail in the same way each time, so it is kept whole");
+        return adopt_script(std::move(failure));
+      }
     }
-    script->program = script->original = {};
-    if (parting) script->origins = {{"", parting->module, parting->file, parting->line}};
-    workbench.bookmark().keep(*script);
-    if (reduce_source(*script, "")) return;
-    note("a copy of the script does not fail in the same way each time, so it is kept whole");
-    adopt_script(*script);
+    reduce_program(failure_of_program(result.judgement));
+  }
+
+  /// One edit of a model takes out what many edits of its program would.
+  bool is_better_edited(const Program& program) {
+    return subject.is_script() && tester.declaration(target).answers.contains(Request::Scripts) &&
+           !is_small(program);
   }
 
   Finding failure_of_program(const Judgement& judgement) {

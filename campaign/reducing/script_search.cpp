@@ -1,7 +1,6 @@
 #include "campaign/reducing/script_search.h"
 
 #include <algorithm>
-#include <limits>
 
 #include <nlohmann/json.hpp>
 
@@ -15,16 +14,12 @@
 namespace conformance {
 namespace {
 
-/// A program with more elements than this is reduced faster while it is still a script.
-constexpr std::int64_t small_program = 1 << 16;
+constexpr std::int64_t few_elements = 1 << 16;
+constexpr std::size_t few_operators = 32;
 /// An edit can make a loop endless, and that must not cost the whole time limit.
 constexpr Seconds least_patience{20};
 
-std::int64_t elements_in(const Program& program) {
-  std::int64_t count = 0;
-  for (const Storage& storage : program.storages) count += storage.data.size();
-  return count;
-}
+enum class Size { Small, Any };
 
 class ScriptSearch {
  public:
@@ -79,10 +74,10 @@ class ScriptSearch {
       for (const ScriptEdit& edit : edits) {
         if (!apply(edit, layer)) continue;
         progress = true;
-        if (auto finding = as_program(small_program)) return finding;
+        if (auto finding = as_program(Size::Small)) return finding;
       }
     }
-    if (auto finding = as_program(std::numeric_limits<std::int64_t>::max())) return finding;
+    if (auto finding = as_program(Size::Any)) return finding;
     return as_script();
   }
 
@@ -139,14 +134,15 @@ class ScriptSearch {
     return {digest_of(layer.backend.name + draft.script), run};
   }
 
-  std::optional<Finding> as_program(std::int64_t max_elements) {
+  std::optional<Finding> as_program(Size size) {
     Capture capture;
     try {
       capture = capture_script(invocation_of(best_), setup_, tester_.scratch());
     } catch (const UserError&) {
       return std::nullopt;
     }
-    if (!capture.program || elements_in(*capture.program) > max_elements) return std::nullopt;
+    if (!capture.program || (size == Size::Small && !is_small(*capture.program)))
+      return std::nullopt;
     const Program& program = *capture.program;
     // This one stands for the statements that have no result.
     capture.origins.emplace_back();
@@ -193,6 +189,12 @@ class ScriptSearch {
 };
 
 }  // namespace
+
+bool is_small(const Program& program) {
+  std::int64_t elements = 0;
+  for (const Storage& storage : program.storages) elements += storage.data.size();
+  return elements <= few_elements && operator_count(program) <= few_operators;
+}
 
 std::optional<std::string> first_draft(Tester& tester, const Invocation& script,
                                        const std::string& suspect) {

@@ -8,6 +8,9 @@
 
 namespace conformance {
 
+/// Whether the program is reduced faster than the script that it comes from.
+bool is_small(const Program& program);
+
 /// Runs the script in eager, and returns the state of a draft that has all of it: its arguments,
 /// its own modules and its model's layers. There is none if it dies. `suspect` is the layer to try
 /// first.

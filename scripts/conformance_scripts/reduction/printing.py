@@ -2,12 +2,14 @@
 
 import ast
 import functools
+import textwrap
 from pathlib import Path
 
 from conformance_scripts.reduction.draft import (
     MAIN,
     Draft,
     Line,
+    blocks,
     mentions_compile,
     origin,
     statements,
@@ -32,8 +34,28 @@ def place_in_original(draft: Draft, layer: str, file: str, number: int) -> tuple
         line = Line(file, number) if number else None
     if line is None and path and (seen := draft.layer(path)):
         line = seen.called_at
-    compiling = (s for s in reversed(statements(_body(draft))) if mentions_compile(s))
-    return path, line or next(filter(None, map(origin, compiling)), Line(draft.name, 0))
+    return path, line or next(filter(None, map(origin, _compiled(draft))), Line(draft.name, 0))
+
+
+def _compiled(draft: Draft) -> list[ast.stmt]:
+    """The bodies of the functions that torch.compile is given, and then the lines that call it."""
+    every = [each for source in draft.sources.values() for each in statements(source)]
+    compiling = [each for each in every if not any(blocks(each)) and mentions_compile(each)]
+    given = {
+        argument.id
+        for node in draft.nodes()
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("compile")
+        for argument in node.args
+        if isinstance(argument, ast.Name)
+    }
+    bodies = [
+        statement
+        for each in every
+        if isinstance(each, ast.FunctionDef)
+        and (each.name in {*given, "forward"} or any(map(mentions_compile, each.decorator_list)))
+        for statement in each.body
+    ]
+    return bodies + compiling
 
 
 def _origin_at(source: ast.Module, number: int) -> Line | None:
@@ -78,7 +100,8 @@ def _calls(draft: Draft) -> list[str]:
 
 
 def _quoted(source: str) -> str:
-    return '"""\\\n' + source.replace("\\", "\\\\").replace('"""', '\\"\\"\\"') + '\n"""'
+    escaped = source.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+    return '"""\\\n' + textwrap.indent(escaped, "    ") + '\n"""'
 
 
 def _definitions_for(calls: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a draft does to a model whose source it cannot edit. It gets a copy of those that it calls."""
+"""What a draft does to a model whose source it cannot edit. It has copies of those it calls."""
 
 import functools
 import importlib.machinery
@@ -6,6 +6,7 @@ import inspect
 import pathlib
 import sys
 import tempfile
+import textwrap
 import types
 from collections.abc import Callable
 from typing import Any
@@ -112,7 +113,7 @@ def provide_modules(sources: dict[str, str]) -> None:
     folder = tempfile.mkdtemp()
     for name, source in sources.items():
         pathlib.Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        pathlib.Path(folder, name).write_text(source, encoding="utf-8")
+        pathlib.Path(folder, name).write_text(textwrap.dedent(source), encoding="utf-8")
 
     def find_spec(name: str, path: Any, _target: Any = None) -> Any:
         return None if path else importlib.machinery.PathFinder.find_spec(name, [folder])

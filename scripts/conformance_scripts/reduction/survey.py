@@ -42,9 +42,7 @@ class Survey:
         files = {
             name: file
             for name, module in sys.modules.copy().items()
-            if name not in self._imported
-            and isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
-            and os.path.isfile(file)
+            if name not in self._imported and os.path.isfile(file := _file_of(module))
         }
         own = {name: file for name, file in files.items() if _is_users(file)}
         taken = {name: file for name, file in own.items() if _can_be_taken(name, own)}
@@ -78,7 +76,7 @@ class Survey:
                 kind=f"{type(layer).__name__}({layer.extra_repr()}) {list(map(_form, given))}",
                 elements=sum(tensor.numel() for tensor in (*given, *layer.parameters())),
                 keeps_shape=bool(args) and _form(result) == _form(args[0]) is not None,
-                is_own=_is_users(getattr(sys.modules[type(layer).__module__], "__file__", "")),
+                is_own=_is_users(_file_of(sys.modules.get(type(layer).__module__))),
                 called_at=_calling_line(),
             )
         return result
@@ -96,6 +94,10 @@ def _calling_line() -> Line:
         if not (frame.filename.startswith((_PYTORCH, "<")) or is_own_file(frame.filename))
     )
     return Line(frame.filename, frame.lineno or 0)
+
+
+def _file_of(module: object) -> str:
+    return str(getattr(module, "__dict__", {}).get("__file__") or "")
 
 
 def _is_users(file: str) -> bool:
