@@ -53,7 +53,7 @@ void Bookmark::keep(Finding best, std::string draft) {
   Program original = std::exchange(best.original, best.program);
   write_file(folder_ / state_file, json_line({{"best", print_record(best)}, {"draft", draft}}));
   best.original = std::move(original);
-  if (!best_ || best_->program != best.program || draft_ != draft) has_moved_ = true;
+  if (best_ ? best_->program != best.program || draft_ != draft : is_new_) has_moved_ = true;
   best_ = std::move(best);
   draft_ = std::move(draft);
 }
@@ -66,6 +66,7 @@ void Bookmark::reject(const std::string& key) {
 }
 
 void Bookmark::clear() {
+  is_new_ = false;
   best_.reset();
   draft_.clear();
   rejected_.clear();

@@ -37,6 +37,8 @@ class Bookmark {
   std::optional<Finding> best_;
   std::string draft_;
   std::set<std::string> rejected_;
+  /// To start again is no progress.
+  bool is_new_ = true;
   std::atomic<bool> has_moved_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "campaign/reducing/script_search.h"
 
 #include <algorithm>
+#include <memory>
 
 #include <nlohmann/json.hpp>
 
@@ -21,6 +22,12 @@ constexpr Seconds least_patience{20};
 
 enum class Size { Small, Any };
 
+struct Candidate {
+  ScriptDraft draft;
+  /// Set by its trial, on whichever job makes that.
+  std::shared_ptr<std::string> probe = std::make_shared<std::string>();
+};
+
 class ScriptSearch {
  public:
   ScriptSearch(Tester& tester, const Target& target, Workbench& workbench, Finding failure,
@@ -31,25 +38,22 @@ class ScriptSearch {
         editor_(tester.setup(), tester.scratch()),
         setup_(tester.setup()),
         failure_(std::move(failure)),
-        best_(editor_.open(draft)) {
-    failure_.program = failure_.original = {};
-  }
+        best_(editor_.open(draft)) {}
 
   std::optional<Finding> run() {
+    const Candidate whole{best_};
     const Clock::time_point began = Clock::now();
-    Judgement judgement = trial_of(best_, hasty_).run(tester_);
+    Judgement judgement = trial_of(whole, hasty_).run(tester_);
     if (!keeps_failure()(judgement) && !imports_.empty()) {
       // The script may set variables before an import, or a library compile as it is imported.
       imports_.clear();
-      judgement = trial_of(best_, hasty_).run(tester_);
+      judgement = trial_of(whole, hasty_).run(tester_);
     }
     if (!keeps_failure()(judgement)) return std::nullopt;
     if (judgement.verdict != Verdict::Timeout) {
       setup_.time_limit = std::max<Seconds>(least_patience, 4 * (Clock::now() - began));
     }
-    accept(best_, judgement);
-
-    const ScriptDraft whole = best_;
+    accept(whole, judgement);
     if (auto finding = search_on(cheapest_layer())) return finding;
     // The search has slipped to a failure that the target itself does not have.
     accept(whole, judgement);
@@ -61,7 +65,7 @@ class ScriptSearch {
     const std::vector<std::string>& layers = tester_.declaration(target_).layers;
     for (std::size_t index = 0; index + 1 < layers.size(); ++index) {
       const Target layer{find_backend(layers[index]), target_.options};
-      if (workbench_.attempt(trial_of(best_, layer), keeps_failure())) return layer;
+      if (workbench_.attempt(trial_of({best_}, layer), keeps_failure())) return layer;
     }
     return hasty_;
   }
@@ -82,23 +86,24 @@ class ScriptSearch {
   }
 
   bool apply(const ScriptEdit& edit, const Target& layer) {
-    const auto attempt = [&](std::deque<ScriptDraft>& next) {
+    const auto attempt = [&](std::deque<Candidate>& next) {
       std::vector<Trial> trials;
       trials.reserve(next.size());
-      for (const ScriptDraft& draft : next) trials.push_back(trial_of(draft, layer));
+      for (const Candidate& candidate : next) trials.push_back(trial_of(candidate, layer));
       workbench_.expect(trials);
       return workbench_.attempt(trials.front(), [&](const Judgement& judgement) {
         if (!keeps_failure()(judgement)) return false;
-        accept(std::move(next.front()), judgement);
+        accept(next.front(), judgement);
         return true;
       });
     };
-    const auto prepare = [&](SiteRange sites) {
+    const auto prepare = [&](SiteRange sites) -> std::optional<Candidate> {
       std::optional<ScriptDraft> draft = editor_.apply(best_, edit, sites);
-      return draft && draft->script != best_.script ? draft : std::nullopt;
+      if (!draft || draft->script == best_.script) return std::nullopt;
+      return Candidate{*std::move(draft)};
     };
-    const Sweep<ScriptDraft> sweep{[&] { return editor_.count_sites(best_, edit); }, prepare,
-                                   attempt, workbench_.window()};
+    const Sweep<Candidate> sweep{[&] { return editor_.count_sites(best_, edit); }, prepare, attempt,
+                                 workbench_.window()};
     if (!edit.is_choice) return sweep.run();
     bool progress = false;
     while (sweep.choose()) progress = true;
@@ -110,11 +115,10 @@ class ScriptSearch {
         [this](const Judgement& found) { return same_script_failure(failure_.judgement, found); };
   }
 
-  void accept(ScriptDraft draft, Judgement judgement) {
-    best_ = std::move(draft);
-    failure_.judgement = std::move(judgement);
+  void accept(const Candidate& candidate, const Judgement& judgement) {
+    best_ = candidate.draft;
     failure_.script = best_.script;
-    failure_.own_reproducer.reset();
+    describe_script(failure_, {judgement, *candidate.probe});
     failure_.origins = editor_.locate(best_, {Origin{}});
     workbench_.keep_script(failure_, best_.state, best_.left);
   }
@@ -123,15 +127,18 @@ class ScriptSearch {
     return {.path = folder_ / failure_.source, .text = draft.guarded, .imports = imports_};
   }
 
-  Trial trial_of(const ScriptDraft& draft, const Target& layer) const {
-    const auto run = [script = invocation_of(draft), layer, setup = setup_](Tester& job) {
+  Trial trial_of(const Candidate& candidate, const Target& layer) const {
+    const auto run = [script = invocation_of(candidate.draft), probe = candidate.probe, layer,
+                      setup = setup_](Tester& job) {
       try {
-        return judge_script(script, layer, setup, job.scratch()).judgement;
+        ScriptJudgement result = judge_script(script, layer, setup, job.scratch());
+        *probe = std::move(result.probe);
+        return result.judgement;
       } catch (const UserError& error) {
         return Judgement{Verdict::Invalid, error.what()};
       }
     };
-    return {digest_of(layer.backend.name + draft.script), run};
+    return {digest_of(layer.backend.name + candidate.draft.script), run};
   }
 
   std::optional<Finding> as_program(Size size) {

@@ -121,6 +121,7 @@ Finding Subject::finding_of_script(Tester& tester, const Target& target,
 
 void describe_script(Finding& finding, const ScriptJudgement& failure) {
   finding.judgement = failure.judgement;
+  finding.own_reproducer.reset();
   if (!failure.probe.empty()) finding.own_reproducer = script::users_script(finding, failure.probe);
   finding.title = fmt::format("{}: {}", finding.source, finding.judgement.detail);
   finding.symptom = symptom_of(finding.judgement);
