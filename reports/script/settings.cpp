@@ -29,9 +29,15 @@ const std::string& backend_argument(const Finding& finding) {
   return layer != arguments.end() ? layer->second : arguments.at(finding.backend);
 }
 
-/// The layers before the last run on the CPU.
-bool is_on_simulated_gpu(const Finding& finding) {
-  return finding.first_failing_layer.value_or(finding.backend) == finding.backend;
+/// What hands a script to the simulator where there is no GPU, if the finding comes from one.
+Lines simulation_of(const Finding& finding) {
+  // The layers before the last run on the CPU.
+  const bool needs_gpu = finding.first_failing_layer.value_or(finding.backend) == finding.backend;
+  if (finding.rules.simulator.empty() || !needs_gpu) return {};
+  return {"if not torch.cuda.is_available():",
+          fmt::format("    from {} import rerun  # Needs the Python of `./dev target {}`.",
+                      finding.rules.simulator, finding.backend),
+          "", "    rerun(__file__)", ""};
 }
 
 }  // namespace
@@ -41,8 +47,8 @@ Settings::Settings(const Finding& finding, Switches switches, std::string alias)
       settings_(finding.rules.settings),
       switches_(std::move(switches)),
       alias_(std::move(alias)),
-      simulator_(is_on_simulated_gpu(finding) ? finding.rules.simulator : "") {
-  if (!simulator_.empty()) switches_["device"] = "cuda";
+      simulation_(simulation_of(finding)) {
+  if (!simulation_.empty()) switches_["device"] = "cuda";
 }
 
 std::optional<std::string> Settings::setting_of(const std::string& name) const {
@@ -122,20 +128,13 @@ Lines Settings::imports() const {
   return lines;
 }
 
-Lines Settings::simulation() const {
-  if (simulator_.empty()) return {};
-  return {"if not torch.cuda.is_available():",
-          fmt::format("    from {} import rerun  # Simulates a GPU.", simulator_), "",
-          "    rerun(__file__)", ""};
-}
-
 Lines Settings::preamble(Lines extras) const {
   append(extras, device());
   append(extras, precision());
   append(extras, assignments());
   Lines lines = imports();
   if (!extras.empty()) lines.emplace_back();
-  append(lines, simulation());
+  append(lines, simulation_);
   append(lines, extras);
   return lines;
 }

@@ -40,14 +40,12 @@ class Settings {
   /// switch.
   std::optional<std::string> setting_of(const std::string& name) const;
   Lines assignments() const;
-  /// What hands the script to the simulator where there is no GPU.
-  Lines simulation() const;
 
   std::string backend_;
   std::map<std::string, std::string> settings_;
   Switches switches_;
   std::string alias_;
-  std::string simulator_;
+  Lines simulation_;
 };
 
 }  // namespace conformance::script
