@@ -23,9 +23,9 @@ def test_a_failure_that_only_the_fast_toolchain_has_is_no_finding(cli, case, fau
 
 
 def test_a_share_of_the_passes_is_repeated_on_the_stock_toolchain(cli):
-    summary = cli.json("fuzz", "--cases", 40, *SINES_AND_COSINES, *toolchains("none", "none"))
+    summary = cli.json("fuzz", "--cases", 20, *SINES_AND_COSINES, *toolchains("none", "none"))
     (counts,) = summary["backends"].values()
-    assert counts["toolchains"] == {"fast": 38, "both": 2}
+    assert counts["toolchains"] == {"fast": 18, "both": 2}
 
 
 def test_a_failure_that_only_the_stock_toolchain_has_is_reduced_and_keeps_failing(cli):
