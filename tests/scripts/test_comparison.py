@@ -207,6 +207,17 @@ def test_arithmetic_that_cannot_be_replayed_has_a_looser_bound_that_still_holds(
     assert judge(source.format(factor=1.001))["verdict"] == "mismatch"
 
 
+def test_the_looser_bound_fits_a_result_of_16_bits_that_the_tape_does_not_show(judge):
+    source = """
+        def f(x):
+            start = (torch.tensor(0), fault(x, x * {factor}))
+            return torch.while_loop(lambda i, x: i < 1, lambda i, x: (i + 1, x.exp()), start)[1]
+        torch.compile(f)(torch.rand(64).bfloat16())
+        """
+    assert judge(source.format(factor=1.02))["verdict"] == "pass"
+    assert judge(source.format(factor=1.2))["verdict"] == "mismatch"
+
+
 # Heavy, with a large result and weights that wait on disk. The compiled sums run backwards.
 LARGE = """
     layer, spoilt = nn.Linear(256, 36_000, bias=False), torch.arange(36_000) == 31_415

@@ -6,6 +6,6 @@ then runs the script again in another process, in eager. It judges each step, an
 compiler's values instead of its own. So the two runs start every step alike, and rounding errors
 cannot grow from one step to the next. After a mismatch, `locating_run` finds where values part.
 
-To judge a step, `tape` notes its operators, `replay` runs them again with the errors of `rounding`,
-and `settling` holds each result to the `bounds` that come of that.
+To judge a step, `taping` notes its operators, `replay` runs them again with the errors of
+`rounding`, and `settling` holds each result to the `bounds` that come of that.
 """

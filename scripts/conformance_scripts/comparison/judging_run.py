@@ -23,7 +23,7 @@ from conformance_scripts.comparison.record import (
     generator_states,
     set_generator_states,
 )
-from conformance_scripts.comparison.tape import Taping
+from conformance_scripts.comparison.taping import Taping
 from conformance_scripts.comparison.tensors import (
     Copy,
     is_dense,

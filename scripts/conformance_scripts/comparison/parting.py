@@ -17,7 +17,7 @@ from torch.fx import Graph, GraphModule, Node
 from conformance_scripts.comparison.kernels import SINGLE
 from conformance_scripts.comparison.record import generator_states, set_generator_states
 from conformance_scripts.comparison.settling import Pair, settle
-from conformance_scripts.comparison.tape import Taping
+from conformance_scripts.comparison.taping import Taping
 from conformance_scripts.comparison.tensors import is_dense, is_inexact, is_transformed, plain
 
 _MAX_SECONDS = 240
