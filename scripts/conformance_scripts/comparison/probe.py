@@ -16,6 +16,16 @@ import torch._inductor.config
 
 # The script below runs twice. This is set in the run that stays in eager.
 EAGER_FILE = os.environ.get("EAGER_FILE")
+# Under -O, a compiled call inside an assertion would not be made at all.
+PAST_ASSERTIONS = """
+import ast, os, sys
+del sys.argv[0]
+__file__, sys.path[:0] = sys.argv[0], [os.path.dirname(sys.argv[0])]
+class Lenient(ast.NodeTransformer):
+    def visit_Assert(self, node):
+        return ast.copy_location(ast.Expr(node.test), node)
+exec(compile(Lenient().visit(ast.parse(open(__file__, "rb").read())), __file__, "exec"))
+"""
 torch._inductor.config.fallback_random = True
 torch.manual_seed(0)
 random.seed(0)
@@ -29,7 +39,7 @@ def hold_to_eager(value):
             pickle.dump(value, file)
         os._exit(0)
     with tempfile.NamedTemporaryFile() as file:
-        eager_run = [sys.executable, "-O", __file__]
+        eager_run = [sys.executable, "-c", PAST_ASSERTIONS, __file__]
         subprocess.run(eager_run, env=os.environ | {{"EAGER_FILE": file.name}}, check=True)
         eager = pickle.load(file)
     same = {same}
