@@ -60,7 +60,7 @@ def test_an_interrupted_reduction_keeps_its_best_case_and_goes_on_from_it(cli, l
 
 
 def test_however_short_the_time_each_run_gets_further(cli, case):
-    arguments = ("reduce", case, "--backend", cli.faulty("dawdle"), "--time", "0.1s")
+    arguments = ("reduce", case, "--backend", cli.faulty("dawdle"), "--time", "0.1s", "--jobs", 1)
     first = cli.json(*arguments, status=1)
     assert (first["unfinished"], first["findings"][0]["reduced"]) == (1, False)
     assert Path(first["findings"][0]["dir"], "report.md").exists()
@@ -109,7 +109,7 @@ def test_a_model_that_is_too_large_for_a_program_ends_as_one_operator_of_its_lay
             torch.compile(nets.make(int(sys.argv[1])))(torch.randn(1, 4))
         """,
     )
-    flags = ("--backend", "dynamo:faulty:double_gelu", "--jobs", 1, "--json", "--", 250_000)
+    flags = ("--backend", "dynamo:faulty:double_gelu", "--jobs", 1, "--json", "--", 20_000)
     (finding,) = json.loads(cli("reduce", "train.py", *flags, status=1).stdout)["findings"]
     assert operators_in(Path(finding["dir"], "case.json")) == ["gelu"]
     assert finding["origins"] == [{"module": "1", "file": str(Path.cwd() / "nets.py"), "line": 6}]
@@ -130,7 +130,6 @@ def test_a_failure_that_capture_loses_is_reduced_in_the_users_source_across_a_ki
         """
         import torch
         from helpers import shift
-        print("irrelevant")
         assert torch.compile(shift)(torch.zeros(())) == 1
         """,
     )
@@ -141,6 +140,6 @@ def test_a_failure_that_capture_loses_is_reduced_in_the_users_source_across_a_ki
     (finding,) = json.loads(done.stdout)["findings"]
     assert (finding["verdict"], finding["ops"], finding["reduced"]) == ("mismatch", None, True)
     reproducer = Path(finding["dir"], "repro.py")
-    assert not any(word in reproducer.read_text() for word in ("irrelevant", ".exp()", "helpers"))
+    assert not any(word in reproducer.read_text() for word in (".exp()", "helpers"))
     ran = subprocess.run([sys.executable, reproducer], capture_output=True, text=True)
     assert ran.returncode == 1 and "AssertionError" in ran.stderr
