@@ -7,12 +7,12 @@
 
 #include "campaign/triage/cause.h"
 #include "campaign/triage/confirm.h"
+#include "campaign/triage/dismissal.h"
 #include "campaign/triage/draft.h"
 #include "campaign/triage/explain.h"
 #include "campaign/triage/format_1.h"
 #include "campaign/triage/near_variants.h"
 #include "campaign/triage/pursuit.h"
-#include "campaign/triage/recognise.h"
 #include "campaign/triage/shrink.h"
 #include "reports/reproducer.h"
 
@@ -58,7 +58,11 @@ class Investigation : private Inquiry {
         return true;
       }
       if (causes_.empty() && join_by_experiment()) return true;
-      if (is_campaign && dismiss_as_known()) return false;
+      if (const auto causes =
+              is_campaign ? dismiss_as_known(tester, hasty_, filing, draft_) : std::nullopt) {
+        causes_ = *causes;
+        return false;
+      }
       recurred_ = recurs(tester, hasty_, draft_) || recurs_on_stock_toolchain();
       if (!recurred_) return false;
       if (!past) past = tester.past_of(draft_.program, target);
@@ -104,26 +108,6 @@ class Investigation : private Inquiry {
     const Finding* finding = explain(tester, target, draft_, findings);
     if (finding) store.merge_into(suspect_, finding->id);
     return finding != nullptr;
-  }
-
-  /// If the draft is a known bug as it stands, gives it that bug's culprit and cause.
-  bool dismiss_as_known() {
-    Finding named = draft_;
-    filing.name(tester, named, {cause_of(named)});
-    const std::optional<std::string> label = recognise_at_once(tester, hasty_, named);
-    if (!label) return false;
-    // Any other cause would list all that the unreduced program happens to have.
-    const bool is_evident = error_signature(named.judgement) || lost_error_of(named.judgement) ||
-                            has_narrow_culprit(named);
-    const Causes causes = {is_evident ? cause_of(named)
-                                      : fmt::format("known {} {} {} {}", named.backend,
-                                                    named.options, *label, named.symptom)};
-    if (!filing.is_known(named, filing.name(tester, named, causes))) return false;
-    causes_ = causes;
-    draft_.culprit = named.culprit;
-    draft_.first_failing_layer = named.first_failing_layer;
-    draft_.ablation = named.ablation;
-    return true;
   }
 
   bool reduce_structure_and_join() {

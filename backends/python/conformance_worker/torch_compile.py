@@ -1,6 +1,5 @@
 """torch.compile as a back end."""
 
-import contextlib
 import gc
 import importlib
 import platform
@@ -22,8 +21,8 @@ from conformance_worker.failures import declared_limitation, describe_failure
 from conformance_worker.parts.experiment import Experiment
 from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import Announce, Json, UnavailableError, UsageError
-from conformance_worker.toolchain import OPTION, asks_for_stock
-from conformance_worker.toolchain.kernels import toolchain
+from conformance_worker.toolchain import asks_for_stock
+from conformance_worker.toolchain.choice import ToolchainChoice
 from conformance_worker.triton_sim import verdicts
 from conformance_worker.vendor import Vendor, adopt
 
@@ -55,10 +54,10 @@ class TorchCompile:
         torch._dynamo.config.suppress_errors = False
         torch._dynamo.config.cache_size_limit = _RECOMPILE_LIMIT
         _skip_guard_timing()
-        self._is_fast = not asks_for_stock(options) and self._builds_cpp
-        self._note = ""
+        self._toolchain = ToolchainChoice(self._prove_compiler)
+        wants_fast = not asks_for_stock(options) and self._options.get("device") != "cuda"
         if self._builds_cpp:
-            self._prove_toolchains()
+            self._toolchain.start(wants_fast, is_usual=not self._options)
         else:
             self._prove_compiler()
         self._uses_aot_autograd = counters["aot_autograd"]["total"] > 0
@@ -68,7 +67,7 @@ class TorchCompile:
 
     def declaration(self) -> Json:
         if not isinstance(vendor := self._backend, Vendor):
-            own = triton_sim.declaration() if self._is_simulated else {"note": self._note}
+            own = triton_sim.declaration() if self._is_simulated else {"note": self._toolchain.note}
             return declare(self._name, self._environment(), own, ())
         own = vendor.declared
         # AOTAutograd's bugs are PyTorch's, as Dynamo's are.
@@ -97,10 +96,9 @@ class TorchCompile:
         for vendor in self._vendors:
             vendor.begin(request.get("off", []))
         experiment = Experiment(request, backend, announce)
-        with self._toolchain_for(request["program"], announce):
+        with self._toolchain.of(request["program"], announce):
             outcome = self._run(request["program"], request["python"], experiment, announce)
-        if self._is_fast:
-            outcome |= self._account_of_toolchain(outcome["compiled"])
+        outcome |= self._toolchain.account(outcome["compiled"])
         outcome |= experiment.reply()
         if request.get("parts") and isinstance(backend, Vendor):
             outcome["parts"] = backend.parts()
@@ -110,26 +108,6 @@ class TorchCompile:
             print(f"the case has changed this process: {', '.join(lasting)}", file=sys.stderr)
             outcome["spoils_worker"] = True
         return outcome
-
-    def _toolchain_for(
-        self, program: Json, announce: Announce
-    ) -> contextlib.AbstractContextManager[None]:
-        if not self._is_fast:
-            return contextlib.nullcontext()
-        toolchain().forget()
-        if program.get("options", {}).get("switches", {}).get(OPTION) == "stock":
-            return contextlib.nullcontext()
-        return toolchain().fast(lambda: announce("compiled", fast_toolchain=True))
-
-    def _account_of_toolchain(self, records: list[Json]) -> Json:
-        account = {"fast_toolchain": toolchain().was_fast}
-        if toolchain().is_full:
-            account["spoils_worker"] = True
-        # Start-up may have taken an earlier run's word that the stock toolchain works.
-        if any(record.get("raised", {}).get("type") == "CppCompileError" for record in records):
-            toolchain().forget()
-            self._prove_compiler()
-        return account
 
     def _run(self, program: Json, source: str, experiment: Experiment, announce: Announce) -> Json:
         try:
@@ -169,25 +147,6 @@ class TorchCompile:
         caches = _graph_caches(enabled=sum("call" in step for step in program["steps"]) > 1)
         own = switches.parse_switches(options.get("switches", {}))
         return caches | arguments | own | self._options
-
-    def _prove_toolchains(self) -> None:
-        cache = toolchain().cache
-        was_proven = cache.vector_code_builds()
-        self._is_fast &= self._options.get("device") != "cuda"
-        if self._is_fast:
-            toolchain().forget()
-            with toolchain().fast():
-                self._prove_compiler()
-            self._is_fast = toolchain().was_fast
-            if not self._is_fast:
-                self._note = f"the stock toolchain builds every kernel: {toolchain().refusal}"
-            elif was_proven:
-                return
-        toolchain().forget()
-        self._prove_compiler()
-        # An option can change the header, and the one worth keeping is the usual one.
-        if not self._options:
-            cache.save(vector_isa.picked_isa() != vector_isa.SCALAR)
 
     def _prove_compiler(self) -> None:
         """Compiles and runs a trivial function, so that a broken set-up is never a finding."""
