@@ -131,7 +131,9 @@ class TorchScript {
   }
 
   Lines seed(std::size_t step) const {
-    if (!finding_.judgement.draws || !program_.steps[step].as<Call>()) return {};
+    // A backward pass that recomputes its forward may draw too.
+    const bool may_draw = program_.steps[step].as<Call>() || program_.steps[step].as<Backward>();
+    if (!finding_.judgement.draws || !may_draw) return {};
     return {fmt::format("torch.manual_seed({})", step)};
   }
 
