@@ -1,6 +1,7 @@
 """Scripts that restate public torch.compile bugs. `./dev bench scripts` has Inductor run all."""
 
 import csv
+import json
 from pathlib import Path
 
 SCRIPTS = Path(__file__).with_name("known_bugs")
@@ -19,12 +20,15 @@ def test_each_script_passes_on_cpu_and_each_kind_of_verdict_comes_from_inductor(
     with (SCRIPTS / "verdicts.csv").open() as file:
         table = {row["script"]: row["2.14.1"] for row in csv.DictReader(file)}
     assert set(table) == {path.stem for path in SCRIPTS.glob("*.py")}
-    # Inductor starts afresh to confirm each failure, which takes too long for all of them.
+    # The stock toolchain repeats each failure, which takes too long for all of them.
     samples = {verdict: name for name, verdict in table.items()}.values()
-    for name in table:
-        saving = ["--save", f"cases/{name}.json"] if name in samples else []
-        summary = cli.json("check", SCRIPTS / f"{name}.py", *saving)
-        assert summary["verdicts"] == {"pass": 1}, name
+    checks = {SCRIPTS / f"{name}.py": f"cases/{name}.json" for name in samples}
+    # Each command imports PyTorch, so the others are joined into one script.
+    others = [(SCRIPTS / f"{name}.py").read_text() for name in table if name not in samples]
+    Path("others.py").write_text("\n".join(others))
+    for script, saved in (checks | {Path("others.py"): "others.json"}).items():
+        assert cli.json("check", script, "--save", saved)["verdicts"] == {"pass": 1}, script
+    assert len(json.loads(Path("others.json").read_text())["functions"]) == len(others)
 
     Path("expected.txt").write_text("".join(f"{n}\n" for n in table if table[n] != "pass"))
     flags = ("--backend", "inductor", "--expect", "expected.txt", "--jobs", 1)
