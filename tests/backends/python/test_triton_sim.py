@@ -77,6 +77,8 @@ def simulator(bridge, tmp_path_factory):
         ("x.atan() * 3", "fn(random(bfloat16, 67)[1:])", "*bf16"),
         ("mm(x, x.t())", "fn(random(float32, 40, 1))", "triton_poi_fused_mm"),
         ("add(x, x.flip([0]))", "fn(random(complex64, 5))", "triton_poi_fused_add"),
+        # The value that is added is a constant, and so has no strides.
+        ("x.scatter_add(0, (x > 0).to(int64), ones_like(x))", "fn(random(float32, 9))", "atomic"),
         # CUDA's own kernel would give other strides.
         ("aten.linalg_svd(x)", "fn(random(float32, 4, 3))", ""),
     ],

@@ -36,6 +36,11 @@ class _Results:
         self.get_result = lambda _: only
 
 
+def _dense(handle: Handle) -> Handle:
+    """The stock atomics ignore strides, and so would read past a value that was broadcast."""
+    return Handle(np.ascontiguousarray(handle.data), handle.dtype)
+
+
 def _frem(x: Array, y: Array) -> Array:
     """PTX has no such instruction, and LLVM writes `div.rn`, `cvt.rzi` and `fma`."""
     return np.where(np.isinf(y), x, fused_multiply_add(-np.trunc(x / y), y, x))
@@ -130,10 +135,9 @@ class Builder(InterpreterBuilder):  # type: ignore[misc]
         pointers = self.memory.resolve("writes", pointers, mask.data)
         super().create_masked_store(pointers, values, mask, None, None)
 
-    def create_atomic_cas(self, pointers: Handle, *rest: Any) -> Any:
-        return super().create_atomic_cas(
-            self.memory.resolve("writes", pointers, np.array(True)), *rest
-        )
+    def create_atomic_cas(self, pointers: Handle, old: Handle, new: Handle, *rest: Any) -> Any:
+        pointers = self.memory.resolve("writes", pointers, np.array(True))
+        return super().create_atomic_cas(*map(_dense, (pointers, old, new)), *rest)
 
     def create_atomic_rmw(
         self, operation: Any, pointers: Handle, values: Handle, mask: Handle, *rest: Any
@@ -141,7 +145,7 @@ class Builder(InterpreterBuilder):  # type: ignore[misc]
         if is_foreign(values.dtype) or values.dtype == tl.float16:
             return self._add_one_by_one(pointers, values, mask)
         pointers = self.memory.resolve("writes", pointers, mask.data)
-        return super().create_atomic_rmw(operation, pointers, values, mask, *rest)
+        return super().create_atomic_rmw(operation, *map(_dense, (pointers, values, mask)), *rest)
 
     def _add_one_by_one(self, pointers: Handle, values: Handle, mask: Handle) -> Handle:
         """The only atomic operation on half precision. Each round takes one lane per address."""
