@@ -24,9 +24,8 @@ for name, release in BUGS.items():
     choice = ["--torch", release] if release else []
     subprocess.run([ROOT / "dev", "target", "triton-sim", *choice], check=True, capture_output=True)
     script = Path(__file__).with_name("triton_bugs") / f"{name}.py"
-    checked = summary_of("check", script, "--backend", "triton-sim,inductor", "--known", "none")
-    verdicts = (f"{result['backend']}: {result['verdict']}" for result in checked["results"])
-    print(f"{name} on {release or 'the default release'}:", ", ".join(verdicts), flush=True)
+    checked = summary_of("check", script, "--backend", "triton-sim", "--known", "none")
+    print(f"{name} on {release or 'the default release'}:", checked["verdicts"], flush=True)
 
 cases, seed = [*sys.argv[1:], *["1000", "17"][len(sys.argv[1:]) :]]
 flags = ["--cases", cases, "--seed", seed, "--out", ROOT / "build/triton-sim"]

@@ -30,7 +30,8 @@ class Prober : public bridge::Interpreter {
 
   using Interpreter::Interpreter;
 
-  void displace(const std::string& leaf, const Numbers& direction) {
+  /// Returns the direction that was really taken: rounding swallows a step from a huge value.
+  Numbers displace(const std::string& leaf, Numbers direction) {
     Ensemble values = shadow_.read(tensor(leaf));
     for (std::size_t run = 1; run < run_count; ++run) {
       for (std::size_t index = 0; index < direction.size(); ++index) {
@@ -38,6 +39,11 @@ class Prober : public bridge::Interpreter {
       }
     }
     shadow_.memory().write(tensor(leaf), values);
+    for (std::size_t index = 0; index < direction.size(); ++index) {
+      const Number step = values.runs[1][index] - values.runs[2][index];
+      if (std::isfinite(std::abs(step))) direction[index] = step / (2 * displacements[1]);
+    }
+    return direction;
   }
 
   Ensemble read(const std::string& name) { return shadow_.read(tensor(name)); }
@@ -101,7 +107,8 @@ std::optional<Slope> measure_slope(const Program& program, std::size_t step,
                                    const Direction& direction) {
   Prober prober(program);
   for (std::size_t earlier = 0; earlier < step; ++earlier) prober.steps().run_next();
-  for (const auto& [leaf, movement] : direction) prober.displace(leaf, movement);
+  Direction taken;
+  for (const auto& [leaf, movement] : direction) taken[leaf] = prober.displace(leaf, movement);
   const auto [call, outputs] = prober.observe_next();
   if (call.raised || prober.gradient_was_cut()) return std::nullopt;
 
@@ -117,8 +124,8 @@ std::optional<Slope> measure_slope(const Program& program, std::size_t step,
   Slope slope{.measured = differences.slopes[0]};
   const auto [record, gradients] = prober.observe_next();
   for (std::size_t position = 0; position < gradients.size(); ++position) {
-    const auto movement = direction.find(record.observations[position].name);
-    if (movement == direction.end()) continue;
+    const auto movement = taken.find(record.observations[position].name);
+    if (movement == taken.end()) continue;
     const Ensemble& gradient = gradients[position].values;
     if (gradient.any_tainted()) return std::nullopt;
     for (std::size_t index = 0; index < gradient.size(); ++index) {
