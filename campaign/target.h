@@ -19,6 +19,8 @@ namespace conformance {
 /// The switch that picks the embedded compiler's build with ASan and UBSan.
 inline constexpr const char* sanitize_switch = "sanitize";
 
+inline constexpr const char* toolchain_switch = "toolchain";
+
 /// Which verdicts are those of the stock toolchain, where a back end has a fast one too.
 enum class StockToolchain {
   /// For the attempts of a reduction, whose result is confirmed anyway.
@@ -28,7 +30,7 @@ enum class StockToolchain {
 };
 
 /// Asks for the stock toolchain, as a program's switch or as an option.
-inline void ask_for_stock_toolchain(Switches& switches) { switches["toolchain"] = "stock"; }
+inline void ask_for_stock_toolchain(Switches& switches) { switches[toolchain_switch] = "stock"; }
 
 /// A back end, with the user's options for it.
 struct Target {

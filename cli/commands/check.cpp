@@ -103,8 +103,12 @@ class CheckCase : public Command {
           progress.describe(fmt::format("{}: {}", backend, activity));
         };
         narrate("running");
+        // The user asks what their own compiler makes of this one program.
+        const Target asked = target.options.contains(toolchain_switch)
+                                 ? target
+                                 : target.with(StockToolchain::Always);
         const auto [result, script_finding, parting] =
-            subject.test(tester, target, {.locates = true, .narrate = narrate});
+            subject.test(tester, asked, {.locates = true, .narrate = narrate});
         tally_.add(backend, result, subject.name());
         if (!result.note.empty()) progress.say(fmt::format("{}: {}", backend, result.note));
         all.push_back({backend, result.judgement, parting});

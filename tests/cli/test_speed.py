@@ -18,8 +18,14 @@ def toolchains(fast, stock):
 
 @pytest.mark.parametrize("fault", ["cos", "crash"])
 def test_a_failure_that_only_the_fast_toolchain_has_is_no_finding(cli, case, fault):
-    assert cli.json("check", case, *toolchains(fault, "none"))["verdicts"] == {"pass": 1}
+    flags = (*toolchains(fault, "none"), "--option", "toolchain=fast")
+    assert cli.json("check", case, *flags)["verdicts"] == {"pass": 1}
     assert Path("log").read_text().split() == ["fast", "stock"]
+
+
+def test_check_sees_a_failure_that_only_the_stock_toolchain_has(cli, case):
+    summary = cli.json("check", case, *toolchains("none", "cos"), status=1)
+    assert summary["verdicts"] == {"mismatch": 1}
 
 
 def test_a_share_of_the_passes_is_repeated_on_the_stock_toolchain(cli):
