@@ -180,7 +180,7 @@ def test_a_kernel_that_cannot_be_run_here_must_still_compile(simulator):
         assert simulator.judge(SINE, SINE_CALL, "nothing").startswith("crash: CompilationError")
 
 
-# What an H100 gives, where NumPy gives something else.
+# What PTX defines, where NumPy gives something else. The first is from a report of a real GPU.
 @pytest.mark.parametrize(
     ("expression", "dtype", "x", "y", "result"),
     [
