@@ -123,6 +123,16 @@ bool BoxedCall::is_read(std::size_t position, const c10::IValue& leaf) const {
   return takes_data && !leaf.isNone() && takes(parameter, c10::TypeKind::NumberType);
 }
 
+bool BoxedCall::writes(std::size_t position) const {
+  const c10::Argument& parameter = kernel_.schema().arguments()[position];
+  if (is_written(parameter)) return true;
+  // The schemas of these two do not say that they update the running statistics.
+  const c10::IValue* training = find_argument(kernel_, arguments_, "training");
+  return parameter.name().starts_with("running_") &&
+         (kernel_.name() == "batch_norm_update_stats" ||
+          (kernel_.name() == "native_batch_norm" && training->toBool()));
+}
+
 std::vector<Operand> BoxedCall::read_operands(Memory& memory) const {
   std::vector<Operand> operands;
   for (std::size_t position = 0; position < arguments_.size(); ++position) {
@@ -148,7 +158,7 @@ std::vector<at::Tensor> BoxedCall::results_of(const Stack& arguments, const Stac
   };
   const c10::FunctionSchema& schema = kernel_.schema();
   for (std::size_t position = 0; position < arguments.size(); ++position) {
-    if (is_written(schema.arguments()[position])) for_each_item(arguments[position], add);
+    if (writes(position)) for_each_item(arguments[position], add);
   }
   // Some kernels fill in gradients that were not asked for, in some dtypes.
   const c10::IValue* asked = find_argument(kernel_, arguments, "output_mask");

@@ -38,6 +38,7 @@ class BoxedCall {
 
  private:
   bool is_read(std::size_t position, const c10::IValue& leaf) const;
+  bool writes(std::size_t position) const;
   std::vector<at::Tensor> results_of(const Stack& arguments, const Stack& returned) const;
   bool reads_what_it_writes() const;
 

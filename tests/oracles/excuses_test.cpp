@@ -40,6 +40,24 @@ raises(backward(out))
             Verdict::Crash);
 }
 
+TEST(Excuses, RunningStatisticsAreRoundedThoughTheSchemaHidesTheirWrite) {
+  for (const std::string call :
+       {"y = aten.batch_norm(x, None, None, mean, var, True, 0.1, 1e-5, False)",
+        "y, z = aten.batch_norm_update_stats(x, mean, var, 0.1)"}) {
+    const Program program = program_of("def fn(x, mean, var):\n    " + call + R"(
+    return y
+fn(values(float32, [[1.1], [-1.3], [0.2]]), values(float32, [0]), values(float32, [1]))
+)");
+    for (const auto& [error, verdict] :
+         {std::pair(5e-9, Verdict::Pass), {1e-5, Verdict::Mismatch}}) {
+      const auto shift_mean = [&](Execution& run) {
+        elements(run, 0, 2).set(0, elements(run, 0, 2).get(0).to_double() + error);
+      };
+      EXPECT_EQ(judge_edited(program, shift_mean).verdict, verdict) << call;
+    }
+  }
+}
+
 const char* const two_calls = R"(
 def fn(x):
     return x.sin(), x.cos()
