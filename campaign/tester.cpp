@@ -14,10 +14,6 @@
 namespace conformance {
 namespace {
 
-/// The stock toolchain takes several times as long. It repeats more of the first cases, so that a
-/// short run notices a common fault of it too.
-bool is_spot_checked(std::int64_t number) { return number % (number < 128 ? 16 : 64) == 0; }
-
 Toolchains toolchain_of(const auto& reply) {
   return reply.fast_toolchain ? Toolchains::Fast : Toolchains::Stock;
 }
@@ -146,9 +142,14 @@ TestResult Tester::test(const Program& program, const Target& target, bool with_
   return result;
 }
 
+bool needs_spot_check(const TestResult& result, std::int64_t number) {
+  // More of the first cases, so that a short run notices a common fault too.
+  return result.toolchains == Toolchains::Fast && number % (number < 128 ? 16 : 64) == 0;
+}
+
 void Tester::spot_check(Program& program, const Target& target, TestResult& result,
                         std::int64_t number) {
-  if (result.toolchains != Toolchains::Fast || !is_spot_checked(number)) return;
+  if (!needs_spot_check(result, number)) return;
   repeat_on_stock(program, target, result);
   if (is_failure(result.judgement.verdict)) ask_for_stock_toolchain(program.options.switches);
 }

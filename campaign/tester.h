@@ -30,6 +30,10 @@ struct TestResult {
   std::string note;
 };
 
+/// Whether the stock toolchain, which takes several times as long, is to repeat a run's case of
+/// this number.
+bool needs_spot_check(const TestResult& result, std::int64_t number);
+
 /// Gets verdicts from one job's workers: a reference, and one for each back end that it is asked
 /// about. It decides what is tried again, and whose fault a failure is. It belongs to one thread.
 class Tester {

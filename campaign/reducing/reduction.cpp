@@ -57,7 +57,7 @@ class Reducer : private Reduction {
     if (script || is_better_edited(subject.program())) {
       Finding failure =
           script.value_or(draft_finding(tester, target, {}, result.judgement, subject.name()));
-      failure.script = read_file(subject.invocation().path);
+      failure.script = read_file(subject.command().path);
       failure.program = failure.original = {};
       if (parting) failure.origins = {{"", parting->module, parting->file, parting->line}};
       workbench.bookmark().keep(failure);
@@ -95,7 +95,7 @@ class Reducer : private Reduction {
   bool reduce_source(const Finding& failure, std::string draft) {
     if (draft.empty()) {
       const std::string suspect = failure.origins.empty() ? "" : failure.origins.front().layer;
-      draft = first_draft(tester, subject.invocation(), suspect).value_or("");
+      draft = first_draft(tester, subject.command(), suspect).value_or("");
     }
     const std::optional<Finding> finding =
         draft.empty() ? std::nullopt : reduce_script(tester, target, workbench, failure, draft);
@@ -115,7 +115,7 @@ class Reducer : private Reduction {
     }
     // It keeps the id that `check` gives the whole script.
     Finding whole = finding;
-    whole.script = read_file(subject.invocation().path);
+    whole.script = read_file(subject.command().path);
     adopt(cause_of(whole), std::move(finding));
   }
 
@@ -131,7 +131,7 @@ void reduce_subject(const Reduction& reduction) { Reducer(reduction).run(); }
 
 std::string bookmark_name(const Subject& subject, const Target& target, const Setup& setup,
                           const std::string& command) {
-  const Invocation& file = subject.invocation();
+  const ScriptCommand& file = subject.command();
   return id_of(fmt::format("{} {} {} {} {:?} {} {}", subject.name(), file.arguments,
                            target.backend.name, target.options, command, setup.python.string(),
                            read_file(file.path)));

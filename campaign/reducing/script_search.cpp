@@ -123,12 +123,12 @@ class ScriptSearch {
     workbench_.keep_script(failure_, best_.state, best_.left);
   }
 
-  Invocation invocation_of(const ScriptDraft& draft) const {
+  ScriptCommand command_of(const ScriptDraft& draft) const {
     return {.path = folder_ / failure_.source, .text = draft.guarded, .imports = imports_};
   }
 
   Trial trial_of(const Candidate& candidate, const Target& layer) const {
-    const auto run = [script = invocation_of(candidate.draft), probe = candidate.probe, layer,
+    const auto run = [script = command_of(candidate.draft), probe = candidate.probe, layer,
                       setup = setup_](Tester& job) {
       try {
         ScriptJudgement result = judge_script(script, layer, setup, job.scratch());
@@ -144,7 +144,7 @@ class ScriptSearch {
   std::optional<Finding> as_program(Size size) {
     Capture capture;
     try {
-      capture = capture_script(invocation_of(best_), setup_, tester_.scratch());
+      capture = capture_script(command_of(best_), setup_, tester_.scratch());
     } catch (const UserError&) {
       return std::nullopt;
     }
@@ -167,7 +167,7 @@ class ScriptSearch {
   }
 
   std::optional<Finding> as_script() {
-    const ScriptJudgement last = judge_script(invocation_of(best_), target_, tester_.setup(),
+    const ScriptJudgement last = judge_script(command_of(best_), target_, tester_.setup(),
                                               tester_.scratch(), {.locates = true});
     if (!keeps_failure()(last.judgement)) return std::nullopt;
     Finding finding = failure_;
@@ -203,7 +203,7 @@ bool is_small(const Program& program) {
   return elements <= few_elements && operator_count(program) <= few_operators;
 }
 
-std::optional<std::string> first_draft(Tester& tester, const Invocation& script,
+std::optional<std::string> first_draft(Tester& tester, const ScriptCommand& script,
                                        const std::string& suspect) {
   const Seconds time = eager_time(tester.setup());
   const Json request = {{"run", "survey"}, {"suspect", suspect}};

@@ -14,7 +14,7 @@ bool is_small(const Program& program);
 /// Runs the script in eager, and returns the state of a draft that has all of it: its arguments,
 /// its own modules and its model's layers. There is none if it dies. `suspect` is the layer to try
 /// first.
-std::optional<std::string> first_draft(Tester& tester, const Invocation& script,
+std::optional<std::string> first_draft(Tester& tester, const ScriptCommand& script,
                                        const std::string& suspect);
 
 /// Reduces the source and the module tree of a draft that fails as `failure` does, until a captured

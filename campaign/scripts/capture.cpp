@@ -45,7 +45,7 @@ Origin read_origin(const JsonNode& node) {
 }
 
 /// Whether the script gets to its end with no recorder to slow or upset it.
-bool finishes_in_eager(const Invocation& script, const Setup& setup, Scratch& scratch) {
+bool finishes_in_eager(const ScriptCommand& script, const Setup& setup, Scratch& scratch) {
   const Json request = {{"run", "eager"},
                         {"seconds", eager_time(setup).count()},
                         {"max_weight_bytes", weight_limit(setup)}};
@@ -57,7 +57,7 @@ bool finishes_in_eager(const Invocation& script, const Setup& setup, Scratch& sc
 
 }  // namespace
 
-Capture capture_script(const Invocation& script, const Setup& setup, Scratch& scratch) {
+Capture capture_script(const ScriptCommand& script, const Setup& setup, Scratch& scratch) {
   const Json request = {
       {"run", "capture"}, {"seconds", eager_time(setup).count()}, {"catalogue", spellings()}};
   const auto answer = ask_about_script(script, request, eager_time(setup), setup, scratch);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "campaign/scripts/invocation.h"
+#include "campaign/scripts/script_command.h"
 #include "campaign/target.h"
 #include "campaign/workers/scratch.h"
 #include "corpus/finding.h"
@@ -28,7 +28,7 @@ struct Capture {
 };
 
 /// Throws UserError for a script that does not get as far as a compiled call.
-Capture capture_script(const Invocation& script, const Setup& setup, Scratch& scratch);
+Capture capture_script(const ScriptCommand& script, const Setup& setup, Scratch& scratch);
 
 /// `stop` is the line at which eager stopped, and why.
 inline Judgement unfinished(const std::string& stop) {

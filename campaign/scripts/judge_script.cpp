@@ -67,8 +67,8 @@ struct RecordFolder {
 
 class ScriptJudge {
  public:
-  ScriptJudge(const Invocation& script, const Target& target, const Setup& setup, Scratch& scratch,
-              const ScriptJudging& judging)
+  ScriptJudge(const ScriptCommand& script, const Target& target, const Setup& setup,
+              Scratch& scratch, const ScriptJudging& judging)
       : script_(script), target_(target), setup_(setup), scratch_(scratch), judging_(judging) {}
 
   ScriptJudgement judge() {
@@ -247,7 +247,7 @@ class ScriptJudge {
 
   Seconds step_time() const { return setup_.time_limit.value_or(usual_step_time); }
 
-  const Invocation& script_;
+  const ScriptCommand& script_;
   const Target& target_;
   const Setup& setup_;
   Scratch& scratch_;
@@ -265,7 +265,7 @@ class ScriptJudge {
 
 }  // namespace
 
-ScriptJudgement judge_script(const Invocation& script, const Target& target, const Setup& setup,
+ScriptJudgement judge_script(const ScriptCommand& script, const Target& target, const Setup& setup,
                              Scratch& scratch, const ScriptJudging& judging) {
   Setup installed = setup;
   installed.python = python_for(target.backend, setup);

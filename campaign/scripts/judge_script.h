@@ -48,7 +48,7 @@ struct ScriptJudging {
 /// and each backward pass with eager's. It also fails if it dies, hangs, or raises where eager does
 /// not. Throws UserError if eager does not get as far as a compiled call, or its weights are past
 /// the limit.
-ScriptJudgement judge_script(const Invocation& script, const Target& target, const Setup& setup,
+ScriptJudgement judge_script(const ScriptCommand& script, const Target& target, const Setup& setup,
                              Scratch& scratch, const ScriptJudging& judging = {});
 
 }  // namespace conformance

@@ -29,7 +29,7 @@ std::string loaded_backend(const Json& request, const Setup& setup) {
   return first == setup.targets.end() || request["run"] == "capture" ? "" : first->backend.name;
 }
 
-CommandLine script_command(const Invocation& script, const Json& request, const Setup& setup) {
+CommandLine script_command(const ScriptCommand& script, const Json& request, const Setup& setup) {
   CommandLine command = capture_command(setup);
   // Each run of a script must go through a set of strings in the same order.
   command.environment["PYTHONHASHSEED"] = "0";
@@ -52,7 +52,7 @@ std::int64_t weight_limit(const Setup& setup) {
   return (script_memory(setup) - memory_without_weights) / memory_per_weight;
 }
 
-ScriptProcess::ScriptProcess(const Invocation& script, const Json& request, Seconds time,
+ScriptProcess::ScriptProcess(const ScriptCommand& script, const Json& request, Seconds time,
                              const Setup& setup, Scratch& scratch)
     : process_(script_command(script, request, setup), scratch),
       limits_{time + start_up_time, script_memory(setup)} {
@@ -78,7 +78,7 @@ ScriptAnswer ScriptProcess::resume(const Deadline& deadline, const Narrator& nar
   }
 }
 
-ScriptAnswer ask_about_script(const Invocation& script, const Json& request, Seconds time,
+ScriptAnswer ask_about_script(const ScriptCommand& script, const Json& request, Seconds time,
                               const Setup& setup, Scratch& scratch) {
   return ScriptProcess(script, request, time, setup, scratch).resume();
 }

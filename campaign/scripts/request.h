@@ -3,7 +3,7 @@
 #include <functional>
 #include <variant>
 
-#include "campaign/scripts/invocation.h"
+#include "campaign/scripts/script_command.h"
 #include "campaign/target.h"
 #include "campaign/workers/process.h"
 #include "program/json/node.h"
@@ -29,7 +29,7 @@ std::int64_t weight_limit(const Setup& setup);
 class ScriptProcess {
  public:
   /// `time` is for each of the script's steps, not for all.
-  ScriptProcess(const Invocation& script, const Json& request, Seconds time, const Setup& setup,
+  ScriptProcess(const ScriptCommand& script, const Json& request, Seconds time, const Setup& setup,
                 Scratch& scratch);
 
   /// Lets it run until it replies. Throws UserError or EnvironmentError if the reply is one.
@@ -42,7 +42,7 @@ class ScriptProcess {
 };
 
 /// The first answer of a ScriptProcess.
-ScriptAnswer ask_about_script(const Invocation& script, const Json& request, Seconds time,
+ScriptAnswer ask_about_script(const ScriptCommand& script, const Json& request, Seconds time,
                               const Setup& setup, Scratch& scratch);
 
 }  // namespace conformance

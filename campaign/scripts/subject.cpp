@@ -20,16 +20,16 @@ constexpr std::int64_t small_script = std::int64_t{1} << 20;
 
 }  // namespace
 
-Subject::Subject(Invocation invocation, const Setup& setup, Narrator note)
-    : invocation_(std::move(invocation)), setup_(setup), note_(std::move(note)) {
-  if (boost::iequals(invocation_.path.extension().string(), ".py")) {
-    script_ = read_file(invocation_.path);
+Subject::Subject(ScriptCommand command, const Setup& setup, Narrator note)
+    : command_(std::move(command)), setup_(setup), note_(std::move(note)) {
+  if (boost::iequals(command_.path.extension().string(), ".py")) {
+    script_ = read_file(command_.path);
     return;
   }
-  capture_ = Capture{load_case(invocation_.path)};
-  if (!invocation_.arguments.empty()) {
+  capture_ = Capture{load_case(command_.path)};
+  if (!command_.arguments.empty()) {
     throw UserError(fmt::format("{} is no script, so it cannot take the argument '{}'", name(),
-                                invocation_.arguments.front()));
+                                command_.arguments.front()));
   }
 }
 
@@ -41,7 +41,7 @@ const Capture& Subject::capture() const {
 
 const Capture& Subject::capture(Scratch& scratch) const {
   if (!capture_) {
-    capture_ = capture_script(invocation_, setup_, scratch);
+    capture_ = capture_script(command_, setup_, scratch);
     tell(capture_->notes);
   }
   return *capture_;
@@ -58,8 +58,7 @@ Subject::Result Subject::test(Tester& tester, const Target& target,
   if (!is_script() || !declaration.answers.contains(Request::Scripts)) {
     return {test_program(tester, target)};
   }
-  const ScriptJudgement script =
-      judge_script(invocation_, target, setup_, tester.scratch(), judging);
+  const ScriptJudgement script = judge_script(command_, target, setup_, tester.scratch(), judging);
   tell(script.notes);
   if (judging.narrate) judging.narrate("as a program");
   const bool fails = is_failure(script.judgement.verdict);
@@ -78,7 +77,7 @@ Subject::Result Subject::test(Tester& tester, const Target& target,
   if (!fails) return {own};
   if (!declaration.control.empty()) {
     const Target alone{find_backend(declaration.control), target.options};
-    const ScriptJudgement control = judge_script(invocation_, alone, setup_, tester.scratch(),
+    const ScriptJudgement control = judge_script(command_, alone, setup_, tester.scratch(),
                                                  {false, judging.deadline, judging.narrate});
     if (control.judgement.verdict != Verdict::Pass) {
       return {{failed_control(tester.declaration(target))}};
@@ -114,7 +113,7 @@ Finding Subject::finding_of_script(Tester& tester, const Target& target,
   finding.id = digest_of(cause_of(finding)).substr(0, id_length);
   finding.known = setup_.known.label(finding);
   finding.near_variants = try_peers(tester, target, [&](const Target& peer) {
-    return judge_script(invocation_, peer, setup_, tester.scratch(), {}).judgement.verdict;
+    return judge_script(command_, peer, setup_, tester.scratch(), {}).judgement.verdict;
   });
   return finding;
 }

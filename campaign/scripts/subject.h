@@ -23,12 +23,12 @@ class Subject {
 
   /// `note` is told, once each, what the user should know of how a script was run or captured.
   /// Throws UserError.
-  Subject(Invocation invocation, const Setup& setup, Narrator note);
+  Subject(ScriptCommand command, const Setup& setup, Narrator note);
 
   bool is_script() const { return script_.has_value(); }
-  const Invocation& invocation() const { return invocation_; }
+  const ScriptCommand& command() const { return command_; }
   /// The file's name, without its folder.
-  std::string name() const { return invocation_.path.filename(); }
+  std::string name() const { return command_.path.filename(); }
   /// Throws UserError for a script that does not get as far as a compiled call.
   const Capture& capture() const;
   /// Throws a UserError that names the line, for a script that could not be captured.
@@ -47,7 +47,7 @@ class Subject {
                             const ScriptJudgement& failure) const;
   void tell(const std::vector<std::string>& notes) const;
 
-  Invocation invocation_;
+  ScriptCommand command_;
   const Setup& setup_;
   Narrator note_;
   std::optional<std::string> script_;

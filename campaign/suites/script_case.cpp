@@ -15,7 +15,7 @@ Setup setup_for(const SuiteCase& test, Setup setup) {
   return setup;
 }
 
-Invocation write_script(const SuiteCase& test, Scratch& scratch) {
+ScriptCommand write_script(const SuiteCase& test, Scratch& scratch) {
   const std::filesystem::path path =
       scratch.unique_path("case") / (boost::replace_all_copy(test.name, "/", "_") + ".py");
   write_file(path, test.script);

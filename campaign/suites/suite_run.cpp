@@ -57,6 +57,10 @@ void SuiteRun::run_script(Tester& tester, const SuiteCase& test) {
   const ScriptCase script(test, tester);
   for (const Target& target : tester.setup().targets) {
     Subject::Result result = script.test(target);
+    if (needs_spot_check(result.test, &test - cases_.data())) {
+      result = script.test(target.with(StockToolchain::Always));
+      result.test.toolchains = Toolchains::Both;
+    }
     if (!record(test, target, result.test)) continue;
     if (!result.script_finding) {
       report(tester, target, script.program(), result.test.judgement, test.name);

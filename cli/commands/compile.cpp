@@ -18,7 +18,7 @@ namespace {
 
 /// A script's program goes to a file in memory, which outlives `execv` and needs no removing.
 std::string case_file(const Subject& subject) {
-  if (!subject.is_script()) return subject.invocation().path;
+  if (!subject.is_script()) return subject.command().path;
   const std::string text = print_case(subject.program());
   const std::string path = fmt::format("/proc/self/fd/{}", memfd_create("case.json", 0));
   if (!(std::ofstream(path) << text << std::flush)) {

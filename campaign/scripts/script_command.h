@@ -8,7 +8,7 @@
 namespace conformance {
 
 /// A user's script as they start it: `python PATH ARGUMENTS...`, in the current folder.
-struct Invocation {
+struct ScriptCommand {
   std::filesystem::path path;
   std::vector<std::string> arguments;
   /// Run in place of the file's text, but under its name and so beside its modules.
