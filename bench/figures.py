@@ -69,6 +69,11 @@ BENCHMARKS = {
     "bugs": (5, ["python bench/campaigns/bugs.py"]),
     "culprits": (30, ["python bench/campaigns/culprits.py"]),
     "reduction": (3, ["python bench/campaigns/reduction.py"]),
+    "models": (
+        8,
+        ["./dev target models", "./conformance run --suite models --backend aot_eager,inductor"],
+    ),
+    "memory": (3, ["python bench/campaigns/model_memory.py"]),
     "pretrained": (10, ["python bench/campaigns/pretrained.py"]),
     "guidance": (60, ["python bench/campaigns/guidance.py"]),
 }
