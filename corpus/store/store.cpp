@@ -186,11 +186,11 @@ void Store::publish(const Suspect& suspect, const std::vector<std::string>& caus
     add_hits(id, suspect.target,
              *database.integer("SELECT hits FROM suspects WHERE row = ?", suspect.row));
     if (reduce_further) {
-      database.execute(
-          "UPDATE suspects SET finding = ?, hits = 0, taken = 0, operators = ?, record = ?, known "
-          "= ? "
-          "WHERE row = ?",
-          id, operators_of(suspect.draft), record, suspect.draft.known ? 1 : 0, suspect.row);
+      database.execute(R"(
+          UPDATE suspects SET finding = ?, hits = 0, taken = 0, operators = ?, record = ?, known = ?
+          WHERE row = ?)",
+                       id, operators_of(suspect.draft), record, suspect.draft.known ? 1 : 0,
+                       suspect.row);
     } else {
       database.execute("DELETE FROM suspects WHERE row = ?", suspect.row);
     }
