@@ -469,6 +469,8 @@ std::span<const Operator> catalogue() {
   return operators;
 }
 
+std::span<const Operator> compositions() { return {}; }
+
 const Operator* find_operator(std::string_view op) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Operator*> rows;

@@ -39,12 +39,20 @@ enum class Group {
   Fourier,
   Neural,
   Foreach,
+  Random,
+  Other,
+  /// The rest are groups of `compositions()`: functions that are written in Python, the modules of
+  /// `torch.nn`, and what Inductor's pattern matcher looks for.
+  Composed,
+  Layer,
+  Pattern,
 };
 
 constexpr auto enum_names(Group /*tag*/) {
   return std::array{"arithmetic", "elementary", "special", "activation", "comparison", "bitwise",
                     "conversion", "creation",   "view",    "shape",      "indexing",   "reduction",
-                    "product",    "linalg",     "fourier", "neural",     "foreach"};
+                    "product",    "linalg",     "fourier", "neural",     "foreach",    "random",
+                    "other",      "composed",   "layer",   "pattern"};
 }
 
 /// Operators whose leading arguments are chosen in the same way. Their options follow.
@@ -100,6 +108,8 @@ enum class Family {
   Normalization,
   GroupNormalization,
   Classification,
+  /// It has no builder. All its arguments come from recorded samples, which `add_statement` varies.
+  Sampled,
 };
 
 enum class Trait {
@@ -132,6 +142,10 @@ enum class Trait {
   Biased,
   /// It adds where indices repeat. Other writes through repeated indices are undefined.
   Accumulates,
+  /// It returns a list, even of one tensor.
+  ReturnsList,
+  /// Its result is memory that nothing has written.
+  Uninitialised,
 };
 
 using Traits = EnumSet<Trait>;
@@ -219,6 +233,8 @@ struct Operator {
   /// The operands' sizes, as in "ij,jk|bij,bjk": alternatives, each with a word per operand. A
   /// letter is a size, a capital a size of at most 3, and a digit itself.
   std::string_view shapes;
+  /// For a composition, the operators that it may call, separated by '|'.
+  std::string_view parts;
   /// What eager accepts as the first operand.
   DTypes dtypes;
   Traits traits;
@@ -232,7 +248,11 @@ struct Operator {
   constexpr std::span<const Option> options() const { return {option_slots.data(), option_count}; }
 };
 
+/// Every operator that a statement can name.
 std::span<const Operator> catalogue();
+
+/// What a generator can be asked for like an operator, and writes as the statements it is made of.
+std::span<const Operator> compositions();
 
 /// The row for a statement's `op`, which may be an in-place form; null for anything else.
 const Operator* find_operator(std::string_view op);

@@ -57,6 +57,7 @@ Argument::List draw_arguments(Draft& draft) {
     case Family::Normalization: return normalization(draft);
     case Family::GroupNormalization: return group_normalization(draft);
     case Family::Classification: return classification(draft);
+    case Family::Sampled: return {};
   }
   throw InternalError("not a family");
 }
