@@ -16,6 +16,12 @@ namespace {
 
 constexpr const char* embedded_compiler = "conformance-cpu";
 constexpr const char* torch_worker = "conformance_worker";
+constexpr const char* export_worker = "conformance_worker.exported";
+
+/// A compiler that is reached through torch.export, and that `./dev target` installs.
+BackendSpec exported_to(const std::string& name) {
+  return {.name = name, .module = export_worker, .installation = name, .optional = true};
+}
 
 std::vector<BackendSpec> named_backends() {
   return {
@@ -33,6 +39,15 @@ std::vector<BackendSpec> named_backends() {
        .program = embedded_compiler,
        .installation = "jax",
        .optional = true},
+      {.name = "export", .module = export_worker, .optional = true},
+      {.name = "aoti", .module = export_worker, .optional = true},
+      exported_to("onnx"),
+      exported_to("tensorrt-passes"),
+      exported_to("tensorrt"),
+      exported_to("openvino"),
+      exported_to("tvm"),
+      exported_to("executorch"),
+      exported_to("iree"),
       {.name = "variant", .program = "conformance-variant"},
   };
 }

@@ -44,7 +44,8 @@ void SetupFlags::declare_targets(Arguments& arguments) {
   has_targets_ = true;
   arguments.repeated("--backend A[,B...]",
                      "cpu (the default, with cuda where there is a GPU), cuda, cuda-sim, inductor, "
-                     "triton-sim, aot_eager, xla, variant, dynamo:NAME, "
+                     "triton-sim, aot_eager, export, aoti, onnx, tensorrt-passes, tensorrt, "
+                     "openvino, tvm, executorch, iree, xla, variant, dynamo:NAME, "
                      "dynamo:MODULE:FUNCTION or exec:COMMAND",
                      backends_);
   arguments.option("--python PATH", "The Python whose PyTorch is under test", python_);

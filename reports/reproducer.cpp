@@ -92,12 +92,10 @@ std::string torch_script_after_others(const Finding& finding) {
     return script::torch_script(one).substr(script::docstring(one).size());
   };
   const script::Settings settings(finding, finding.options, "backend");
-  Lines arguments = {"lambda x: x + x"};
-  append(arguments, settings.keywords());
   Lines scripts = {
       fmt::format("\n# The tester's worker compiles this when it "
-                  "starts.\n{}\ntorch.compile({})(torch.ones(4))\n",
-                  script::text_of(settings.preamble({})), fmt::join(arguments, ", "))};
+                  "starts.\n{}\n{}(torch.ones(4))\n",
+                  script::text_of(settings.preamble({})), settings.compile("lambda x: x + x"))};
   for (const Program& program : finding.earlier) {
     scripts.push_back(without_docstring({.backend = finding.backend,
                                          .options = finding.options,
@@ -151,7 +149,8 @@ bool reproducer_runs_conformance(const Finding& finding) {
 
 std::optional<std::string> regression_test(const Finding& finding) {
   const bool is_one_program = !finding.own_reproducer && !finding.script && finding.earlier.empty();
-  if (!is_for_pytorch(finding) || !is_one_program || reproducer_runs_conformance(finding)) {
+  if (!is_for_pytorch(finding) || !is_one_program || reproducer_runs_conformance(finding) ||
+      script::has_own_compile(finding)) {
     return std::nullopt;
   }
   return script::torch_test(finding);

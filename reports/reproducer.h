@@ -30,7 +30,8 @@ bool is_for_pytorch(const Finding& finding);
 /// The shell command that judges the finding's `case.json`.
 std::string check_command(const Finding& finding);
 
-/// Whether a script can reach the finding's back end through torch.compile.
+/// Whether a script can reach the finding's back end through torch.compile, or what stands in for
+/// it.
 bool has_torch_script(const Finding& finding);
 
 }  // namespace conformance

@@ -11,6 +11,7 @@
 #include "reports/remains.h"
 #include "reports/reproducer.h"
 #include "reports/script/indices.h"
+#include "reports/script/settings.h"
 #include "reports/title.h"
 #include "reports/tolerances.h"
 
@@ -89,11 +90,12 @@ std::string_view unmet_condition(const Finding& finding) {
 
 std::string layer_row(const Finding& finding, const std::string& layer, Verdict verdict) {
   const auto argument = finding.rules.torch_compile.find(layer);
-  return fmt::format("| {} | {} |\n",
-                     escaped(argument == finding.rules.torch_compile.end()
-                                 ? layer
-                                 : fmt::format(R"(backend="{}")", argument->second)),
-                     verdict);
+  return fmt::format(
+      "| {} | {} |\n",
+      escaped(argument == finding.rules.torch_compile.end() || script::has_own_compile(finding)
+                  ? layer
+                  : fmt::format(R"(backend="{}")", argument->second)),
+      verdict);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <regex>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "program/python/literals.h"
 #include "reports/script/script.h"
@@ -42,6 +43,11 @@ Lines simulation_of(const Finding& finding) {
 
 }  // namespace
 
+bool has_own_compile(const Finding& finding) {
+  const auto whole = finding.rules.torch_compile.find(finding.backend);
+  return whole != finding.rules.torch_compile.end() && whole->second.ends_with('\n');
+}
+
 Settings::Settings(const Finding& finding, Switches switches, std::string alias)
     : backend_(backend_argument(finding)),
       settings_(finding.rules.settings),
@@ -49,12 +55,23 @@ Settings::Settings(const Finding& finding, Switches switches, std::string alias)
       alias_(std::move(alias)),
       simulation_(simulation_of(finding)) {
   if (!simulation_.empty()) switches_["device"] = "cuda";
+  if (has_own_compile(finding)) std::swap(backend_, source_);
+}
+
+std::string Settings::compiler() const {
+  return source_.empty() ? "torch.compile" : "compile_function";
+}
+
+std::string Settings::compile(const std::string& function) const {
+  Lines arguments = {function};
+  append(arguments, keywords());
+  return fmt::format("{}({})", compiler(), fmt::join(arguments, ", "));
 }
 
 std::optional<std::string> Settings::setting_of(const std::string& name) const {
   if (const auto found = settings_.find(name); found != settings_.end()) return found->second;
   static const std::regex full_name(R"(torch\._(dynamo|functorch|inductor)\.config\.[\w.]+)");
-  if (std::regex_match(name, full_name)) return name;
+  if (source_.empty() && std::regex_match(name, full_name)) return name;
   return std::nullopt;
 }
 
@@ -62,8 +79,8 @@ Lines Settings::assignments() const {
   Lines lines;
   for (const auto& [name, value] : switches_) {
     const std::string path = setting_of(name).value_or("");
-    if (path.empty() || path == in_options) continue;
     const std::size_t dot = path.rfind('.');
+    if (dot == path.npos) continue;
     append(lines,
            {fmt::format(R"(if hasattr({}, "{}"):)", path.substr(0, dot), path.substr(dot + 1)),
             fmt::format("    {} = {}", path, switch_value(value))});
@@ -99,22 +116,28 @@ Lines Settings::precision() const {
 
 Lines Settings::keywords() const {
   Lines keywords;
-  if (backend_ != "inductor") {
+  if (backend_ != "inductor" && source_.empty()) {
     keywords.push_back("backend=" + (is_imported() ? alias_ : python_string(backend_)));
   }
   std::string options;
+  Switches arguments;
   for (const auto& [name, value] : switches_) {
-    if (setting_of(name) == "") keywords.push_back(name + "=" + switch_value(value));
-    if (setting_of(name) == in_options) {
+    const std::optional<std::string> setting = setting_of(name);
+    if (setting == in_options) {
       options += (options.empty() ? "" : ", ") + python_string(name) + ": " + switch_value(value);
+    } else if (setting == "") {
+      arguments[name] = value;
+    } else if (setting && setting->find('.') == setting->npos) {
+      arguments.emplace(*setting, value);
     }
   }
+  for (const auto& [name, value] : arguments) keywords.push_back(name + "=" + switch_value(value));
   if (!options.empty()) keywords.push_back("options={" + options + "}");
   return keywords;
 }
 
 Lines Settings::imports() const {
-  Lines lines = {"import torch"};
+  Lines lines = {source_.empty() ? "import torch" : source_.substr(0, source_.size() - 1)};
   for (const std::string config :
        {"torch._dynamo.config", "torch._functorch.config", "torch._inductor.config"}) {
     if (text_of(assignments()).find(config) != std::string::npos)

@@ -7,14 +7,22 @@
 
 namespace conformance::script {
 
+/// Whether the finding's back end gives Python source of its own in place of torch.compile.
+bool has_own_compile(const Finding& finding);
+
 /// How a script makes torch.compile use a finding's first failing layer, and its switches.
 class Settings {
  public:
   /// If the finding's back end must be imported, it is called `alias`.
   Settings(const Finding& finding, Switches switches, std::string alias);
 
-  /// A registered name, or `MODULE:FUNCTION`.
+  /// A registered name, or `MODULE:FUNCTION`. Nothing for a back end with its own compile.
   const std::string& backend() const { return backend_; }
+
+  /// `torch.compile`, or the function that stands in for it.
+  std::string compiler() const;
+  /// An expression for the function, compiled.
+  std::string compile(const std::string& function) const;
 
   /// The finding's options, with the device that it was simulated on.
   const Switches& switches() const { return switches_; }
@@ -42,6 +50,8 @@ class Settings {
   Lines assignments() const;
 
   std::string backend_;
+  /// What defines the back end's own compile, if it has one.
+  std::string source_;
   std::map<std::string, std::string> settings_;
   Switches switches_;
   std::string alias_;

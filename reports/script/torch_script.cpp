@@ -150,22 +150,16 @@ class TorchScript {
   Runs runs() const {
     Lines eager = parameters();
     Lines compiled;
-    for (const std::string& function : eager) compiled.push_back(compile(function));
+    for (const std::string& function : eager) compiled.push_back(settings_.compile(function));
     if (needs_module(program_)) {
       eager = {"lambda method: method"};
-      compiled = {"lambda method: " + compile("method")};
+      compiled = {"lambda method: " + settings_.compile("method")};
     }
     const std::string run = script_.name("run");
     return {fmt::format("{}({})", run, fmt::join(eager, ", ")),
             fmt::format("{}({})", run, fmt::join(compiled, ", ")),
             fmt::format("{}({}, {}={})", run, fmt::join(eager, ", "), script_.name("cast"),
                         script_.name("to_double"))};
-  }
-
-  std::string compile(const std::string& function) const {
-    Lines arguments = {function};
-    append(arguments, settings_.keywords());
-    return fmt::format("torch.compile({})", fmt::join(arguments, ", "));
   }
 
   Ending make_ending(const Step& step) {
@@ -184,7 +178,7 @@ class TorchScript {
       append(ending.verdict,
              cleanup(script_.import("faulthandler") + ".cancel_dump_traceback_later"));
       append(ending.verdict,
-             {compile("lambda x: x + x") + "(torch.ones(4))  # Start-up does not count.",
+             {settings_.compile("lambda x: x + x") + "(torch.ones(4))  # Start-up does not count.",
               fmt::format("{}.dump_traceback_later({}, exit=True)", script_.import("faulthandler"),
                           hang_seconds)});
     } else if (judgement.failure && judgement.failure->type == "memory limit") {
@@ -216,7 +210,8 @@ class TorchScript {
 
   /// What comes before PyTorch is imported.
   Lines environment() {
-    const bool has_cache = settings_.backend() != "eager" && settings_.backend() != "aot_eager";
+    const bool has_cache = !has_own_compile(finding_) && settings_.backend() != "eager" &&
+                           settings_.backend() != "aot_eager";
     const std::string cache = has_cache ? fresh_graph_cache() : "";
     Lines lines = script_.imports();
     if (!lines.empty()) lines.emplace_back();
@@ -234,7 +229,13 @@ class TorchScript {
 }  // namespace
 
 std::string torch_script(const Finding& finding) {
-  return TorchScript(finding, Form::Reproducer).print();
+  Finding shown = finding;
+  if (has_own_compile(finding)) {
+    // Those that it does not know are for torch.compile and its caller.
+    std::erase_if(shown.program.options.switches,
+                  [&](const auto& entry) { return !finding.rules.settings.contains(entry.first); });
+  }
+  return TorchScript(shown, Form::Reproducer).print();
 }
 
 std::string torch_test(const Finding& finding) { return TorchScript(finding, Form::Test).print(); }
