@@ -18,6 +18,26 @@ Toolchains toolchain_of(const auto& reply) {
   return reply.fast_toolchain ? Toolchains::Fast : Toolchains::Stock;
 }
 
+/// A toolchain builds kernels, and those have no say in how tensors are laid out or shared.
+bool may_come_from_kernels(const Judgement& judgement, const Answer& answer) {
+  if (!judgement.discrepancy) return is_failure(judgement.verdict) && !answer.raised_in_compiler;
+  switch (judgement.discrepancy->check) {
+    case Check::DType:
+    case Check::RequiresGrad:
+    case Check::Alias:
+    case Check::SharedOutputs:
+    case Check::Strides: return false;
+    case Check::Value:
+    case Check::Gradient:
+    case Check::MutatedInput:
+    case Check::Shape:
+    case Check::RepeatedDraws:
+    case Check::BackwardMask:
+    case Check::LostError: return true;
+  }
+  throw InternalError("not a check");
+}
+
 /// A program's own switch can ask for another build of the worker.
 Target serving(const Program& program, Target target) {
   const Switches& switches = program.options.switches;
@@ -98,14 +118,20 @@ std::variant<Outcome, Judgement> Tester::execute(const Program& program, const T
 
 TestResult Tester::test_alone(const Program& program, const Target& target, bool with_lines) {
   auto reply = run(program, target, with_lines);
+  TestResult result;
   if (const auto* death = std::get_if<Death>(&reply)) {
-    return {.judgement = judge_death(program, target, *death), .toolchains = toolchain_of(*death)};
+    result.judgement = judge_death(program, target, *death);
+    result.toolchains = toolchain_of(*death);
+    result.suspects_toolchain = is_failure(result.judgement.verdict);
+    return result;
   }
   auto& answer = std::get<Answer>(reply);
-  return {.judgement = reference_.judge(program, answer.outcome),
-          .fallbacks = answer.outcome.fallbacks,
-          .lines = std::move(answer.lines),
-          .toolchains = toolchain_of(answer)};
+  result.judgement = reference_.judge(program, answer.outcome);
+  result.fallbacks = answer.outcome.fallbacks;
+  result.lines = std::move(answer.lines);
+  result.toolchains = toolchain_of(answer);
+  result.suspects_toolchain = may_come_from_kernels(result.judgement, answer);
+  return result;
 }
 
 TestResult Tester::test_on_one_toolchain(const Program& program, const Target& target,
@@ -134,7 +160,7 @@ void Tester::repeat_on_stock(const Program& program, const Target& target, TestR
 
 TestResult Tester::test(const Program& program, const Target& target, bool with_lines) {
   TestResult result = test_on_one_toolchain(program, target, with_lines);
-  if (result.toolchains == Toolchains::Fast && is_failure(result.judgement.verdict) &&
+  if (result.toolchains == Toolchains::Fast && result.suspects_toolchain &&
       target.stock == StockToolchain::ForFailures) {
     repeat_on_stock(program, target, result);
   }

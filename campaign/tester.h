@@ -26,6 +26,8 @@ struct TestResult {
   std::vector<std::string> lines;
   /// With both, the judgement is of the stock one.
   Toolchains toolchains = Toolchains::Stock;
+  /// Whether it is a failure that another toolchain might not have.
+  bool suspects_toolchain = false;
   /// What the back end wants the summary to say.
   std::string note;
 };

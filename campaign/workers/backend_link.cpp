@@ -62,7 +62,9 @@ std::variant<Answer, Death> BackendLink::run(const Program& program, const Targe
   }
   const auto& reply = std::get<JsonNode>(answer);
   return read_reply(reply, [&] {
-    Answer read{.outcome = read_outcome(reply), .fast_toolchain = reply.flag("fast_toolchain")};
+    Answer read{.outcome = read_outcome(reply),
+                .fast_toolchain = reply.flag("fast_toolchain"),
+                .raised_in_compiler = reply.flag("raised_in_compiler")};
     has_fast_toolchain_ |= read.fast_toolchain;
     read.outcome.unpromised = declaration_->unpromised;
     // A worker that does not say is taken to differentiate as the eager mode that it has.

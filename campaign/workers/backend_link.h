@@ -18,6 +18,8 @@ struct Answer {
   std::vector<std::string> lines;
   /// Whether code from the back end's fast toolchain ran, where users have the stock one.
   bool fast_toolchain = false;
+  /// Whether its last step raised in the compiler itself, and not in code that was built.
+  bool raised_in_compiler = false;
 };
 
 /// The requests of the worker protocol, to one back end with its options. It draws no conclusions.

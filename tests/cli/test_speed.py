@@ -16,11 +16,17 @@ def toolchains(fast, stock):
     return "--backend", f"exec:'{sys.executable}' '{worker}' {fast} {stock}"
 
 
-@pytest.mark.parametrize("fault", ["cos", "crash"])
+@pytest.mark.parametrize("fault", ["cos", "crash", "kernel_error"])
 def test_a_failure_that_only_the_fast_toolchain_has_is_no_finding(cli, case, fault):
     flags = (*toolchains(fault, "none"), "--option", "toolchain=fast")
     assert cli.json("check", case, *flags)["verdicts"] == {"pass": 1}
     assert Path("log").read_text().split() == ["fast", "stock"]
+
+
+def test_an_error_of_the_compiler_itself_needs_no_second_toolchain(cli, case):
+    flags = (*toolchains("compiler_error", "compiler_error"), "--option", "toolchain=fast")
+    assert cli.json("check", case, *flags, status=1)["verdicts"] == {"crash": 1}
+    assert Path("log").read_text().split() == ["fast"]
 
 
 def test_check_sees_a_failure_that_only_the_stock_toolchain_has(cli, case):

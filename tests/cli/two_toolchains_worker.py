@@ -1,5 +1,6 @@
 """A back end that is `cpu` on two toolchains. argv[1] and argv[2] list the operators that the fast
-and the stock one get wrong, and `crash` makes one die on any program.
+and the stock one get wrong, or say how one fails on any program: `crash`, `kernel_error` or
+`compiler_error`.
 """
 
 import json
@@ -26,6 +27,9 @@ def run(request):
     print(json.dumps({"stage": "compiled", **account}), flush=True)
     if "crash" in FAULTS[toolchain]:
         os.abort()
+    if raisers := {"kernel_error", "compiler_error"} & set(FAULTS[toolchain]):
+        raised = {"raised": {"type": "KeyError", "message": "lost"}}
+        return account | {"compiled": [raised], "raised_in_compiler": "compiler_error" in raisers}
     for function in request["program"]["functions"]:
         for statement in function["body"]:
             if statement["op"] in FAULTS[toolchain]:

@@ -11,6 +11,9 @@ from conformance_worker.execution import SOURCE_FILE
 from conformance_worker.own_files import is_own_file
 from conformance_worker.protocol import Json
 
+# Stands for the name of any file that the compiler wrote.
+GENERATED = "<generated>"
+
 # Exceptions that only say at which stage another one was raised.
 _WRAPPERS = {
     "BackendCompilerFailed",
@@ -154,9 +157,9 @@ def short_path(path: str) -> str:
     """A path from its package down; a generated file's random name is dropped."""
     scratch = (os.environ.get("TORCHINDUCTOR_CACHE_DIR"), tempfile.gettempdir() + "/torchinductor")
     if any(folder and path.startswith(folder) for folder in scratch):
-        return "<generated>"
+        return GENERATED
     if path.startswith("<"):
-        return "<generated>"
+        return GENERATED
     if "/torch/" in path:
         return path[path.rindex("/torch/") + 1 :]
     return os.path.basename(path)
@@ -178,7 +181,7 @@ def _origin(frames: list[traceback.FrameSummary]) -> traceback.FrameSummary | No
             continue
         if frame.name in _PLUMBING_FUNCTIONS or path.startswith(_PLUMBING_FILES):
             continue
-        if path not in ("<generated>", SOURCE_FILE):
+        if path not in (GENERATED, SOURCE_FILE):
             return frame
     return None
 

@@ -11,6 +11,8 @@ _SETTINGS = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "TORCHINDUCTOR_COMPILE_THREADS": "1",
+    # A short script never fills SymPy's usual cache, and a long-lived worker should not either.
+    "SYMPY_CACHE_SIZE": "20000",
     "TORCH_DYNAMO_AUTOMATIC_DYNAMIC_LOCAL_PGO": "0",
 }
 

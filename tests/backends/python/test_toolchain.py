@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import types
 
 import pytest
 from conformance_worker.protocol import UsageError
@@ -27,6 +28,44 @@ def test_a_case_gets_the_toolchain_that_it_asks_for_whatever_ran_before(inductor
     stock = 'compile(toolchain="stock")\n' + PROGRAM
     for notation, is_fast in [(PROGRAM, True), (stock, False), (PROGRAM, True)]:
         assert run(inductor, bridge, notation)["fast_toolchain"] == is_fast
+
+
+def test_the_kernels_of_a_graph_are_built_together_or_else_one_by_one(
+    inductor, bridge, monkeypatch, tmp_path
+):
+    builds = []
+    build = Clang.build
+
+    def refuse_the_second_batch(clang, sources, *rest):
+        builds.append(sources[0].count("PyInit_kernel(void)"))
+        if builds == [2, 2]:
+            raise RefusedError
+        build(clang, sources, *rest)
+
+    monkeypatch.setattr(Clang, "build", refuse_the_second_batch)
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    for size in (21, 22):
+        body = "a = abs(x)\n  b = cumsum(a, 0)\n  return b + x"
+        outcome = run(inductor, bridge, f"def fn(x):\n  {body}\nfn(random(int32, {size}))")
+        assert outcome["fast_toolchain"]
+    assert builds == [2, 2, 1, 1]
+
+
+def test_an_error_is_the_compilers_own_unless_a_kernel_raises_it(inductor, bridge, monkeypatch):
+    def fail(*arguments):
+        raise ValueError
+
+    def raised_in_compiler():
+        outcome = inductor.run(bridge.ask(notation=PROGRAM), lambda stage, **details: None)
+        assert outcome["compiled"][0]["raised"]["type"] == "ValueError"
+        return outcome["raised_in_compiler"]
+
+    library = types.ModuleType("library")
+    library.kernel = fail
+    monkeypatch.setattr(toolchain(), "_load", lambda order: library)
+    assert not raised_in_compiler()
+    monkeypatch.setattr("torch._inductor.scheduler.Scheduler.codegen", fail)
+    assert raised_in_compiler()
 
 
 def test_what_clang_refuses_is_built_by_the_stock_toolchain(inductor, bridge, monkeypatch):

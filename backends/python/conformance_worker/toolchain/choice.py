@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable
 
 from conformance_worker import vector_isa
+from conformance_worker.failures import GENERATED
 from conformance_worker.protocol import Announce, Json
 from conformance_worker.toolchain import OPTION
 from conformance_worker.toolchain.kernels import toolchain
@@ -49,6 +50,8 @@ class ToolchainChoice:
         account = {"fast_toolchain": toolchain().was_fast}
         if toolchain().is_full:
             account["spoils_worker"] = True
+        if records and "raised" in records[-1]:
+            account["raised_in_compiler"] = GENERATED not in records[-1]["raised"]["trace"]
         # Start-up may have taken an earlier run's word that the stock toolchain works.
         if any(record.get("raised", {}).get("type") == "CppCompileError" for record in records):
             self._prove_stock()

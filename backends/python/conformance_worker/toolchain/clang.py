@@ -66,12 +66,9 @@ class Clang:
 
     def _compile(self, source: str, flags: list[str], libraries: list[str], code: Path) -> Path:
         """Returns the precompiled header that it was compiled on."""
-        include = _FIRST_INCLUDE.match(source)
-        if include is None:
-            raise RefusedError("Inductor's kernels do not begin with a header of PyTorch's")
         if "omp parallel" in source:
             raise RefusedError("clang's threads would not be those of PyTorch")
-        text = _HEADER % include[1]
+        text = _HEADER % first_include(source)
         header = self._folder / f"{digest_of(self._program, text, *flags, *libraries)}.pch"
         # A kernel's errors name its file, which must pass for one of Inductor's own.
         file = code.with_suffix(".cpp")
@@ -108,6 +105,12 @@ class Clang:
             _run(self._program, "-shared", code, "-Wl,--no-as-needed", *libraries, "-o", library)
             for made in (library, partial):
                 made.rename(self._folder / made.name)
+
+
+def first_include(source: str) -> str:
+    if include := _FIRST_INCLUDE.match(source):
+        return include[1]
+    raise RefusedError("Inductor's kernels do not begin with a header of PyTorch's")
 
 
 def digest_of(*words: str) -> str:

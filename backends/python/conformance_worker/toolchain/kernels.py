@@ -4,6 +4,7 @@ import contextlib
 import functools
 import shlex
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -12,6 +13,7 @@ import torch
 
 from conformance_worker import vector_isa
 from conformance_worker.parts.hooks import find
+from conformance_worker.toolchain.batch import asking_ahead, joined
 from conformance_worker.toolchain.cache import (
     ToolchainCache,
     keep_outputs_whole,
@@ -26,6 +28,26 @@ _OTHER_WAY = f"PyTorch {torch.__version__} builds its kernels in another way"
 _MAX_LIBRARIES = 4000
 
 
+_FAILED_BUILD = (RefusedError, ImportError, OSError)
+
+
+@dataclass(frozen=True)
+class _Order:
+    """A library that Inductor has asked for."""
+
+    loader: Any
+    sources: list[str]
+    flags: list[str]
+
+    @functools.cached_property
+    def key(self) -> str:
+        return f"clang{digest_of(*self.sources, *self.flags)}"
+
+    def is_like(self, other: "_Order") -> bool:
+        is_kernel = self.loader.entry_function == "kernel" and len(self.sources) == 1
+        return is_kernel and (self.loader, self.flags) == (other.loader, other.flags)
+
+
 class Toolchain:
     """A process has one, which `toolchain()` gives."""
 
@@ -36,6 +58,7 @@ class Toolchain:
         share_headers_among_forks()
         keep_outputs_whole()
         self._libraries: dict[str, Any] = {}
+        self._orders: list[_Order] = []
         # Whether a kernel that clang built has been loaded since `forget`.
         self.was_fast = False
         # Why the last kernel that was offered to clang went to the stock toolchain.
@@ -60,39 +83,67 @@ class Toolchain:
             return
         stock = bindings.load_async.__func__
 
-        def load(loader: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        def load(loader: Any, /, *arguments: Any, **keywords: Any) -> Callable[[], Any]:
             try:
-                library = self._load(loader, *arguments, **keywords)
-            except (RefusedError, ImportError, OSError) as error:
+                order = _order_of(loader, *arguments, **keywords)
+            except RefusedError as error:
                 self.refusal = str(error)
-            else:
+                return stock(loader, *arguments, **keywords)  # type: ignore[no-any-return]
+            self._orders.append(order)
+
+            def result() -> Any:
+                try:
+                    library = self._load(order)
+                except _FAILED_BUILD as error:
+                    self.refusal = str(error)
+                    return stock(loader, *arguments, **keywords)()
                 if not self.was_fast:
                     self.was_fast = True
                     on_first_kernel()
-                return lambda: library
-            return stock(loader, *arguments, **keywords)
+                return library
 
-        with mock.patch.object(bindings, "load_async", classmethod(load)):
+            return result
+
+        with mock.patch.object(bindings, "load_async", classmethod(load)), asking_ahead(bindings):
             yield
 
-    def _load(self, loader: Any, source: str, device_type: object = "cpu", **keywords: Any) -> Any:
+    def _load(self, order: _Order) -> Any:
         """A Python module with a kernel, or with a whole graph under the C++ wrapper."""
-        if device_type != "cpu" or keywords.get("extra_flags") or keywords.get("cuda"):
-            raise RefusedError("it is not one of Inductor's usual kernels")
-        sources = [text for text in (source, keywords.get("optimized_code")) if text]
-        flags = _stock_flags(loader)
-        key = f"clang{digest_of(*sources, *flags)}"
-        if key not in self._libraries:
-            path = Path(find(_CODE_CACHE).cache_dir(), f"{key}.so")
-            if not path.exists():
-                Clang(self.cache.folder).build(sources, flags, path)
-            self._libraries[key] = loader._load_library(str(path), key)
-        return self._libraries[key]
+        orders, self._orders = self._orders, []
+        together = {
+            each.key: each.sources[0]
+            for each in orders
+            if each.key not in self._libraries and each.is_like(order)
+        }
+        if len(together) > 1:
+            # Each then gets its own answer.
+            with contextlib.suppress(*_FAILED_BUILD):
+                path = self._built([joined(together)], order.flags)
+                for key in together:
+                    loader: Any = type(key, (order.loader,), {"entry_function": key})
+                    self._libraries[key] = loader._load_library(path, key)
+        if order.key not in self._libraries:
+            path = self._built(order.sources, order.flags)
+            self._libraries[order.key] = order.loader._load_library(path, order.key)
+        return self._libraries[order.key]
+
+    def _built(self, sources: list[str], flags: list[str]) -> str:
+        path = Path(find(_CODE_CACHE).cache_dir(), f"clang{digest_of(*sources, *flags)}.so")
+        if not path.exists():
+            Clang(self.cache.folder).build(sources, flags, path)
+        return str(path)
 
 
 @functools.cache
 def toolchain() -> Toolchain:
     return Toolchain()
+
+
+def _order_of(loader: Any, source: str, device_type: object = "cpu", **keywords: Any) -> _Order:
+    if device_type != "cpu" or keywords.get("extra_flags") or keywords.get("cuda"):
+        raise RefusedError("it is not one of Inductor's usual kernels")
+    sources = [text for text in (source, keywords.get("optimized_code")) if text]
+    return _Order(loader, sources, _stock_flags(loader))
 
 
 def _stock_flags(loader: Any) -> list[str]:
