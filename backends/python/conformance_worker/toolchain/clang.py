@@ -50,10 +50,7 @@ class Clang:
 
     def build(self, sources: Sequence[str], stock_flags: Sequence[str], library: Path) -> None:
         """`stock_flags` are those that Inductor would give its own compiler."""
-        if not _EXACT_ARITHMETIC.issubset(stock_flags):
-            raise RefusedError("Inductor lets its compiler change the arithmetic")
-        flags = [*_OWN_FLAGS, *(flag for flag in stock_flags if flag.startswith(_SHAPES_SOURCE))]
-        libraries = [flag for flag in stock_flags if flag.startswith(_SHAPES_LIBRARY)]
+        flags, libraries = self._flags_like(stock_flags)
         with tempfile.TemporaryDirectory(dir=library.parent) as folder:
             inputs: list[Path] = []
             for index, source in enumerate(sources):
@@ -70,6 +67,19 @@ class Clang:
             raise RefusedError("clang's threads would not be those of PyTorch")
         text = _HEADER % first_include(source)
         header = self._folder / f"{digest_of(self._program, text, *flags, *libraries)}.pch"
+        self._compile_on(header, text, source, flags, libraries, code)
+        return header
+
+    def _compile_on(
+        self,
+        header: Path,
+        text: str,
+        source: str,
+        flags: list[str],
+        libraries: list[str],
+        code: Path,
+    ) -> None:
+        """`header` is made of `text` if need be."""
         # A kernel's errors name its file, which must pass for one of Inductor's own.
         file = code.with_suffix(".cpp")
         file.write_text(source, encoding="utf-8")
@@ -84,7 +94,17 @@ class Clang:
             # One of PyTorch's headers has been edited, or this is another processor.
             self._precompile(text, flags, libraries, header)
             _run(*command)
-        return header
+
+    @staticmethod
+    def _flags_like(stock_flags: Sequence[str]) -> tuple[list[str], list[str]]:
+        """For the compiler, and for the linker."""
+        if not _EXACT_ARITHMETIC.issubset(stock_flags):
+            raise RefusedError("Inductor lets its compiler change the arithmetic")
+        flags = [*_OWN_FLAGS, *(flag for flag in stock_flags if flag.startswith(_SHAPES_SOURCE))]
+        return flags, [flag for flag in stock_flags if flag.startswith(_SHAPES_LIBRARY)]
+
+    def _link(self, *arguments: str | Path) -> None:
+        _run(self._program, "-shared", *arguments)
 
     def _precompile(self, text: str, flags: list[str], libraries: list[str], header: Path) -> None:
         """Makes the header, and a library with the code of all its inline functions.
@@ -102,8 +122,8 @@ class Clang:
             code, library = partial.with_suffix(".o"), partial.with_suffix(".so")
             _run(self._program, *flags, *ahead, "-xc++-header", source, "-o", partial)
             _run(self._program, *flags, partial, "-o", code)
-            _run(self._program, "-shared", code, "-Wl,--no-as-needed", *libraries, "-o", library)
-            for made in (library, partial):
+            self._link(code, "-Wl,--no-as-needed", *libraries, "-o", library)
+            for made in (code, library, partial):
                 made.rename(self._folder / made.name)
 
 
