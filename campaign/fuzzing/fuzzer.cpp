@@ -35,6 +35,16 @@ const Target* target_with_coverage(Tester& tester) {
   return nullptr;
 }
 
+/// The run's back end that is the target's control, if the judgement is that it fails too.
+const Target* failed_control_of(Tester& tester, const Target& target, const Judgement& judgement) {
+  const Declaration& declaration = tester.declaration(target);
+  if (judgement.detail != failed_control(declaration).detail) return nullptr;
+  for (const Target& other : tester.setup().targets) {
+    if (other.backend.name == declaration.control) return &other;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Fuzzer::Fuzzer(const FuzzPlan& plan, Store& store, Triage& triage, Tally& tally)
@@ -251,6 +261,14 @@ std::size_t Fuzzer::test(Tester& tester, std::vector<Assignment> assignments, st
       useful_bytes = std::max(useful_bytes, generated.bytes_used);
     }
     if (failed) triage_.submit(tester, *target, generated.program, result.judgement, source);
+    const Target* control = failed_control_of(tester, *target, result.judgement);
+    const auto has_had_it = [&](const Assignment& other) {
+      return other.target == control && other.generated.program == generated.program;
+    };
+    if (control && std::ranges::none_of(assignments, has_had_it)) {
+      const Judgement its = tester.test(generated.program, *control).judgement;
+      if (is_failure(its.verdict)) triage_.submit(tester, *control, generated.program, its, source);
+    }
   }
   tally_.add_case();
   return useful_bytes;
