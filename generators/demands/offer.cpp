@@ -4,6 +4,15 @@
 #include "program/error.h"
 
 namespace conformance {
+namespace {
+
+void add_operator(const std::string& name, Demands& demands) {
+  // A case that was not generated can have an operator that the catalogue lacks.
+  const std::string& plain = *demands.insert(plain_operator(name)).first;
+  for (const Operator* row : operators_named(plain)) demands.emplace(row->name);
+}
+
+}  // namespace
 
 Offer::Offer(const Declaration& declaration) {
   for (const char* name : enum_names(Promise{})) {
@@ -20,12 +29,22 @@ Offer::Offer(const Declaration& declaration) {
     }
     return demands;
   };
-  if (declaration.operators) {
-    operators_ = resolve(*declaration.operators, [](const std::string& name, Demands& demands) {
-      // A case that was not generated can have an operator that the catalogue lacks.
-      const std::string& plain = *demands.insert(plain_operator(name)).first;
-      for (const Operator* row : operators_named(plain)) demands.emplace(row->name);
-    });
+  std::vector<std::string> operators;
+  for (const std::string& name : declaration.operators.value_or(operators)) {
+    const std::size_t kind = name.find('(');
+    if (kind == name.npos) {
+      operators.push_back(name);
+      continue;
+    }
+    // What a compiler lists for itself may well be no operator of the generator's.
+    try {
+      add_operator(name.substr(0, kind), takers_[name.substr(kind)]);
+    } catch (const UserError&) {
+      continue;
+    }
+  }
+  if (declaration.operators && (takers_.empty() || !operators.empty())) {
+    operators_ = resolve(operators, add_operator);
   }
   if (declaration.dtypes) {
     dtypes_ = resolve(*declaration.dtypes, [](const std::string& name, Demands& demands) {
@@ -38,6 +57,9 @@ Demands Offer::withheld() const {
   Demands demands = unpromised_;
   for (const Operator& row : catalogue()) {
     if (operators_ && !operators_->contains(row.name)) demands.emplace(row.name);
+    for (const auto& [kind, takers] : takers_) {
+      if (!takers.contains(row.name)) demands.insert(std::string(row.name) + kind);
+    }
   }
   for (const char* dtype : enum_names(DType{})) {
     if (dtypes_ && !dtypes_->contains(dtype)) demands.emplace(dtype);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,9 @@ class Offer {
   Demands unpromised_;
   std::optional<Demands> operators_;
   std::optional<Demands> dtypes_;
+  /// For a kind of value such as `(complex)`, the operators that take it. They steer the generator
+  /// alone, since only the back end knows what becomes of a composite operator.
+  std::map<std::string, Demands> takers_;
   std::vector<std::string> unknown_names_;
 };
 
