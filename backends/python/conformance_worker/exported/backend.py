@@ -4,6 +4,7 @@ import contextlib
 import functools
 import gc
 import platform
+import re
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from conformance_worker.execution import Function, StepRecord, execute
 from conformance_worker.exported import find_compiler
 from conformance_worker.exported.compiler import CONTROL
 from conformance_worker.exported.function import dense
-from conformance_worker.exported.limits import changes_state
+from conformance_worker.exported.limits import StateWatch
 from conformance_worker.failures import describe_failure
 from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import Announce, Json, UnavailableError, UsageError
@@ -29,6 +30,7 @@ class Exported:
         self._compiler = find_compiler(name)
         # Only a strict export has Dynamo trace the whole function. Its failures are not others'.
         self._synonyms = {"fullgraph": "strict"} if name == CONTROL else {}
+        self._switches = options
         self._options = self._parse(options)
         torch.set_num_threads(1)
         self._prove_compiler()
@@ -48,9 +50,9 @@ class Exported:
             "shares_gradient_formulas": False,
             "layers": list(compiler.all_layers),
             "control": "" if compiler.name == CONTROL else CONTROL,
-            "options": list(compiler.options),
             "answers": ["versions"],
             **own,
+            "options": [*compiler.options, *own.get("options", ())],
             "environment": environment | own.get("environment", {}),
             "reports": {
                 **own.get("reports", {}),
@@ -64,7 +66,8 @@ class Exported:
     def run(self, request: Json, announce: Announce) -> Json:
         if request.get("versions"):
             return {"versions": versions.collect_env()}
-        with self._compiler.surroundings(request["program"], announce) as additions:
+        switches = request["program"].get("options", {}).get("switches", {}) | self._switches
+        with self._compiler.surroundings(switches, announce) as additions:
             outcome = self._run(request, announce)
         outcome |= self._compiler.answer | additions
         if self._clean_state.restore():
@@ -75,12 +78,12 @@ class Exported:
         # Its switches for the caller are about torch.compile.
         program, source = request["program"] | {"options": {}}, request["python"]
         announce("eager")
-        eager = execute(program, source, lambda function: function)
+        eager = execute(program, source, watch := StateWatch())
         outcome: Json = {"eager": to_json(eager), "compiled": []}
         if any(record.failed for record in eager):
             return outcome
-        if changes_state(program, eager):
-            return outcome | {"unsupported": "an exported program keeps the state that it had"}
+        if watch.saw_change:
+            return outcome | {"unsupported": "an exported program does not change Python's state"}
 
         announce("compiled")
         _forget_compilations()
@@ -88,6 +91,8 @@ class Exported:
         wrap = functools.partial(self._compiler.compile, layer=request.get("layer"), **options)
         compiled = execute(program, source, wrap)
         outcome["compiled"] = to_json(compiled)
+        if raised := outcome["compiled"][-1].get("raised"):
+            raised["message"] = re.sub(self._compiler.noise, "", raised["message"])
         if reason := self._why_unsupported(program, source, compiled[-1]):
             outcome["unsupported"] = reason
         return outcome
@@ -123,9 +128,9 @@ class Exported:
     def _prove_compiler(self) -> None:
         """Compiles and runs a trivial function, so that a broken set-up is never a finding."""
         try:
-            with self._compiler.surroundings({}, lambda stage, **details: None):
+            with self._compiler.surroundings(self._switches, lambda stage, **details: None):
                 self._compiler.compile(lambda x: x + x, **self._options)(torch.ones(4))
-        except UnavailableError:
+        except (UnavailableError, UsageError):
             raise
         except Exception as error:
             reason = "{type}: {message}".format_map(describe_failure(error))

@@ -16,7 +16,7 @@ from conformance_worker.protocol import Announce, Json
 
 CONTROL = "export"
 
-# Gets the case, and gives what to add to the answer.
+# Gets the switches of the case and of the user, and gives what to add to the answer.
 Surroundings = Callable[[Json, Announce], contextlib.AbstractContextManager[Json]]
 
 _PROMISES = {
@@ -45,14 +45,16 @@ class Compiler:
     packages: tuple[str, ...] = ()
     # The reason, if that exception is how it declines. It is shown each of an error's causes.
     refusal: Callable[[BaseException], str | None] = lambda error: None
+    # A pattern for what differs between its errors for one bug, such as the name of a node.
+    noise: str = ""
     # Those that differ from the usual, which are `dynamic_sizes` and `state` alone.
     promises: dict[str, bool] = field(default_factory=dict)
     # Other keys of its declaration, such as `dtypes`, `time_limit` and `reports`.
     declaration: Json = field(default_factory=dict)
     # Other keys of each answer, such as `single_precision`.
     answer: Json = field(default_factory=dict)
-    # What makes a worker faster. No reproducer has it, so it must change no result.
-    surroundings: Surroundings = lambda program, announce: contextlib.nullcontext({})
+    # What a worker does round each case, such as to be faster. No reproducer has it.
+    surroundings: Surroundings = lambda switches, announce: contextlib.nullcontext({})
 
     @property
     def name(self) -> str:
@@ -82,7 +84,7 @@ class Compiler:
     def compile(self, function: Function, layer: str | None = None, **options: Any) -> Function:
         """As torch.compile: a function or a module is compiled when it is called, for those inputs.
 
-        Its parameters, buffers and globals keep the values that they have then.
+        It is compiled again for inputs that do not fit, and once its state has changed.
         """
         as_input = torch.Tensor.detach if self.takes_views else dense
         return exporting(self.all_layers[layer or self.name], as_input, function, **options)

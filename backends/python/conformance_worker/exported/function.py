@@ -78,6 +78,16 @@ def assumptions(argument: Any, dynamic: bool) -> Any:
     return argument.dtype, layout, argument.storage_offset(), argument.is_conj(), argument.is_neg()
 
 
+def state_of(function: Function) -> list[Any]:
+    """The numbers and tensors that it can read without being passed them, as they are now."""
+    values = list(getattr(function, "__globals__", {}).values())
+    if isinstance(owner := getattr(function, "__self__", function), torch.nn.Module):
+        values += [*vars(owner).values(), *owner.parameters(), *owner.buffers()]
+    numbers = [value for value in values if isinstance(value, int | float | complex)]
+    tensors = filter(torch.is_tensor, values)
+    return [*numbers, *((id(each), each.is_inference() or each._version) for each in tensors)]
+
+
 def holds(guards: Function, inputs: list[torch.Tensor]) -> bool:
     try:
         guards(*inputs)
@@ -103,7 +113,7 @@ def exporting(
         call = pytree.tree_map_only(torch.Tensor, as_input, (arguments, keywords))
         inputs = list(filter(torch.is_tensor, pytree.tree_leaves(call)))
         assumed = pytree.tree_map(lambda argument: assumptions(argument, dynamic), call)
-        key = repr((assumed, torch.is_grad_enabled()))
+        key = repr((assumed, state_of(function), torch.is_grad_enabled()))
         if key not in variants or not holds(variants[key][0], inputs):
             with torch.random.fork_rng(devices=[]):
                 program = export_call(function, call, dynamic, strict)

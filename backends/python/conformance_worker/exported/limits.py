@@ -1,11 +1,12 @@
 """What torch.export says that it cannot do, whichever compiler follows it."""
 
 import re
+from typing import Any
 
-from conformance_worker.execution import StepRecord
+import torch
+
+from conformance_worker.exported.function import Function, state_of
 from conformance_worker.failures import declared_limitation
-from conformance_worker.protocol import Json
-from conformance_worker.tensors import Memory, describe
 
 _PHRASES = re.compile("Mutating module attribute|is mutated in the forward method")
 
@@ -18,27 +19,20 @@ def refusal_by_export(error: BaseException) -> str | None:
     return declared_limitation(error, fullgraph=True)
 
 
-def changes_state(program: Json, eager: list[StepRecord]) -> bool:
-    """Whether a parameter, a buffer or a global is ever other than it was at first."""
-    states = {state["name"]: state["initial"] for state in program.get("state", [])}
-    if any("set_state" in step for step in program["steps"]):
-        return True
-    if any(_sets(function["body"], states) for function in program["functions"]):
-        return True
-    tensors = Memory(program).tensors
-    first = {name: describe(tensors[name]) for name in states.values() if isinstance(name, str)}
-    return any(
-        seen["bytes"] != first[seen["name"]]["bytes"]
-        for record in eager
-        for seen in record.observations
-        if seen["role"] == "input" and seen["name"] in first
-    )
+class StateWatch:
+    """Wraps functions that run eagerly. An exported program keeps a copy of their state."""
 
+    def __init__(self) -> None:
+        self.saw_change = False
 
-def _sets(block: list[Json], states: Json) -> bool:
-    return any(
-        (statement["op"] == "py.set" and statement["args"][0] in states)
-        or (statement["op"] == "py.set_grad_enabled" and not statement.get("blocks"))
-        or any(_sets(inner, states) for inner in statement.get("blocks", []))
-        for statement in block
-    )
+    def __call__(self, function: Function) -> Function:
+        def snapshot() -> str:
+            return repr((state_of(function), torch.is_grad_enabled()))
+
+        def watched(*arguments: Any) -> Any:
+            before = snapshot()
+            results = function(*arguments)
+            self.saw_change |= snapshot() != before
+            return results
+
+        return watched

@@ -14,72 +14,113 @@ from unittest import mock
 import onnxruntime
 import onnxscript  # noqa: F401
 import torch
+from onnx.reference import ReferenceEvaluator
 from torch.export import ExportedProgram
 from torch.onnx._internal.exporter._registration import ONNXRegistry
 
 from conformance_worker.exported.arrays import as_array, as_outputs, output_examples
-from conformance_worker.exported.compiler import Compiler, operators_in
+from conformance_worker.exported.compiler import Compiler, causes_of, operators_in
 from conformance_worker.exported.function import Function
 from conformance_worker.protocol import Announce, Json
 
 
-def on_runtime(program: ExportedProgram, optimize: bool, level: Any) -> Function:
-    examples = output_examples(program)
-    model = torch.onnx.export(program, dynamo=True, optimize=optimize, verbose=False).model_proto
+def load(model: Any, rewrite_graph: bool = False) -> Any:
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = 1
-    settings.graph_optimization_level = level
-    session = onnxruntime.InferenceSession(
-        model.SerializeToString(), settings, providers=["CPUExecutionProvider"]
-    )
-    names = [value.name for value in session.get_inputs()]
+    if not rewrite_graph:
+        settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    providers = ["CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(model.SerializeToString(), settings, providers).run
 
-    def run(*inputs: torch.Tensor) -> list[torch.Tensor]:
-        feed = dict(zip(names, map(as_array, inputs), strict=True))
-        return as_outputs(session.run(None, feed), examples)
+
+def interpret(model: Any) -> Any:
+    """By ONNX's own reference. A model that is broken gets the runtime's error all the same."""
+    on_runtime = load(model)
+
+    def run(outputs: None, feed: dict[str, Any]) -> Any:
+        try:
+            return ReferenceEvaluator(model).run(outputs, feed)
+        except Exception:
+            return on_runtime(outputs, feed)
 
     return run
 
 
-def unoptimised(program: ExportedProgram) -> Function:
-    return on_runtime(program, False, onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL)
+def through_onnx(program: ExportedProgram, optimize: bool, engine: Function) -> Function:
+    examples = output_examples(program)
+    model = torch.onnx.export(program, dynamo=True, optimize=optimize, verbose=False).model_proto
+    names, run = [value.name for value in model.graph.input], engine(model)
+    return lambda *inputs: as_outputs(
+        run(None, dict(zip(names, map(as_array, inputs), strict=True))), examples
+    )
 
 
-def optimised_by_exporter(program: ExportedProgram) -> Function:
-    return on_runtime(program, True, onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL)
+def exported(program: ExportedProgram) -> Function:
+    return through_onnx(program, False, interpret)
 
 
-def optimised_by_both(program: ExportedProgram) -> Function:
-    return on_runtime(program, True, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL)
+def optimised(program: ExportedProgram) -> Function:
+    return through_onnx(program, True, interpret)
+
+
+def on_kernels(program: ExportedProgram) -> Function:
+    return through_onnx(program, True, load)
+
+
+def deployed(program: ExportedProgram) -> Function:
+    return through_onnx(program, True, functools.partial(load, rewrite_graph=True))
 
 
 def refusal(error: BaseException) -> str | None:
     kind, text = type(error).__name__, str(error)
+    *_, root = causes_of(error)
     if kind == "DispatchError":
         values = "complex" if "complex-valued input" in text else "real"
-        return f"the exporter lacks {operators_in(text)} for {values} values"
+        name = operators_in(text) or text.partition(". ")[0].rpartition(" for ")[2]
+        return f"the exporter lacks {name} for {values} values"
+    if isinstance(root, NotImplementedError) and "Error when translating node" in text:
+        return f"the exporter lacks this use of {operators_in(text)} {root}".strip()
     if kind == "NotImplemented" and (kernel := re.search(r"implementation for (\w+)", text)):
         return f"ONNX Runtime lacks a kernel for {kernel[1]} in that dtype"
     return None
 
 
+_COMPLEX_COMPOSITES = (
+    *("@fourier", "rsub", "positive", "real", "imag", "isreal", "kron", "contiguous", "narrow"),
+    *("reshape", "flatten", "ravel", "unflatten", "movedim", "adjoint", "fliplr", "flipud"),
+    *("rot90", "resolve_conj", "resolve_neg"),
+)
 _registry = staticmethod(functools.cache(ONNXRegistry.from_torchlib))
 
 
 @contextlib.contextmanager
-def with_one_registry(program: Json, announce: Announce) -> Iterator[Json]:
+def with_one_registry(switches: Json, announce: Announce) -> Iterator[Json]:
     """The exporter would list its translations anew for each model, which takes longest of all."""
     with mock.patch.object(ONNXRegistry, "from_torchlib", _registry):
         yield {}
 
 
+def complex_forms() -> list[str]:
+    """Those that have a translation for complex values, and those that are made of them."""
+    translations = (each for group in _registry().functions.values() for each in group)
+    names = {operators_in(str(each.fx_target)) for each in translations if each.is_complex}
+    return [f"{name}(complex)" for name in [*sorted(names), *_COMPLEX_COMPOSITES] if name]
+
+
 COMPILER = Compiler(
     layers={
-        "onnx-exporter": unoptimised,
-        "onnx-optimiser": optimised_by_exporter,
-        "onnx": optimised_by_both,
+        "onnx-exporter": exported,
+        "onnx-optimiser": optimised,
+        "onnxruntime-kernels": on_kernels,
+        "onnx": deployed,
     },
     packages=("onnxruntime", "onnxscript", "onnx-ir", "onnx"),
     refusal=refusal,
+    noise=r"\[ONNXRuntimeError\] : \d+ : \w+ : |(?<=[Nn]ode |eter )\([\w.]*\) ?|(?<=tensor)\(\w+\)",
+    declaration={
+        "operators": complex_forms(),
+        # The exporter lacks complex32, and the runtime has next to no kernels for bfloat16.
+        "dtypes": ["bool", "@int", "float16", "float32", "float64", "complex64", "complex128"],
+    },
     surroundings=with_one_registry,
 )
