@@ -24,6 +24,8 @@ bool applies(Relevance relevance, const Sketch& sketch) {
     case Relevance::Any: return true;
     case Relevance::Complex: return sketch.has_complex_value;
     case Relevance::Backward: return count_steps<Backward>(program) > 0;
+    case Relevance::InnerBackward:
+      return constructs_in(program.functions.front()).contains("gradients");
     case Relevance::Inference:
       // Such switches take the state to be constant.
       return sketch.inference && !program.state.empty() && count_steps<SetState>(program) == 0 &&

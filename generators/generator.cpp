@@ -35,9 +35,11 @@ bool add_function(Sketch& sketch, const Style& style, Evaluator& evaluator) {
   int extra = 0;
   const auto room = [&] { return length + extra - static_cast<int>(body.statements().size()); };
   for (int attempts = attempts_per_statement * length; attempts > 0 && room() > 0; --attempts) {
-    if (style.happens(Chance::ControlFlow)) {
-      const int before = room();
-      if (!add_construct(body)) return false;
+    const int before = room();
+    const std::optional<bool> is_intact =
+        style.happens(Chance::ControlFlow) ? add_construct(body) : add_combinator(body);
+    if (is_intact) {
+      if (!*is_intact) return false;
       extra += std::max(before - room() - 1, 0);
     } else if (room() >= 3 && style.happens(Chance::Pattern)) {
       add_pattern(body);

@@ -25,6 +25,19 @@ enum class Chance {
   Sample,
   VaryArgument,
   ControlFlow,
+  Cond,
+  WhileLoop,
+  Scan,
+  AssociativeScan,
+  Map,
+  FlexAttention,
+  Checkpoint,
+  AutogradFunction,
+  CustomOp,
+  MutatingOp,
+  Vmap,
+  Derivative,
+  InnerBackward,
   Idiom,
   SameOperator,
   FromInput,
@@ -80,6 +93,19 @@ constexpr auto enum_names(Chance /*tag*/) {
       "sample",
       "vary_argument",
       "control_flow",
+      "cond",
+      "while_loop",
+      "scan",
+      "associative_scan",
+      "map",
+      "flex_attention",
+      "checkpoint",
+      "autograd_function",
+      "custom_op",
+      "mutating_op",
+      "vmap",
+      "derivative",
+      "inner_backward",
       "idiom",
       "same_operator",
       "from_input",
@@ -125,10 +151,10 @@ constexpr auto enum_names(Chance /*tag*/) {
 inline constexpr std::size_t chance_count = enum_names(Chance{}).size();
 
 /// The programs on which a compiler's switch can make a difference.
-enum class Relevance { Any, Complex, Backward, Inference };
+enum class Relevance { Any, Complex, Backward, InnerBackward, Inference };
 
 constexpr auto enum_names(Relevance /*tag*/) {
-  return std::array{"any", "complex", "backward", "inference"};
+  return std::array{"any", "complex", "backward", "inner_backward", "inference"};
 }
 
 struct SwitchRule {

@@ -4,6 +4,7 @@
 
 #include "generators/evaluation/rehearsal.h"
 #include "program/edits.h"
+#include "program/flow/combinator.h"
 #include "program/flow/construct.h"
 
 namespace conformance {
@@ -63,6 +64,12 @@ class Caller {
            (last.as<Call>() && !has_side_effects(program_, program_.functions.front()));
   }
 
+  /// What these save for the backward is up to PyTorch, so a write before it has no one outcome.
+  bool hides_saves() const {
+    const Function& function = program_.functions.front();
+    return !combinators_in(function).empty() || constructs_in(function).contains("checkpoint");
+  }
+
   bool is_static() const { return style_.limits().avoids(Facility::DynamicSizes); }
 
   /// Undoes `change` if it returns false.
@@ -113,7 +120,7 @@ class Caller {
       if (choices_.chance(0.3)) recipe.layout = draw_layout(style_, recipe.dtype, recipe.sizes);
       cotangent = draw_tensor("grad", recipe);
     }
-    if (!style_.happens(Chance::MutateBeforeBackward)) return add({backward});
+    if (!style_.happens(Chance::MutateBeforeBackward) || hides_saves()) return add({backward});
     const Input* target = pick_input(can_be_overwritten);
     if (!target) return add({backward});
 

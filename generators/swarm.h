@@ -37,9 +37,10 @@ class Style {
   /// The dtype of most of the case's inputs.
   DType main_dtype() const { return main_dtype_; }
 
+  double chance_of(Chance chance) const { return chances_[static_cast<std::size_t>(chance)]; }
   /// Draws whether something happens, at `scale` times its probability.
   bool happens(Chance chance, double scale = 1) const {
-    return choices_->chance(scale * chances_[static_cast<std::size_t>(chance)]);
+    return choices_->chance(scale * chance_of(chance));
   }
 
   const Operator& draw_operator() const;

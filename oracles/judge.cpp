@@ -7,6 +7,7 @@
 #include "oracles/checks/checks.h"
 #include "oracles/checks/elements.h"
 #include "oracles/reference.h"
+#include "program/flow/combinator.h"
 #include "program/flow/construct.h"
 
 namespace conformance {
@@ -197,6 +198,10 @@ Judgement judge_valid(const Program& program, const Execution& reference, const 
   Scope scope{.steps = program.steps.size(),
               .unpromised = outcome.unpromised,
               .shares_formulas = outcome.shares_gradient_formulas && !outcome.unsupported};
+  // PyTorch does not say how a combinator lays out its results.
+  for (const Function& function : program.functions) {
+    if (!combinators_in(function).empty()) scope.unpromised |= Promise::Strides;
+  }
   if (outcome.unsupported) scope.steps = finished_steps(program, outcome.compiled);
   Objection disagreement;
   if (outcome.eager && *outcome.eager != reference) {

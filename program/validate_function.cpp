@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <map>
 
 #include <fmt/ranges.h>
 
 #include "program/catalogue.h"
+#include "program/flow/combinator.h"
 #include "program/flow/construct.h"
 #include "program/python/literals.h"
 
@@ -140,14 +140,16 @@ class FunctionChecker {
   }
 
   void check_arguments(const Statement& statement, const Scope& scope, const Place& place) const {
-    const bool calls = construct_of(statement) == Construct::Call;
+    const auto is_called = [&](const Argument& argument) {
+      return std::ranges::any_of(helpers_of(statement),
+                                 [&](const Argument& helper) { return &helper == &argument; });
+    };
     for_each_leaf(statement, [&](const Argument& argument) {
       const auto* read = argument.as<Variable>();
       if (!read) return;
       place.require(scope.visible.contains(read->name), "'{}' is not defined here", read->name);
-      place.require(
-          !helpers_.contains(read->name) || (calls && &argument == statement.arguments.data()),
-          "the helper '{}' can only be called", read->name);
+      place.require(!helpers_.contains(read->name) || is_called(argument),
+                    "the helper '{}' can only be called", read->name);
     });
     Names keywords;
     for (const Keyword& keyword : statement.keywords) {
@@ -174,6 +176,7 @@ class FunctionChecker {
       case Construct::Call:
         place.require(first && helpers_.contains(first->name), "only a helper can be called");
         return check_call(statement, *helpers_.at(first->name), place);
+      case Construct::Combine: return check_combinator(statement, helpers_, place);
       case Construct::Try:
         if (statement.arguments[0].as<None>()) {
           return place.require(statement.blocks[1].empty(), "a handler needs a class to catch");
@@ -208,7 +211,7 @@ class FunctionChecker {
   const Program& program_;
   Place place_;
   Names taken_;
-  std::map<std::string_view, const Statement*> helpers_;
+  Helpers helpers_;
   /// Statements are numbered in the order of the text.
   int position_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -29,6 +30,11 @@ struct Place {
 void declare(Names& names, const std::string& name, const Place& place);
 
 void check_function(const Program& program, const Function& function);
+
+/// The `def` of each helper so far.
+using Helpers = std::map<std::string_view, const Statement*>;
+
+void check_combinator(const Statement& statement, const Helpers& helpers, const Place& place);
 
 /// State other than globals makes the program a `torch.nn.Module`, whose members have names too.
 void check_module_names(const Program& program);

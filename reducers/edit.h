@@ -37,6 +37,7 @@ Edit cut_statements, bypass_statements, drop_list_items, drop_outputs;     // st
 Edit inline_constants, use_pure_forms, return_results;                     // statements.cpp
 Edit unwrap_blocks, inline_helpers, forward_rebindings, open_collections;  // control_flow.cpp
 Edit unwrap_loops, unroll_loops, shorten_loops;                            // loops.cpp
+Edit unwrap_combinators, drop_passed_arguments;                            // combinators.cpp
 Edit drop_options;                                                         // options.cpp
 Edit pass_state_as_arguments, inline_scalar_arguments;                     // parameters.cpp
 Edit clear_bits, separate_storages, make_contiguous;                       // layouts.cpp

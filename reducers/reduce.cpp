@@ -26,6 +26,8 @@ constexpr struct {
     {cut_statements, Depth::Structure},
     {unwrap_blocks, Depth::Structure},
     {unwrap_loops, Depth::Structure},
+    {unwrap_combinators, Depth::Structure},
+    {drop_passed_arguments, Depth::Structure},
     {inline_helpers, Depth::Structure},
     {forward_rebindings, Depth::Structure},
     {open_collections, Depth::Structure},

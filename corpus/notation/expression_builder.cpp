@@ -82,7 +82,8 @@ Sort ExpressionBuilder::sort_of(const Statement& statement) const {
     case Construct::Dict: return Sort::Collection;
     case Construct::GetItem:
     case Construct::Unpack:
-    case Construct::Call: return Sort::Tensor;
+    case Construct::Call:
+    case Construct::Combine: return Sort::Tensor;
     default: return Sort::Number;
   }
 }

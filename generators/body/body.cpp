@@ -172,6 +172,11 @@ bool Body::append_construct(Statement statement) {
   return true;
 }
 
+void Body::append_helper(Statement definition) {
+  frame_->perform(definition);
+  append_unseen(std::move(definition));
+}
+
 const Local& Body::assume(const std::string& name, EagerValue value) {
   return locals_.emplace_back(
       Local{.name = name, .value = &frame_->define(name, std::move(value)), .pending = true});

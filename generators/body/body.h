@@ -66,6 +66,8 @@ class Body {
   /// Runs and keeps a construct whose results are named. Those that are tensors or numbers become
   /// locals.
   bool append_construct(Statement statement);
+  /// Keeps a `def`, so that a construct that is run can use its helper.
+  void append_helper(Statement definition);
   /// Keeps a statement without running it.
   void append_unseen(Statement statement) { function_.body.push_back(std::move(statement)); }
   /// A local for a name that will be bound to something like `value`.

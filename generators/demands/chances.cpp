@@ -27,6 +27,18 @@ Ways ways_to(Facility facility) {
     case Facility::OtherSteps: return {{C::Inference, C::MutateBeforeBackward, C::SwitchGradMode}};
     case Facility::OverlappingInputs: return {{C::Overlap}};
     case Facility::ControlFlow: return {{C::ControlFlow}};
+    case Facility::Cond: return {{C::Cond}};
+    case Facility::WhileLoop: return {{C::WhileLoop}};
+    case Facility::Scan: return {{C::Scan}};
+    case Facility::AssociativeScan: return {{C::AssociativeScan}};
+    case Facility::Map: return {{C::Map}};
+    case Facility::FlexAttention: return {{C::FlexAttention}};
+    case Facility::Checkpoint: return {{C::Checkpoint}};
+    case Facility::AutogradFunction: return {{C::AutogradFunction}};
+    case Facility::CustomOp: return {{C::CustomOp, C::MutatingOp}};
+    case Facility::Vmap: return {{C::Vmap}};
+    case Facility::Derivative: return {{C::Derivative}};
+    case Facility::InnerBackward: return {{C::InnerBackward}};
     case Facility::Aliases: return {{}, {C::Overlap, C::InPlace}};
     case Facility::Strides: return {};
   }

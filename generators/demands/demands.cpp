@@ -8,6 +8,7 @@
 
 #include "generators/demands/input_writes.h"
 #include "program/catalogue.h"
+#include "program/flow/combinator.h"
 #include "program/flow/construct.h"
 #include "program/inputs.h"
 #include "program/names.h"
@@ -58,6 +59,21 @@ void note_operands(Demands& demands, const Statement& statement, const Operator*
   if (row != nullptr && lead != nullptr) {
     demands.insert(fmt::format("{}({})", row->name, category_of(lead->dtype())));
   }
+}
+
+/// What a construct needs. A helper needs what its user does.
+std::optional<Facility> facility_for(const Statement& statement) {
+  if (statement.op == "py.checkpoint") return Facility::Checkpoint;
+  switch (construct_of(statement)) {
+    case Construct::Operator:
+    case Construct::Def:
+    case Construct::Return: return std::nullopt;
+    case Construct::Combine: break;
+    default: return Facility::ControlFlow;
+  }
+  const Combinator combinator = combinator_of(statement);
+  if (combinator == Combinator::Gradients) return Facility::InnerBackward;
+  return parse_enum<Facility>(name_of(combinator)).value_or(Facility::Derivative);
 }
 
 /// Whether a compiler that has specialised on `first` can use that code for `later`.
@@ -158,7 +174,9 @@ Demands demands_of(const Program& program) {
          tensor->offset != 0 || tensor->strides != contiguous_strides(tensor->sizes));
   }
   for (const Function& function : program.functions) {
-    note(demands, Facility::ControlFlow, !is_straight_line(function));
+    for (const Statement* statement : statements_in(function.body)) {
+      if (const auto facility = facility_for(*statement)) note(demands, *facility, true);
+    }
     const bool writes = may_write_input(program, function);
     note(demands, Facility::InputWrites, writes);
     note(demands, Facility::Aliases, writes && inputs_share_storage(program));

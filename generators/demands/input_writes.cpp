@@ -26,10 +26,13 @@ std::vector<std::string> receivers(const Statement& statement, const Function& f
       construct == Construct::SetItem) {
     names.push_back(operands(statement).front());
   }
-  if (construct != Construct::Call && construct != Construct::Return) return names;
+  const auto calls = [](Construct kind) {
+    return kind == Construct::Call || kind == Construct::Combine;
+  };
+  if (!calls(construct) && construct != Construct::Return) return names;
   for (const Statement* other : statements_in(function.body)) {
     const Construct kind = construct_of(*other);
-    if (kind == Construct::Def || kind == Construct::Call) {
+    if (kind == Construct::Def || calls(kind)) {
       names.insert(names.end(), other->results.begin(), other->results.end());
     }
   }

@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "generators/evaluation/hazards.h"
+#include "program/flow/autograd.h"
 #include "program/flow/calculation.h"
+#include "program/flow/combinator.h"
 #include "program/flow/errors.h"
 
 namespace conformance {
@@ -30,6 +32,7 @@ const EagerValue& Frame::value_of(const std::string& name) {
 }
 
 bool Frame::admits(const Statement& statement) const {
+  if (autograd::is_request(statement)) return true;
   bool forbidden = false;
   bool differentiable = false;
   for_each_leaf(statement, [&](const Argument& argument) {
@@ -65,6 +68,7 @@ Trial Frame::run_resolved(const Statement& statement) {
 }
 
 void Frame::note_saves(const Statement& statement, const std::vector<EagerValue>& results) {
+  if (autograd::is_request(statement)) return;
   const Operator& op = *find_operator(statement.op);
   if (op.group == Group::View || op.has(Trait::SavesNothing) ||
       std::ranges::none_of(results, &EagerValue::requires_grad)) {
@@ -75,9 +79,18 @@ void Frame::note_saves(const Statement& statement, const std::vector<EagerValue>
 }
 
 Trial Frame::perform(const Statement& statement) {
-  operators_run_ = 0;
+  // A compiler unrolls Python's loops, and may compile a graph for each iteration. It traces the
+  // helper of a combinator once.
+  const bool is_traced_whole = is_combinator(statement) || statement.op == "py.checkpoint";
+  operators_left_ = is_traced_whole ? 300 : 40;
   try {
     walker_.run(statement);
+    // What it saves for the backward is up to PyTorch.
+    if (is_traced_whole && std::ranges::any_of(scope_, [](const auto& variable) {
+          return variable.second.requires_grad;
+        })) {
+      for (const auto& [name, value] : scope_) saved_.insert(value.storage);
+    }
     return Evaluation{};
   } catch (const Stop& stop) {
     return stop.trial;
@@ -90,9 +103,7 @@ Trial Frame::perform(const Statement& statement) {
 }
 
 void Frame::operate(const Statement& statement, const Modes& /*modes*/) {
-  // A compiler unrolls loops, and may compile a graph for each iteration.
-  constexpr int max_operators = 40;
-  if (++operators_run_ > max_operators) throw Stop{};
+  if (--operators_left_ < 0) throw Stop{};
   Trial trial = run_resolved(statement);
   if (!succeeded(trial)) throw Stop{std::move(trial)};
   if (trial->results.size() < statement.results.size()) throw Stop{};

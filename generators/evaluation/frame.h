@@ -75,7 +75,7 @@ class Frame final : private Machine {
   std::set<std::size_t> inputs_;
   std::set<std::size_t> saved_;
   /// In the statement that is being performed.
-  int operators_run_ = 0;
+  int operators_left_ = 0;
   bool raised_on_purpose_ = false;
 };
 

@@ -10,15 +10,6 @@ namespace {
 
 using enum Calculation;
 
-void require(bool holds) {
-  if (!holds) throw Abandoned();
-}
-
-bool has_type_of(const Local& result, const Local& source) {
-  return !result->scalar && result->dtype() == source->dtype() &&
-         result->sizes() == source->sizes();
-}
-
 Scalar value_of(const Local& local) {
   require(local->count() == 1);
   return local->values.data.get(0);
@@ -26,8 +17,14 @@ Scalar value_of(const Local& local) {
 
 }  // namespace
 
-const Local& Composer::apply(const std::string& op, Argument::List arguments) {
-  Statement statement{.op = op, .arguments = std::move(arguments)};
+bool has_type_of(const Local& result, const Local& source) {
+  return !result->scalar && result->dtype() == source->dtype() &&
+         result->sizes() == source->sizes();
+}
+
+const Local& Composer::apply(const std::string& op, Argument::List arguments,
+                             std::vector<Keyword> keywords) {
+  Statement statement{{}, op, std::move(arguments), std::move(keywords)};
   statement.spelling = draw_spelling(choices(), statement);
   require(body_.style().limits().allows(*find_operator(op)) && body_.append(std::move(statement)));
   return body_.locals().back();
@@ -145,7 +142,6 @@ Argument Composer::number(const Local& tensor, Category ceiling, int depth) {
   }
 }
 
-/// Against a threshold near the value, so that other calls fall on either side of it.
 const Local& Composer::compare(const Local& value) {
   const Scalar now = value_of(value);
   const bool is_exact = now.category() <= Category::Integer;

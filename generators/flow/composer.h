@@ -13,6 +13,13 @@ namespace conformance::flow {
 /// Thrown when a construct cannot be finished. All of it is then taken back.
 struct Abandoned {};
 
+inline void require(bool holds) {
+  if (!holds) throw Abandoned();
+}
+
+/// Whether both are tensors of one dtype and sizes.
+bool has_type_of(const Local& result, const Local& source);
+
 /// Writes the parts that constructs are made of.
 ///
 /// A construct works on one tensor variable, its carrier. Every path through it leaves the carrier
@@ -25,7 +32,8 @@ class Composer {
   Choices& choices() const { return body_.style().choices(); }
 
   /// These append one statement, and return its result.
-  const Local& apply(const std::string& op, Argument::List arguments);
+  const Local& apply(const std::string& op, Argument::List arguments,
+                     std::vector<Keyword> keywords = {});
   const Local& calculate(Calculation calculation, Argument::List operands);
   Argument define(std::string_view stem, Construct construct, Argument::List arguments = {},
                   std::vector<Keyword> keywords = {});
@@ -43,6 +51,10 @@ class Composer {
 
   /// The mean modulus of a tensor's elements.
   const Local& magnitude(const Local& tensor);
+  /// Its rank, its count or the size of an axis.
+  const Local& size(const Local& tensor);
+  /// Whether one value lies beyond a threshold near it, so that other calls fall on either side.
+  const Local& compare(const Local& value);
   /// A number of at most a kind, from literals, arguments, sizes and data.
   Argument number(const Local& tensor, Category ceiling, int depth = 2);
   /// A number, or with `on_data` perhaps a tensor, that may be true or false.
@@ -53,9 +65,7 @@ class Composer {
   Argument count(const Local& tensor);
 
  private:
-  const Local& size(const Local& tensor);
   const Local& scalar_variable(Category ceiling);
-  const Local& compare(const Local& value);
   const Local& query(const Local& tensor);
 
   Body& body_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/body/statements.h"
+#include "generators/flow/combiner.h"
 #include "generators/flow/composer.h"
 #include "generators/inputs/numbers.h"
 
@@ -351,24 +352,32 @@ class Constructs : flow::Composer {
   int depth_ = 0;
 };
 
-bool try_any(Body& body) {
+/// Takes back all that `add` has appended, unless that works.
+bool attempt(Body& body, const std::function<void()>& add) {
+  const Body::Checkpoint checkpoint = body.checkpoint();
+  Sketch& sketch = body.sketch();
+  const std::pair before(sketch.breaks_graph, sketch.differentiable);
   try {
-    Constructs(body).add_any();
-    return true;
-  } catch (const Abandoned&) {
-    return false;
+    add();
+    if (body.replay()) return true;
+  } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): it is taken back below.
   }
+  std::tie(sketch.breaks_graph, sketch.differentiable) = before;
+  body.roll_back(checkpoint);
+  return body.replay();
 }
 
 }  // namespace
 
 bool add_construct(Body& body) {
-  const Body::Checkpoint checkpoint = body.checkpoint();
-  const bool broke_graph = body.sketch().breaks_graph;
-  if (try_any(body) && body.replay()) return true;
-  body.sketch().breaks_graph = broke_graph;
-  body.roll_back(checkpoint);
-  return body.replay();
+  return attempt(body, [&] { Constructs(body).add_any(); });
+}
+
+std::optional<bool> add_combinator(Body& body) {
+  flow::Combiner combiner(body);
+  const auto kind = combiner.draw_kind();
+  if (!kind) return std::nullopt;
+  return attempt(body, [&] { combiner.add_kind(*kind); });
 }
 
 }  // namespace conformance

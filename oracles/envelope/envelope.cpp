@@ -3,6 +3,7 @@
 #include "oracles/envelope/shadow.h"
 #include "oracles/torch/interpreter.h"
 #include "program/error.h"
+#include "program/flow/autograd.h"
 
 namespace conformance::envelope {
 namespace {
@@ -31,6 +32,7 @@ class ShadowedInterpreter : public bridge::Interpreter {
   std::vector<bridge::Value> execute(const Statement& statement,
                                      const bridge::Lookup& lookup) override {
     shadow_.set_statement(statement);
+    shadow_.set_in_backward(statement.op == autograd::differentiate);
     return Interpreter::execute(statement, lookup);
   }
 

@@ -2,12 +2,11 @@
 
 #include <array>
 #include <unordered_map>
-#include <unordered_set>
 
 #include <c10/core/GradMode.h>
 #include <torch/csrc/autograd/autograd.h>
-#include <torch/csrc/autograd/functions/accumulate_grad.h>
 
+#include "oracles/torch/autograd.h"
 #include "oracles/torch/draws.h"
 #include "oracles/torch/tensors.h"
 #include "program/flow/errors.h"
@@ -15,38 +14,6 @@
 #include "program/trace.h"
 
 namespace conformance::bridge {
-namespace {
-
-/// Whether the tensor says that it requires a gradient although none can pass through it to a leaf,
-/// as a view made under `no_grad` does, and all that is computed from one.
-bool has_idle_flag(const at::Tensor& tensor) {
-  using torch::autograd::Node;
-  const auto is_idle_view = [](const at::Tensor& each) {
-    const auto* view = torch::autograd::impl::get_view_autograd_meta(each);
-    return view && view->has_bw_view() && !view->grad_fn_ && !view->requires_grad_;
-  };
-  if (!tensor.requires_grad()) return false;
-  if (is_idle_view(tensor)) return true;
-  const auto* meta = torch::autograd::impl::get_autograd_meta(tensor);
-  if (!meta || !meta->grad_fn_) return false;
-  std::vector<const Node*> pending = {meta->grad_fn_.get()};
-  std::unordered_set<const Node*> seen;
-  while (!pending.empty()) {
-    const Node* node = pending.back();
-    pending.pop_back();
-    const auto* leaf = dynamic_cast<const torch::autograd::AccumulateGrad*>(node);
-    if (leaf && !is_idle_view(leaf->variable)) return false;
-    for (const torch::autograd::Edge& edge : node->next_edges()) {
-      if (edge.is_valid() && seen.insert(edge.function.get()).second) {
-        pending.push_back(edge.function.get());
-      }
-    }
-  }
-  return true;
-}
-
-}  // namespace
-
 DenseTensor values_of(const Value& value) {
   if (value.isTensor()) return read_values(value.toTensor());
   const Scalar number = from_torch(value.toScalar());
@@ -269,7 +236,7 @@ Observation Interpreter::observe(Role role, const Value& value) {
   const at::Tensor& seen = value.toTensor();
   observation.strides = seen.strides().vec();
   if (role != Role::Output) return observation;
-  if (!has_idle_flag(seen)) observation.requires_grad = seen.requires_grad();
+  if (!seen.requires_grad() || reaches_leaf(seen)) observation.requires_grad = seen.requires_grad();
   if (seen.numel() == 0 || seen._is_zerotensor()) return observation;
   observation.place = place_of(seen);
   for (const auto& [storage_name, storage] : storages_) {

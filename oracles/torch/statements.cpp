@@ -6,8 +6,10 @@
 
 #include <ATen/autocast_mode.h>
 
+#include "oracles/torch/autograd.h"
 #include "oracles/torch/overloads.h"
 #include "oracles/torch/tensors.h"
+#include "program/flow/autograd.h"
 #include "program/overloaded.h"
 
 namespace conformance::bridge {
@@ -121,6 +123,7 @@ ModeGuard::~ModeGuard() {
 
 std::vector<Value> run_statement(const Statement& statement, const Lookup& lookup) {
   prepare_libtorch();
+  if (autograd::is_request(statement)) return ask_autograd(statement, lookup);
   Actuals actuals;
   actuals.positional.reserve(statement.arguments.size());
   for (const Argument& argument : statement.arguments) {

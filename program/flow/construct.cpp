@@ -4,6 +4,7 @@
 
 #include "program/error.h"
 #include "program/flow/calculation.h"
+#include "program/flow/combinator.h"
 
 namespace conformance {
 namespace {
@@ -16,6 +17,7 @@ constexpr Range one{1};
 constexpr Range two{2};
 constexpr Range any{0, Range::many};
 constexpr Range some{1, Range::many};
+constexpr Range several{2, Range::many};
 
 /// Results, arguments, blocks.
 constexpr ConstructRow rows[] = {
@@ -49,6 +51,22 @@ constexpr ConstructRow rows[] = {
     {Construct::Call, "call", any, some, none, true},
     {Construct::Call, "checkpoint", any, some},
     {Return, "return", none, any},
+
+    {Combine, "cond", some, {3, Range::many}},
+    {Combine, "while_loop", some, {3, Range::many}},
+    {Combine, "scan", two, {3}, none, true},
+    {Combine, "associative_scan", some, several, none, true},
+    {Combine, "map", some, several},
+    {Combine, "flex_attention", one, {4}, none, true},
+    {Combine, "autograd_function", some, {3, Range::many}},
+    {Combine, "custom_op", any, {3, Range::many}},
+    {Combine, "vmap", some, several, none, true},
+    {Combine, "grad", some, several},
+    {Combine, "vjp", several, {3, Range::many}},
+    {Combine, "jvp", two, {3, Range::many}},
+    {Combine, "jacrev", one, two},
+    {Combine, "jacfwd", one, two},
+    {Combine, "gradients", some, {3, Range::many}, none, true},
 
     {NoGrad, "no_grad", none, none, one},
     {EnableGrad, "enable_grad", none, none, one},
@@ -133,6 +151,8 @@ std::set<std::string> constructs_in(const Function& function) {
       names.emplace(find_construct(statement->op)->name);
     }
   }
+  // A combinator's helpers go without saying.
+  if (!combinators_in(function).empty()) names.erase("def");
   return names;
 }
 

@@ -11,7 +11,7 @@
 
 namespace conformance {
 
-/// What a statement is. All but the first are Python's own; docs/control-flow.md defines them.
+/// What a statement is. docs/control-flow.md defines all but the first.
 enum class Construct {
   Operator,
 
@@ -46,6 +46,8 @@ enum class Construct {
   Def,
   Call,
   Return,
+  /// One of `Combinator`.
+  Combine,
 
   NoGrad,
   EnableGrad,
@@ -80,7 +82,7 @@ struct ConstructRow {
   bool has_keywords = false;
 };
 
-/// Every construct but `Operator`, with a row for each calculation.
+/// Every construct but `Operator`, with a row for each calculation and each combinator.
 std::span<const ConstructRow> constructs();
 
 /// Null for an operator, or a name that is unknown.
@@ -88,7 +90,8 @@ const ConstructRow* find_construct(std::string_view op);
 /// The statement must be valid.
 Construct construct_of(const Statement& statement);
 
-/// A statement of any construct but `Operator` and `Calculate`, with no result named yet.
+/// A statement of any construct but `Operator`, `Calculate` and `Combine`, with no result named
+/// yet.
 Statement make_statement(Construct construct, std::vector<Argument> arguments = {},
                          std::vector<Block> blocks = {});
 

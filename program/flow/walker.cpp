@@ -8,6 +8,7 @@
 #include "program/error.h"
 #include "program/flow/calculation.h"
 #include "program/flow/errors.h"
+#include "program/flow/expansion.h"
 
 namespace conformance {
 namespace {
@@ -100,6 +101,8 @@ bool Walker::truth(const Statement& statement) const {
   if (const auto* text = value.as<std::string>()) return !text->empty();
   return value.as<Scalar>() ? value.as<Scalar>()->to_bool() : !value.as<None>();
 }
+
+std::string Walker::temporary() { return fmt::format("#{}", temporaries_++); }
 
 void Walker::define(const std::string& name, Object value) {
   const auto [bound, is_first] = bindings_.insert_or_assign(name, std::move(value));
@@ -237,23 +240,41 @@ void Walker::define_helper(const Statement& statement) {
   define(statement.results[0], std::move(helper));
 }
 
-void Walker::call(const Statement& statement) {
+std::shared_ptr<const Helper> Walker::helper(const Argument& argument) const {
+  return std::get<std::shared_ptr<const Helper>>(evaluate(argument));
+}
+
+std::vector<Object> Walker::invoke(const Helper& helper, std::vector<Object> values) {
   limit_steps();
-  const auto helper = std::get<std::shared_ptr<const Helper>>(evaluate(statement.arguments[0]));
-  const Statement& definition = helper->definition;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    define(helper.definition.results[index + 1], std::move(values[index]));
+  }
+  return walk(helper.definition.blocks[0]) == Exit::Return ? returned_ : std::vector<Object>();
+}
+
+void Walker::call(const Statement& statement) {
+  const std::shared_ptr<const Helper> callee = helper(statement.arguments[0]);
+  const Statement& definition = callee->definition;
+  std::vector<Object> values;
   for (std::size_t index = 1; index < definition.results.size(); ++index) {
     const std::string& name = definition.results[index];
     const Argument* given =
         index < statement.arguments.size() ? &statement.arguments[index] : statement.keyword(name);
     const auto usual = std::ranges::find(definition.keywords, name, &Keyword::name);
-    define(name, given ? evaluate(*given) : helper->defaults[usual - definition.keywords.begin()]);
+    values.push_back(given ? evaluate(*given)
+                           : callee->defaults[usual - definition.keywords.begin()]);
   }
-  const bool returns = walk(definition.blocks[0]) == Exit::Return;
+  const std::vector<Object> returned = invoke(*callee, std::move(values));
   if (statement.results.empty()) return;
-  if (!returns || returned_.size() != statement.results.size()) {
+  if (returned.size() != statement.results.size()) {
     throw FormatLimit("a helper must return as many values as its call names");
   }
-  define_all(statement, returned_);
+  define_all(statement, returned);
+}
+
+void Walker::combine(const Statement& statement) {
+  const Argument::List values = Expansion(*this, statement).run();
+  define_all(statement, {values.begin(), values.end()});
 }
 
 Walker::Exit Walker::enter_mode(const Statement& statement) {
@@ -372,6 +393,7 @@ Walker::Exit Walker::walk(const Statement& statement) {
     case Continue: return Exit::Continue;
     case Def: define_helper(statement); break;
     case Construct::Call: call(statement); break;
+    case Combine: combine(statement); break;
     case Return:
       returned_.clear();
       for (const Argument& value : arguments) returned_.push_back(evaluate(value));

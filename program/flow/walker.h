@@ -40,6 +40,8 @@ class Walker {
   void forget(const std::string& name) { bindings_.erase(name); }
 
  private:
+  friend class Expansion;
+
   /// How a block ended.
   enum class Exit { End, Break, Continue, Return };
 
@@ -56,6 +58,8 @@ class Walker {
   DType dtype(const Argument& argument) const;
   bool truth(const Statement& statement) const;
 
+  /// A name for a variable of the machine that the program has none for.
+  std::string temporary();
   void define(const std::string& name, Object value);
   void define_all(const Statement& statement, const std::vector<Object>& values);
   /// Has `make` define a new variable of the machine for each of the statement's results.
@@ -70,7 +74,11 @@ class Walker {
   Exit loop(const Statement& statement, const std::function<bool()>& goes_on);
   Exit iterate(const Statement& statement);
   void define_helper(const Statement& statement);
+  std::shared_ptr<const Helper> helper(const Argument& argument) const;
+  /// Gives what the helper returns. There is a value for each of its parameters.
+  std::vector<Object> invoke(const Helper& helper, std::vector<Object> values);
   void call(const Statement& statement);
+  void combine(const Statement& statement);
   Exit enter_mode(const Statement& statement);
   Exit attempt(const Statement& statement);
 
@@ -79,6 +87,7 @@ class Walker {
   std::map<std::string, Object, std::less<>> bindings_;
   std::vector<Object> returned_;
   int steps_ = 0;
+  int temporaries_ = 0;
   int open_tries_ = 0;
 };
 

@@ -6,8 +6,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/flow/combinator.h"
 #include "program/flow/construct.h"
+#include "program/python/combinators.h"
 #include "program/python/constructs.h"
+#include "program/python/extensions.h"
 #include "program/python/idioms.h"
 
 namespace conformance {
@@ -104,7 +107,7 @@ class BodyPrinter {
   /// Makes a statement's code a part of the next one, if only that reads its result.
   bool fold_into(const Statement& statement, const Statement& next) {
     if (statement.results.size() != 1 || !statement.blocks.empty() ||
-        statement.idiom != Idiom::Plain || !takes_expressions(next)) {
+        statement.idiom != Idiom::Plain || is_combinator(statement) || !takes_expressions(next)) {
       return false;
     }
     const std::string& name = statement.results[0];
@@ -127,10 +130,30 @@ class BodyPrinter {
     Lines lines;
     for (const Statement& statement : statements) {
       if (&statement != &statements.back() && fold_into(statement, *(&statement + 1))) continue;
-      append(lines, statement.blocks.empty() ? python_idiom(statement, scope_, module_)
-                                             : compound(statement));
+      append(lines, statement.blocks.empty() ? simple(statement) : compound(statement));
     }
     return lines.empty() ? Lines{"pass"} : lines;
+  }
+
+  Lines simple(const Statement& statement) {
+    if (!is_combinator(statement)) return python_idiom(statement, scope_, module_);
+    if (!is_extension(statement)) return python_combinator(statement, scope_, module_);
+    const auto print = [&](const Block& body, const Lines& parameters, const Aliases& aliases) {
+      const auto outer = std::exchange(scope_.expressions, aliases);
+      Lines lines = definition_body(body, parameters);
+      scope_.expressions = outer;
+      return lines;
+    };
+    return {python_extension(statement, function_.body, scope_, module_, print)};
+  }
+
+  /// Whether only extensions use the helper, which print it outside the function.
+  bool is_printed_elsewhere(const std::string& helper) const {
+    std::size_t uses = 0;
+    for (const Statement* user : combinators_in(function_)) {
+      if (is_extension(*user)) uses += std::ranges::count(helpers_of(*user), variable(helper));
+    }
+    return uses > 0 && uses == count_uses(helper);
   }
 
   Lines clause(const std::string& header, const Block& body) {
@@ -188,7 +211,8 @@ class BodyPrinter {
   }
 
   Lines helper(const Statement& statement) {
-    const auto names = std::span(statement.results).subspan(1);
+    if (is_printed_elsewhere(statement.results[0])) return {};
+    const auto names = parameters_of(statement);
     Lines parameters;
     for (const std::string& name : names) {
       const Argument* usual = statement.keyword(name);

@@ -1,6 +1,7 @@
 #include "program/python/content_flow.h"
 
 #include "program/enum_set.h"
+#include "program/flow/combinator.h"
 #include "program/flow/construct.h"
 
 namespace conformance {
@@ -64,6 +65,16 @@ class ContentFlow {
     follow_returns(definition.blocks[0], call.results);
   }
 
+  void follow_combinator(const Statement& statement) {
+    for (const std::string& result : statement.results) add(result, Content::Tensor);
+    for (const Argument& helper : helpers_of(statement)) {
+      if (helper.as<None>()) continue;
+      for (const std::string& name : parameters_of(*helpers_.at(helper.as<Variable>()->name))) {
+        add(name, Content::Tensor);
+      }
+    }
+  }
+
   void follow_returns(const Block& block, const std::vector<std::string>& results) {
     for (const Statement& statement : block) {
       const Construct construct = construct_of(statement);
@@ -113,6 +124,7 @@ class ContentFlow {
         for (const auto& [name, value] : statement.keywords) flow(value, name);
         return;
       case Construct::Call: return follow_call(statement);
+      case Combine: return follow_combinator(statement);
       default:
         for (const std::string& result : results) add(result, Content::Number);
     }

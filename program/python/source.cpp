@@ -34,10 +34,18 @@ std::string constructor(const Program& program) {
   return definition("__init__", parameters, body, /*is_method=*/true);
 }
 
-bool has_checkpoint(const Program& program) {
-  return std::ranges::any_of(program.functions, [](const Function& function) {
-    return constructs_in(function).contains("checkpoint");
-  });
+/// The modules that `import torch` does not bring along in every release.
+std::string imports_of(const Program& program) {
+  constexpr std::pair<const char*, const char*> modules[] = {
+      {"flex_attention", "torch.nn.attention.flex_attention"},
+      {"checkpoint", "torch.utils.checkpoint"}};
+  std::set<std::string> constructs;
+  for (const Function& function : program.functions) constructs.merge(constructs_in(function));
+  std::string text;
+  for (const auto& [construct, module] : modules) {
+    if (constructs.contains(construct)) text += fmt::format("import {}\n", module);
+  }
+  return text.empty() ? text : text + "\n\n";
 }
 
 }  // namespace
@@ -56,7 +64,7 @@ std::string python_definitions(const Program& program, const Switches& options) 
     definitions.push_back(definition(function.name, function.parameters,
                                      python_body(program, function, module), in_module));
   }
-  std::string preamble = has_checkpoint(program) ? "import torch.utils.checkpoint\n\n\n" : "";
+  std::string preamble = imports_of(program);
   for (const Lines& lines : module.preamble) preamble += text_of(lines) + "\n\n";
   return fmt::format("{}{}", preamble, fmt::join(definitions, in_module ? "\n" : "\n\n"));
 }

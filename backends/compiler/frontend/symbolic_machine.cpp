@@ -5,9 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "backends/compiler/errors.h"
 #include "backends/compiler/faults.h"
 #include "backends/compiler/frontend/explain.h"
 #include "backends/compiler/ir/arithmetic.h"
+#include "program/flow/autograd.h"
 #include "program/flow/calculation.h"
 #include "program/flow/errors.h"
 
@@ -48,6 +50,25 @@ struct RunTimeCalculation {
   }
 };
 
+/// Answers a request to autograd, unless eager has to: the graph breaks at a backward of the
+/// program's own.
+bool needs_fallback(TraceState& state, const Statement& request) {
+  // The fallback sees one statement at a time, and so nothing of how a tensor came about.
+  if (request.op != autograd::attach) {
+    throw Unsupported("the compiler takes no derivative inside a function");
+  }
+  const auto names = [&](std::size_t list) {
+    return operands({.arguments = {request.arguments[list]}});
+  };
+  for (const std::string& input : names(1)) {
+    if (state.variables.at(input).requires_grad()) return true;
+  }
+  auto result = request.results.begin();
+  for (const std::string& output : names(0))
+    state.variables[*result++] = state.variables.at(output);
+  return false;
+}
+
 }  // namespace
 
 Tensor SymbolicMachine::tensor(const Argument& value) const {
@@ -57,6 +78,7 @@ Tensor SymbolicMachine::tensor(const Argument& value) const {
 }
 
 void SymbolicMachine::operate(const Statement& statement, const Modes& modes) {
+  if (autograd::is_request(statement) && !needs_fallback(state_, statement)) return;
   state_.modes = modes;
   if (const Fault* fault = scope_.recording.options().fault) {
     plant(*fault, state_.modes, has_resumed_);
