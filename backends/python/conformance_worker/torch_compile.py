@@ -14,6 +14,7 @@ from torch._dynamo.utils import counters
 
 from conformance_worker import cuda, switches, triton_sim, vector_isa, versions
 from conformance_worker.build import describe_build
+from conformance_worker.constructs import broken_rule, missing_construct
 from conformance_worker.coverage import Coverage
 from conformance_worker.declaration import declare
 from conformance_worker.execution import StepRecord, execute
@@ -114,13 +115,16 @@ class TorchCompile:
             values = self._settings(program)
         except UsageError as error:
             return {"compiled": [], "unsupported": str(error)}
+        if missing := missing_construct(program):
+            return {"compiled": [], "unsupported": missing}
         announce("eager")
         eager = execute(program, source, lambda function: function)
         outcome: Json = {"eager": to_json(eager), "compiled": []}
         if eager[-1].spoils_device:
             return {"compiled": [], "unsupported": cuda.EAGER_ASSERTS}
         if any(record.failed for record in eager):
-            return outcome
+            refusal = broken_rule(eager[-1].error)
+            return outcome | ({"unsupported": refusal} if refusal else {})
         if values.get("freezing") and _changes_module_state(program):
             return outcome | {"unsupported": "freezing assumes that a module's state is constant"}
 
@@ -242,7 +246,7 @@ def _changes_module_state(program: Json) -> bool:
 def _why_unsupported(records: list[StepRecord], fullgraph: bool) -> str | None:
     last = records[-1]
     if last.error is not None and last.failed:
-        return declared_limitation(last.error, fullgraph)
+        return declared_limitation(last.error, fullgraph) or broken_rule(last.error)
     # An expected error that tracing raises, before there is a graph, is the compiler's own answer.
     errors = [record.error for record in records if record.error is not None]
     if _graph_count() > 0 or any(describe_failure(error)["origin"] for error in errors):
