@@ -49,12 +49,24 @@ function(conformance_test name)
   add_test(NAME ${name} COMMAND ${name}-test --gtest_brief=1)
 endfunction()
 
-# conformance_pytest(NAME): a test for each pytest file here, with the built programs on PATH.
+# conformance_pytest(NAME [TOGETHER STEM...]): a test for each pytest file here, with the built
+# programs on PATH. The files test_STEM.py share the test NAME, and so one import of PyTorch.
 function(conformance_pytest name)
+  cmake_parse_arguments(arg "" "" "TOGETHER" ${ARGN})
   file(GLOB files CONFIGURE_DEPENDS test_*.py)
   foreach(file IN LISTS files)
-    string(REGEX REPLACE ".*/test_(.*)\\.py" "${name}-\\1" test ${file})
-    add_test(NAME ${test} COMMAND ${CONFORMANCE_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+    string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" stem ${file})
+    set(test ${name})
+    if(NOT stem IN_LIST arg_TOGETHER)
+      string(APPEND test -${stem})
+    endif()
+    list(APPEND tests ${test})
+    list(APPEND files_of_${test} ${file})
+  endforeach()
+  list(REMOVE_DUPLICATES tests)
+  foreach(test IN LISTS tests)
+    add_test(NAME ${test}
+      COMMAND ${CONFORMANCE_PYTHON} -B -m pytest -q -p no:cacheprovider ${files_of_${test}})
     # They are the slow ones, so they start first.
     set_tests_properties(${test} PROPERTIES COST 60
       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -4,6 +4,7 @@
 
 #include "campaign/triage/cause.h"
 #include "campaign/triage/finding_folder.h"
+#include "campaign/triage/near_variants.h"
 #include "campaign/workers/launch.h"
 #include "reports/reproducer.h"
 #include "reports/tolerances.h"
@@ -69,6 +70,10 @@ void prepare_report(Tester& tester, const Target& target, Finding& finding) {
   BackendLink& link = tester.link(target);
   finding.versions = link.versions(tester.deadline());
   if (finding.script) return;
+  // The other near variants wait for the end of its reduction.
+  if (finding.near_variants.empty() && finding.earlier.empty()) {
+    finding.near_variants = try_peers(tester, target, finding.program);
+  }
   const std::optional<Expectation> expectation = has_wrong_elements(finding.judgement)
                                                      ? tester.reference().expect(finding.program)
                                                      : std::nullopt;

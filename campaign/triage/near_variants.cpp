@@ -30,9 +30,7 @@ void note(std::vector<NearVariant>& variants, const std::string& change, Verdict
 
 std::vector<NearVariant> near_variants(Tester& tester, const Target& target,
                                        const Finding& finding) {
-  std::vector<NearVariant> variants = try_peers(tester, target, [&](const Target& peer) {
-    return tester.test(finding.program, peer).judgement.verdict;
-  });
+  std::vector<NearVariant> variants = try_peers(tester, target, finding.program);
   const ReductionTest eager{tester.tracer()};
   const std::optional<Trace> trace = tester.trace(finding.program);
   // Each variant that hangs too would cost the whole time limit.
@@ -63,6 +61,12 @@ std::vector<NearVariant> try_peers(Tester& tester, const Target& target,
     note(variants, description, verdict_on(peer));
   }
   return variants;
+}
+
+std::vector<NearVariant> try_peers(Tester& tester, const Target& target, const Program& program) {
+  return try_peers(tester, target, [&](const Target& peer) {
+    return tester.test(program, peer).judgement.verdict;
+  });
 }
 
 }  // namespace conformance

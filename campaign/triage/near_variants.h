@@ -15,5 +15,6 @@ std::vector<NearVariant> near_variants(Tester& tester, const Target& target,
 /// Whether a failure shows on each of the back ends that the target declares as its peers.
 std::vector<NearVariant> try_peers(Tester& tester, const Target& target,
                                    const std::function<Verdict(const Target&)>& verdict_on);
+std::vector<NearVariant> try_peers(Tester& tester, const Target& target, const Program& program);
 
 }  // namespace conformance

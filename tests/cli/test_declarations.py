@@ -222,6 +222,17 @@ def test_a_report_says_whether_each_peer_fails_too(cli, case):
     assert "With nothing" not in report
 
 
+def test_so_does_the_report_of_a_known_bug_that_is_left_unreduced(cli):
+    bug = {"label": "tracker#7", "symptom": "wrong values"}
+    known = {"format": "conformance-known-bugs", "version": 2, "bugs": [bug]}
+    Path("known.json").write_text(json.dumps(known))
+    backend = vendor(declares={"reports": {"peers": {"twin": "its twin"}}}, faults=["values"])
+    flags = ("--ops", "cos", "--dtypes", "float32", "--backend", backend, "--known", "known.json")
+    (finding,) = cli.json("fuzz", *RUN, *flags, "--cases", 1)["findings"]
+    assert not finding["reduced"]
+    assert "- With its twin, it fails too." in Path(finding["dir"], "report.md").read_text()
+
+
 def test_a_known_bug_of_a_torch_compile_back_end_is_known_under_any_other_name(cli, case):
     def label(known_on):
         bug = {"label": "tracker#7", "layer": known_on, "symptom": "wrong values"}

@@ -1,1 +1,1 @@
-conformance_pytest(scripts)
+conformance_pytest(scripts TOGETHER capture comparison kinds reduction)

@@ -5,6 +5,7 @@ import itertools
 import torch
 from functorch.compile import make_boxed_func
 from torch._dynamo.backends.common import aot_autograd
+from torch._dynamo.symbolic_convert import InstructionTranslator
 
 
 def spoiling_outputs(change):
@@ -57,6 +58,12 @@ def internal_error(graph, _inputs):
         "internal compiler error"
     )
     return graph
+
+
+def named_by_the_function(graph, inputs):
+    """The fault that the compiled function is called after."""
+    name = InstructionTranslator.current_tx().f_code.co_name
+    return globals()[name](graph, inputs) if name in globals() else graph
 
 
 _compiles = itertools.count()

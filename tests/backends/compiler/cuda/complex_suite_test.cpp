@@ -1,4 +1,6 @@
+#include <array>
 #include <set>
+#include <vector>
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -42,7 +44,8 @@ struct KernelCollector final : Device {
   std::set<std::pair<std::string, std::string>> kernels;
 };
 
-/// To save minutes they go in one module, unoptimised. `./dev bench simulator` takes no short cut.
+/// To save minutes they go in one module for each architecture, in turns and unoptimised. `./dev
+/// bench simulator` takes no short cut.
 TEST(Nvrtc, TakesEveryKernelOfTheComplexSuite) {
   const auto collector = std::make_shared<KernelCollector>();
   compiler::Options options{.fallback = run_on_libtorch};
@@ -59,12 +62,15 @@ TEST(Nvrtc, TakesEveryKernelOfTheComplexSuite) {
   }
   ASSERT_GT(collector->kernels.size(), 500);
 
-  std::string text = fmt::format("{}{}typedef int index;\n", prelude_text, library_text);
-  int count = 0;
-  for (const auto& [head, rest] : collector->kernels) {
-    text += fmt::format("{}kernel{}{}", head, count++, rest);
-  }
-  for (const char* architecture : {"sm_80", "sm_90"}) {
+  constexpr std::array architectures{"sm_80", "sm_90"};
+  const std::vector kernels(collector->kernels.begin(), collector->kernels.end());
+  for (std::size_t turn = 0; turn < architectures.size(); ++turn) {
+    const char* architecture = architectures[turn];
+    std::string text = fmt::format("{}{}typedef int index;\n", prelude_text, library_text);
+    int count = 0;
+    for (std::size_t index = turn; index < kernels.size(); index += architectures.size()) {
+      text += fmt::format("{}kernel{}{}", kernels[index].first, count++, kernels[index].second);
+    }
     try {
       const std::string cubin = compile_to_cubin(text, architecture, {"--Ofast-compile=max"});
       EXPECT_NE(cubin.find(fmt::format("kernel{}", count - 1)), std::string::npos);
