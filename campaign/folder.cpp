@@ -30,6 +30,15 @@ std::map<std::string, std::string> accuracy_maps(const fs::path& folder) {
   return maps;
 }
 
+std::set<std::string> suite_pages(const fs::path& folder) {
+  std::set<std::string> pages;
+  std::error_code absent;
+  for (const fs::path& path : fs::directory_iterator(folder / suite_pages_folder, absent)) {
+    if (path.extension() == ".html") pages.insert(suite_pages_folder / path.filename());
+  }
+  return pages;
+}
+
 /// The copies can be written to, even if the originals cannot.
 void copy_missing(const fs::path& from, const fs::path& to) {
   if (fs::is_directory(from)) {
@@ -90,8 +99,8 @@ fs::path write_index(const Store& store, const KnownBugs& known) {
     const std::string page = read_file(path);
     if (page.find("<title>conformance: ") != page.npos) ledger.record(path, page);
   }
-  return ledger.write(
-      path, html::page(std::move(findings), public_history(store), accuracy_maps(store.folder())));
+  return ledger.write(path, html::page(std::move(findings), public_history(store),
+                                       accuracy_maps(store.folder()), suite_pages(store.folder())));
 }
 
 void merge_folder(Store& store, const fs::path& source, const KnownBugs& known) {

@@ -7,6 +7,9 @@
 
 namespace conformance {
 
+/// Where in a campaign folder `run` puts each suite's page.
+inline constexpr const char* suite_pages_folder = "suites";
+
 /// Throws UserError unless a command has left results in the folder.
 void expect_campaign(const std::filesystem::path& folder);
 

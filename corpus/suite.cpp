@@ -55,7 +55,7 @@ void add_suite_file(const fs::path& path, std::vector<SuiteCase>& cases) {
       const bool is_script = !text.script.empty();
       cases.push_back({text.name, text.op, text.dtype,
                        is_script ? Program{} : read_notation(text.code, seed_of(text.name)),
-                       text.script, text.target, words_of(text.imports)});
+                       text.script, text.target, words_of(text.imports), text.without_gradients});
       expect_confined(cases.back().program);
     }
   } catch (const UserError& error) {
@@ -102,6 +102,7 @@ std::vector<SuiteCase> load_suite(const std::string& name_or_path,
   const fs::path path = shipped.contains(name) ? shipped.at(name) : fs::path(name_or_path);
   if (std::error_code ignored; !fs::exists(path, ignored)) {
     std::ranges::move(suite_names(), std::back_inserter(other_names));
+    std::ranges::sort(other_names);
     throw UserError(fmt::format("'{}' is neither a file nor one of the suites {}", name_or_path,
                                 fmt::join(other_names, ", ")));
   }

@@ -8,6 +8,13 @@
 
 namespace conformance {
 
+/// What becomes of a case that has a backward, on a back end that does not promise gradients.
+enum class WithoutGradients { Unsupported, Forward, Skip };
+
+constexpr auto enum_names(WithoutGradients /*tag*/) {
+  return std::array{"unsupported", "forward", "skip"};
+}
+
 struct SuiteCase {
   /// Stable, and unique within its suite.
   std::string name;
@@ -21,6 +28,7 @@ struct SuiteCase {
   std::string target;
   /// The modules that the script takes long to import.
   std::vector<std::string> imports;
+  WithoutGradients without_gradients = WithoutGradients::Unsupported;
 };
 
 /// The cases of a shipped suite, of a suite file, or of a folder of case files. Throws UserError,

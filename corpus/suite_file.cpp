@@ -87,9 +87,13 @@ std::vector<CaseText> expand(const toml::table& entry, const toml::table& defaul
     row.emplace("name", "{op}/{dtype}");
     row.emplace("real", name_of(real_dtype(dtype)));
     row.emplace("complex", name_of(complex_dtype(dtype)));
+    row.emplace("without_gradients", name_of(WithoutGradients::Unsupported));
     const auto text = [&](const char* key) { return substitute(row[key], row, entry); };
+    const auto without_gradients = parse_enum<WithoutGradients>(text("without_gradients"));
+    if (!without_gradients) fail(entry, "'without_gradients' must be unsupported, forward or skip");
     cases.push_back({text("name"), text("op"), dtype, text("code"), text("script"), text("target"),
-                     text("imports"), static_cast<int>(entry.source().begin.line)});
+                     text("imports"), static_cast<int>(entry.source().begin.line),
+                     *without_gradients});
   }
   return cases;
 }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "program/dtype.h"
+#include "corpus/suite.h"
 
 namespace conformance {
 
@@ -22,6 +22,7 @@ struct CaseText {
   std::string imports;
   /// Where its `[[case]]` starts.
   int line = 0;
+  WithoutGradients without_gradients = WithoutGradients::Unsupported;
 };
 
 /// Expands each `[[case]]` of a TOML text over its matrix of variables. Throws UserError.

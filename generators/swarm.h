@@ -43,6 +43,10 @@ class Style {
     return choices_->chance(scale * chance_of(chance));
   }
 
+  void set(Chance chance, double probability) {
+    chances_[static_cast<std::size_t>(chance)] = probability;
+  }
+
   const Operator& draw_operator() const;
   /// Likewise one of `groups`, or null if the table drawn from has none.
   const Operator* draw_operator(EnumSet<Group> groups) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,12 @@ struct SuiteResult {
   Judgement judgement;
   bool expected_to_fail = false;
   double seconds = 0;
+  /// The back end left some of it to eager kernels.
+  bool falls_back = false;
+  /// The id of the finding that it is a hit of, if it has one.
+  std::string finding;
+  /// In the run that this one is compared with.
+  std::optional<Verdict> earlier;
 };
 
 /// For each back end, a plain-text table of operator by dtype that shows how many cases passed.

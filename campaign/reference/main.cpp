@@ -1,5 +1,8 @@
 // The reference worker: all generating and judging, in a process that no compiler's code can touch.
 
+#include <algorithm>
+#include <cmath>
+
 #include <boost/algorithm/hex.hpp>
 #include <nlohmann/json.hpp>
 
@@ -7,10 +10,12 @@
 #include "campaign/reference/settings.h"
 #include "generators/choices.h"
 #include "generators/demands/demands.h"
+#include "generators/specimens.h"
 #include "oracles/eager_evaluator.h"
 #include "oracles/expectation.h"
 #include "oracles/judge.h"
 #include "oracles/reference.h"
+#include "program/catalogue.h"
 #include "program/error.h"
 #include "program/json/case.h"
 #include "program/json/results.h"
@@ -53,6 +58,30 @@ Json generate(Generator& generator, const JsonNode& request) {
   return reply;
 }
 
+double unbounded_share(const Program& program) {
+  const std::optional<Expectation> expectation = expectation_of(program);
+  if (!expectation) return 1;
+  double unbounded = 0;
+  double all = 0;
+  for (const auto& step : expectation->radii) {
+    for (const std::vector<float>& radii : step) {
+      unbounded += std::ranges::count_if(radii, [](float radius) { return std::isinf(radius); });
+      all += radii.size();
+    }
+  }
+  return unbounded / std::max(all, 1.0);
+}
+
+Json specimens(Evaluator& evaluator, const JsonNode& request) {
+  const Operator& op = *find_operator(request["specimens"].string());
+  Json reply = Json::object();
+  for (const auto& [aspect, program] :
+       specimens_of(op, request["dtype"].enumerator<DType>(), evaluator, unbounded_share)) {
+    reply[name_of(aspect)] = to_json(program, DataStyle::Packed);
+  }
+  return reply;
+}
+
 Json answer(Generator& generator, const JsonNode& request) {
   if (!request.find("program")) {
     try {
@@ -82,5 +111,7 @@ int main() {
     generator.emplace(read_generator_settings(greeting), *evaluator);
     return Json::object();
   };
-  return serve(start, [&](const JsonNode& request) { return answer(*generator, request); });
+  return serve(start, [&](const JsonNode& request) {
+    return request.find("specimens") ? specimens(*evaluator, request) : answer(*generator, request);
+  });
 }

@@ -8,6 +8,20 @@
 #include "program/edits.h"
 
 namespace conformance {
+namespace {
+
+bool has_backward(const Program& program) {
+  return std::ranges::any_of(program.steps, [](const Step& step) { return step.as<Backward>(); });
+}
+
+Program forward_of(Program program) {
+  std::erase_if(program.steps, [](const Step& step) { return step.as<Backward>(); });
+  for (Tensor& tensor : program.tensors) tensor.requires_grad = false;
+  remove_unused(program);
+  return program;
+}
+
+}  // namespace
 
 SuiteRun::SuiteRun(const std::vector<SuiteCase>& cases, const ExpectedFailures& expected,
                    Tally& tally, Triage* triage, AccuracySuite* accuracy)
@@ -15,10 +29,15 @@ SuiteRun::SuiteRun(const std::vector<SuiteCase>& cases, const ExpectedFailures& 
 
 void SuiteRun::run(Tester& tester) {
   if (triage_) triage_->join(tester, Scope::OwnFailures);
+  for (const Target& target : tester.setup().targets) {
+    const std::scoped_lock lock(mutex_);
+    environments_[target.backend.name] = tester.environment(target);
+  }
   for (std::size_t next = 0; (next = claimed_++) < cases_.size();) {
     const SuiteCase& test = cases_[next];
     test.script.empty() ? run_program(tester, test) : run_script(tester, test);
     tally_.add_case();
+    ++finished_;
   }
   if (triage_) triage_->finish(tester);
 }
@@ -26,6 +45,11 @@ void SuiteRun::run(Tester& tester) {
 std::vector<SuiteResult> SuiteRun::results() const {
   std::vector<SuiteResult> results = results_;
   std::ranges::stable_sort(results, {}, &SuiteResult::test);
+  const Fates fates = triage_ ? triage_->fates() : fates_;
+  for (SuiteResult& result : results) {
+    const auto found = fates.find({result.backend, result.test->name});
+    if (found != fates.end()) result.finding = found->second;
+  }
   return results;
 }
 
@@ -40,15 +64,23 @@ std::vector<Finding> SuiteRun::unreduced_findings() const {
 void SuiteRun::run_program(Tester& tester, const SuiteCase& test) {
   Program program = test.program;
   const std::optional<Trace> trace = trace_and_fit(program, tester.tracer());
-
-  std::vector<TestResult> tested = accuracy_ ? accuracy_->test(tester, test) : tester.test(program);
-  for (std::size_t which = 0; which < tested.size(); ++which) {
+  const std::vector<TestResult> measured =
+      accuracy_ ? accuracy_->test(tester, test) : std::vector<TestResult>{};
+  for (std::size_t which = 0; which < tester.setup().targets.size(); ++which) {
     const Target& target = tester.setup().targets[which];
-    Program own = program;
-    tester.spot_check(own, target, tested[which], &test - cases_.data());
-    if (trace) tally_.add_passes(target.backend.name, uses_of(program, *trace), tested[which]);
-    if (record(test, target, tested[which]) && !accuracy_) {
-      report(tester, target, own, tested[which].judgement, test.name);
+    const bool spares_backward = test.without_gradients != WithoutGradients::Unsupported &&
+                                 has_backward(program) &&
+                                 tester.declaration(target).unpromised.contains(Promise::Gradients);
+    if (spares_backward && test.without_gradients == WithoutGradients::Skip) continue;
+    Program own = spares_backward ? forward_of(program) : program;
+    TestResult tested = accuracy_ ? measured[which] : tester.test(own, target);
+    tester.spot_check(own, target, tested, &test - cases_.data());
+    if (spares_backward && tested.judgement.verdict == Verdict::Pass) {
+      tested.judgement.detail = "forward only, as the back end does not promise gradients";
+    }
+    if (trace) tally_.add_passes(target.backend.name, uses_of(program, *trace), tested);
+    if (record(test, target, tested) && !accuracy_) {
+      report(tester, target, own, tested.judgement, test.name);
     }
   }
 }
@@ -68,19 +100,22 @@ void SuiteRun::run_script(Tester& tester, const SuiteCase& test) {
       // Its program does not fail, so the finding is the script alone.
       Finding& finding = *result.script_finding;
       finding.program = finding.original = {};
-      triage_->adopt(target, cause_of(finding), finding);
+      const std::string cause = cause_of(finding);
+      finding.source = test.name;
+      triage_->adopt(target, cause, finding);
     } else {
-      add_to_group(*result.script_finding);
+      add_to_group(*result.script_finding, test.name);
     }
   }
 }
 
 bool SuiteRun::record(const SuiteCase& test, const Target& target, const TestResult& tested) {
   const std::string& backend = target.backend.name;
-  const bool is_expected = expected_.contains(backend, test.name);
+  const bool is_expected = expected_.excuses(backend, test.name, tested.judgement.verdict);
   tally_.add(backend, tested, test.name);
   const std::scoped_lock lock(mutex_);
-  results_.push_back({&test, backend, tested.judgement, is_expected, tested.time.count()});
+  results_.push_back(
+      {&test, backend, tested.judgement, is_expected, tested.time.count(), tested.fallbacks > 0});
   return is_failure(tested.judgement.verdict) && !is_expected;
 }
 
@@ -94,7 +129,7 @@ void SuiteRun::report(Tester& tester, const Target& target, const Program& progr
     finding.status = Status::Flaky;
     finding.evidence = "It failed in the suite, but not alone in a fresh process.";
   }
-  add_to_group(finding);
+  add_to_group(finding, name);
 }
 
 bool SuiteRun::has_group(const std::string& id) {
@@ -102,8 +137,9 @@ bool SuiteRun::has_group(const std::string& id) {
   return groups_.contains(id);
 }
 
-void SuiteRun::add_to_group(const Finding& finding) {
+void SuiteRun::add_to_group(const Finding& finding, const std::string& name) {
   const std::scoped_lock lock(mutex_);
+  fates_[{finding.backend, name}] = finding.id;
   const auto [group, is_new] = groups_.try_emplace(finding.id, finding);
   if (!is_new) ++group->second.hits;
 }

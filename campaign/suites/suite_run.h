@@ -25,6 +25,10 @@ class SuiteRun {
   /// One job's part of the run.
   void run(Tester& tester);
 
+  /// Whether every case was run.
+  bool is_complete() const { return finished_ == cases_.size(); }
+  /// By back end.
+  const std::map<std::string, Environment>& environments() const { return environments_; }
   /// In the suite's order.
   std::vector<SuiteResult> results() const;
   std::vector<Finding> unreduced_findings() const;
@@ -37,7 +41,7 @@ class SuiteRun {
   void report(Tester& tester, const Target& target, const Program& program,
               const Judgement& failure, const std::string& name);
   bool has_group(const std::string& id);
-  void add_to_group(const Finding& finding);
+  void add_to_group(const Finding& finding, const std::string& name);
 
   const std::vector<SuiteCase>& cases_;
   const ExpectedFailures& expected_;
@@ -45,10 +49,13 @@ class SuiteRun {
   Triage* triage_;
   AccuracySuite* accuracy_;
   std::atomic<std::size_t> claimed_ = 0;
+  std::atomic<std::size_t> finished_ = 0;
   std::mutex mutex_;
+  std::map<std::string, Environment> environments_;
   std::vector<SuiteResult> results_;
   /// By id.
   std::map<std::string, Finding> groups_;
+  Fates fates_;
 };
 
 }  // namespace conformance

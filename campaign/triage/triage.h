@@ -75,6 +75,8 @@ class Triage {
   /// Those in the run's scope that are not fixed, the most pressing first.
   std::vector<Finding> findings() const;
 
+  Fates fates() const { return store_.fates(); }
+
   /// Also brings the findings' reports up to date.
   Harvest harvest();
 

@@ -51,6 +51,17 @@ std::optional<Generated> ReferenceLink::probe(std::uint64_t seed, std::int64_t i
   return ask_generator({{"seed", seed}, {"index", index}, {"probe", wanted}, {"avoid", avoided}});
 }
 
+std::optional<std::map<Aspect, Program>> ReferenceLink::specimens(const std::string& op,
+                                                                  DType dtype) {
+  const auto reply = ask({{"specimens", op}, {"dtype", name_of(dtype)}});
+  if (!reply) return std::nullopt;
+  std::map<Aspect, Program> programs;
+  for (const auto& [aspect, program] : reply->members()) {
+    programs[parse_enum<Aspect>(aspect).value()] = read_program(program);
+  }
+  return programs;
+}
+
 std::optional<Trace> ReferenceLink::trace(const Program& program) {
   const auto reply = ask(request_about(program));
   if (!reply) return std::nullopt;

@@ -7,6 +7,7 @@
 #include "campaign/target.h"
 #include "campaign/workers/worker.h"
 #include "generators/demands/demands.h"
+#include "generators/specimens.h"
 #include "program/expectation.h"
 #include "program/trace.h"
 #include "program/uses.h"
@@ -36,6 +37,7 @@ class ReferenceLink {
   /// A plain program that makes the first of the wanted demands, and if it can the others.
   std::optional<Generated> probe(std::uint64_t seed, std::int64_t index,
                                  const std::vector<std::string>& wanted, const Demands& avoided);
+  std::optional<std::map<Aspect, Program>> specimens(const std::string& op, DType dtype);
   std::optional<Trace> trace(const Program& program);
   Judgement judge(const Program& program, const Outcome& outcome);
   std::optional<Expectation> expect(const Program& program);

@@ -2,55 +2,42 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
 #include "campaign/folder.h"
 #include "campaign/fuzzing/chronicle.h"
 #include "campaign/jobs.h"
+#include "campaign/suites/operators_suite.h"
 #include "campaign/suites/suite_run.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
+#include "cli/suite_summary.h"
 #include "cli/summary.h"
 #include "oracles/exact/ulps.h"
-#include "program/error.h"
 #include "program/files.h"
 #include "program/json/layout.h"
+#include "program/output.h"
+#include "reports/html/suite_page.h"
 #include "reports/redaction.h"
+#include "reports/suite_record.h"
 
 namespace conformance {
 namespace {
 
-bool passed(const SuiteResult& result) { return result.judgement.verdict == Verdict::Pass; }
-bool is_unexpected(const SuiteResult& result) {
-  return !passed(result) && !result.expected_to_fail;
-}
+namespace fs = std::filesystem;
 
-/// Each line that is not a pass starts as an expected-failures file would name it.
-std::string surprises(const std::vector<SuiteResult>& results) {
-  std::string text;
-  for (const SuiteResult& result : results) {
-    if (is_unexpected(result)) {
-      text += fmt::format("{} {}  # {}: {}\n", result.backend, result.test->name,
-                          result.judgement.verdict, printable(result.judgement.detail));
-    } else if (passed(result) && result.expected_to_fail) {
-      text += fmt::format("# {} {} was expected to fail, but passes\n", result.backend,
-                          result.test->name);
-    }
-  }
-  return text.empty() ? text : text + '\n';
-}
+/// What came of a suite.
+struct Ran {
+  Summary summary;
+  std::vector<SuiteResult> results;
+  std::map<std::string, Environment> environments;
+  bool is_complete = false;
+};
 
-Json results_to_json(const std::vector<SuiteResult>& results) {
-  Json list = Json::array();
-  for (const SuiteResult& result : results) {
-    list.push_back({{"name", result.test->name},
-                    {"backend", result.backend},
-                    {"verdict", name_of(result.judgement.verdict)},
-                    {"detail", result.judgement.detail},
-                    {"expected_to_fail", result.expected_to_fail}});
-  }
-  return list;
+std::string file_name_for(const std::string& text) {
+  std::string name = text.substr(0, 200);
+  std::ranges::replace_if(name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
+  return name;
 }
 
 Json maps_to_json(const std::vector<ErrorMap>& maps) {
@@ -74,8 +61,19 @@ class RunSuite : public Command {
     arguments.required("--suite NAME", "A shipped suite, a suite file or a folder of cases",
                        [this](const std::string& text) { suite_ = text; });
     arguments.option("--filter GLOB", "Run only the cases with a matching name", filter_);
+    arguments.list("--ops A[,B...]", "Run only the cases of these operators", operators_);
+    arguments.list("--dtypes A[,B...]", "Run only the cases of these dtypes", dtypes_);
     arguments.option("--expect FILE", "Cases that are expected to fail", expect_);
+    arguments.option("--write-expect FILE", "Write what does not pass, as a file for --expect",
+                     write_expect_);
     arguments.option("--junit FILE", "Write a JUnit report", junit_);
+    arguments.option("--page FILE",
+                     "Write the table as a page (with several back ends or --out: "
+                     "suites/NAME.html in the output folder)",
+                     page_);
+    arguments.option("--since FILE",
+                     "An earlier run's page or --json, to compare with (the page that is replaced)",
+                     since_);
     arguments.option("--out DIR", "Reduce the failures to findings in this folder", out_);
     flags_.declare_targets(arguments);
     flags_.declare_jobs(arguments);
@@ -84,75 +82,63 @@ class RunSuite : public Command {
 
   ExitStatus run() override {
     const Setup setup = flags_.resolve();
-    const std::vector<SuiteCase> cases = chosen_cases();
-    std::vector<SuiteResult> results;
-    if (!out_.empty() || is_accuracy())
-      store_.emplace(out_.empty() ? default_campaign_folder : out_);
-    const Summary summary = run_cases(setup, cases, results);
+    const ExpectedFailures expected =
+        expect_.empty() ? ExpectedFailures{} : ExpectedFailures::load(expect_);
+    if (page_.empty() && (setup.targets.size() > 1 || !out_.empty())) page_ = default_page();
+    const SuiteRecord earlier = earlier_record();
+    const std::vector<SuiteCase> cases = chosen_cases(setup);
+    if (!out_.empty() || is_accuracy()) store_.emplace(folder());
+
+    Ran ran = run_cases(setup, cases, expected);
+    compare_with(earlier, ran.results);
     const std::vector<ErrorMap> maps = accuracy_.maps();
-    const std::string maps_folder = write_error_maps(maps);
+    write_error_maps(maps);
+    json_ ? print_json(ran, maps) : print_text(ran, maps);
+    flush_output();
+    if (!junit_.empty()) write_file(junit_, junit_xml(suite_, ran.results));
+    if (!page_.empty() && !ran.results.empty()) write_page(ran, earlier);
     if (store_) write_index(*store_, setup.known);
-    if (json_) {
-      Json json = summary.json();
-      json["results"] = results_to_json(results);
-      if (is_accuracy()) json["accuracy"] = maps_to_json(maps);
-      fmt::print("{}", json_document(json));
-    } else if (is_accuracy()) {
-      fmt::print("{}\n{}{}The maps of the plane are in {}.\n", ulp_table(maps, allowed_ulps),
-                 surprises(results), counts_text(summary.counts), maps_folder);
-    } else {
-      fmt::print("{}\n{}{}", pass_matrix(results), surprises(results), summary.text());
-      if (out_.empty() && !summary.harvest.findings.empty()) {
-        fmt::print("With --out DIR these are reduced, and each gets a report.\n");
-      }
+
+    if (!ran.summary.counts.judged_any()) return ExitStatus::CannotJudge;
+    if (!ran.is_complete) return ExitStatus::Findings;
+    if (!write_expect_.empty()) {
+      write_file(write_expect_, expectations(ran.results));
+      return ExitStatus::Clean;
     }
-    if (!junit_.empty()) write_file(junit_, junit_xml(suite_, results));
-    if (!summary.counts.judged_any()) return ExitStatus::CannotJudge;
-    const bool complete = results.size() == cases.size() * setup.targets.size();
-    return complete && std::ranges::none_of(results, is_unexpected) ? ExitStatus::Clean
-                                                                    : ExitStatus::Findings;
+    return std::ranges::none_of(ran.results, is_unexpected) ? ExitStatus::Clean
+                                                            : ExitStatus::Findings;
   }
 
  private:
   bool is_accuracy() const { return suite_name(suite_) == AccuracySuite::name; }
+  fs::path folder() const { return out_.empty() ? default_campaign_folder : out_; }
 
-  /// Returns the folder.
-  std::string write_error_maps(std::vector<ErrorMap> maps) const {
-    const std::string folder = (out_.empty() ? default_campaign_folder : out_) + "/accuracy";
-    std::set<std::string> backends;
-    for (ErrorMap& map : maps) {
-      map.backend = public_name(map.backend);
-      backends.insert(map.backend);
-    }
-    for (const std::string& backend : backends) {
-      std::string name = backend.substr(0, 200);
-      std::ranges::replace_if(
-          name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
-      write_file(fmt::format("{}/{}.svg", folder, name),
-                 error_maps_svg(maps, backend, allowed_ulps));
-    }
-    return folder;
+  fs::path default_page() const {
+    const fs::path suite = fs::absolute(suite_name(suite_)).lexically_normal();
+    const fs::path name = (suite.has_filename() ? suite : suite.parent_path()).stem();
+    return folder() / suite_pages_folder / (file_name_for(name) + ".html");
   }
 
-  std::vector<SuiteCase> chosen_cases() const {
-    std::vector<SuiteCase> cases = is_accuracy()
-                                       ? AccuracySuite::cases()
-                                       : load_suite(suite_, {std::string(AccuracySuite::name)});
-    const std::string example = cases.empty() ? "" : cases.front().name;
-    std::erase_if(cases, [&](const SuiteCase& test) {
-      return fnmatch(filter_.c_str(), test.name.c_str(), FNM_EXTMATCH) != 0;
-    });
-    if (cases.empty()) {
-      throw UserError(fmt::format("no case of {} matches '{}'; names look like '{}'", suite_,
-                                  filter_, example));
-    }
-    return cases;
+  SuiteRecord earlier_record() const {
+    if (!since_.empty()) return load_record(since_);
+    return fs::is_regular_file(page_) && has_record(read_file(page_)) ? load_record(page_)
+                                                                      : SuiteRecord{};
   }
 
-  Summary run_cases(const Setup& setup, const std::vector<SuiteCase>& cases,
-                    std::vector<SuiteResult>& results) {
-    const ExpectedFailures expected =
-        expect_.empty() ? ExpectedFailures{} : ExpectedFailures::load(expect_);
+  std::vector<SuiteCase> chosen_cases(const Setup& setup) const {
+    const Selection selection(filter_, operators_, dtypes_);
+    if (is_accuracy()) return selection.pick(AccuracySuite::cases(), suite_);
+    if (suite_name(suite_) != operators_suite) {
+      return selection.pick(
+          load_suite(suite_, {std::string(AccuracySuite::name), std::string(operators_suite)}),
+          suite_);
+    }
+    const auto note = [](const std::string& text) { fmt::print(stderr, "note: {}\n", text); };
+    return selection.pick(operator_cases(setup, selection, note), suite_);
+  }
+
+  Ran run_cases(const Setup& setup, const std::vector<SuiteCase>& cases,
+                const ExpectedFailures& expected) {
     Tally tally;
     Progress progress(tally);
     std::optional<Chronicle> chronicle;
@@ -169,10 +155,58 @@ class RunSuite : public Command {
     run_jobs(
         setup, std::min<std::size_t>(setup.jobs, cases.size()),
         [&](Tester& tester) { run.run(tester); }, [&] { progress.tick(); });
-    results = run.results();
     if (chronicle) chronicle->record();
-    if (triage) return {tally.counts(), triage->harvest(), out_};
-    return {tally.counts(), {run.unreduced_findings()}};
+    return {triage ? Summary{tally.counts(), triage->harvest(), out_}
+                   : Summary{tally.counts(), {run.unreduced_findings()}},
+            run.results(), run.environments(), run.is_complete()};
+  }
+
+  void print_json(const Ran& ran, const std::vector<ErrorMap>& maps) const {
+    Json json = ran.summary.json();
+    add_results(json, ran.results);
+    for (const auto& [backend, environment] : ran.environments) {
+      if (json["backends"].contains(backend)) json["backends"][backend]["versions"] = environment;
+    }
+    if (is_accuracy()) json["accuracy"] = maps_to_json(maps);
+    json["page"] = page_.empty() || ran.results.empty() ? Json() : Json(page_);
+    fmt::print("{}", json_document(json));
+  }
+
+  void print_text(const Ran& ran, const std::vector<ErrorMap>& maps) const {
+    if (is_accuracy()) {
+      fmt::print("{}\n{}{}The maps of the plane are in {}.\n", ulp_table(maps, allowed_ulps),
+                 surprises(ran.results), counts_text(ran.summary.counts),
+                 (folder() / "accuracy").string());
+    } else {
+      fmt::print("{}\n{}{}", pass_matrix(ran.results), surprises(ran.results), ran.summary.text());
+      if (out_.empty() && !ran.summary.harvest.findings.empty()) {
+        fmt::print("With --out DIR these are reduced, and each gets a report.\n");
+      }
+    }
+    if (ran.results.empty() || (page_.empty() && since_.empty())) return;
+    fmt::print("\n{}", scores_text(ran.results));
+    if (!page_.empty()) fmt::print("The table is in {}.\n", page_);
+  }
+
+  void write_error_maps(std::vector<ErrorMap> maps) const {
+    std::set<std::string> backends;
+    for (ErrorMap& map : maps) {
+      map.backend = public_name(map.backend);
+      backends.insert(map.backend);
+    }
+    for (const std::string& backend : backends) {
+      write_file(folder() / "accuracy" / (file_name_for(backend) + ".svg"),
+                 error_maps_svg(maps, backend, allowed_ulps));
+    }
+  }
+
+  void write_page(const Ran& ran, const SuiteRecord& earlier) const {
+    const fs::path reports =
+        out_.empty() ? ""
+                     : fs::proximate(folder() / "index.html", fs::absolute(page_).parent_path());
+    write_file(page_,
+               html::suite_page({suite_name(suite_), ran.results, ran.environments,
+                                 ran.summary.harvest.findings, reports, earlier, ran.is_complete}));
   }
 
   AccuracySuite accuracy_;
@@ -180,7 +214,12 @@ class RunSuite : public Command {
   SetupFlags flags_;
   std::string suite_;
   std::string filter_ = "*";
+  std::vector<std::string> operators_;
+  std::vector<std::string> dtypes_;
   std::string expect_;
+  std::string write_expect_;
+  std::string page_;
+  std::string since_;
   std::string junit_;
   std::string out_;
   bool json_ = false;

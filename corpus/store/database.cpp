@@ -74,6 +74,9 @@ Store::Database::Database(const fs::path& folder) : path_(folder / "campaign.db"
           "UPDATE unfinished SET taken = 0 WHERE taken; UPDATE suspects SET taken = 0 WHERE taken");
     });
     connection_->exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+    connection_->exec(R"(
+        CREATE TEMP TABLE fates(backend TEXT, source TEXT, suspect INTEGER, finding TEXT);
+        CREATE INDEX fates_by_suspect ON fates(suspect))");
   } catch (const SQLite::Exception& refusal) {
     fail(refusal);
   }

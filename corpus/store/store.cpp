@@ -79,11 +79,13 @@ std::optional<std::int64_t> Store::add_failure(const std::string& target,
       if (const auto finding = database.text(select_cause, *cause)) {
         add_hits(*finding, target, hits);
         keep_duplicate(*finding, draft.program);
+        follow(draft, 0, *finding);
         return std::nullopt;
       }
       if (const auto row = database.integer(
               "SELECT row FROM suspects WHERE target = ? AND cause = ?", target, *cause)) {
         database.execute("UPDATE suspects SET hits = hits + ? WHERE row = ?", hits, *row);
+        follow(draft, *row);
         const int replaced = database.execute(
             "UPDATE suspects SET record = ?1, operators = ?2 "
             "WHERE row = ?3 AND NOT taken AND operators > ?2",
@@ -95,7 +97,9 @@ std::optional<std::int64_t> Store::add_failure(const std::string& target,
         "INSERT INTO suspects(target, cause, hits, operators, severity, record) "
         "VALUES(?, nullif(?, ''), 1, ?, ?, ?)",
         target, cause.value_or(""), operators_of(draft), severity, record);
-    return database.integer("SELECT last_insert_rowid()");
+    const auto row = database.integer("SELECT last_insert_rowid()");
+    follow(draft, *row);
+    return row;
   });
 }
 
@@ -159,14 +163,17 @@ void Store::put_back(const Suspect& suspect) {
 }
 
 void Store::dismiss(const Suspect& suspect) {
-  database_->transact(
-      [&] { database_->execute("DELETE FROM suspects WHERE row = ?", suspect.row); });
+  database_->transact([&] {
+    settle(suspect);
+    database_->execute("DELETE FROM suspects WHERE row = ?", suspect.row);
+  });
 }
 
 void Store::merge_into(const Suspect& suspect, const std::string& finding_id) {
   Database& database = *database_;
   database.transact([&] {
     keep_duplicate(finding_id, suspect.draft.program);
+    settle(suspect, finding_id);
     add_hits(finding_id, suspect.target,
              *database.integer("SELECT hits FROM suspects WHERE row = ?", suspect.row));
     database.execute("DELETE FROM suspects WHERE row = ?", suspect.row);
@@ -180,6 +187,7 @@ void Store::publish(const Suspect& suspect, const std::vector<std::string>& caus
   const std::string record = print_record(suspect.draft);
   database.transact([&] {
     insert_finding(suspect.draft);
+    settle(suspect, id);
     for (const std::string& cause : causes) {
       database.execute("INSERT OR IGNORE INTO causes VALUES(?, ?)", cause, id);
     }
@@ -203,6 +211,7 @@ void Store::add_finding(const std::string& target, const std::string& cause,
     insert_finding(finding);
     database_->execute("INSERT OR IGNORE INTO causes VALUES(?, ?)", cause, finding.id);
     add_hits(finding.id, target, 1);
+    follow(finding, 0, finding.id);
   });
 }
 

@@ -24,6 +24,9 @@ struct Suspect {
   Finding draft;
 };
 
+/// The ids of the findings that failures have joined, by each failure's back end and source.
+using Fates = std::map<std::pair<std::string, std::string>, std::string>;
+
 /// Whether a failure adds to the hits of a cause that is already stored.
 enum class Hit { Always, OnlyIfNew };
 
@@ -77,6 +80,9 @@ class Store {
   /// hit.
   void add_finding(const std::string& target, const std::string& cause, const Finding& finding);
 
+  /// Of this run's failures.
+  Fates fates() const;
+
   /// The first few other programs that have joined a finding.
   std::vector<Program> duplicates(const std::string& id) const;
 
@@ -121,6 +127,9 @@ class Store {
   void insert_finding(const Finding& finding);
   void add_hits(const std::string& id, const std::string& target, std::int64_t hits);
   void keep_duplicate(const std::string& id, const Program& program);
+  /// A failure has joined a suspect, or else a finding; and so has all of a suspect, if it has.
+  void follow(const Finding& failure, std::int64_t suspect, const std::string& id = "");
+  void settle(const Suspect& suspect, const std::string& id = "");
   void change_status(const std::string& id, Status status);
   void note_recurrence(const std::string& id, std::int64_t time);
   std::string merge_finding(Database& source, Finding finding, const MayJoin& may_join);

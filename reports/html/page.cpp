@@ -107,6 +107,15 @@ std::string accuracy_images(const std::map<std::string, std::string>& pictures) 
   return text;
 }
 
+std::string suite_links(const std::set<std::string>& pages) {
+  std::string text;
+  for (const std::filesystem::path page : pages) {
+    text += fmt::format("<p><a href=\"{}\">{}</a></p>\n", markup(page.string()),
+                        markup(page.stem().string()));
+  }
+  return text;
+}
+
 std::string section(std::string_view id, std::string_view heading, const std::string& body) {
   if (body.empty()) return body;
   return fmt::format("<section id=\"{}\">\n<h2>{}</h2>\n{}</section>\n", id, heading, body);
@@ -120,9 +129,11 @@ std::string date(std::int64_t seconds) {
 }
 
 std::string page(std::vector<Finding> findings, const History& history,
-                 const std::map<std::string, std::string>& accuracy) {
+                 const std::map<std::string, std::string>& accuracy,
+                 const std::set<std::string>& suites) {
   rank(findings);
   const std::string sections =
+      section("suites", "Tables of suites", suite_links(suites)) +
       section("backends", "Back ends", backends(history, findings)) +
       section("progress", "Over time", charts(history.runs)) +
       section("matrix", "Operator by dtype", matrices(history.passes, findings)) +

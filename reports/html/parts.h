@@ -5,6 +5,7 @@
 
 #include "corpus/finding.h"
 #include "corpus/history.h"
+#include "program/json/node.h"
 #include "reports/severity.h"
 
 /// The parts of the page. Each returns HTML.
@@ -28,6 +29,11 @@ std::string matrices(const PassCounts& passes, const std::vector<Finding>& findi
 bool is_settled(const Finding& finding);
 /// Empty if it has none.
 std::string culprit_name(const Finding& finding);
+
+/// An element that holds data for a script or for a later run, and the tag that opens it. No `<`
+/// stands between its tags.
+std::string data_element(std::string_view id, const Json& data);
+std::string data_tag(std::string_view id);
 
 /// As in "2026-01-31 08:15 UTC".
 std::string date(std::int64_t seconds);

@@ -186,7 +186,8 @@ def test_what_gets_published_has_no_command_path_or_control_byte(cli, case):
     flags = ("--backend", f"exec:{sys.executable} worker.py --token hunter2")
     flags += ("--option", "sdk=/home/ann/sdk", "--junit", "junit.xml", "--out", "out")
     cli("run", "--suite", case, *flags, status=1)
-    for file in ("junit.xml", "out/index.html", *Path("out").glob("findings/*/report.md")):
+    pages = Path("out").rglob("*.html")
+    for file in ("junit.xml", *pages, *Path("out").glob("findings/*/report.md")):
         text = Path(file).read_bytes()
         assert b"rules.txt" in text
         assert not re.search(rb"hunter2|worker\.py|/home/ann|[\0-\x08\x0b-\x1f\x7f]", text), file

@@ -1,4 +1,4 @@
-"""index.html in Firefox."""
+"""index.html and a suite's page in Firefox."""
 
 import json
 import subprocess
@@ -135,3 +135,43 @@ def test_charts_and_maps_are_drawn_with_nothing_fetched(page):
     assert len(widths) == 2
     assert min(widths) > 0
     assert page.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+
+@pytest.fixture(scope="module")
+def table(folder):
+    """`cpu` gets worse in its second run, and the other back end refuses or raises."""
+    backends = f"cpu,exec:{sys.executable} worker.py"
+    run = ["conformance", "run", "--suite", "operators", "--ops", "exp,floor,sin", "--jobs", "1"]
+    run += ["--dtypes", "float32,complex64", "--filter", "*/forward", "--backend", backends]
+    for flags in (
+        ["--page", "table/suites/operators.html"],
+        ["--out", "table", "--option", "cpu:plant=inexact_exp"],
+    ):
+        assert subprocess.run([*run, *flags], cwd=folder.parent).returncode == 1
+    return (folder.parent / "table/suites/operators.html").as_uri()
+
+
+def texts(page, selector):
+    return [element.text for element in page.find_elements(By.CSS_SELECTOR, selector)]
+
+
+def test_a_suites_table_has_scores_and_changes_and_can_be_narrowed(firefox, table):
+    firefox.get(table)
+    assert texts(firefox, "#scores b") == ["60.0%", "0.0%"]
+    assert "exp/float32/forward on cpu: pass → mismatch" in texts(firefox, "#changes li")
+    assert "".join(texts(firefox, "#table tbody i")) == "MCMu" + "·C" + "·C·u"
+    Select(find(firefox, "[name=show]")).select_by_value("unsupported")
+    assert texts(firefox, "#table tbody th") == ["exp", "sin"]
+    find(firefox, "[name=text]").send_keys("SIN")
+    assert texts(firefox, "#table tbody th") == ["sin"]
+
+
+def test_a_cell_leads_to_its_case_its_refusal_and_its_finding(firefox, table):
+    firefox.get(table + "#sin/complex64")
+    assert "def fn" in find(firefox, "dialog pre").text
+    assert HOSTILE in find(firefox, "dialog table").text
+    assert firefox.title == "Conformance to operators"
+    find(firefox, "dialog button").click()
+    find(firefox, "#table td a").click()
+    find(firefox, "dialog .lead a").click()
+    assert find(firefox, ".finding[open] .graph .op").text == "exp"
