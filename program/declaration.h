@@ -50,6 +50,8 @@ struct ReportRules {
   std::map<std::string, std::string> settings;
   /// The tracker whose template reports follow, such as "pytorch".
   std::string tracker;
+  /// For each layer that has another: the tracker of a failure that first shows there.
+  std::map<std::string, std::string> trackers;
   /// What a reader must know of where it ran, such as "on a simulated GPU".
   std::string remark;
   /// If its GPU is simulated: the Python module whose `rerun` does without one for a reproducer.

@@ -93,6 +93,7 @@ Json to_json(const ReportRules& rules) {
   return {{"torch_compile", rules.torch_compile},
           {"settings", rules.settings},
           {"tracker", rules.tracker},
+          {"trackers", rules.trackers},
           {"remark", rules.remark},
           {"simulator", rules.simulator},
           {"peers", rules.peers}};
@@ -102,6 +103,7 @@ ReportRules read_report_rules(const JsonNode& node) {
   return {.torch_compile = texts(node, "torch_compile"),
           .settings = texts(node, "settings"),
           .tracker = node.text("tracker"),
+          .trackers = texts(node, "trackers"),
           .remark = node.text("remark"),
           .simulator = node.text("simulator"),
           .peers = texts(node, "peers")};
