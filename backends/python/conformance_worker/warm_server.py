@@ -18,6 +18,7 @@ import os
 import runpy
 import sys
 
+from conformance_worker import triton_sim
 from conformance_worker.protocol import Json, private_streams
 from conformance_worker.startup import import_torch
 
@@ -28,6 +29,9 @@ def warm_up(backend: str | None, imports: list[str]) -> None:
     import_torch()
     import torch
 
+    # Here, so that a script's eager runs get the same device as its simulated one.
+    if backend == triton_sim.NAME:
+        triton_sim.hide_gpus()
     # Whatever asks about a GPU, as loading a compiler does, leaves it unusable in a fork.
     if torch.cuda.device_count() > 0:
         return

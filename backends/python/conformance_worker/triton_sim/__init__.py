@@ -25,13 +25,17 @@ def lack() -> str | None:
     return None if importlib.util.find_spec("triton") else f"{sys.executable} lacks Triton"
 
 
+def hide_gpus() -> None:
+    """A real one would answer some of Inductor's questions, and draw a script's random numbers."""
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
 @functools.cache
 def install() -> None:
     """From now on the back end `inductor` is the simulated one, in this whole process."""
     if reason := lack():
         raise UnavailableError(f"{reason}; `./dev target {NAME}` installs what {NAME} needs")
-    # A GPU that is really there would answer some of Inductor's questions, and run its benchmarks.
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    hide_gpus()
     # Kernels must stay fit for the compiler, so the interpreter is on only during a launch.
     os.environ.pop("TRITON_INTERPRET", None)
     from conformance_worker.triton_sim import compilation, device, launch, wrapper
