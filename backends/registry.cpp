@@ -47,7 +47,11 @@ std::vector<BackendSpec> named_backends() {
       exported_to("openvino"),
       exported_to("tvm"),
       exported_to("executorch"),
-      exported_to("iree"),
+      {.name = "iree",
+       .module = "conformance_worker.stablehlo.iree",
+       .program = embedded_compiler,
+       .installation = "iree",
+       .optional = true},
       {.name = "variant", .program = "conformance-variant"},
   };
 }

@@ -31,6 +31,10 @@ Offer::Offer(const Declaration& declaration) {
   };
   std::vector<std::string> operators;
   for (const std::string& name : declaration.operators.value_or(operators)) {
+    if (name.starts_with('!')) {
+      lacked_.insert(plain_operator(name.substr(1)));
+      continue;
+    }
     const std::size_t kind = name.find('(');
     if (kind == name.npos) {
       operators.push_back(name);
@@ -43,7 +47,7 @@ Offer::Offer(const Declaration& declaration) {
       continue;
     }
   }
-  if (declaration.operators && (takers_.empty() || !operators.empty())) {
+  if (declaration.operators && (!operators.empty() || declaration.operators->empty())) {
     operators_ = resolve(operators, add_operator);
   }
   if (declaration.dtypes) {
@@ -53,10 +57,14 @@ Offer::Offer(const Declaration& declaration) {
   }
 }
 
+bool Offer::has_operator(std::string_view name) const {
+  return !lacked_.contains(name) && (!operators_ || operators_->contains(name));
+}
+
 Demands Offer::withheld() const {
   Demands demands = unpromised_;
   for (const Operator& row : catalogue()) {
-    if (operators_ && !operators_->contains(row.name)) demands.emplace(row.name);
+    if (!has_operator(row.name)) demands.emplace(row.name);
     for (const auto& [kind, takers] : takers_) {
       if (!takers.contains(row.name)) demands.insert(std::string(row.name) + kind);
     }
@@ -75,9 +83,9 @@ std::optional<std::string> Offer::objection_to(const Program& program, const Tra
   }
   for (const Function& function : program.functions) {
     for (const Statement* statement : operators_in(function.body)) {
-      if (!operators_) break;
+      if (!operators_ && lacked_.empty()) break;
       const std::string op = plain_operator(statement->op);
-      if (!operators_->contains(op)) return "the back end does not declare the operator " + op;
+      if (!has_operator(op)) return "the back end does not declare the operator " + op;
     }
   }
   const std::optional<Trace> trace = dtypes_ ? tracer(program) : std::nullopt;

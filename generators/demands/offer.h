@@ -25,8 +25,11 @@ class Offer {
   std::optional<std::string> objection_to(const Program& program, const Tracer& tracer) const;
 
  private:
+  bool has_operator(std::string_view name) const;
+
   Demands unpromised_;
   std::optional<Demands> operators_;
+  Demands lacked_;
   std::optional<Demands> dtypes_;
   /// For a kind of value such as `(complex)`, the operators that take it. They steer the generator
   /// alone, since only the back end knows what becomes of a composite operator.

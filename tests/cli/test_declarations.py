@@ -153,6 +153,8 @@ def test_operators_and_dtypes_are_known_by_any_of_their_names(cli):
         "tan": "the back end does not declare the operator tan",
         "wide": "the back end does not declare the dtype float64",
     }
+    results = run_cases(cli, vendor(declares={"operators": ["!aten.tan", "!nonesuch"]}), status=1)
+    assert [name for name, each in results.items() if each["verdict"] != "pass"] == ["tan"]
 
 
 def test_each_back_end_gets_cases_of_its_own_and_a_silent_one_the_usual(cli):

@@ -52,7 +52,7 @@ EmbeddedBackend::EmbeddedBackend(std::string_view name, Switches switches)
     declaration_.environment = {{"code generator", cpu_description()}};
     declaration_.options.assign(option_names.begin(), option_names.end());
     declaration_.time_limit = 20;
-  } else if (name == "xla") {
+  } else if (name == "xla" || name == "iree") {
     run_on_peer(base_);
   } else if (name == "cuda" || name == "cuda-sim") {
     open_device(name == "cuda-sim");

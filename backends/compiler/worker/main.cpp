@@ -19,7 +19,7 @@ namespace conformance::compiler {
 namespace {
 
 constexpr std::string_view usage =
-    R"(usage: conformance-cpu [BACKEND]                         serve as cpu, cuda, cuda-sim or xla
+    R"(usage: conformance-cpu [BACKEND]                         serve as cpu, cuda, cuda-sim, xla or iree
        conformance-cpu --emit STAGE FILE [KEY=VALUE...]  print one stage of compiling a case
        conformance-cpu --stages                          list the stages
        conformance-cpu --faults                          list the values of plant=

@@ -18,7 +18,7 @@ from conformance_worker.execution import Function, StepRecord, execute
 from conformance_worker.exported import find_compiler
 from conformance_worker.exported.compiler import CONTROL
 from conformance_worker.exported.function import dense
-from conformance_worker.exported.limits import StateWatch
+from conformance_worker.exported.limits import StateWatch, ValueWatch
 from conformance_worker.failures import describe_failure
 from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import Announce, Json, UnavailableError, UsageError
@@ -84,6 +84,10 @@ class Exported:
             return outcome
         if watch.saw_change:
             return outcome | {"unsupported": "an exported program does not change Python's state"}
+        if objection := self._compiler.objection:
+            execute(program, source, (values := ValueWatch(objection)).wrap)
+            if values.reason:
+                return outcome | {"unsupported": values.reason}
 
         announce("compiled")
         _forget_compilations()
@@ -92,7 +96,8 @@ class Exported:
         compiled = execute(program, source, wrap)
         outcome["compiled"] = to_json(compiled)
         if raised := outcome["compiled"][-1].get("raised"):
-            raised["message"] = re.sub(self._compiler.noise, "", raised["message"])
+            message = self._compiler.headline(str(compiled[-1].error)) or raised["message"]
+            raised["message"] = re.sub(self._compiler.noise, "", message)
         if reason := self._why_unsupported(program, source, compiled[-1]):
             outcome["unsupported"] = reason
         return outcome

@@ -45,6 +45,10 @@ class Compiler:
     packages: tuple[str, ...] = ()
     # The reason, if that exception is how it declines. It is shown each of an error's causes.
     refusal: Callable[[BaseException], str | None] = lambda error: None
+    # What an error's text says, if its first lines do not.
+    headline: Callable[[str], str | None] = lambda text: None
+    # The reason, if it is known to be unable to hold that tensor's values.
+    objection: Callable[[torch.Tensor], str | None] | None = None
     # A pattern for what differs between its errors for one bug, such as the name of a node.
     noise: str = ""
     # Those that differ from the usual, which are `dynamic_sizes` and `state` alone.

@@ -1,9 +1,11 @@
 """What torch.export says that it cannot do, whichever compiler follows it."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch.utils import _pytree as pytree
 
 from conformance_worker.exported.function import Function, state_of
 from conformance_worker.failures import declared_limitation
@@ -36,3 +38,28 @@ class StateWatch:
             return results
 
         return watched
+
+
+class ValueWatch(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    """Wraps functions that run eagerly, and keeps the first objection to one of their tensors."""
+
+    def __init__(self, objection: Callable[[torch.Tensor], str | None]) -> None:
+        self._objection = objection
+        self.reason: str | None = None
+
+    def wrap(self, function: Function) -> Function:
+        def watched(*arguments: Any) -> Any:
+            with self:
+                return self._inspect(function(*self._inspect(arguments)))
+
+        return watched
+
+    def __torch_function__(
+        self, function: Function, _: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        return self._inspect(function(*self._inspect(args), **kwargs or {}))
+
+    def _inspect(self, values: Any) -> Any:
+        for tensor in filter(torch.is_tensor, pytree.tree_leaves(values)):
+            self.reason = self.reason or self._objection(tensor)
+        return values

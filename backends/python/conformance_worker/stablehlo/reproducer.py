@@ -1,5 +1,6 @@
-"""A script that shows one module going wrong, and needs only JAX."""
+"""A script that shows one module going wrong, and needs only its compiler."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,26 +8,28 @@ import numpy as np
 
 from conformance_worker.protocol import Json
 
-_SCRIPT = '''"""XLA {symptom} this module. Seen with jaxlib {version}."""
+_SCRIPT = '''"""{runtime.name} {symptom} this module. Seen with {runtime.release}."""
 
 from math import inf, nan  # noqa: F401
-
-import jax
-import jax.extend
-import numpy as np
-
-jax.config.update("jax_enable_x64", True)
+{runtime.source}
 
 MODULE = """
 {module}"""
 
 inputs = [
 {inputs}]
-client = jax.extend.backend.get_backend("cpu")
-options = jax.extend.backend.get_compile_options(1, 1)
-executable = client.compile_and_load(MODULE, client.devices()[:1], options)
-outputs = executable.execute([jax.device_put(array) for array in inputs])
+outputs = execute(MODULE, inputs)
 {check}'''
+
+
+@dataclass(frozen=True)
+class Runtime:
+    name: str
+    release: str
+    # Compiles a module, and runs it on NumPy's arrays.
+    execute: Callable[[str, list[Any]], list[Any]]
+    # Python that defines `execute`, imports NumPy as `np`, and needs nothing of this project.
+    source: str
 
 
 @dataclass
@@ -39,14 +42,14 @@ class Launch:
     expected: list[Any] = field(default_factory=list)
 
 
-def reproducer(launches: list[Launch], judgement: Json, version: str) -> str:
+def reproducer(launches: list[Launch], judgement: Json, runtime: Runtime) -> str:
     launch, check = launches[-1], ""
     differences = [item for launch in launches for item in _differences(launch, judgement)]
     if launch.outputs is not None and differences:
         _, launch, check = max(differences, key=lambda item: item[0])
     return _SCRIPT.format(
         symptom="miscompiles" if check else "fails on",
-        version=version,
+        runtime=runtime,
         module=launch.module,
         inputs="".join(f"    {_array(array)},\n" for array in launch.inputs),
         check=check,
@@ -76,7 +79,7 @@ def _differences(launch: Launch, judgement: Json) -> list[tuple[float, Launch, s
             else np.nan_to_num(abs(value), posinf=0) / 64
         )
         check = (
-            f"result = np.asarray(outputs[{index}]).ravel()[{place}].item()\n"
+            f"result = outputs[{index}].ravel()[{place}].item()\n"
             f"np.testing.assert_allclose(result, {_literal(value)}, rtol=0, atol={bound:.3g})\n"
         )
         found.append((float(ranks[place]), launch, check))

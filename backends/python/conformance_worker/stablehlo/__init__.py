@@ -1,0 +1,1 @@
+"""Compilers that take StableHLO: the embedded compiler traces, and they run its graphs."""
