@@ -19,6 +19,7 @@ from conformance_worker.exported import find_compiler
 from conformance_worker.exported.compiler import CONTROL
 from conformance_worker.exported.function import dense
 from conformance_worker.exported.limits import StateWatch, ValueWatch
+from conformance_worker.exported.shortcuts import take_shortcuts
 from conformance_worker.failures import describe_failure
 from conformance_worker.process_state import ProcessState
 from conformance_worker.protocol import Announce, Json, UnavailableError, UsageError
@@ -33,6 +34,7 @@ class Exported:
         self._switches = options
         self._options = self._parse(options)
         torch.set_num_threads(1)
+        take_shortcuts()
         self._prove_compiler()
         gc.freeze()
         self._clean_state = ProcessState()
