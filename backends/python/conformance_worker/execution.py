@@ -1,5 +1,6 @@
 """Runs a program's steps and records what each did."""
 
+import itertools
 import linecache
 import sys
 import types
@@ -16,6 +17,8 @@ from conformance_worker.tensors import Allocations, Memory, as_tensor, describe
 Function = Callable[..., Any]
 
 SOURCE_FILE = "program.py"
+
+_loads = itertools.count()
 
 
 @dataclass
@@ -67,7 +70,10 @@ def _seed(seed: int) -> int:
 
 def _load_module(program: Json, source: str) -> types.ModuleType:
     # Dynamo looks up both the module and the text of the functions that it traces.
-    module = sys.modules["program"] = types.ModuleType("program")
+    # It remembers a module by its name, so an earlier run's globals must not go by this one's.
+    number = next(_loads)
+    sys.modules.pop(f"program{number - 1}", None)
+    module = sys.modules[f"program{number}"] = types.ModuleType(f"program{number}")
     linecache.cache[SOURCE_FILE] = (len(source), None, source.splitlines(True), SOURCE_FILE)
     exec(compile(caller.without_callers_modes(program, source), SOURCE_FILE, "exec"), vars(module))
     return module
