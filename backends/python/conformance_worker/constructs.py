@@ -16,10 +16,18 @@ _NEEDS = {
     "py.custom_op": "torch.library:custom_op",
 }
 
-# The rules of these constructs, as PyTorch words a breach of each.
+# How eager words a breach of a construct's rules. If only the compiler says so, it is at fault.
 _RULES = (
-    "does not currently support double backward",
-    "compiled with non-empty donated buffers",
+    "Encountered aliasing during higher order op tracing",
+    "Encountered input mutation during higher order op tracing",
+    "to have same metadata",
+    "When merging two branches' output in torch.cond",
+    "does not support automatic differentiation for outputs with complex dtype",
+    "Batching rule not implemented",
+    "called random operation while in randomness error mode",
+    "Trying to use forward AD with",
+    "may not alias any inputs",
+    "FlexAttention does not support",
 )
 
 
@@ -42,5 +50,5 @@ def missing_construct(program: Json) -> str | None:
 
 
 def broken_rule(error: BaseException | None) -> str | None:
-    """The rule that the error says a program has broken."""
-    return next((f"PyTorch declines the program: {r}" for r in _RULES if r in str(error)), None)
+    """The rule that eager's error says a program has broken."""
+    return next((rule for rule in _RULES if rule in str(error)), None)

@@ -54,6 +54,9 @@ _DECLARED_PHRASES = (
     "functionalization encountered a tensor being mutated that has internal overlap",
     "as_strided() is non-compositional",
     "Mutating a complex tensor in place is not allowed",
+    "might be aliasing the input or the output",
+    "does not currently support double backward",
+    "compiled with non-empty donated buffers",
     "fullgraph=True found no compiled frames",
 )
 _DATA_DEPENDENT = {"GuardOnDataDependentSymNode"}
@@ -111,6 +114,8 @@ def declared_limitation(error: BaseException, fullgraph: bool) -> str | None:
         # The complex wrapper's subclass answers NotImplemented for an operator that it lacks.
         if lines[0].startswith("Multiple dispatch failed") and "ComplexTensor" in str(link):
             return f"the complex wrapper lacks an operator: {lines[0].partition(';')[0]}"
+        if lines[0].startswith("There was no rule registered") and "WrapComplexMode" in lines[0]:
+            return "the complex wrapper lacks a higher-order operator"
     return None
 
 

@@ -28,9 +28,10 @@ def _flushes_subnormals() -> bool:
 
 
 def _aten_overrides() -> set[str]:
-    """Importing a part of PyTorch adds meta kernels, which real tensors never run."""
+    """Importing a part of PyTorch adds meta kernels, and the first vmap adds its own."""
+    lazy = ("/Meta", "/FuncTorchBatched")
     keys = torch.library._impls
-    return {key for key in keys if key.startswith("aten/") and not key.endswith("/Meta")}
+    return {key for key in keys if key.startswith("aten/") and not key.endswith(lazy)}
 
 
 def _module_hooks() -> list[int]:

@@ -70,6 +70,7 @@ SWITCHES = {
     "capture_dynamic_output_shape_ops": Switch(_DYNAMO, _flag),
     "capture_scalar_outputs": Switch(_DYNAMO, _flag),
     "specialize_float": Switch(_DYNAMO, _flag),
+    "trace_autograd_ops": Switch(_DYNAMO, _flag),
     "activation_memory_budget": Switch(_AUTOGRAD, _share),
     "enable_complex_wrapper": Switch(_AUTOGRAD, _flag),
     "view_replay_for_aliased_outputs": Switch(_AUTOGRAD, _flag),

@@ -123,8 +123,8 @@ class TorchCompile:
         if eager[-1].spoils_device:
             return {"compiled": [], "unsupported": cuda.EAGER_ASSERTS}
         if any(record.failed for record in eager):
-            refusal = broken_rule(eager[-1].error)
-            return outcome | ({"unsupported": refusal} if refusal else {})
+            rule = broken_rule(eager[-1].error)
+            return outcome | ({"unsupported": f"eager refuses the program: {rule}"} if rule else {})
         if values.get("freezing") and _changes_module_state(program):
             return outcome | {"unsupported": "freezing assumes that a module's state is constant"}
 
@@ -246,7 +246,7 @@ def _changes_module_state(program: Json) -> bool:
 def _why_unsupported(records: list[StepRecord], fullgraph: bool) -> str | None:
     last = records[-1]
     if last.error is not None and last.failed:
-        return declared_limitation(last.error, fullgraph) or broken_rule(last.error)
+        return declared_limitation(last.error, fullgraph)
     # An expected error that tracing raises, before there is a graph, is the compiler's own answer.
     errors = [record.error for record in records if record.error is not None]
     if _graph_count() > 0 or any(describe_failure(error)["origin"] for error in errors):
