@@ -69,10 +69,10 @@ const Local& Combiner::make(Kind kind, const Local& source) {
   require(is_data(source));
   switch (kind) {
     case Kind::Cond: return cond(source);
-    case Kind::WhileLoop: return while_loop(source);
-    case Kind::Scan: return scan(source);
+    case Kind::WhileLoop: return loop(source, &Combiner::while_loop);
+    case Kind::Scan: return loop(source, &Combiner::scan);
     case Kind::AssociativeScan: return associative_scan(source);
-    case Kind::Map: return map(source);
+    case Kind::Map: return loop(source, &Combiner::map);
     case Kind::FlexAttention: return flex_attention();
     case Kind::Checkpoint: return checkpoint(source);
     case Kind::AutogradFunction: return extension(Combinator::AutogradFunction, source);
@@ -92,7 +92,8 @@ Argument Combiner::helper(std::string_view stem, const std::vector<EagerValue>& 
                .is_transformed = place_.is_transformed || setting != Setting::Plain,
                .is_differentiated = place_.is_differentiated || setting == Setting::Differentiated,
                .depth = place_.depth + 1,
-               .outer_locals = body().locals().size() + parameters.size()});
+               .outer_locals = body().locals().size() + parameters.size(),
+               .outer_statements = body().statements().size()});
   Statement definition = make_statement(Construct::Def);
   definition.results = {body().new_name(stem)};
   definition.blocks = {block([&] {
@@ -100,7 +101,8 @@ Argument Combiner::helper(std::string_view stem, const std::vector<EagerValue>& 
     for (const EagerValue& value : parameters) {
       own.push_back(&body().assume(definition.results.emplace_back(body().new_name("t")), value));
     }
-    add(Construct::Return, fill(own));
+    Argument::List returned = fill(own);
+    if (!returned.empty()) add(Construct::Return, std::move(returned));
   })};
   place_ = outer;
   body().append_helper(definition);
@@ -135,7 +137,7 @@ const Local& Combiner::operate(const Local& source) {
   const auto suits = [&](const Operator& op) {
     return op.dtypes.contains(source->dtype()) && !op.name.ends_with('_') &&
            !op.has(Trait::BreaksGraph) && !op.has(Trait::ReadsShapeOnly) &&
-           op.group != Group::Creation && op.group != Group::Foreach &&
+           op.group != Group::Creation && op.group < Group::Foreach &&
            !(place_.is_differentiated && (op.has(Trait::NoBackward) || op.name == "detach"));
   };
   for (int attempt = 0; attempt < attempts; ++attempt) {
@@ -158,7 +160,7 @@ const Local& Combiner::operate(const Local& source) {
 const Local& Combiner::chain(const Local& source) {
   const Local* latest = &source;
   for (std::int64_t links = choices().pick({1, 1, 2, 2, 3}); links > 0; --links) {
-    const std::optional<Kind> kind = choices().chance(0.4) ? draw_kind() : std::nullopt;
+    const std::optional<Kind> kind = choices().chance(0.3) ? draw_kind() : std::nullopt;
     latest = kind ? &make(*kind, *latest) : &operate(*latest);
   }
   return *latest;
@@ -186,11 +188,21 @@ bool Combiner::is_foreign(const Local& value, const Locals& others) const {
   });
 }
 
+bool Combiner::has_lazy_bit(const Local& tensor) {
+  return std::ranges::any_of(std::array{"resolve_conj", "resolve_neg"}, [&](const char* op) {
+    const Trial trial = body().preview({.op = op, .arguments = {tensor}});
+    return !succeeded(trial) || trial->results[0].storage != tensor->storage;
+  });
+}
+
 const Local& Combiner::fresh(const Local& value, const Locals& others) {
-  if (value->strides != contiguous_strides(value->sizes()) || value->offset != 0) {
+  // PyTorch may lay out the results of a combinator otherwise than the reference does.
+  const auto recent = std::span(body().statements()).subspan(place_.outer_statements);
+  if (value->strides != contiguous_strides(value->sizes()) || value->offset != 0 ||
+      std::ranges::any_of(recent, is_combinator)) {
     return apply("clone", {value}, {{"memory_format", {MemoryFormat::Contiguous}}});
   }
-  return is_foreign(value, others) ? apply("clone", {value}) : value;
+  return is_foreign(value, others) || has_lazy_bit(value) ? apply("clone", {value}) : value;
 }
 
 const Local& Combiner::new_input(DType dtype, const Shape& sizes, bool may_require_grad) {

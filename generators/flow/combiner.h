@@ -53,6 +53,7 @@ class Combiner : Composer {
     int depth = 0;
     /// So many of the first locals were defined outside the helper, or are its parameters.
     std::size_t outer_locals = 0;
+    std::size_t outer_statements = 0;
   };
 
   // combiner.cpp
@@ -70,6 +71,7 @@ class Combiner : Composer {
   const Local& like(const Local& model, const Local& value);
   /// Whether the value shares memory with what the helper was given, or with one of `others`.
   bool is_foreign(const Local& value, const Locals& others = {}) const;
+  bool has_lazy_bit(const Local& tensor);
   /// The value or a copy of it, contiguous and in memory of its own.
   const Local& fresh(const Local& value, const Locals& others = {});
   const Local& new_input(DType dtype, const Shape& sizes, bool may_require_grad = true);
@@ -81,6 +83,8 @@ class Combiner : Composer {
 
   // higher_order.cpp
   Locals run_subgraph(Statement statement, std::size_t results = 1);
+  Locals run_loop(Statement statement, std::size_t results = 1);
+  const Local& loop(const Local& source, const Local& (Combiner::*kind)(const Local&));
   const Local& cond(const Local& source);
   const Local& while_loop(const Local& source);
   const Local& scan(const Local& source);

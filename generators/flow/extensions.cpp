@@ -48,7 +48,8 @@ const Local& Combiner::extension(Combinator combinator, const Local& source) {
 const Local& Combiner::mutating_op(const Local& source) {
   const bool differentiable = std::exchange(body().sketch().differentiable, false);
   const auto is_fit = [&](const Local& local) {
-    return !local->requires_grad && body().is_writable(local);
+    // Eager fails an assertion of its own on a target with a conj or a neg bit.
+    return !local->requires_grad && body().is_writable(local) && !has_lazy_bit(local);
   };
   const Local* target = is_fit(source) ? &source : &new_input(source->dtype(), source->sizes());
   if (const Operator* view = body().style().draw_operator(Group::View);

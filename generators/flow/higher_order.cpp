@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "generators/flow/combiner.h"
 #include "generators/inputs/numbers.h"
@@ -10,9 +11,9 @@ namespace {
 using Kind = Combiner::Kind;
 
 /// What PyTorch can trace as a part of a subgraph.
-constexpr Combiner::Kinds in_subgraph = {Kind::Cond,     Kind::WhileLoop,       Kind::Scan,
-                                         Kind::Map,      Kind::AssociativeScan, Kind::Vmap,
-                                         Kind::CustomOp, Kind::AutogradFunction};
+constexpr Combiner::Kinds in_subgraph = {
+    Kind::Cond,     Kind::WhileLoop,       Kind::Scan, Kind::Map, Kind::Vmap,
+    Kind::CustomOp, Kind::AutogradFunction};
 
 }  // namespace
 
@@ -22,6 +23,26 @@ Combiner::Locals Combiner::run_subgraph(Statement statement, std::size_t results
   for (const Local* input : inputs_of(statement))
     require(storages.insert((*input)->storage).second);
   return run(std::move(statement), results);
+}
+
+/// PyTorch's loops raise, in eager too, if they have to differentiate complex values.
+const Local& Combiner::loop(const Local& source, const Local& (Combiner::*kind)(const Local&)) {
+  if (!is_complex(source->dtype())) return (this->*kind)(source);
+  const bool differentiable = std::exchange(body().sketch().differentiable, false);
+  const Local& result = (this->*kind)(source->requires_grad ? apply("detach", {source}) : source);
+  require(!result->requires_grad);
+  body().sketch().differentiable = differentiable;
+  return result;
+}
+
+/// What a loop carries or slices is an input of its own, even beside itself.
+Combiner::Locals Combiner::run_loop(Statement statement, std::size_t results) {
+  for (const Argument& helper : helpers_of(statement)) {
+    for (const std::string& name : captures_of(*find_helper(body().statements(), helper))) {
+      require(std::ranges::count(passed_by(statement), variable(name)) == 0);
+    }
+  }
+  return run_subgraph(std::move(statement), results);
 }
 
 const Local& Combiner::cond(const Local& source) {
@@ -42,8 +63,7 @@ const Local& Combiner::cond(const Local& source) {
 }
 
 const Local& Combiner::while_loop(const Local& source) {
-  const bool is_dense = source->strides == contiguous_strides(source->sizes());
-  const Local& start = is_dense ? source : apply("contiguous", {source});
+  const Local& start = apply("contiguous", {source});
   const Argument rounds = count(start);
   const Local& counter = apply("zeros", {integer_list({})}, {{"dtype", {DType::Int64}}});
   const std::vector<EagerValue> carried = {*counter.value, *start.value};
@@ -58,7 +78,7 @@ const Local& Combiner::while_loop(const Local& source) {
     return Argument::List{apply("add", {*own[0], literal(1)}), next};
   });
   const Locals results =
-      run_subgraph(make_statement(Combinator::WhileLoop, {goes_on, step, counter, start}), 2);
+      run_loop(make_statement(Combinator::WhileLoop, {goes_on, step, counter, start}), 2);
   body().set_pending(*results[0], false);
   return *results[1];
 }
@@ -77,7 +97,7 @@ const Local& Combiner::scan(const Local& source) {
   Statement statement = make_statement(Combinator::Scan, {step, start, source});
   if (axis != 0) statement.keywords.push_back({"dim", literal(axis)});
   if (choices().chance(0.3)) statement.keywords.push_back({"reverse", literal(true)});
-  return *run_subgraph(statement, 2)[1];
+  return *run_loop(statement, 2)[1];
 }
 
 /// The helper must be associative, so it is one of the usual few.
@@ -118,7 +138,7 @@ const Local& Combiner::map(const Local& source) {
   const Argument each = helper("each", {slice(rows, 0)}, in_subgraph, {}, [&](const Locals& own) {
     return Argument::List{fresh(chain(*own[0]))};
   });
-  return *run_subgraph(make_statement(Combinator::Map, {each, rows}))[0];
+  return *run_loop(make_statement(Combinator::Map, {each, rows}))[0];
 }
 
 /// On a CPU it has no backward, and no complex or double dtype.

@@ -91,7 +91,8 @@ Values Expansion::jvp() {
     Argument sum;
     for (std::size_t index = 0; index < count; ++index) {
       const Argument term = gradients_of(pulled[index], passed_[count + index], cotangent)[0];
-      sum = index == 0 ? term : apply("add", {sum, term});
+      // A backward may hand on its cotangent, where forward mode makes a new tensor.
+      sum = index == 0 ? apply("clone", {term}) : apply("add", {sum, term});
     }
     return prefixed(output, operate(request(autograd::release, {{cotangent}, {Values{sum}}}), 1));
   });
