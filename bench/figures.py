@@ -62,6 +62,7 @@ BENCHMARKS = {
     ),
     "dynamo": (30, ["python bench/campaigns/dynamo_coverage.py"]),
     "triton": (25, ["python bench/campaigns/triton_sim.py"]),
+    "exported": (85, ["python bench/campaigns/exported.py"]),
     "hunt": (70, ["python bench/campaigns/hunt.py"]),
     "suite": (15, ["./conformance run --suite complex --backend inductor"]),
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "program/python/literals.h"
+#include "reports/script/settings.h"
 
 namespace conformance::script {
 
@@ -55,7 +56,11 @@ std::string docstring(const Finding& finding) {
   const std::string quoted = python_string(finding.title);
   std::string text = R"("")" + quoted.substr(0, quoted.size() - 1);
   if (const auto torch = finding.environment.find("torch"); torch != finding.environment.end()) {
-    const std::string version = python_string(torch->second);
+    std::string versions = torch->second;
+    for (const auto& [name, version] : finding.environment) {
+      if (has_own_compile(finding) && name != "torch") versions += ", " + name + " " + version;
+    }
+    const std::string version = python_string(versions);
     text += fmt::format("\n\nSeen with PyTorch {}.\n", version.substr(1, version.size() - 2));
   }
   return text + "\"\"\"\n";

@@ -14,6 +14,7 @@ from torch.utils import _pytree as pytree
 
 from conformance_worker import versions
 from conformance_worker.build import describe_build
+from conformance_worker.constructs import broken_rule, missing_construct
 from conformance_worker.execution import Function, StepRecord, execute
 from conformance_worker.exported import find_compiler
 from conformance_worker.exported.compiler import CONTROL
@@ -79,11 +80,14 @@ class Exported:
     def _run(self, request: Json, announce: Announce) -> Json:
         # Its switches for the caller are about torch.compile.
         program, source = request["program"] | {"options": {}}, request["python"]
+        if missing := missing_construct(program):
+            return {"compiled": [], "unsupported": missing}
         announce("eager")
         eager = execute(program, source, watch := StateWatch())
         outcome: Json = {"eager": to_json(eager), "compiled": []}
         if any(record.failed for record in eager):
-            return outcome
+            rule = broken_rule(eager[-1].error)
+            return outcome | ({"unsupported": f"eager refuses the program: {rule}"} if rule else {})
         if watch.saw_change:
             return outcome | {"unsupported": "an exported program does not change Python's state"}
         if objection := self._compiler.objection:

@@ -21,6 +21,7 @@ from torch.onnx._internal.exporter._registration import ONNXRegistry
 from conformance_worker.exported.arrays import as_array, as_outputs, output_examples
 from conformance_worker.exported.compiler import Compiler, causes_of, operators_in
 from conformance_worker.exported.function import Function
+from conformance_worker.exported.operators import all_but
 from conformance_worker.protocol import Announce, Json
 
 
@@ -100,6 +101,12 @@ def with_one_registry(switches: Json, announce: Announce) -> Iterator[Json]:
         yield {}
 
 
+def translated() -> list[str]:
+    """The exporter falls back on any decomposition that PyTorch has."""
+    targets = [*_registry().functions, *torch._decomp.decomposition_table]
+    return [operators_in(str(target)).removeprefix("aten.") for target in targets]
+
+
 def complex_forms() -> list[str]:
     """Those that have a translation for complex values, and those that are made of them."""
     translations = (each for group in _registry().functions.values() for each in group)
@@ -118,7 +125,7 @@ COMPILER = Compiler(
     refusal=refusal,
     noise=r"\[ONNXRuntimeError\] : \d+ : \w+ : |(?<=[Nn]ode |eter )\([\w.]*\) ?|(?<=tensor)\(\w+\)",
     declaration={
-        "operators": complex_forms(),
+        "operators": [*all_but(translated()), *complex_forms()],
         # The exporter lacks complex32, and the runtime has next to no kernels for bfloat16.
         "dtypes": ["bool", "@int", "float16", "float32", "float64", "complex64", "complex128"],
     },
