@@ -65,6 +65,11 @@ BENCHMARKS = {
     "exported": (85, ["python bench/campaigns/exported.py"]),
     "hunt": (70, ["python bench/campaigns/hunt.py"]),
     "suite": (15, ["./conformance run --suite complex --backend inductor"]),
+    "table": (60, ["python bench/campaigns/complex_table.py"]),
+    "operators": (
+        2,
+        ["./conformance run --suite operators --backend variant,cpu --page build/operators.html"],
+    ),
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),
     "scripts": (10, ["python bench/campaigns/known_bugs.py"]),
     "bugs": (5, ["python bench/campaigns/bugs.py"]),

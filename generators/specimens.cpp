@@ -16,7 +16,7 @@ namespace {
 constexpr int attempts_per_texture = 12;
 constexpr int attempts_at_forms = 32;
 constexpr int attempts_at_programs = 8;
-constexpr std::size_t max_forms = 6;
+constexpr int max_uses = 6;
 /// More than any vector holds of float32, so that a loop has a body and a tail.
 constexpr std::int64_t enough_elements = 17;
 
@@ -45,17 +45,34 @@ bool is_constant(const Elements& data) {
   return true;
 }
 
-/// What the body's last statement asks of a compiler, with each word as a form of its own.
-Demands forms_of_last(const Body& body) {
-  const Statement& statement = body.statements().back();
-  Demands forms = demands_of(statement, [&](const std::string& name) {
-    const Local& local = body.local(variable(name));
-    return local->scalar ? nullptr : &local->values;
-  });
-  for (const auto& [name, value] : statement.keywords) {
-    if (const auto* word = value.as<std::string>()) forms.insert(name + "=" + *word);
+/// What the statements ask of a compiler, with each word and each number of arguments as a form.
+Demands forms_of(const Body& body, std::span<const Statement> statements) {
+  const auto tensor_of = [&](const std::string& name) {
+    const auto local = std::ranges::find(body.locals(), name, &Local::name);
+    return local == body.locals().end() || (*local)->scalar ? nullptr : &(*local)->values;
+  };
+  Demands forms;
+  for (const Statement& statement : statements) {
+    forms.merge(demands_of(statement, tensor_of));
+    forms.insert(fmt::format("{}/{}", statement.op, statement.arguments.size()));
+    for_each_leaf(statement, [&](const Argument& argument) {
+      if (const auto* word = argument.as<std::string>()) forms.insert('"' + *word);
+    });
   }
   return forms;
+}
+
+/// Whether one of `later` reads a result of `earlier`.
+bool depends_on(std::span<const Statement> later, std::span<const Statement> earlier) {
+  for (const Statement& statement : later) {
+    for (const std::string& name : operands(statement)) {
+      const auto makes = [&](const Statement& one) {
+        return std::ranges::count(one.results, name) > 0;
+      };
+      if (std::ranges::any_of(earlier, makes)) return true;
+    }
+  }
+  return false;
 }
 
 class Collector {
@@ -104,8 +121,9 @@ class Collector {
       Style style = plain_style();
       style.set(Chance::VectorSize, 0.3);
       style.set(Chance::RequiresGrad, 1);
-      // No more than two booleans can be distinct.
-      style.set(Chance::UnitSize, !best && attempt >= attempts_per_texture ? 0.7 : 0);
+      // No more than two booleans can be distinct, and a short sum is easier to bound.
+      const bool wants_small = !best || best->flaws.doubt > 0;
+      style.set(Chance::UnitSize, wants_small && attempt >= attempts_per_texture ? 0.7 : 0);
       style.set(Chance::RoundValues, attempt >= attempts_per_texture ? 1 : 0);
       const bool special = !differentiated && attempt >= 2 * attempts_per_texture;
       auto use = draw_use(style, {.differentiable = differentiated, .special = special});
@@ -123,7 +141,7 @@ class Collector {
     if (!add_statement(body, op_, {.in_place = op_.name.ends_with('_')})) return std::nullopt;
     const auto has_dtype = [&](const Local& local) { return local->dtype() == dtype_; };
     if (std::ranges::none_of(body.locals(), has_dtype)) return std::nullopt;
-    Specimen specimen{.forms = forms_of_last(body), .flaws = flaws_of(body)};
+    Specimen specimen{.forms = forms_of(body, body.statements()), .flaws = flaws_of(body)};
     if (!finish(body)) return std::nullopt;
     if (sketch.differentiable && !sketch.program.steps.back().as<Backward>()) return std::nullopt;
     specimen.program = std::move(sketch.program);
@@ -144,7 +162,7 @@ class Collector {
     return flaws;
   }
 
-  /// Each statement reads inputs alone, and has a form that is not `seen` yet.
+  /// Each use reads inputs alone, and has a form that is not `seen` yet.
   std::optional<Program> other_forms(Demands seen) {
     // A write cannot be rolled back.
     if (op_.name.ends_with('_')) return std::nullopt;
@@ -155,19 +173,18 @@ class Collector {
     style.set(Chance::ComplexLiteral, is_complex(dtype_) ? 0.7 : 0);
     Sketch sketch;
     Body body(sketch, style, evaluator_);
-    const auto is_result = [&](const std::string& name) {
-      return !body.local(variable(name)).input;
-    };
-    for (int attempt = 0; attempt < attempts_at_forms && body.statements().size() < max_forms;
-         ++attempt) {
+    for (int attempt = 0, uses = 0; attempt < attempts_at_forms && uses < max_uses; ++attempt) {
       const Body::Checkpoint checkpoint = body.checkpoint();
       if (!add_statement(body, op_, {.from_input = true})) continue;
-      Demands forms = forms_of_last(body);
+      const std::span<const Statement> all = body.statements();
+      const std::span<const Statement> added = all.subspan(checkpoint.statements);
+      Demands forms = forms_of(body, added);
       if (std::ranges::includes(seen, forms) || flaws_of(body).has_rare_dtype ||
-          std::ranges::any_of(operands(body.statements().back()), is_result)) {
+          depends_on(added, all.first(checkpoint.statements))) {
         body.roll_back(checkpoint);
       } else {
         seen.merge(forms);
+        ++uses;
       }
     }
     if (body.statements().empty() || !finish(body)) return std::nullopt;

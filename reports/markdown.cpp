@@ -6,6 +6,7 @@
 
 #include "program/json/case.h"
 #include "program/python/source.h"
+#include "reports/markdown/form.h"
 #include "reports/markdown/sections.h"
 #include "reports/markdown/text.h"
 #include "reports/markup.h"
@@ -25,20 +26,6 @@ bool fits(const std::string& text) { return text.size() + std::ranges::count(tex
 
 /// How much of a finding's code its report holds. The rest is to be attached.
 enum class Extract { Everything, Reproducer, Functions, Nothing };
-
-struct Headings {
-  std::string_view description;
-  std::string_view reproducer;
-  std::string_view ablation;
-  std::string_view result;
-  std::string_view versions;
-};
-
-constexpr Headings plain_headings = {"", "## Reproducer\n\n", "## Ablation\n\n", "## Result\n\n",
-                                     "## Versions\n\n"};
-/// The fields of PyTorch's form for torch.compile, as GitHub prints them in an issue.
-constexpr Headings pytorch_headings = {"### 🐛 Describe the bug\n\n", "", "#### Ablation\n\n",
-                                       "### Error logs\n\n", "### Versions\n\n"};
 
 std::string reproduction(const Finding& finding, Extract extract) {
   const bool has_script = has_torch_script(finding) || finding.script || finding.own_reproducer ||
@@ -72,18 +59,21 @@ std::string provenance(const Finding& finding) {
   return text + ".\n";
 }
 
-std::string report(const Finding& finding, Extract extract) {
-  const auto section = [](std::string_view heading, const std::string& body) {
-    return body.empty() ? body : std::string(heading) + body;
-  };
-  const Headings& headings = is_for_pytorch(finding) ? pytorch_headings : plain_headings;
-  return fmt::format("# {}\n\n", escaped(finding.title)) +
-         (is_for_pytorch(finding) ? markdown::labels(finding) : "") +
-         section(headings.description, markdown::summary(finding)) +
-         section(headings.reproducer, reproduction(finding, extract)) + test(finding, extract) +
-         section(headings.ablation, markdown::ablation(finding)) +
-         section(headings.result, markdown::result(finding.judgement)) +
-         section(headings.versions, markdown::versions(finding)) + provenance(finding);
+/// What a tracker's form asks for by that name.
+std::string field(const Finding& finding, Extract extract, const std::string& name) {
+  if (name == "title") return escaped(finding.title);
+  if (name == "labels") return markdown::labels(finding);
+  if (name == "summary") return markdown::summary(finding);
+  if (name == "expected") return markdown::expectation(finding.judgement);
+  if (name == "reproducer") return reproduction(finding, extract);
+  if (name == "test") return test(finding, extract);
+  if (name == "ablation") return markdown::ablation(finding);
+  if (name == "result") return markdown::result(finding.judgement);
+  if (name == "versions") return markdown::versions(finding);
+  if (name == "installation") return markdown::installation(finding, "In full");
+  if (name == "collect_env") return markdown::installation(finding, "The output of collect_env");
+  if (name == "provenance") return provenance(finding);
+  return markdown::fact(finding, name);
 }
 
 }  // namespace
@@ -95,10 +85,12 @@ std::string markdown_report(const Finding& finding) {
           ? ""
           : fmt::format("\n`{}` stands for the back end's command, which `repro.py` has.\n",
                         shown.backend);
+  const std::string form = markdown::form_of(tracker_of(finding));
   std::string text;
   for (const Extract extract :
        {Extract::Everything, Extract::Reproducer, Extract::Functions, Extract::Nothing}) {
-    text = plain_text(report(shown, extract) + note);
+    const auto fill = [&](const std::string& name) { return field(shown, extract, name); };
+    text = plain_text(markdown::filled(form, fill) + note);
     if (fits(text)) return text;
   }
   // Only a worker's own words can make it this long. A cut at the end cannot bring any of them

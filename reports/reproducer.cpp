@@ -128,7 +128,10 @@ for source in EARLIER:
 
 }  // namespace
 
-bool is_for_pytorch(const Finding& finding) { return finding.rules.tracker == "pytorch"; }
+const std::string& tracker_of(const Finding& finding) {
+  const auto own = finding.rules.trackers.find(finding.first_failing_layer.value_or(""));
+  return own == finding.rules.trackers.end() ? finding.rules.tracker : own->second;
+}
 
 bool has_torch_script(const Finding& finding) {
   return finding.rules.torch_compile.contains(finding.backend);
@@ -149,7 +152,7 @@ bool reproducer_runs_conformance(const Finding& finding) {
 
 std::optional<std::string> regression_test(const Finding& finding) {
   const bool is_one_program = !finding.own_reproducer && !finding.script && finding.earlier.empty();
-  if (!is_for_pytorch(finding) || !is_one_program || reproducer_runs_conformance(finding) ||
+  if (tracker_of(finding) != "pytorch" || !is_one_program || reproducer_runs_conformance(finding) ||
       script::has_own_compile(finding)) {
     return std::nullopt;
   }

@@ -24,8 +24,8 @@ bool reproducer_runs_conformance(const Finding& finding);
 /// for PyTorch's tracker, and its program shows the bug by itself.
 std::optional<std::string> regression_test(const Finding& finding);
 
-/// Whether the finding's report follows the template of PyTorch's tracker.
-bool is_for_pytorch(const Finding& finding);
+/// That of the first layer that fails. The finding's report follows its form.
+const std::string& tracker_of(const Finding& finding);
 
 /// The shell command that judges the finding's `case.json`.
 std::string check_command(const Finding& finding);

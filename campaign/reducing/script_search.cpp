@@ -64,7 +64,7 @@ class ScriptSearch {
   Target cheapest_layer() {
     const std::vector<std::string>& layers = tester_.declaration(target_).layers;
     for (std::size_t index = 0; index + 1 < layers.size(); ++index) {
-      const Target layer{find_backend(layers[index]), target_.options};
+      const Target layer{target_.backend, target_.options, 1, {layers[index]}};
       if (workbench_.attempt(trial_of({best_}, layer), keeps_failure())) return layer;
     }
     return hasty_;
@@ -82,7 +82,7 @@ class ScriptSearch {
       }
     }
     if (auto finding = as_program(Size::Any)) return finding;
-    return as_script();
+    return as_script(layer);
   }
 
   bool apply(const ScriptEdit& edit, const Target& layer) {
@@ -138,7 +138,7 @@ class ScriptSearch {
         return Judgement{Verdict::Invalid, error.what()};
       }
     };
-    return {digest_of(layer.backend.name + candidate.draft.script), run};
+    return {digest_of(layer.backend.name + layer.extent.layer + candidate.draft.script), run};
   }
 
   std::optional<Finding> as_program(Size size) {
@@ -166,11 +166,15 @@ class ScriptSearch {
     return finding;
   }
 
-  std::optional<Finding> as_script() {
+  std::optional<Finding> as_script(const Target& layer) {
     const ScriptJudgement last = judge_script(command_of(best_), target_, tester_.setup(),
                                               tester_.scratch(), {.locates = true});
     if (!keeps_failure()(last.judgement)) return std::nullopt;
     Finding finding = failure_;
+    // Where that decides whose bug it is, the report and the reproducer are of the layer.
+    if (finding.rules.trackers.contains(layer.extent.layer)) {
+      finding.first_failing_layer = layer.extent.layer;
+    }
     describe_script(finding, last);
     if (const auto& parting = last.parting) {
       finding.origins =

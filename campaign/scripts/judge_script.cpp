@@ -219,6 +219,7 @@ class ScriptJudge {
     if (const auto verdict = unobservable(answer)) return *verdict;
     const auto& reply = std::get<JsonNode>(answer);
     result_.probe = reply.text("probe");
+    result_.unpromised_need = reply.text("need");
     suspects_ = reply.map("suspects", &JsonNode::integer);
     if (const auto count = reply.find("elements")) {
       result_.elements = std::max(result_.elements, count->integer());
@@ -232,6 +233,7 @@ class ScriptJudge {
 
   ScriptProcess on_back_end(Json request) const {
     request["backend"] = target_.backend.name;
+    request["layer"] = target_.extent.layer;
     request["options"] = target_.options;
     if (may_be_fast_) request["fast_toolchain"] = sign_of_fast_toolchain_.string();
     return {script_, request, step_time(), setup_, scratch_};

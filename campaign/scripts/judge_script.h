@@ -34,6 +34,8 @@ struct ScriptJudgement {
   /// What the user should know of how it was run.
   std::vector<std::string> notes;
   Toolchains toolchains = Toolchains::Stock;
+  /// If that is why it is unsupported: what it needs, such as a promise by its name.
+  std::string unpromised_need;
 };
 
 struct ScriptJudging {

@@ -61,6 +61,11 @@ Subject::Result Subject::test(Tester& tester, const Target& target,
   const ScriptJudgement script = judge_script(command_, target, setup_, tester.scratch(), judging);
   tell(script.notes);
   if (judging.narrate) judging.narrate("as a program");
+  // A back end may have another way to gradients, which only programs take.
+  if (script.unpromised_need == name_of(Promise::Gradients) &&
+      !declaration.unpromised.contains(Promise::Gradients) && has_program(tester.scratch())) {
+    return {test_program(tester, target)};
+  }
   const bool fails = is_failure(script.judgement.verdict);
   if (script.elements <= small_script && has_program(tester.scratch()) &&
       (fails || !capture().departs)) {
@@ -75,10 +80,10 @@ Subject::Result Subject::test(Tester& tester, const Target& target,
                        .toolchains = script.toolchains,
                        .note = tester.link(target).worker().note()};
   if (!fails) return {own};
-  if (!declaration.control.empty()) {
-    const Target alone{find_backend(declaration.control), target.options};
-    const ScriptJudgement control = judge_script(command_, alone, setup_, tester.scratch(),
+  if (const std::optional<Target> alone = tester.control_of(target)) {
+    const ScriptJudgement control = judge_script(command_, *alone, setup_, tester.scratch(),
                                                  {false, judging.deadline, judging.narrate});
+    if (control.judgement.verdict == Verdict::Unsupported) return {{control.judgement}};
     if (control.judgement.verdict != Verdict::Pass) {
       return {{failed_control(tester.declaration(target))}};
     }

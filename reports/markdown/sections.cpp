@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <span>
+#include <sstream>
 #include <utility>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
 #include "program/python/literals.h"
@@ -121,6 +123,15 @@ std::string summary(const Finding& finding) {
   return text + "\n\n" + tolerances(finding);
 }
 
+std::string expectation(const Judgement& judgement) {
+  if (is_shared_with_eager(judgement))
+    return "The gradient should agree with finite differences.\n\n";
+  return judgement.verdict == Verdict::Mismatch
+             ? "The compiled program should give what eager PyTorch gives, up to rounding.\n\n"
+             : "The program should run as it does in eager PyTorch, or be declined with a "
+               "reason.\n\n";
+}
+
 std::string labels(const Finding& finding) {
   // A user's script is no fuzzer's work.
   if (finding.script) return "Label: `oncall: pt2`\n\n";
@@ -166,12 +177,24 @@ std::string versions(const Finding& finding) {
   for (const auto& [release, result] : finding.releases) {
     text += fmt::format("| {} | {} |\n", escaped(release), escaped(result));
   }
-  text += "\n";
-  if (!finding.versions.empty()) {
-    text += folded(is_for_pytorch(finding) ? "The output of collect_env" : "In full",
-                   fenced("text", abridged(finding.versions, max_log_bytes)));
+  return text + "\n";
+}
+
+std::string installation(const Finding& finding, std::string_view caption) {
+  if (finding.versions.empty()) return "";
+  return folded(caption, fenced("text", abridged(finding.versions, max_log_bytes)));
+}
+
+std::string fact(const Finding& finding, const std::string& name) {
+  if (const auto given = finding.environment.find(name); given != finding.environment.end()) {
+    return escaped(given->second);
   }
-  return text;
+  std::istringstream lines(finding.versions);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(name + ":"))
+      return escaped(boost::trim_copy(line.substr(name.size() + 1)));
+  }
+  return "Unknown";
 }
 
 }  // namespace conformance::markdown

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "corpus/notation/notation.h"
+#include "program/installation.h"
 #include "reports/html/page.h"
 #include "reports/markdown.h"
 #include "reports/reproducer.h"
@@ -226,6 +227,39 @@ TEST(Markdown, FillsInPyTorchsTemplate) {
                     HasSubstr("PyTorch version: 2.12.1\ncuDNN: libcudnn.so"),
                     HasSubstr("    @torch._inductor.config.patch(\"cpp.simdlen\", 256)\n"
                               "    def test_mul_crash(self):")));
+}
+
+TEST(Markdown, FollowsTheTrackerOfTheFirstLayerThatFails) {
+  Finding finding = literal_backward();
+  finding.rules.tracker = "onnxruntime";
+  finding.rules.trackers = {{"optimiser", "onnxscript"}};
+  finding.environment["onnxruntime"] = "1.2.3";
+  finding.versions = "OS:  Some Linux {title}\nArchitecture: x86_64";
+  EXPECT_THAT(markdown_report(finding),
+              AllOf(HasSubstr("### ONNX Runtime Version or Commit ID\n\n1.2.3\n"),
+                    HasSubstr("### OS Version\n\nSome Linux {title}\n")));
+  finding.first_failing_layer = "optimiser";
+  EXPECT_THAT(markdown_report(finding),
+              AllOf(HasSubstr("microsoft/onnxscript"), Not(HasSubstr("ONNX Runtime")),
+                    Not(HasSubstr("## Ablation"))));
+}
+
+TEST(Markdown, EachTrackersFormHasTheWholeFinding) {
+  Finding finding = literal_backward();
+  finding.versions = "all of the installation";
+  finding.ablation = {{"a layer", Verdict::Pass}};
+  std::vector<std::string> trackers = {"../html/page"};
+  for (const auto& form : std::filesystem::directory_iterator(installed_data("trackers"))) {
+    trackers.push_back(form.path().stem());
+  }
+  for (const std::string& tracker : trackers) {
+    finding.rules.tracker = tracker;
+    EXPECT_THAT(markdown_report(finding),
+                AllOf(HasSubstr("def fn("), HasSubstr(finding.judgement.failure->message),
+                      HasSubstr("- torch: 2.12.1"), HasSubstr("all of the installation"),
+                      HasSubstr("| a layer | pass |"), HasSubstr("Found by")))
+        << tracker;
+  }
 }
 
 TEST(Markdown, SaysWhenDefaultTolerancesAllowTheGap) {

@@ -1,1 +1,1 @@
-conformance_pytest(scripts TOGETHER capture comparison kinds reduction)
+conformance_pytest(scripts TOGETHER capture comparison exported kinds reduction)

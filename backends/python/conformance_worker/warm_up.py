@@ -4,7 +4,7 @@ import torch
 import torch._dynamo
 from torch._dynamo.utils import counters
 
-from conformance_worker import triton_sim, vector_isa
+from conformance_worker import exported, triton_sim, vector_isa
 from conformance_worker.toolchain.kernels import toolchain
 
 
@@ -16,6 +16,8 @@ def load_compiler(name: str) -> None:
         triton_sim.install()
         name = "inductor"
     else:
+        if name in exported.NAMES:
+            torch.export.export(torch.nn.ReLU(), (torch.ones(2),)).run_decompositions().module()
         # A vendor's own code may start threads, which no fork would have.
         name = "aot_eager"
     # Inductor leaves this to a library, so neither toolchain runs.

@@ -10,7 +10,7 @@ const dialog = document.getElementById("cell");
 const marks = { pass: "·", unsupported: "u", inconclusive: "?", invalid: "?", timeout: "T", crash: "C", mismatch: "M" };
 const gravity = Object.keys(marks);
 const rowsAtOnce = 60;
-const maxListedChanges = 40;
+const maxListedChanges = 20;
 
 const cases = data.cases.map(([name, op, dtype, source]) => ({ name, op, dtype: data.dtypes[dtype], source }));
 const results = data.results.map(([test, backend, verdict, detail, rest]) => (
@@ -82,7 +82,7 @@ function filter() {
   const backends = backend.value ? [Number(backend.value)] : [...data.backends.keys()];
   const waiting = chosenOperators(backends);
   form.querySelector("output").textContent = `${waiting.length} of ${rows.size} operators`;
-  matrix.style.setProperty("--box", `${Math.max(8, Math.min(18, 1000 / dtypes.length / backends.length))}px`);
+  matrix.style.setProperty("--box", `${Math.max(7, Math.min(18, 900 / dtypes.length / backends.length))}px`);
   matrix.tHead.replaceChildren(heading(backends));
   matrix.tBodies[0].replaceChildren();
   addRows = () => {

@@ -12,6 +12,7 @@ from conformance_worker.protocol import Json
 from conformance_scripts.capture.limits import Guard, Stop
 from conformance_scripts.capture.recorder import Compiled, Recorder
 from conformance_scripts.capture.stand_in import CompiledModule
+from conformance_scripts.exports import compile_keywords, copy_of
 from conformance_scripts.script import Ending, Script
 
 # These compile for their own ends, as torch.cond does.
@@ -32,6 +33,8 @@ class Session:
         torch.compile = self._compile
         torch.autograd.backward = self._differentiating(torch.autograd.backward)
         torch.autograd.grad = self._differentiating(torch.autograd.grad)
+        if hasattr(torch, "export"):
+            torch.export.export = functools.partial(self._export, torch.export.export)
         # Importing Dynamo takes seconds.
         if self._script.mentions("optimize"):
             dynamo = vars(importlib.import_module("torch._dynamo"))
@@ -50,7 +53,7 @@ class Session:
                 return {"error": f"{script.describe(ending)}, before any compiled function ran"}
             if self._compiled_anything:
                 return {"error": f"{script.name} never calls what torch.compile returns"}
-            return {"error": f"{script.name} never calls torch.compile"}
+            return {"error": f"{script.name} never calls torch.compile or torch.export"}
         reply["departs"] = self._guard.departs
         if self._guard.shortfall is not None:
             reply["cut"] = self._guard.shortfall
@@ -85,6 +88,14 @@ class Session:
         recipe = (functools.partial(_compile_again, **keywords), (model,))
         object.__setattr__(module, "__reduce_ex__", lambda _protocol: recipe)
         return module
+
+    def _export(
+        self, real: Any, mod: Any, args: Any = (), kwargs: Any = None, **options: Any
+    ) -> Any:
+        if not self._is_in_call:
+            module, inputs, keywords = copy_of((mod, args, kwargs or {}))
+            self._compile(module, **compile_keywords(options))(*inputs, **keywords)
+        return real(mod, args, kwargs, **options)
 
     def _optimize(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
         """torch.compile under its older name."""

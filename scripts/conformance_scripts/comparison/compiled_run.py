@@ -1,68 +1,39 @@
-"""Runs the script on a torch.compile back end."""
+"""Runs the script on a back end."""
 
-import contextlib
 import os
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import torch
 import torch._dynamo
-from conformance_worker import switches, triton_sim
-from conformance_worker.failures import declared_limitation, describe_failure
+from conformance_worker.failures import describe_failure
 from conformance_worker.protocol import Json
-from conformance_worker.toolchain import asks_for_stock
-from conformance_worker.toolchain.kernels import toolchain
-from conformance_worker.torch_compile import find_backend
-from conformance_worker.triton_sim.verdicts import refusal_of_step
-from conformance_worker.vendor import Vendor, adopt
-from torch._dynamo.utils import counters
 
 from conformance_scripts.channel import Channel
 from conformance_scripts.comparison.observer import Observer
 from conformance_scripts.comparison.reach import Values
 from conformance_scripts.comparison.record import GradientKey, Record, Step, generator_states
+from conformance_scripts.comparison.routes import route_for
 from conformance_scripts.comparison.tensors import untransformed
 from conformance_scripts.script import Script
-
-EAGER_DRAWS = {"torch._inductor.config.fallback_random": "true"}
-
-
-def _toolchain_for(request: Json) -> contextlib.AbstractContextManager[None]:
-    """The fast one, if the request names a file by which to say that it was used."""
-    if request["backend"].removeprefix("dynamo:") != "inductor":
-        return contextlib.nullcontext()
-    toolchain().forget()
-    if "fast_toolchain" not in request or asks_for_stock(request["options"]):
-        return contextlib.nullcontext()
-    return toolchain().fast(Path(request["fast_toolchain"]).touch)
 
 
 class CompiledRun(Observer):
     """Only finds out how the script ends, with the back end's own random numbers."""
 
-    settings: ClassVar[dict[str, str]] = {}
+    spares_draws = False
 
     def __init__(self, script: Script, request: Json, channel: Channel) -> None:
+        self.route = route_for(request)
         super().__init__(script, channel)
         self.originals[torch, "compile"] = torch.compile
-        name = request["backend"]
-        self.backend = adopt(name, find_backend(name), request["options"])
-        self._is_simulated = name == triton_sim.NAME
-        self._vendor = self.backend if isinstance(self.backend, Vendor) else None
-        self.unpromised = self._vendor.unpromised if self._vendor else frozenset[str]()
-        self._options = switches.parse_options(request["options"])
-        self._kernels = _toolchain_for(request)
-        self._fullgraph = False
-        self._compiled_graph = self._gave_up = False
         self.refusal: str | None = None
 
     def run(self) -> Json:
         self.install()
-        settings = switches.parse_switches(self.settings) | self._options
-        with self._kernels, switches.configured(settings):
+        with self.route.configured(self.spares_draws):
             ending = self.script.run()
-        reply: Json = {"steps": self.step_count, "promises_less": bool(self.unpromised)}
+        reply: Json = {"steps": self.step_count, "promises_less": bool(self.route.unpromised)}
         if ending is not None and ending.error is not None:
             failure = describe_failure(ending.error)
             # The script has compared the results itself, and objects.
@@ -71,25 +42,11 @@ class CompiledRun(Observer):
             ].startswith((os.path.basename(self.script.path), "torch/testing/"))
             reply |= {"failure": failure, "lines": self.lines_at(ending), "own_check": own_check}
         if self.refusal:
-            reply["unsupported"] = self.refusal
-        elif not self._compiled_graph and "failure" not in reply:
-            # Dynamo's attempt and its way back to eager are torch.compile's work, and can go wrong.
-            if self._gave_up:
-                reply["caveat"] = "Dynamo gave up tracing, so the back end was given no graph"
-            else:
-                reply["unsupported"] = "torch.compile compiled no graph and ran the script eagerly"
-        return reply
+            return reply | {"unsupported": self.refusal}
+        return reply if "failure" in reply else reply | self.route.idleness()
 
     def compile(self, model: Any, keywords: dict[str, Any]) -> Any:
-        return self.real_compile(model, **self.as_tested(keywords))
-
-    def as_tested(self, keywords: dict[str, Any]) -> dict[str, Any]:
-        """The script's arguments to torch.compile, with the back end and the user's options."""
-        if self.backend != "inductor":
-            keywords = {k: value for k, value in keywords.items() if k not in ("mode", "options")}
-        keywords = keywords | switches.compile_arguments(self._options) | {"backend": self.backend}
-        self._fullgraph |= bool(keywords.get("fullgraph"))
-        return keywords
+        return self.route.compile(model, keywords)
 
     def stand_in(self, module: torch.nn.Module, compiled: Any) -> torch.nn.Module:
         return compiled
@@ -102,21 +59,13 @@ class CompiledRun(Observer):
         return untraced
 
     def end(self, step: Step, left: Values, error: Exception | None) -> None:
-        self._compiled_graph |= counters["stats"]["unique_graphs"] > 0
-        self._gave_up |= any(counters["unimplemented"].values())
-        if error is not None:
-            self.refusal = self.refusal or declared_limitation(error, self._fullgraph)
-        if self._is_simulated:
-            self.refusal = self.refusal or refusal_of_step(error)
-        if self._vendor is not None:
-            self._vendor.hear(error)
-            self.refusal = self.refusal or self._vendor.reason()
+        self.refusal = self.refusal or self.route.refusal_after(error)
 
 
 class RecordedRun(CompiledRun):
     """Writes down each step. When the record is out of `room`, the judging run gets a turn."""
 
-    settings = EAGER_DRAWS
+    spares_draws = True
 
     def __init__(self, script: Script, request: Json, channel: Channel) -> None:
         super().__init__(script, request, channel)
@@ -125,13 +74,12 @@ class RecordedRun(CompiledRun):
         self._drew = False
 
     def run(self) -> Json:
-        # Only Inductor has random numbers of its own, which this run has done without.
-        return super().run() | {"spared_draws": self._drew and self.backend == "inductor"}
+        return super().run() | {"spared_draws": self._drew and self.route.can_spare_draws}
 
     def begin(self, step: Step, given: Values) -> None:
         if self._record.bytes_written > self._room and not self.refusal:
             self._record.hand_over(self.channel.wait)
-        step.unpromised = self.unpromised
+        step.unpromised = self.route.unpromised
         step.before = self._store(given)
         step.generators_before = generator_states()
 

@@ -74,7 +74,7 @@ class FirstRun(EagerRun):
                 return {"error": f"{script.describe(ending)}, before any compiled function ran"}
             if self.compiled_anything:
                 return {"error": f"{script.name} never calls what torch.compile returns"}
-            return {"error": f"{script.name} never calls torch.compile"}
+            return {"error": f"{script.name} never calls torch.compile or torch.export"}
         reply: Json = {
             "steps": self.step_count,
             "raising": self._raising,

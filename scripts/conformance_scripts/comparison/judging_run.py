@@ -11,7 +11,7 @@ from conformance_worker.protocol import Json
 from conformance_scripts.channel import Channel
 from conformance_scripts.comparison.differences import Difference, StepComparison
 from conformance_scripts.comparison.eager_run import EagerRun
-from conformance_scripts.comparison.needs import unpromised_need
+from conformance_scripts.comparison.needs import EAGER_DRAWS, unpromised_need
 from conformance_scripts.comparison.probe import print_probe
 from conformance_scripts.comparison.reach import Values
 from conformance_scripts.comparison.record import (
@@ -60,6 +60,7 @@ class JudgingRun(EagerRun):
         self._doubt: Json | None = None
         self._judged: list[Json] = []
         self._elements = 0
+        self._has_differentiable_call = False
 
     def run(self) -> Json:
         # The first run has shown whether eager gets to the end, so this is not laid at its door.
@@ -114,13 +115,14 @@ class JudgingRun(EagerRun):
         compiled, tape = self._compiled, self._taping.tape
         step.after = {place: describe(value) for place, value in left.items()}
         self._elements = max(self._elements, tape.elements)
-        if need := unpromised_need(step, error, compiled.unpromised):
+        if need := unpromised_need(step, error, compiled.unpromised, self._has_differentiable_call):
             detail = f"the back end does not promise {need}"
-            self.channel.finish({"verdict": "unsupported", "detail": detail})
+            self.channel.finish({"verdict": "unsupported", "need": need, "detail": detail})
         self._watched |= step.watched & compiled.watched
-        # If only one of the two draws, that is no excuse: it is the fault.
-        draws = (compiled.generators_before, compiled.generators_after, generator_states())
-        if step.is_call and draws[0] != draws[1] != draws[2] != draws[0]:
+        before, theirs = compiled.generators_before, compiled.generators_after
+        # If only eager draws, that is the fault, unless the back end has a generator of its own.
+        has_drawn = theirs != before or EAGER_DRAWS in compiled.unpromised
+        if step.is_call and has_drawn and generator_states() not in (before, theirs):
             self._unalike[step.index] = "the compiler draws other random numbers than eager"
         if error is not None and step.index not in self._raising:
             self._doubt_that(_UNWATCHABLE, f"{step.title}: {self.script.ending(error).cause}")
@@ -133,7 +135,9 @@ class JudgingRun(EagerRun):
             self._take(value, step.after[place], compiled.after.get(place))
         set_generator_states(compiled.generators_after)
         has_history = any(getattr(value, "grad_fn", None) for value in left.values())
-        if not (step.is_call and (has_history or step.is_transformed)):
+        if step.is_call and (has_history or step.is_transformed):
+            self._has_differentiable_call = True
+        else:
             self._taping.forget({tape})
 
     def _compare(self, step: Step, left: Values) -> None:
@@ -173,7 +177,7 @@ class JudgingRun(EagerRun):
                 return
         particulars = {
             "detail": detail,
-            "probe": print_probe(step.index, difference),
+            "probe": print_probe(step.index, difference, self.has_exported),
             "suspects": [step.index] if step.is_call else earlier,
             "elements": self._elements,
         }

@@ -9,7 +9,7 @@ from conformance_worker.protocol import Json
 from torch._guards import TracingContext, tracing
 
 from conformance_scripts.channel import Channel
-from conformance_scripts.comparison.compiled_run import EAGER_DRAWS, CompiledRun
+from conformance_scripts.comparison.compiled_run import CompiledRun
 from conformance_scripts.comparison.node_sources import NodeSources, operation_name, source_line
 from conformance_scripts.comparison.parting import GraphSearch, Wrong
 from conformance_scripts.comparison.reach import Values
@@ -20,7 +20,7 @@ from conformance_scripts.script import Script
 class LocatingRun(CompiledRun):
     """Dynamo's graphs run in eager, so that each one is searched from the right values."""
 
-    settings = EAGER_DRAWS
+    spares_draws = True
 
     def __init__(self, script: Script, request: Json, channel: Channel) -> None:
         super().__init__(script, request, channel)
@@ -28,11 +28,8 @@ class LocatingRun(CompiledRun):
         self._current = Step(0, (), True)
 
     def compile(self, model: Any, keywords: dict[str, Any]) -> Any:
-        keywords = self.as_tested(keywords)
-        backend, mode, options = (keywords.pop(k, None) for k in ("backend", "mode", "options"))
-        if backend == "inductor":
-            backend = torch._TorchCompileInductorWrapper(mode, options, keywords.get("dynamic"))
-        intercept = functools.partial(self._intercept, torch._dynamo.lookup_backend(backend))
+        backend, keywords = self.route.for_graphs(keywords)
+        intercept = functools.partial(self._intercept, backend)
         return self.real_compile(model, backend=intercept, **keywords)
 
     def begin(self, step: Step, given: Values) -> None:

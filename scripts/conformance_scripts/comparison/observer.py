@@ -2,7 +2,6 @@
 
 import abc
 import contextlib
-import copy
 import functools
 import importlib
 import sys
@@ -10,7 +9,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_flatten
 
 from conformance_scripts.channel import Channel
 from conformance_scripts.comparison.gradient_watch import GradientWatch
@@ -23,6 +21,7 @@ from conformance_scripts.comparison.record import (
     set_generator_states,
 )
 from conformance_scripts.comparison.tensors import is_transformed, unnoticed, untransformed
+from conformance_scripts.exports import compile_keywords, copy_of
 from conformance_scripts.script import Ending, Script
 
 _DIFFERENTIATORS = ("backward", "grad")
@@ -36,7 +35,7 @@ class Observer(abc.ABC):
         self.script = script
         self.channel = channel
         self.step_count = 0
-        self.compiled_anything = False
+        self.compiled_anything = self.has_exported = False
         self.real_compile = torch.compile
         # What is put back while a step runs, by its module and its name there.
         self.originals = {(torch.autograd, n): getattr(torch.autograd, n) for n in _DIFFERENTIATORS}
@@ -136,22 +135,34 @@ class Observer(abc.ABC):
         self, export: Any, mod: Any, args: Any = (), kwargs: Any = None, **options: Any
     ) -> Any:
         """Adds a step that the script knows nothing of: a call on copies of the example inputs."""
-        with self._during(Step(self.step_count, (), True)):
-            program = export(mod, args, kwargs, **options)
         if self._step is not None:
-            return program
+            return export(mod, args, kwargs, **options)
+        self.has_exported = True
+        try:
+            with self._during(Step(self.step_count, (), True)):
+                program = export(mod, args, kwargs, **options)
+        except Exception:
+            # The step shows whether the back end declines the module, or fails on it.
+            if isinstance(mod, torch.nn.Module) and isinstance(args, tuple):
+                self._call_copy(lambda: mod, args, kwargs, options)
+            raise
+        self._call_copy(lambda: self.exported(mod, program), args, kwargs, options)
+        return program
+
+    def _call_copy(
+        self, original: Callable[[], Any], args: Any, kwargs: Any, options: dict[str, Any]
+    ) -> None:
         with self._own_work():
             states = generator_states()
-            module, args, kwargs = _copy((self.exported(mod, program), args, kwargs or {}))
+            module, args, kwargs = copy_of((original(), args, kwargs or {}))
             # An exported program keeps the writes to a module's tensors, and no others.
             state = module.state_dict(keep_vars=True)
         with self._unpatched():
-            compiled = self.compile(module, {})
+            compiled = self.compile(module, compile_keywords(options))
         look = functools.partial(state_of, dict(sorted(state.items())), args, kwargs, None)
         with contextlib.suppress(Exception):
             self._run_step(lambda: compiled(*args, **kwargs), look, is_call=True)
         set_generator_states(states)
-        return program
 
     def _differentiate(self, real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         if self._step is not None:
@@ -249,9 +260,3 @@ def _tensors(values: Values) -> dict[Place, torch.Tensor]:
 
 def _untransformed(values: Values) -> Values:
     return values | {place: untransformed(value) for place, value in _tensors(values).items()}
-
-
-def _copy(value: Any) -> Any:
-    """`deepcopy` refuses a tensor that has a history."""
-    leaves = [leaf for leaf in tree_flatten(value)[0] if isinstance(leaf, torch.Tensor)]
-    return copy.deepcopy(value, {id(t): t.detach().clone() for t in leaves if not t.is_leaf})

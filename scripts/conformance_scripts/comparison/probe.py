@@ -80,21 +80,45 @@ class Steps:
         return functools.wraps(function if inspect.isroutine(function) else run)(step)
 
 
-def compile_and_watch(function=None, *, compile=torch.compile, **keywords):
+def compile_and_watch(function=None, **keywords):
     if function is None:
         return functools.partial(compile_and_watch, **keywords)
     if keywords.get("disable") or sys._getframe(1).f_globals["__name__"].startswith("torch._"):
-        return compile(function, **keywords)
-    compiled = compile(function, **keywords)
+        return unwatched_compile(function, **keywords)
+    compiled = unwatched_compile(function, **keywords)
     if not isinstance(function, torch.nn.Module):
         return Steps.watch(function, function if EAGER_FILE else compiled)
     compiled.forward = Steps.watch(function, function.__call__ if EAGER_FILE else compiled.forward)
     return compiled
 
 
-torch.compile = compile_and_watch
+unwatched_compile, torch.compile = torch.compile, compile_and_watch
 torch.autograd.backward = Steps.watch(None, torch.autograd.backward)
 torch.autograd.grad = Steps.watch(None, torch.autograd.grad)
+'''
+
+_EXPORT_HOOK = '''
+
+def export_and_watch(mod, args=(), kwargs=None, *, export=torch.export.export, **options):
+    """Also compiles the program, and calls it on a copy of the example inputs."""
+    import copy
+
+    if Steps.busy:
+        return export(mod, args, kwargs, **options)
+    Steps.busy = True
+    try:
+        program = export(mod, args, kwargs, **options)
+    finally:
+        Steps.busy = False
+    module, args, kwargs = copy.deepcopy((mod if EAGER_FILE else program.module(), args, kwargs))
+    dynamic = True if options.get("dynamic_shapes") else None
+    run = module if EAGER_FILE else unwatched_compile(module, dynamic=dynamic)
+    with torch.random.fork_rng(devices=[]):
+        Steps.watch(module.state_dict(keep_vars=True), run)(*args, **kwargs or {})
+    return program
+
+
+torch.export.export = export_and_watch
 '''
 
 _GRADIENT_HOOK = """\
@@ -103,7 +127,7 @@ _GRADIENT_HOOK = """\
 """
 
 
-def print_probe(step: int, difference: Difference) -> str:
+def print_probe(step: int, difference: Difference, exports: bool) -> str:
     """With them first, the script exits with 1 if the difference is there, and else with 0."""
     key = difference.gradient
     probe = '"no error"' if difference.probe == "error" else difference.probe
@@ -117,4 +141,4 @@ def print_probe(step: int, difference: Difference) -> str:
         probe=probe.replace("gradient", "Steps.gradient", 1) if key else probe,
         same=same,
         before=_GRADIENT_HOOK.format(step=key.step, path=key.place.path) if key else "",
-    )
+    ) + (_EXPORT_HOOK if exports else "")

@@ -106,4 +106,4 @@ def blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
 
 
 def mentions_compile(node: ast.AST) -> bool:
-    return "compile" in ast.unparse(node)
+    return any(word in ast.unparse(node) for word in ("compile", "export"))

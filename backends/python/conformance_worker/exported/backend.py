@@ -17,7 +17,7 @@ from conformance_worker.build import describe_build
 from conformance_worker.constructs import broken_rule, missing_construct
 from conformance_worker.execution import Function, StepRecord, execute
 from conformance_worker.exported import find_compiler
-from conformance_worker.exported.compiler import CONTROL
+from conformance_worker.exported.compiler import CONTROL, Compiler
 from conformance_worker.exported.function import dense
 from conformance_worker.exported.limits import StateWatch, ValueWatch
 from conformance_worker.exported.shortcuts import take_shortcuts
@@ -33,7 +33,7 @@ class Exported:
         # Only a strict export has Dynamo trace the whole function. Its failures are not others'.
         self._synonyms = {"fullgraph": "strict"} if name == CONTROL else {}
         self._switches = options
-        self._options = self._parse(options)
+        self._options = parse_options(self._compiler, options)
         torch.set_num_threads(1)
         take_shortcuts()
         self._prove_compiler()
@@ -53,7 +53,7 @@ class Exported:
             "shares_gradient_formulas": False,
             "layers": list(compiler.all_layers),
             "control": "" if compiler.name == CONTROL else CONTROL,
-            "answers": ["versions"],
+            "answers": ["scripts", "versions"],
             **own,
             "options": [*compiler.options, *own.get("options", ())],
             "environment": environment | own.get("environment", {}),
@@ -125,16 +125,8 @@ class Exported:
         }
         # A value that makes no sense here may be meant for another back end.
         with contextlib.suppress(UsageError):
-            own |= self._parse(options.get("switches", {}))
+            own |= parse_options(self._compiler, options.get("switches", {}))
         return own
-
-    def _parse(self, options: dict[str, str]) -> dict[str, Any]:
-        defaults = self._compiler.options
-        return {
-            name: _parse_like(defaults[name], name, text)
-            for name, text in options.items()
-            if name in defaults
-        }
 
     def _prove_compiler(self) -> None:
         """Compiles and runs a trivial function, so that a broken set-up is never a finding."""
@@ -146,6 +138,15 @@ class Exported:
         except Exception as error:
             reason = "{type}: {message}".format_map(describe_failure(error))
             raise UnavailableError(f"it fails on a trivial function: {reason}") from error
+
+
+def parse_options(compiler: Compiler, options: dict[str, str]) -> dict[str, Any]:
+    defaults = compiler.options
+    return {
+        name: _parse_like(defaults[name], name, text)
+        for name, text in options.items()
+        if name in defaults
+    }
 
 
 def _parse_like(default: Any, name: str, text: str) -> Any:

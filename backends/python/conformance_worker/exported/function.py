@@ -28,6 +28,8 @@ def boxed(result: Any) -> Any:
     if isinstance(result, torch.Tensor):
         return result
     dtypes = [dtype for kinds, dtype in NUMBER_DTYPES.items() if isinstance(result, kinds)]
+    if not dtypes and result is not None:
+        raise TypeError(f"an exported program cannot return a {type(result).__name__}")
     return {"boxed": [] if result is None else [torch.scalar_tensor(result, dtype=dtypes[0])]}
 
 

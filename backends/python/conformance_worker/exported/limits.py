@@ -10,7 +10,9 @@ from torch.utils import _pytree as pytree
 from conformance_worker.exported.function import Function, state_of
 from conformance_worker.failures import declared_limitation
 
-_PHRASES = re.compile("Mutating module attribute|is mutated in the forward method")
+_PHRASES = re.compile(
+    "Mutating module attribute|is mutated in the forward method|an exported program cannot return"
+)
 
 
 def refusal_by_export(error: BaseException) -> str | None:

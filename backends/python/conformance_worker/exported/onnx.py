@@ -128,6 +128,10 @@ COMPILER = Compiler(
         "operators": [*all_but(translated()), *complex_forms()],
         # The exporter lacks complex32, and the runtime has next to no kernels for bfloat16.
         "dtypes": ["bool", "@int", "float16", "float32", "float64", "complex64", "complex128"],
+        "reports": {
+            "tracker": "onnxruntime",
+            "trackers": {"onnx-exporter": "pytorch-onnx", "onnx-optimiser": "onnxscript"},
+        },
     },
     surroundings=with_one_registry,
 )
