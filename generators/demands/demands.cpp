@@ -179,7 +179,9 @@ Demands demands_of(const Program& program) {
     }
     const bool writes = may_write_input(program, function);
     note(demands, Facility::InputWrites, writes);
-    note(demands, Facility::Aliases, writes && inputs_share_storage(program));
+    // One tensor that is passed twice overlaps itself.
+    const bool overlap = demands.contains(name_of(Facility::OverlappingInputs));
+    note(demands, Facility::Aliases, writes && (overlap || inputs_share_storage(program)));
     for (const Statement* statement : operators_in(function.body)) {
       demands.merge(demands_of(*statement, [](const std::string&) { return nullptr; }));
     }

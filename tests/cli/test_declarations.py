@@ -96,9 +96,11 @@ def test_a_fault_beside_what_is_not_promised_is_caught(cli):
 def test_writes_to_inputs_that_overlap_need_aliases(cli):
     body = [statement("", "add_", "w", 1), COS]
     write_case("overlap", body, [call("x", "twin")], parameters=["x", "w"])
+    write_case("twice", body, [call("x", "x")], parameters=["x", "w"])
     write_case("apart", body, [call("x", "g")], parameters=["x", "w"])
     results = run_cases(cli, vendor(declares=without("aliases"), faults=["values"]), status=1)
     assert results["overlap"]["detail"] == "the back end does not promise aliases"
+    assert results["twice"]["detail"] == "the back end does not promise aliases"
     assert results["apart"]["verdict"] == "mismatch"
 
 

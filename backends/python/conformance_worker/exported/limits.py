@@ -12,6 +12,7 @@ from conformance_worker.failures import declared_limitation
 
 _PHRASES = re.compile(
     "Mutating module attribute|is mutated in the forward method|an exported program cannot return"
+    "|item NYI for"
 )
 
 
