@@ -1,5 +1,6 @@
 """IREE's importer for PyTorch, its compiler for the CPU, and its runtime."""
 
+import functools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +21,8 @@ from conformance_worker.exported.function import Function
 from conformance_worker.exported.operators import being_translated
 
 
+# A reduction sends the same module again and again, with other data.
+@functools.lru_cache(16)
 def load(module: str, dialect: str) -> Callable[..., list[Any]]:
     """Compiles a module of MLIR. What that gives takes NumPy's arrays, and returns them."""
     flags = ["--iree-llvmcpu-target-cpu=host", "--mlir-disable-threading"]
@@ -81,12 +84,16 @@ def imported(program: ExportedProgram) -> Function:
 
 
 def headline(text: str) -> str | None:
-    """The compiler's first complaint, without its place and the operation that it prints."""
-    complaint = re.search(
-        r"(?:error: |Assertion `|LLVM ERROR: )(.*?)(?:: %|: \"| loc\(|$)", text, re.M
-    )
-    status = re.search(r"Error code: (\S+)", text)
-    return complaint[1][:300] if complaint else status and f"iree-compile ended with {status[1]}"
+    """The compiler's first complaint, less the operation that it prints, or else where it died."""
+    if complaint := re.search(
+        r"(?:error: |Assertion `|LLVM ERROR: )(.*?)(: [%\"]| loc\(|\n)", text
+    ):
+        return complaint[1][:300]
+    if frame := re.search(
+        r"#\d+ \w+ mlir::iree_compiler::(?:\(anon.*?\)::|\w+::)*?(\w+::\w+)\(", text
+    ):
+        return f"iree-compile died in {frame[1]}"
+    return None
 
 
 def refusal(error: BaseException) -> str | None:

@@ -5,6 +5,7 @@ import os
 os.environ["TVM_NUM_THREADS"] = "1"
 
 import re
+from typing import Any
 
 import torch
 import tvm
@@ -19,29 +20,37 @@ from conformance_worker.exported.operators import all_but, being_translated
 _LACK = "not (yet )?supported|only (accepts|supports)|^Unsupported"
 
 
+def to_tvm(tensor: torch.Tensor) -> Any:
+    if tensor.numel() > 0:
+        return tvm.runtime.from_dlpack(tensor)
+    # It checks strides even here, where they mean nothing and PyTorch's are others.
+    return tvm.runtime.empty(tensor.shape, str(tensor.dtype).removeprefix("torch."))
+
+
 def on_virtual_machine(program: ExportedProgram) -> Function:
     executable = tvm.compile(from_exported_program(program), target="llvm")
     main = tvm.relax.VirtualMachine(executable, tvm.cpu())["main"]
 
     def run(*inputs: torch.Tensor) -> list[torch.Tensor]:
-        return [
-            torch.from_dlpack(output).clone()
-            for output in main(*map(tvm.runtime.from_dlpack, inputs))
-        ]
+        return [torch.from_dlpack(output).clone() for output in main(*map(to_tvm, inputs))]
 
     return run
 
 
 def refusal(error: BaseException) -> str | None:
-    text, operator = str(error), being_translated(error)
-    if missing := re.match(r"Unsupported function types \[(.*)\]", text):
-        return "TVM lacks " + ", ".join(re.findall(r"'([^'.]+)", missing[1]))
-    if dtype := re.search("requires the input tensor to have (.*?) dtype", text):
-        return f"TVM has {operator} only for {dtype[1]} dtypes"
-    if operator and (isinstance(error, NotImplementedError) or re.search(_LACK, text)):
-        return f"TVM lacks this use of {operator}: {text.splitlines()[0]}"
-    if text == "Exported graph produced no Relax outputs":
+    line, operator = str(error).partition("\n")[0], being_translated(error)
+    if line.startswith("Unsupported function types"):
+        return "TVM lacks " + ", ".join(re.findall(r"'([\w-]+)[^']*'", line))
+    if dtype := re.search(r"relax\.([\w.]+).* requires the input tensor to have (\w+) dtype", line):
+        return f"TVM has {operator or dtype[1]} only for {dtype[2]} dtypes"
+    if line == "Unsupported input kind: InputKind.TOKEN":
+        return "TVM lacks operators with effects, such as aten._linalg_check_errors"
+    if line == "Exported graph produced no Relax outputs":
         return "TVM lacks programs without outputs"
+    if limit := re.search(r"(\w+): (only support .*)", line):
+        return f"TVM lacks this use of {limit[1]}: {limit[2]}"
+    if operator and (isinstance(error, NotImplementedError) or re.search(_LACK, line)):
+        return f"TVM lacks this use of {operator}: {line}"
     return None
 
 
