@@ -12,7 +12,7 @@ from executorch.extension.pybindings.portable_lib import _unsafe_reset_threadpoo
 from executorch.runtime import Runtime
 from torch.export import ExportedProgram
 
-from conformance_worker.exported.compiler import Compiler, operators_in
+from conformance_worker.exported.compiler import Compiler, DeclinedError, operators_in
 from conformance_worker.exported.function import Function
 from conformance_worker.exported.operators import all_but
 
@@ -31,6 +31,8 @@ def log_of(failing: Function) -> str:
 
 
 def on_runtime(program: ExportedProgram, *, xnnpack: bool = True) -> Function:
+    if any(str(symbol).startswith("s") for symbol in program.range_constraints):
+        raise DeclinedError("ExecuTorch needs an upper bound for each dynamic size of an input")
     count = len(program.graph_signature.user_outputs)
     partitioners = [XnnpackPartitioner()] if xnnpack else []
     lowered = to_edge_transform_and_lower(program, partitioner=partitioners).to_executorch()
@@ -84,6 +86,7 @@ COMPILER = Compiler(
     layers={"executorch-kernels": without_xnnpack, "executorch": on_runtime},
     packages=("executorch",),
     refusal=refusal,
+    promises={"dynamic_sizes": False},
     noise=r"\[\w+\.cpp:\d+\] ",
     declaration={
         "reports": {"tracker": "executorch"},
