@@ -4,21 +4,20 @@ from pathlib import Path
 
 from test_exported import python_of
 
+CASE = '[[case]]\nop = "mul"\ndtype = "complex64"\nname = "{}"\ncode = """\n{}\n"""\n'
 
-def results_of(cli, backend, cases, status=0):
+
+def results_of(cli, backend, cases):
     python_of(backend)
-    tables = (
-        f'[[case]]\nname = "{name}"\ncode = """\n{code}\n"""\n' for name, code in cases.items()
-    )
-    Path("suite.toml").write_text("".join(tables))
+    Path("suite.toml").write_text("".join(CASE.format(*case) for case in cases.items()))
     flags = ("--suite", "suite.toml", "--backend", backend, "--jobs", 1, "--known", "none")
-    return {each["name"]: each for each in cli.json("run", *flags, status=status)["results"]}
+    return {each["name"]: each for each in cli.json("run", *flags, status=1)["results"]}
 
 
 def test_both_of_torch_tensorrts_complex_rewrites_run(cli):
     quotient = "def fn(z):\n  return z / z\nfn(random(complex64, 2, low=0.5))"
     cases = {"new": quotient, "old": f'compile(use_complex_decomposition="false")\n{quotient}'}
-    results = results_of(cli, "tensorrt-passes", cases, status=1)
+    results = results_of(cli, "tensorrt-passes", cases)
     # Only the older rewrite takes one operand, used twice, for a real one.
     assert (results["new"]["verdict"], results["old"]["verdict"]) == ("pass", "mismatch")
 

@@ -7,6 +7,7 @@ import pytest
 import torch
 from conformance_worker.exported import backend, export, find_compiler
 from conformance_worker.exported.compiler import DeclinedError
+from conformance_worker.exported.operators import all_but
 from conformance_worker.protocol import UnavailableError, UsageError
 
 RESIZED = """
@@ -161,3 +162,25 @@ def test_each_of_aotis_packages_runs_its_own_model_on_the_fast_toolchain():
         for _ in range(2):
             assert [each(x).tolist() for each in compiled] == [[0, 3, 6], [1, 0, -1]]
     assert answer == {"fast_toolchain": True}
+
+
+def test_only_a_value_that_the_compiler_cannot_hold_is_an_excuse(bridge, worker):
+    def objection(tensor):
+        return "too large" if tensor.abs().max() > 99 else None
+
+    narrow = worker(layers={"vendor": lambda program: torch.neg}, objection=objection)
+    square = "def fn(x):\n  return (x * x) / x\nfn(values(float32, [{}]))"
+    assert judge(bridge, narrow, square.format(10))["detail"] == "too large"
+    assert judge(bridge, narrow, square.format(9))["verdict"] == "mismatch"
+
+
+def test_an_operator_is_lacking_unless_it_is_translated_or_made_of_others():
+    lacking = set(all_but(["sin"]))
+    assert {"!aten.cos", "!aten.lgamma"} <= lacking
+    assert not {"!aten.sin", "!aten.sin_", "!aten.square", "!aten.hardswish"} & lacking
+
+
+def test_tensorrt_says_that_it_needs_a_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(UnavailableError, match="needs an NVIDIA GPU"):
+        find_compiler("tensorrt")

@@ -52,8 +52,10 @@ class ValueWatch(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
     def wrap(self, function: Function) -> Function:
         def watched(*arguments: Any) -> Any:
+            self._inspect(arguments)
             with self:
-                return self._inspect(function(*self._inspect(arguments)))
+                results = function(*arguments)
+            return self._inspect(results)
 
         return watched
 
