@@ -6,6 +6,7 @@ Each back end's results stay in build/complex-table, and it is not run again whi
 """
 
 import json
+import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -50,11 +51,13 @@ def print_table(heading: list[str], rows: list[list[str]]) -> None:
 
 def score_row(backend: str, summary: Json) -> list[str]:
     versions = summary["backends"][backend]["versions"]
-    counts = Counter(summary["verdicts"])
+    counts: Counter[str] = Counter(summary["verdicts"])
     forward_only = any("forward only" in result["detail"] for result in summary["results"])
     return [
         f"`{backend}`" + (", forward only" if forward_only else ""),
-        ", ".join(f"{name} {text}" for name, text in versions.items() if text[:1].isdigit()),
+        ", ".join(
+            f"{name} {text}" for name, text in versions.items() if re.search(r"\d\.\d", text)
+        ),
         *(str(counts[verdict]) for verdict in ("pass", "mismatch")),
         str(counts["crash"] + counts["timeout"]),
         str(counts["unsupported"]),

@@ -32,8 +32,8 @@ class ThroughExport(Route):
     def configured(self, spare_draws: bool) -> contextlib.AbstractContextManager[Any]:
         sign = self._request.get("fast_toolchain")
 
-        def announce(stage: str, fast_toolchain: bool = False) -> None:
-            if sign and fast_toolchain:
+        def announce(stage: str, **details: Any) -> None:
+            if sign and details.get("fast_toolchain"):
                 Path(sign).touch()
 
         stock = {} if sign else {toolchain.OPTION: "stock"}
