@@ -217,6 +217,28 @@ def test_the_example_worker_has_most_of_its_cases_judged(cli):
     cli("fuzz", *RUN, "--cases", 100, "--backend", worker, "--min-judged", 0.9)
 
 
+def test_a_kind_of_value_goes_only_to_the_operators_that_take_it(cli):
+    backend = vendor(declares={"operators": ["aten.sin(complex)"]}, log="programs")
+    flags = ("--ops", "sin,cos", "--backend", backend, "--cases", 10)
+
+    def generated(dtype):
+        Path("programs").write_text("")
+        cli("fuzz", *RUN, *flags, "--dtypes", dtype, "--out", dtype)
+        return {op for op in ("sin", "cos") if f'"op": "{op}"' in Path("programs").read_text()}
+
+    assert generated("complex64") == {"sin"}
+    assert generated("float32") == {"sin", "cos"}
+
+
+def test_a_failure_that_the_control_has_too_is_the_controls_finding(cli):
+    control = vendor(faults=["values"])
+    backend = vendor(declares={"control": control, "operators": ["cos"]}, faults=["values"])
+    flags = ("--backend", backend, "--backend", control, "--cases", 2, "--min-judged", 0)
+    summary = cli.json("fuzz", *RUN, *flags, status=1)
+    assert "mismatch" not in summary["backends"][control]["verdicts"]
+    assert {finding["backend"] for finding in summary["findings"]} == {control}
+
+
 def test_a_report_says_whether_each_peer_fails_too(cli, case):
     peers = {"absent": "nothing", "sound": "the sound one", "twin": "its twin"}
     backend = vendor(declares={"reports": {"peers": peers}}, faults=["values"])

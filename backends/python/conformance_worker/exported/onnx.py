@@ -77,8 +77,13 @@ def refusal(error: BaseException) -> str | None:
     *_, root = causes_of(error)
     if kind == "DispatchError":
         values = "complex" if "complex-valued input" in text else "real"
-        name = operators_in(text) or text.partition(". ")[0].rpartition(" for ")[2]
-        return f"the exporter lacks {name} for {values} values"
+        overload = re.search(r"op='([\w.]+)', overload='(\w+)'", text)
+        name = (
+            ".".join(overload.groups())
+            if overload
+            else text.partition(". ")[0].rpartition(" for ")[2]
+        )
+        return f"the exporter lacks {name.removesuffix('.default')} for {values} values"
     if isinstance(root, NotImplementedError) and "Error when translating node" in text:
         return f"the exporter lacks this use of {operators_in(text)} {root}".strip()
     if kind == "NotImplemented" and (kernel := re.search(r"implementation for (\w+)", text)):
@@ -102,9 +107,13 @@ def with_one_registry(switches: Json, announce: Announce) -> Iterator[Json]:
 
 
 def translated() -> list[str]:
-    """The exporter falls back on any decomposition that PyTorch has."""
-    targets = [*_registry().functions, *torch._decomp.decomposition_table]
-    return [operators_in(str(target)).removeprefix("aten.") for target in targets]
+    """It falls back on PyTorch's decompositions, some of which only call a primitive alike."""
+    own, decomposed = (
+        {operators_in(str(target)).partition(".")[2] for target in table}
+        for table in (_registry().functions, torch._decomp.decomposition_table)
+    )
+    primitives = set(torch.ops.prims)
+    return [*own, *(name for name in decomposed if name.removeprefix("special_") not in primitives)]
 
 
 def complex_forms() -> list[str]:

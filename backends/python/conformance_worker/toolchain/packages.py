@@ -46,6 +46,11 @@ class PackageClang(Clang):
 @contextlib.contextmanager
 def fast_packages(folder: Path, on_build: Callable[[], None]) -> Iterator[None]:
     """The wrapper and the kernels wait for the link, which is the first to name libraries."""
+    try:
+        clang = PackageClang(folder)
+    except RefusedError:
+        yield
+        return
     stock = cpp_builder.CppBuilder.build
     waiting: dict[str, Any] = {}
 
@@ -60,7 +65,7 @@ def fast_packages(folder: Path, on_build: Callable[[], None]) -> Iterator[None]:
             with contextlib.suppress(RefusedError):
                 wrapper, kernels = (Path(path).read_text("utf-8") for path in builders)
                 link = builder.get_command_line()
-                PackageClang(folder).build_package(wrapper, kernels, sources[2], link)
+                clang.build_package(wrapper, kernels, sources[2], link)
                 # Inductor goes on to delete them.
                 for path in sources:
                     Path(path).touch()
