@@ -41,6 +41,17 @@ def fn(x):
     return x.sin()
 fn(values(float32, [3, 4]))
 """
+CATCHES = """
+def fn(x):
+    y = x.sin()
+    try:
+        if {}:
+            raise RuntimeError
+    except RuntimeError:
+        y = y.cos()
+    return y
+fn(values(float32, [1, 2]))
+"""
 NEEDS_LAYOUT = "def fn(x):\n  return x.t().view([6])\nfn(random(float32, 2, 3).t())"
 SINE = "def fn(x):\n  return x.sin()\nfn(values(float32, [1, 2]))"
 
@@ -95,6 +106,12 @@ def test_a_module_keeps_the_structure_of_its_arguments_and_results():
 
 def test_a_write_to_state_is_declined(bridge, worker):
     assert "state" in judge(bridge, worker(), WRITES_BUFFER)["detail"]
+
+
+def test_a_refusal_counts_even_if_the_program_catches_it(bridge, worker):
+    tracing = worker(layers={"export": export.traced})
+    assert "depends on data" in judge(bridge, tracing, CATCHES.format("x.sum() < 0"))["detail"]
+    assert judge(bridge, tracing, CATCHES.format("True"))["verdict"] == "pass"
 
 
 def test_a_layout_is_an_excuse_only_where_the_program_needs_it(bridge, worker):

@@ -57,6 +57,8 @@ COMPILER = Compiler(
     promises={"input_writes": True},
     declaration={
         "options": [*_SETTINGS, OPTION],
+        # The stock toolchain first precompiles two headers, and a case may build several packages.
+        "time_limit": 300,
         "environment": {"vector ISA": vector_isa.picked_isa()},
         "reports": {"tracker": "pytorch", "settings": _SETTINGS},
         "reproducer_variables": {"TORCHINDUCTOR_COMPILE_THREADS": "1"},

@@ -19,7 +19,7 @@ from conformance_worker.execution import Function, StepRecord, execute
 from conformance_worker.exported import find_compiler
 from conformance_worker.exported.compiler import CONTROL, Compiler
 from conformance_worker.exported.function import dense
-from conformance_worker.exported.limits import StateWatch, ValueWatch
+from conformance_worker.exported.limits import StateWatch, ValueWatch, caught_refusals
 from conformance_worker.exported.shortcuts import take_shortcuts
 from conformance_worker.failures import describe_failure
 from conformance_worker.process_state import ProcessState
@@ -99,7 +99,10 @@ class Exported:
         _forget_compilations()
         options = self._own_options(request["program"]) | self._options
         wrap = functools.partial(self._compiler.compile, layer=request.get("layer"), **options)
-        compiled = execute(program, source, wrap)
+        with caught_refusals() as caught:
+            compiled = execute(program, source, wrap)
+        if caught:
+            return outcome | {"unsupported": self._compiler.reason_to_decline(caught[0])}
         outcome["compiled"] = to_json(compiled)
         if raised := outcome["compiled"][-1].get("raised"):
             message = self._compiler.headline(str(compiled[-1].error)) or raised["message"]

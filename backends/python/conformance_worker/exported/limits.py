@@ -1,12 +1,16 @@
 """What torch.export says that it cannot do, whichever compiler follows it."""
 
+import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
+from unittest import mock
 
 import torch
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.utils import _pytree as pytree
 
+from conformance_worker.execution import SOURCE_FILE
 from conformance_worker.exported.function import Function, state_of
 from conformance_worker.failures import declared_limitation
 
@@ -17,11 +21,30 @@ _PHRASES = re.compile(
 
 
 def refusal_by_export(error: BaseException) -> str | None:
-    if type(error).__name__ == "GuardOnDataDependentSymNode":
+    if isinstance(error, GuardOnDataDependentSymNode):
         return "torch.export cannot trace a branch or a size that depends on data"
     if _PHRASES.search(line := str(error).strip().partition("\n")[0]):
         return f"torch.export declines the program: {line}"
     return declared_limitation(error, fullgraph=True)
+
+
+@contextlib.contextmanager
+def caught_refusals() -> Iterator[list[BaseException]]:
+    """Afterwards the list has those that the program caught, so that its handler was exported."""
+    errors: list[BaseException] = []
+    initialise = GuardOnDataDependentSymNode.__init__
+
+    def note(error: BaseException, *arguments: Any, **keywords: Any) -> None:
+        initialise(error, *arguments, **keywords)
+        errors.append(error)
+
+    def is_caught(error: BaseException) -> bool:
+        place = error.__traceback__
+        return place is not None and place.tb_frame.f_code.co_filename == SOURCE_FILE
+
+    with mock.patch.object(GuardOnDataDependentSymNode, "__init__", note):
+        yield errors
+    errors[:] = filter(is_caught, errors)
 
 
 class StateWatch:
