@@ -1,5 +1,6 @@
 """Which of PyTorch's operators a compiler lacks."""
 
+import re
 import traceback
 from collections.abc import Iterable
 
@@ -28,6 +29,22 @@ def all_but(translated: Iterable[str]) -> list[str]:
 
 def being_translated(error: BaseException) -> str:
     """The operator of the innermost FX node that a frame of the traceback holds, if one does."""
-    nodes = [frame.f_locals.get("node") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    calls = [node for node in nodes if getattr(node, "op", None) == "call_function"]
-    return str(getattr(calls[-1], "target", "")) if calls else ""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    # FX's interpreter calls it `n`.
+    nodes = [frame.f_locals.get(name) for frame in frames for name in ("n", "node")]
+    calls = [
+        node for node in nodes if isinstance(node, torch.fx.Node) and node.op == "call_function"
+    ]
+    return str(calls[-1].target) if calls else ""
+
+
+def refusal_by_torch_tensorrt(error: BaseException) -> str | None:
+    """The same words from a kernel of PyTorch's mean that a pass has made a wrong graph."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    line = str(error).partition("\n")[0]
+    is_own = frames and frames[-1].f_globals.get("__name__", "").startswith("torch_tensorrt.")
+    if is_own and isinstance(error, AssertionError) and re.search("not (yet )?supported", line):
+        return (
+            f"Torch-TensorRT lacks this use of {being_translated(error) or 'an operator'}: {line}"
+        )
+    return None

@@ -12,6 +12,7 @@ from torch.utils import _pytree as pytree
 
 from conformance_worker.exported.compiler import Compiler
 from conformance_worker.exported.function import Function
+from conformance_worker.exported.operators import refusal_by_torch_tensorrt
 
 _DTYPES = ["bool", "int8", "int32", "int64", "float16", "bfloat16", "float32", "complex64"]
 
@@ -38,6 +39,7 @@ def on_engines(program: ExportedProgram, *, use_complex_decomposition: bool = Tr
 COMPILER = Compiler(
     layers={"tensorrt": on_engines},
     packages=("torch-tensorrt", "tensorrt-cu13"),
+    refusal=refusal_by_torch_tensorrt,
     # An engine is built for a range of sizes, which a call does not give.
     promises={"dynamic_sizes": False},
     declaration={"dtypes": _DTYPES, "time_limit": 300, "reports": {"tracker": "torch-tensorrt"}},

@@ -14,6 +14,7 @@ from torch.export import ExportedProgram
 from conformance_worker.exported.arrays import as_outputs, output_examples
 from conformance_worker.exported.compiler import Compiler
 from conformance_worker.exported.function import Function
+from conformance_worker.exported.operators import refusal_by_torch_tensorrt
 
 
 def import_lowering() -> Any:
@@ -69,6 +70,7 @@ def lowered(program: ExportedProgram, *, use_complex_decomposition: bool = True)
 COMPILER = Compiler(
     layers={"tensorrt-passes": lowered},
     packages=("torch-tensorrt",),
+    refusal=refusal_by_torch_tensorrt,
     declaration={
         "reports": {
             "tracker": "torch-tensorrt",
