@@ -147,8 +147,8 @@ const Local& Combiner::operate(const Local& source) {
     if (add_statement(body(), op, {.subject = &source, .helper = true})) {
       const Statement& added = body().statements().back();
       const Local& result = body().locals().back();
-      if (added.results.size() == 1 && count_reads({added}, source.name) > 0 && is_data(result) &&
-          is_inexact(result->dtype()) >= is_inexact(source->dtype())) {
+      if (added.results.size() == 1 && !mutates(added) && count_reads({added}, source.name) > 0 &&
+          is_data(result) && is_inexact(result->dtype()) >= is_inexact(source->dtype())) {
         return result;
       }
     }
@@ -176,7 +176,7 @@ const Local& Combiner::like(const Local& model, const Local& value) {
   if (is_complex(value->dtype()) && !is_complex(model->dtype())) part = &apply("abs", {*part});
   if (!broadcasts_to((*part)->sizes(), model->sizes())) part = &apply("sum", {*part});
   if ((*part)->dtype() != model->dtype()) part = &apply("to", {*part, {model->dtype()}});
-  return has_type_of(*part, model) ? *part : mix(model, *part);
+  return has_type_of(*part, model) ? *part : apply("mul", {model, *part});
 }
 
 bool Combiner::is_foreign(const Local& value, const Locals& others) const {

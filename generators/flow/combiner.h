@@ -67,7 +67,7 @@ class Combiner : Composer {
   const Local& chain(const Local& source);
   /// The sum or the product of two tensors.
   const Local& mix(const Local& left, const Local& right);
-  /// A tensor with the dtype and sizes of `model`, which depends on `value`.
+  /// A tensor with the dtype and sizes of `model`, which depends on `value` and is 0 if that is.
   const Local& like(const Local& model, const Local& value);
   /// Whether the value shares memory with what the helper was given, or with one of `others`.
   bool is_foreign(const Local& value, const Locals& others = {}) const;

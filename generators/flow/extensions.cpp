@@ -7,15 +7,13 @@
 
 namespace conformance::flow {
 
-/// It need not be the forward's derivative. That it is not shows whether a compiler has run it.
+/// It need not be the forward's derivative. That it is not shows whether a compiler has run it. But
+/// the gradient is a factor of it, since a compiler may skip a backward or run it on zeros.
 Argument Combiner::backward_for(const Local& source, const EagerValue& output) {
   return helper("backward", {output, output}, {}, {}, [&](const Locals& own) {
-    const Local* gradient = own[1];
-    if (choices().chance(0.4)) gradient = &mix(*gradient, *own[0]);
-    if (output.sizes() == source->sizes() && choices().chance(0.5)) {
-      gradient = &mix(*gradient, source);
-    }
-    return Argument::List{like(source, chain(*gradient))};
+    const Local& gradient = *own[1];
+    const Local& factor = like(gradient, chain(*choices().pick({own[0], own[1], &source})));
+    return Argument::List{like(source, apply("mul", {gradient, factor}))};
   });
 }
 

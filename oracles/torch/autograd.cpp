@@ -37,6 +37,16 @@ Tensors tensors_of(const Argument& list, const Lookup& lookup) {
   return tensors;
 }
 
+/// A NaN counts, being what a zero times an infinity gives.
+bool is_zero(const at::Tensor& tensor) {
+  if (!tensor.defined()) return true;
+  const Elements data = read_values(tensor).data;
+  for (std::int64_t index = 0; index < data.size(); ++index) {
+    if (std::abs(data.get(index).to_complex()) > 0) return false;
+  }
+  return true;
+}
+
 /// A backward that a program wrote, with what it reads from the forward's time.
 struct OwnBackward : torch::CustomClassHolder {
   Statement definition;
@@ -88,6 +98,9 @@ struct Attached : torch::autograd::Function<Attached> {
     Tensors gradients(1);
     for (const Argument& gradient : body.back().arguments) {
       gradients.push_back(tensor_of(gradient, lookup));
+    }
+    if (std::ranges::all_of(incoming, is_zero) && !std::ranges::all_of(gradients, is_zero)) {
+      throw FormatLimit("a backward must give zeros for gradients that are zeros");
     }
     gradients.resize(1 + context->saved_data["inputs"].toInt());
     return gradients;

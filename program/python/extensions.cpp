@@ -207,7 +207,7 @@ class ExtensionPrinter {
         fmt::format(R"({0} = torch.library.custom_op("conformance::{0}", {1}, mutates_args={2}))",
                     name, kernel, python_tuple({written.begin(), written.end()}))};
     // It is made of PyTorch's operators, so it works on fake tensors as it is.
-    if (!statement_.results.empty())
+    if (!statement_.results.empty() || written.empty())
       lines.push_back(fmt::format("{}.register_fake({})", name, kernel));
     if (backward_) {
       const std::string setup = module_.fresh(name + "_setup");
