@@ -114,6 +114,7 @@ def test_a_suite_fails_unless_its_failures_are_expected(cli):
         "mutation",
         "dynamic",
         "frontend",
+        "higher_order",
         "random",
         "regressions",
         "bugs",

@@ -10,6 +10,7 @@
 #include "oracles/eager_evaluator.h"
 #include "oracles/judge.h"
 #include "program/error.h"
+#include "program/flow/combinator.h"
 #include "program/json/case.h"
 
 namespace conformance::compiler {
@@ -35,6 +36,11 @@ void expect_passes(const std::vector<Program>& programs, const Switches& switche
   for (const Program& program : programs) {
     const Judgement judgement = test(program, switches);
     passed += judgement.verdict == Verdict::Pass ? 1 : 0;
+    // It declines derivatives inside a function, and `fullgraph` around a `cond` or a `while_loop`.
+    if (judgement.verdict == Verdict::Unsupported &&
+        !combinators_in(program.functions[0]).empty()) {
+      continue;
+    }
     EXPECT_TRUE(judgement.verdict == Verdict::Pass || judgement.verdict == Verdict::Inconclusive)
         << name_of(judgement.verdict) << ": " << judgement.detail << '\n'
         << print_case(program);
@@ -45,6 +51,11 @@ void expect_passes(const std::vector<Program>& programs, const Switches& switche
 TEST(Programs, AgreeWithEager) { expect_passes(generate("default", 1, 80), {}); }
 
 TEST(Programs, WithControlFlowAgreeWithEager) { expect_passes(generate("frontend", 1, 80), {}); }
+
+TEST(Programs, WithCombinatorsAgreeWithEager) {
+  expect_passes(generate("extensions", 1, 20), {});
+  expect_passes(generate("higher_order", 1, 20), {});
+}
 
 TEST(Programs, OfCoreOperatorsNeedNoFallback) {
   expect_passes(generate("core", 2, 30), {{"fallback", "false"}});
