@@ -12,6 +12,7 @@
 #include "oracles/eager_evaluator.h"
 #include "oracles/reference.h"
 #include "program/files.h"
+#include "program/flow/combinator.h"
 #include "program/flow/construct.h"
 #include "program/json/case.h"
 #include "program/validate.h"
@@ -69,10 +70,22 @@ TEST(Generator, TheFrontendProfileHasEveryConstructAndIdiom) {
     }
   }
   for (const ConstructRow& row : constructs()) {
-    // Only a captured script has checkpoints.
+    if (row.construct == Construct::Combine) continue;
     EXPECT_EQ(ops.contains("py." + std::string(row.name)), row.name != "checkpoint") << row.name;
   }
   EXPECT_EQ(idioms.size(), enum_names(Idiom{}).size());
+}
+
+TEST(Generator, TheDefaultMixHasTheCombinatorsOfItsProfilesWithin2000Cases) {
+  std::set<std::string> constructs;
+  for (const Program& program : std::span(default_sample().programs).first(2000)) {
+    const Function& function = program.functions.front();
+    constructs.merge(constructs_in(function));
+    if (combinators_in(function).empty()) continue;
+    EXPECT_EQ(parse_case(print_case(program)), program);
+  }
+  EXPECT_THAT(constructs, ::testing::IsSupersetOf({"autograd_function", "custom_op", "vmap", "grad",
+                                                   "vjp", "jvp", "gradients"}));
 }
 
 TEST(Generator, ACaseDependsOnItsSeedAndIndexAlone) {

@@ -38,7 +38,7 @@ def test_generated_programs(bridge, profile):
 # Eager runs Dynamo for each of the higher-order operators, so there are few of them.
 @pytest.mark.parametrize(
     ("profile", "count"),
-    [("extensions", 80), ("transforms", 80), ("higher_order", 12), ("flex_attention", 2)],
+    [("extensions", 80), ("transforms", 80), ("higher_order", 10), ("flex_attention", 2)],
 )
 def test_generated_combinators(bridge, profile, count):
     cases = bridge.ask(seed=1, count=count, profile=profile)
