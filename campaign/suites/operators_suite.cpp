@@ -9,12 +9,18 @@ namespace conformance {
 
 std::vector<SuiteCase> operator_cases(const Setup& setup, const Selection& selection,
                                       const std::function<void(const std::string&)>& note) {
+  constexpr Seconds note_interval{10};
   Scratch scratch(setup.scratch_limit);
   const Deadline never;
   ReferenceLink reference(setup, scratch, never);
   std::vector<SuiteCase> cases;
   std::vector<std::string> missing;
+  Deadline next_note = Deadline::after(note_interval);
   for (const Operator& row : catalogue()) {
+    if (next_note.passed()) {
+      note(fmt::format("{} cases generated so far", cases.size()));
+      next_note = Deadline::after(note_interval);
+    }
     const std::string op(row.name);
     for (const DType dtype : all_dtypes) {
       const std::string cell = fmt::format("{}/{}/", op, dtype);
