@@ -85,7 +85,7 @@ def refusal(error: BaseException) -> str | None:
         )
         return f"the exporter lacks {name.removesuffix('.default')} for {values} values"
     if isinstance(root, NotImplementedError) and "Error when translating node" in text:
-        return f"the exporter lacks this use of {operators_in(text)} {root}".strip()
+        return f"the exporter lacks this use of {operators_in(text)}: {root}".removesuffix(": ")
     if kind == "NotImplemented" and (kernel := re.search(r"implementation for (\w+)", text)):
         return f"ONNX Runtime lacks a kernel for {kernel[1]} in that dtype"
     return None
