@@ -84,7 +84,8 @@ def refusal(error: BaseException) -> str | None:
             else text.partition(". ")[0].rpartition(" for ")[2]
         )
         return f"the exporter lacks {name.removesuffix('.default')} for {values} values"
-    if isinstance(root, NotImplementedError) and "Error when translating node" in text:
+    is_limit = isinstance(root, NotImplementedError) or re.match("only .* supported", str(root))
+    if is_limit and "Error when translating node" in text:
         return f"the exporter lacks this use of {operators_in(text)}: {root}".removesuffix(": ")
     if kind == "NotImplemented" and (kernel := re.search(r"implementation for (\w+)", text)):
         return f"ONNX Runtime lacks a kernel for {kernel[1]} in that dtype"
