@@ -218,16 +218,24 @@ std::vector<std::string> shipped_profiles() {
 
 std::vector<const Operator*> operators_named(std::string_view name) {
   if (!name.starts_with('@')) {
+    const auto composition = std::ranges::find(compositions(), name, &Operator::name);
+    if (composition != compositions().end()) return {&*composition};
     const Operator* found = find_operator(name);
     if (found && found->name == name) return {found};
     throw UserError(found ? fmt::format("'{}' is a form of the operator '{}'", name, found->name)
                           : fmt::format("there is no operator '{}'", name));
   }
-  std::optional<Group> group;
-  if (name != "@all") group = enumerator_named<Group>(name.substr(1), "a group of operators");
+  const auto belongs = [&](const Operator& row) {
+    if (name == "@all") return true;
+    if (name == "@common") return row.family != Family::Sampled;
+    if (name == "@derived") return row.family == Family::Sampled && row.group <= Group::Composed;
+    return row.group == enumerator_named<Group>(name.substr(1), "a group of operators");
+  };
   std::vector<const Operator*> members;
-  for (const Operator& row : catalogue()) {
-    if (!group || row.group == group) members.push_back(&row);
+  for (const std::span<const Operator> rows : {catalogue(), compositions()}) {
+    for (const Operator& row : rows) {
+      if (belongs(row)) members.push_back(&row);
+    }
   }
   return members;
 }

@@ -31,8 +31,10 @@ struct Sketch {
   bool special = false;
   /// Whether the last statement raises, on purpose.
   bool raises = false;
-  /// Whether control flow depends on a tensor's data, or asks for a break.
+  /// Whether control flow or a size may depend on a tensor's data, or a break is asked for.
   bool breaks_graph = false;
+  /// Whether some operator would not notice that a later call gives it unfit sizes.
+  bool has_rigid_sizes = false;
   bool has_complex_value = false;
 };
 

@@ -13,7 +13,7 @@ namespace {
 constexpr int max_calls = 4;
 constexpr int attempts_per_call = 4;
 
-bool holds_data(const Input& input) { return input.recipe && !input.recipe->indices; }
+bool holds_data(const Input& input) { return input.recipe && input.recipe->is_data(); }
 
 bool can_be_overwritten(const Input& input) {
   return holds_data(input) && input.recipe->layout.kind != Layout::Kind::Expanded;
@@ -46,7 +46,7 @@ class Caller {
                           attempt([&] { return overlap_inputs() && add_call(!defers); });
     if (!overlaps && !add_call(!defers)) return false;
 
-    const bool resizes = style_.happens(Chance::Resize);
+    const bool resizes = style_.happens(Chance::Resize) && !sketch_.has_rigid_sizes;
     for (int call = 1; call < calls && can_go_on(); ++call) {
       for (int tries = 0; tries < attempts_per_call; ++tries) {
         const bool last = tries + 1 == attempts_per_call;
@@ -189,6 +189,7 @@ class Caller {
     Recipe& recipe = *input.recipe;
     const bool resized = from != to && (std::ranges::count(recipe.sizes, from) > 0 ||
                                         (recipe.indices && recipe.indices->bound == from));
+    if (resized && !recipe.listed.empty()) return false;
     std::ranges::replace(recipe.sizes, from, to);
     if (recipe.indices && recipe.indices->bound == from) recipe.indices->bound = to;
     if (!resized && choices_.chance(0.4)) return true;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "generators/body/options.h"
 #include "generators/demands/chances.h"
 #include "program/error.h"
 
@@ -49,7 +50,7 @@ const Operator& Style::draw_operator() const {
 const Operator* Style::draw_operator(EnumSet<Group> groups) const {
   const Weighted<const Operator*> members =
       choices_->pick(operators_)->only([&](const Operator* op) {
-        return groups.contains(op->group);
+        return groups.contains(op->group) && op->family != Family::Sampled;
       });
   return members.empty() ? nullptr : members.draw(*choices_);
 }
@@ -84,7 +85,11 @@ void Swarm::keep_to(const std::set<DType>& dtypes, const std::set<const Operator
   if (limits_.drawable.empty()) throw UserError("every dtype is excluded");
 
   const auto usable = [&](const Operator* op) {
-    return !excluded.contains(op) && !(op->dtypes & limits_.drawable).empty();
+    const auto is_excluded = [&](std::string_view part) {
+      return excluded.contains(find_operator(part));
+    };
+    return !excluded.contains(op) && std::ranges::none_of(split(op->parts, '|'), is_excluded) &&
+           !(op->dtypes & limits_.drawable).empty();
   };
   const auto left = narrow(profile_, &Profile::operators, operators, usable);
   limits_.operators.assign(left.begin(), left.end());

@@ -48,7 +48,7 @@ class Style {
   }
 
   const Operator& draw_operator() const;
-  /// Likewise one of `groups`, or null if the table drawn from has none.
+  /// Likewise one of `groups` that has a builder, or null if the table drawn from has none.
   const Operator* draw_operator(EnumSet<Group> groups) const;
   /// One of `accepted`, if any of them can be drawn.
   DType draw_dtype(DTypes accepted) const;

@@ -1,10 +1,12 @@
 #include "oracles/eager_evaluator.h"
 
+#include <ATen/CPUGeneratorImpl.h>
 #include <torch/csrc/autograd/autograd.h>
 
 #include "oracles/torch/interpreter.h"
 #include "oracles/torch/statements.h"
 #include "oracles/torch/tensors.h"
+#include "program/catalogue.h"
 
 namespace conformance {
 namespace {
@@ -14,6 +16,8 @@ class EagerEvaluator final : public Evaluator {
   void reset() override {
     values_.clear();
     leaves_.clear();
+    // What is kept of a random operator must not depend on earlier cases.
+    at::detail::getDefaultCPUGenerator().get<at::CPUGeneratorImpl>()->set_current_seed(0);
   }
 
   std::size_t allocate(const Elements& data) override {
@@ -34,8 +38,11 @@ class EagerEvaluator final : public Evaluator {
   Evaluation run(const Statement& statement, const EagerScope& scope, const Modes& modes) override {
     return attempt([&] {
       const bridge::ModeGuard guard(modes);
-      return bridge::run_statement(
+      std::vector<bridge::Value> results = bridge::run_statement(
           statement, [&](const std::string& name) { return values_.at(scope.at(name).handle); });
+      const Operator* row = find_operator(statement.op);
+      if (row && row->has(Trait::Uninitialised)) results.front().toTensor().zero_();
+      return results;
     });
   }
 

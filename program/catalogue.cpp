@@ -1,9 +1,11 @@
 #include "program/catalogue.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <vector>
 
 #include "program/catalogue_row.h"
+#include "program/derived_rows.h"
 
 namespace conformance {
 namespace {
@@ -462,14 +464,33 @@ std::vector<Operator> join_groups() {
   return operators;
 }
 
-}  // namespace
-
-std::span<const Operator> catalogue() {
-  static const std::vector<Operator> operators = join_groups();
+/// The written rows, the derived ones, and then the compositions.
+std::vector<Operator> join_derived(std::vector<Operator> operators) {
+  std::unordered_map<std::string_view, std::size_t> written;
+  for (const Operator& row : operators) written.emplace(row.name, written.size());
+  for (const Operator& row : derived_rows()) {
+    if (const auto found = written.find(row.name); found != written.end()) {
+      operators[found->second].dtypes |= row.dtypes;
+    } else {
+      operators.push_back(row);
+    }
+  }
   return operators;
 }
 
-std::span<const Operator> compositions() { return {}; }
+std::span<const Operator> all_rows() {
+  static const std::vector<Operator> operators = join_derived(join_groups());
+  return operators;
+}
+
+}  // namespace
+
+std::span<const Operator> catalogue() {
+  const auto is_operator = [](const Operator& row) { return row.group < Group::Composed; };
+  return {all_rows().begin(), std::ranges::partition_point(all_rows(), is_operator)};
+}
+
+std::span<const Operator> compositions() { return all_rows().subspan(catalogue().size()); }
 
 const Operator* find_operator(std::string_view op) {
   static const auto by_name = [] {

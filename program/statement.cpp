@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "program/running_statistics.h"
+
 namespace conformance {
 namespace {
 
@@ -97,7 +99,7 @@ bool mutates(const Statement& statement) {
   }
   // In a plain ATen call the overload's name follows the trailing underscore.
   return statement.op.ends_with('_') || statement.op.find("_.") != std::string::npos ||
-         statement.keyword("out") != nullptr;
+         statement.keyword("out") != nullptr || !updated_statistics(statement).empty();
 }
 
 }  // namespace conformance

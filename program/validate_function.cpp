@@ -35,7 +35,7 @@ bool has_in_place_form(const Operator& row) {
       "addbmm",      "as_strided", "celu",     "detach", "elu",        "float_power", "gelu",
       "hardsigmoid", "hardswish",  "hardtanh", "ldexp",  "leaky_relu", "mish",        "relu6",
       "selu",        "silu",       "squeeze",  "t",      "threshold",  "transpose",   "unsqueeze"};
-  return row.has(Trait::InPlace) || others.contains(row.name);
+  return row.has(Trait::InPlace) || row.family == Family::Sampled || others.contains(row.name);
 }
 
 void check_operator(const Statement& statement, const Place& place) {

@@ -131,10 +131,13 @@ std::optional<at::Tensor> Kernels::contract(std::string_view name, const Stack& 
 void Kernels::intercept(const bridge::Kernel& kernel, Stack& stack) {
   if (kernel.name().starts_with("_foreach_")) return kernel.run_open(stack);
   Stack arguments = stack;
-  if (kernel.schema().is_mutable()) {
+  // Its schema does not say that it updates the running statistics.
+  const bool hides_writes = kernel.name() == "native_batch_norm";
+  if (kernel.schema().is_mutable() || hides_writes) {
     for (std::size_t position = 0; position < stack.size(); ++position) {
       arguments[position] = map_tensors(stack[position], [&](const at::Tensor& tensor) {
-        if (is_written(kernel.schema().arguments()[position]) && tensor.has_storage()) {
+        const bool written = hides_writes || is_written(kernel.schema().arguments()[position]);
+        if (written && tensor.has_storage()) {
           unrounded_.erase(tensor.storage().unsafeGetStorageImpl());
         }
         return is_literal(tensor) ? tensor : tensor.clone();

@@ -30,7 +30,12 @@ double draw(Style style, double original, std::mt19937_64& random) {
 
 void harden(Program& program, std::uint64_t seed) {
   std::mt19937_64 random(seed);
-  const auto style = static_cast<Style>(random() % static_cast<int>(Style::Count));
+  auto style = static_cast<Style>(random() % static_cast<int>(Style::Count));
+  // Eager takes a step for each degree of a polynomial, and `eigvals` dies of a NaN.
+  for (const Statement* statement : operators_in(program.functions.front().body)) {
+    if (statement->op.find("polynomial") != std::string::npos || statement->op == "linalg.eigvals")
+      style = Style::Simple;
+  }
   for (Storage& storage : program.storages) {
     Elements& data = storage.data;
     for (std::int64_t index = 0; index < data.size(); ++index) {

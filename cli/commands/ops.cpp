@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/command.h"
-#include "program/catalogue.h"
+#include "generators/profile.h"
 
 namespace conformance {
 namespace {
@@ -16,12 +16,12 @@ class Ops : public Command {
   void declare(Arguments& /*arguments*/) override {}
 
   ExitStatus run() override {
-    for (const Operator& row : catalogue()) {
+    for (const Operator* row : operators_named("@all")) {
       std::vector<DType> dtypes;
       for (const DType dtype : all_dtypes) {
-        if (row.dtypes.contains(dtype)) dtypes.push_back(dtype);
+        if (row->dtypes.contains(dtype)) dtypes.push_back(dtype);
       }
-      fmt::print("{:32} @{:11} {}\n", row.name, name_of(row.group), fmt::join(dtypes, " "));
+      fmt::print("{:40} @{:11} {}\n", row->name, name_of(row->group), fmt::join(dtypes, " "));
     }
     return ExitStatus::Clean;
   }

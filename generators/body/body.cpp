@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/evaluation/hazards.h"
+#include "program/running_statistics.h"
 
 namespace conformance {
 
@@ -55,7 +56,7 @@ const Local& Body::declare(Input input) {
   locals_.push_back({.name = input.name,
                      .value = &frame_->define_input(input.name, create(input.value)),
                      .input = true,
-                     .reserved = input.recipe && input.recipe->indices});
+                     .reserved = input.recipe && !input.recipe->is_data()});
   sketch_.inputs.push_back(std::move(input));
   return locals_.back();
 }
@@ -147,7 +148,7 @@ bool Body::append(Statement statement) {
   if (trial->results.empty() && !mutates(statement)) return false;
   note_effects(statement, trial->results);
   frame_->keep(statement, trial->results);
-  if (mutates(statement)) trial->results.clear();
+  if (mutates(statement) && updated_statistics(statement).empty()) trial->results.clear();
   for (EagerValue& result : trial->results) {
     assume(statement.results.emplace_back(new_name("t")), std::move(result));
   }
@@ -188,6 +189,10 @@ const Local& Body::assume(const std::string& name, const Scalar& value) {
 
 void Body::set_pending(const Local& local, bool pending) {
   std::ranges::find(locals_, local.name, &Local::name)->pending = pending;
+}
+
+void Body::hide(const std::string& name) {
+  locals_.erase(std::ranges::find(locals_, name, &Local::name));
 }
 
 Block Body::enclose(const std::function<void()>& fill, bool exports) {

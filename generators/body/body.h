@@ -56,6 +56,8 @@ class Body {
   Trial preview(const Statement& statement) { return frame_->run(statement); }
   /// Runs the statement and, if that succeeds, names its results and keeps it.
   bool append(Statement statement);
+  /// Keeps a result of the last statement from being read or returned.
+  void hide(const std::string& name);
   /// Ends the function with a statement that raises, and that would have had one result.
   void append_raising(Statement statement);
 

@@ -35,6 +35,24 @@ Category draw_category(const Style& style, Category operand, Category ceiling) {
 
 }  // namespace
 
+void draw_details(Recipe& recipe, const Body& body, bool written, bool takes_gradient) {
+  const Style& style = body.style();
+  const Sketch& sketch = body.sketch();
+  recipe.texture = draw_texture(body, recipe.domain);
+  recipe.layout = draw_layout(style, recipe.dtype, recipe.sizes);
+  if (recipe.layout.kind == Layout::Kind::Expanded && (written || is_required(recipe.domain))) {
+    recipe.layout.kind = Layout::Kind::Stepped;
+  }
+  // Outside its domain an operator mostly gives special values, which some programs want.
+  if (sketch.special && recipe.domain < Domain::Bits && style.choices().chance(0.5)) {
+    recipe.domain = Domain::Any;
+  }
+  const bool first =
+      std::ranges::none_of(body.locals(), [](const Local& local) { return local->requires_grad; });
+  recipe.requires_grad =
+      sketch.differentiable && takes_gradient && (first || style.happens(Chance::RequiresGrad));
+}
+
 bool Draft::commits(Fault fault) {
   if (intent_.fault != fault || has_fault_) return false;
   return has_fault_ = true;
@@ -71,22 +89,9 @@ DType Draft::nearest_dtype(DType wanted) const {
 }
 
 const Local& Draft::add_input(DType dtype, const Shape& sizes, Domain domain, bool written) {
-  const Sketch& sketch = body_.sketch();
-  Recipe recipe{.dtype = dtype,
-                .sizes = sizes,
-                .domain = domain,
-                .texture = draw_texture(body_, domain),
-                .layout = draw_layout(style(), dtype, sizes)};
-  if (recipe.layout.kind == Layout::Kind::Expanded && (written || is_required(domain))) {
-    recipe.layout.kind = Layout::Kind::Stepped;
-  }
-  // Outside its domain an operator mostly gives special values, which some programs want.
-  if (sketch.special && domain < Domain::Bits && choices().chance(0.5)) recipe.domain = Domain::Any;
-  const bool first =
-      std::ranges::none_of(body_.locals(), [](const Local& local) { return local->requires_grad; });
+  Recipe recipe{.dtype = dtype, .sizes = sizes, .domain = domain};
   const bool feeds_input = intent_.in_place && lead_ && body_.views_input(*lead_);
-  recipe.requires_grad = sketch.differentiable && !written && !feeds_input &&
-                         takes_gradient(dtype) && (first || happens(Chance::RequiresGrad));
+  draw_details(recipe, body_, written, !written && !feeds_input && takes_gradient(dtype));
   if (lead_ && op_.has(Trait::Divides) && is_integer(dtype) && commits(Fault::ZeroDivisor)) {
     recipe.planted = 0;
   }

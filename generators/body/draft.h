@@ -24,6 +24,9 @@ struct Intent {
   bool helper = false;
 };
 
+/// Draws the texture and the layout of a new input, and whether it requires a gradient.
+void draw_details(Recipe& recipe, const Body& body, bool written, bool takes_gradient);
+
 /// One statement's arguments as they are chosen. A family asks it for operands and numbers, and it
 /// decides between values that exist, constants and new inputs. It promises nothing: eager decides.
 class Draft {

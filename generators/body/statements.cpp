@@ -3,24 +3,20 @@
 #include <algorithm>
 
 #include "generators/families/families.h"
+#include "generators/samples/sampler.h"
 
 namespace conformance {
 namespace {
-
-/// The latest result that nothing has read, or null.
-const Local* latest_pending(const Body& body) {
-  const auto found =
-      std::find_if(body.locals().rbegin(), body.locals().rend(),
-                   [](const Local& local) { return local.pending && !local->scalar; });
-  return found == body.locals().rend() ? nullptr : &*found;
-}
 
 /// Mostly one that can carry on from the latest result, so that programs hang together.
 const Operator& draw_operator(const Body& body, bool from_input) {
   const Style& style = body.style();
   if (style.happens(Chance::SameOperator)) {
     const std::vector<const Statement*> earlier = operators_in(body.statements());
-    if (!earlier.empty()) return *find_operator(style.choices().pick(earlier)->op);
+    const Operator* op =
+        earlier.empty() ? nullptr : find_operator(style.choices().pick(earlier)->op);
+    // It may have come as a part of a composition.
+    if (op && style.limits().allows(*op)) return *op;
   }
   const Local* latest = from_input ? nullptr : latest_pending(body);
   const DType dtype = latest ? (*latest)->dtype() : style.main_dtype();
@@ -60,8 +56,30 @@ bool add_misfit(Body& body, DType dtype) {
                       .keywords = {{"dtype", {dtype}}}});
 }
 
-/// Turns the statement into its in-place or `out=` form, if one is wanted and its result fits. A
-/// write cannot be undone, so the plain form is tried first. Returns whether that worked.
+/// A view of something writable, for the next statement to write through.
+const Local* add_view_to_write(Body& body, const Intent& intent) {
+  const Operator* op = body.style().draw_operator(Group::View);
+  if (!op || !add_statement(body, *op, intent)) return nullptr;
+  return body.is_writable(body.locals().back()) ? &body.locals().back() : nullptr;
+}
+
+/// Eager's want of a kernel or an overload is no part of an operator's meaning.
+bool is_meaningful_error(std::string_view message) {
+  constexpr std::array gaps = {"not implemented", "invalid combination", "nsupported",
+                               "not support"};
+  return std::ranges::none_of(gaps,
+                              [&](const char* gap) { return message.find(gap) != message.npos; });
+}
+
+}  // namespace
+
+const Local* latest_pending(const Body& body) {
+  const auto found =
+      std::find_if(body.locals().rbegin(), body.locals().rend(),
+                   [](const Local& local) { return local.pending && !local->scalar; });
+  return found == body.locals().rend() ? nullptr : &*found;
+}
+
 bool choose_form(Body& body, Draft& draft, Statement& statement) {
   const bool in_place = draft.intent().in_place && draft.op().has(Trait::InPlace);
   const bool out = !in_place && !draft.intent().helper && draft.op().has(Trait::Out) &&
@@ -80,23 +98,6 @@ bool choose_form(Body& body, Draft& draft, Statement& statement) {
   return true;
 }
 
-/// A view of something writable, for the next statement to write through.
-const Local* add_view_to_write(Body& body, const Intent& intent) {
-  const Operator* op = body.style().draw_operator(Group::View);
-  if (!op || !add_statement(body, *op, intent)) return nullptr;
-  return body.is_writable(body.locals().back()) ? &body.locals().back() : nullptr;
-}
-
-/// Eager's want of a kernel or an overload is no part of an operator's meaning.
-bool is_meaningful_error(std::string_view message) {
-  constexpr std::array gaps = {"not implemented", "invalid combination", "nsupported",
-                               "not support"};
-  return std::ranges::none_of(gaps,
-                              [&](const char* gap) { return message.find(gap) != message.npos; });
-}
-
-}  // namespace
-
 Spelling draw_spelling(Choices& choices, const Statement& statement) {
   const Operator& op = *find_operator(statement.op);
   if (!op.symbol.empty() && statement.keywords.empty() && choices.chance(0.65)) {
@@ -109,6 +110,10 @@ Spelling draw_spelling(Choices& choices, const Statement& statement) {
 }
 
 bool add_statement(Body& body, const Operator& op, const Intent& intent) {
+  if (op.family == Family::Sampled) return add_sample(body, op, intent);
+  if (!intent.helper && body.style().happens(Chance::Sample) && add_sample(body, op, intent)) {
+    return true;
+  }
   const Body::Checkpoint checkpoint = body.checkpoint();
   Draft draft(body, op, intent);
   Statement statement = draft.complete(draw_arguments(draft));
@@ -122,8 +127,8 @@ void add_random_statement(Body& body) {
   const Style& style = body.style();
   Intent intent{.from_input = style.happens(Chance::FromInput)};
   const Operator& op = draw_operator(body, intent.from_input);
-  intent.in_place =
-      op.name.ends_with('_') || (op.has(Trait::InPlace) && style.happens(Chance::InPlace));
+  intent.in_place = (op.name.ends_with('_') && op.family != Family::Sampled) ||
+                    (op.has(Trait::InPlace) && style.happens(Chance::InPlace));
   // Writes to inputs are the ones that a compiler cannot simply rewrite away.
   intent.from_input |= intent.in_place && style.choices().chance(0.4);
   if (intent.in_place && style.happens(Chance::WriteToView))
@@ -143,7 +148,8 @@ void add_faulty_statement(Body& body) {
     for (int attempt = 0; attempt < attempts_per_kind; ++attempt) {
       const Operator& op = style.draw_operator();
       // A statement that raises gives no sign of how many results it would have had.
-      if (op.has(Trait::SeveralResults) || op.name.ends_with('_')) continue;
+      if (op.has(Trait::SeveralResults) || op.name.ends_with('_') || op.family == Family::Sampled)
+        continue;
       const Body::Checkpoint checkpoint = body.checkpoint();
       Draft draft(body, op, {.fault = fault});
       Statement statement = draft.complete(draw_arguments(draft));

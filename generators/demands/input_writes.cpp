@@ -15,6 +15,7 @@ using Names = std::set<std::string>;
 bool may_return_operand(const Statement& statement) {
   const Operator* row = find_operator(plain_operator(statement.op));
   return row == nullptr || row->group == Group::View || row->family == Family::Einsum ||
+         row->family == Family::Sampled ||
          (row->group == Group::Conversion && row->name != "clone");
 }
 

@@ -8,6 +8,7 @@
 #include "program/flow/calculation.h"
 #include "program/flow/combinator.h"
 #include "program/flow/errors.h"
+#include "program/running_statistics.h"
 
 namespace conformance {
 
@@ -44,7 +45,8 @@ bool Frame::admits(const Statement& statement) const {
   // The inputs would join the autograd graph in ways that depend on which is a view of which, and
   // a program records only that they share a storage.
   const auto joins_graph = [&](const EagerValue* target) {
-    return differentiable && modes().records() && views_input(*target);
+    return differentiable && modes().records() && views_input(*target) &&
+           updated_statistics(statement).empty();
   };
   return !forbidden && std::ranges::none_of(written_values(statement, scope_), joins_graph) &&
          is_defined(statement, *find_operator(statement.op), scope_);

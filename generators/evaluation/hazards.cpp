@@ -5,6 +5,7 @@
 
 #include "generators/inputs/geometry.h"
 #include "generators/inputs/numbers.h"
+#include "program/running_statistics.h"
 
 namespace conformance {
 namespace {
@@ -105,13 +106,57 @@ bool may_divide_least_integer(const Statement& statement, const EagerScope& scop
 /// What lies in a storage outside a tensor's elements is up to the compiler.
 bool stays_within_operand(const Statement& statement, const EagerScope& scope) {
   const EagerValue& operand = *value_of(statement.arguments[0], scope);
-  const Argument::List& sizes = *statement.arguments[1].as<Argument::List>();
-  const Argument::List& strides = *statement.arguments[2].as<Argument::List>();
-  std::int64_t last = 0;
+  const std::size_t count = statement.arguments.size();
+  const Argument::List& sizes = *statement.arguments[count - 2].as<Argument::List>();
+  const Argument::List& strides = *statement.arguments[count - 1].as<Argument::List>();
+  const Argument* offset = statement.keyword("storage_offset");
+  if (offset && operand.offset != 0) return false;
+  std::int64_t last = offset ? offset->as<Scalar>()->to_int() : 0;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     last += (sizes[axis].as<Scalar>()->to_int() - 1) * strides[axis].as<Scalar>()->to_int();
   }
   return operand.strides == contiguous_strides(operand.sizes()) && last < operand.count();
+}
+
+/// Any number may be a degree or a count of bins, which decides how long eager takes. And LAPACK
+/// can die of one that is not finite.
+bool has_huge_number(const Statement& statement, const Operator& op, const EagerScope& scope) {
+  const auto is_huge = [&](std::complex<double> number) {
+    return is_finite(number) ? larger_part(number) > 1e4 : op.group == Group::Linalg;
+  };
+  bool found = false;
+  for_each_leaf(statement, [&](const Argument& argument) {
+    const auto* number = argument.as<Scalar>();
+    found |= number && is_finite(number->to_complex()) && is_huge(number->to_complex());
+    if (const EagerValue* value = value_of(argument, scope))
+      found |= count_elements(*value, is_huge) > 0;
+  });
+  return found;
+}
+
+/// A result may have as many axes as long, as the factor Q of one column has.
+bool has_long_axis(const Statement& statement, const Operator& op, const EagerScope& scope) {
+  if (op.group == Group::Special || op.group == Group::View) return false;
+  const std::int64_t longest = op.name == "combinations" ? 12 : 80;
+  return std::ranges::any_of(operands(statement), [&](const std::string& name) {
+    return std::ranges::any_of(scope.at(name).sizes(),
+                               [&](std::int64_t size) { return size > longest; });
+  });
+}
+
+/// Eager's `index_reduce` dies of a product of 16-bit slices that each show a single element.
+bool multiplies_single_halves(const Statement& statement, const EagerScope& scope) {
+  const EagerValue& source = *value_of(statement.arguments[3], scope);
+  if (statement.arguments[4] != Argument{"prod"} || size_of(source.dtype()) != 2 ||
+      source.rank() < 2) {
+    return false;
+  }
+  const std::int64_t axis =
+      (statement.arguments[1].as<Scalar>()->to_int() + source.rank()) % source.rank();
+  for (std::int64_t other = 0; other < source.rank(); ++other) {
+    if (other != axis && source.sizes()[other] > 1 && source.strides[other] != 0) return false;
+  }
+  return true;
 }
 
 /// An elementwise operator may read each element where it writes it. Nothing else may overlap.
@@ -134,6 +179,7 @@ bool writes_are_defined(const Statement& statement, const Operator& op, const Ea
 
 std::vector<std::string> written_variables(const Statement& statement) {
   if (!statement.is_operator() || !mutates(statement)) return {};
+  if (auto statistics = updated_statistics(statement); !statistics.empty()) return statistics;
   const Argument* out = statement.keyword("out");
   return operands({.arguments = {out ? *out : statement.arguments.front()}});
 }
@@ -165,7 +211,11 @@ bool is_defined(const Statement& statement, const Operator& op, const EagerScope
   }
   if (op.has(Trait::Converts) && !converts_in_range(statement, scope)) return false;
   if (op.has(Trait::Divides) && may_divide_least_integer(statement, scope)) return false;
-  if (op.family == Family::Strided && !stays_within_operand(statement, scope)) return false;
+  if (op.family == Family::Sampled &&
+      (has_huge_number(statement, op, scope) || has_long_axis(statement, op, scope)))
+    return false;
+  if (op.name == "index_reduce" && multiplies_single_halves(statement, scope)) return false;
+  if (op.name.starts_with("as_strided") && !stays_within_operand(statement, scope)) return false;
   return writes_are_defined(statement, op, scope);
 }
 

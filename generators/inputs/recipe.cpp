@@ -48,6 +48,9 @@ void make_dominant(Elements& data, std::int64_t rows, std::int64_t columns, bool
 
 Elements draw_data(Choices& choices, const Recipe& recipe) {
   const Shape& sizes = recipe.sizes;
+  if (!recipe.listed.empty()) {
+    return {recipe.dtype, std::vector<Scalar>(recipe.listed.begin(), recipe.listed.end())};
+  }
   Elements data = recipe.indices ? draw_indices(choices, recipe)
                                  : draw_elements(choices, recipe.dtype, element_count(sizes),
                                                  recipe.domain, recipe.texture);

@@ -47,8 +47,13 @@ struct Recipe {
   Layout layout;
   bool requires_grad = false;
   std::optional<Indices> indices;
+  /// Its elements, if they are not drawn.
+  std::vector<double> listed;
   /// A value for one of the elements.
   std::optional<Scalar> planted;
+
+  /// Whether other values would do as well, as they would not for indices.
+  bool is_data() const { return !indices && listed.empty(); }
 };
 
 std::int64_t draw_size(const Style& style);

@@ -29,10 +29,10 @@ bool is_all_checked(const Function& function) {
     }
     const Operator* op = find_operator(statement->op);
     const bool views = op && (op->group == Group::View || op->group == Group::Conversion ||
-                              op->family == Family::Einsum);
+                              op->family == Family::Einsum || op->family == Family::Sampled);
     for (const std::string& result : statement->results) {
       computed.insert(result);
-      if (views) bases[result] = base_of(read.front());
+      if (views && !read.empty()) bases[result] = base_of(read.front());
     }
   }
 

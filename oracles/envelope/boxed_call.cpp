@@ -97,6 +97,9 @@ KernelTraits traits_of(const bridge::Kernel& kernel, const Stack& arguments) {
     if (given("rounding_mode") || given("decimals")) traits.arithmetic = Arithmetic::Composite;
   } else if (name == "sort") {
     if (is_set("stable")) traits.arithmetic = Arithmetic::Selection;
+  } else if (name == "_cdist_backward" || name == "_pdist_backward") {
+    // The gradient goes to the differences that equal the saved maximum.
+    if (std::isinf(given("p")->toDouble())) traits.arithmetic = Arithmetic::Matching;
   } else if (name == "topk") {
     if (!is_set("sorted")) traits.undefined_results = all_results;
   } else if (handle.hasTag(at::Tag::nondeterministic_seeded) &&

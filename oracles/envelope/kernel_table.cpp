@@ -18,8 +18,8 @@ constexpr KernelTraits sum_of(Terms terms, Reach reach) {
   return {.arithmetic = Sum, .reach = reach, .terms = terms};
 }
 
-/// The kernels that no row of the catalogue names: those that operators and their gradients are
-/// made of, and those that only a script or a written case calls.
+/// The kernels that no written row of the catalogue names: those that operators and their gradients
+/// are made of, and those of derived rows.
 constexpr struct {
   KernelTraits traits;
   std::string_view names;
@@ -43,7 +43,9 @@ constexpr struct {
      "threshold_backward hardtanh_backward hardshrink_backward softshrink_backward"},
     {{Matching, All}, "isin _unique _unique2 unique_consecutive unique_dim"},
     {{Ranking, LikeNan}, "max_pool2d_with_indices max_pool3d_with_indices"},
-    {{Ranking, All}, "nanmedian adaptive_max_pool2d adaptive_max_pool3d"},
+    {{Ranking, All},
+     "nanmedian adaptive_max_pool2d adaptive_max_pool3d fractional_max_pool2d "
+     "fractional_max_pool3d"},
 
     {{Rounded, Element}, "leaky_relu_backward"},
     {sum_of(Terms::Unknown, LikeNan), "_adaptive_avg_pool2d"},
@@ -62,7 +64,8 @@ constexpr struct {
     {{Composite, Element}, "elu_backward gelu_backward hardsigmoid_backward hardswish_backward"},
     {{Composite, LikeNan}, "_fft_c2c _fft_r2c _softmax_backward_data _log_softmax_backward_data"},
     {{.arithmetic = Composite, .reach = LikeNan, .terms = Terms::Deviations},
-     "native_layer_norm native_batch_norm _native_batch_norm_legit native_group_norm"},
+     "native_layer_norm native_batch_norm _native_batch_norm_legit _batch_norm_with_update "
+     "native_group_norm"},
     {{Composite, LikeNan}, "_native_batch_norm_legit_no_training"},
     {{Composite, All},
      "_scaled_dot_product_flash_attention_for_cpu "
@@ -98,6 +101,7 @@ Table join_groups_and_catalogue() {
     }
   }
   for (const Operator& row : catalogue()) {
+    if (row.family == Family::Sampled) continue;
     const std::string name = kernel_name(row);
     if (table.contains(name)) {
       throw InternalError("the traits of the kernel '" + name + "' belong in its catalogue row");

@@ -3,9 +3,21 @@
 #include "oracles/envelope/shadow.h"
 #include "oracles/torch/interpreter.h"
 #include "program/catalogue.h"
+#include "program/running_statistics.h"
 
 namespace conformance::envelope {
 namespace {
+
+/// Running statistics pass on no gradient. An embedding can be asked to give none to its padding,
+/// or to scale it by how often an index occurs.
+bool departs_from_slope(const Statement& statement) {
+  const std::string_view name = base_name(statement.op);
+  const std::vector<Argument>& arguments = statement.arguments;
+  if (name == "embedding") return arguments.size() > 2 || !statement.keywords.empty();
+  if (name != "embedding_bag") return !updated_statistics(statement).empty();
+  return statement.keyword("scale_grad_by_freq") ||
+         (arguments.size() > 3 && arguments[3] == literal(true));
+}
 
 double real_product(Number left, Number right) { return (std::conj(left) * right).real(); }
 
@@ -67,7 +79,8 @@ class Prober : public bridge::Interpreter {
     const bool tracked = !(row && row->has(Trait::ReadsShapeOnly)) &&
                          std::ranges::any_of(operands(statement), carries_gradient, lookup);
     std::vector<bridge::Value> results = Interpreter::execute(statement, lookup);
-    cut_ |= tracked && std::ranges::any_of(results, is_untracked);
+    cut_ |=
+        tracked && (std::ranges::any_of(results, is_untracked) || departs_from_slope(statement));
     return results;
   }
 

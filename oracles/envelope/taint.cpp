@@ -120,6 +120,18 @@ bool overflows(const KernelCall& call, std::size_t index) {
   });
 }
 
+/// These may compute x / σ - mean / σ. For a single value that is rounding error alone, magnified
+/// by 1 / √eps, and no jitter of x shows it.
+bool normalises_single_values(const KernelCall& call) {
+  if (call.traits.terms != Terms::Deviations || call.name == "native_layer_norm" ||
+      call.name.find("_norm") == call.name.npos) {
+    return false;
+  }
+  // The output and the means, after any running statistics.
+  const std::size_t count = call.operands.front().size();
+  return std::ranges::count(call.results, count, &Ensemble::size) >= 3;
+}
+
 }  // namespace
 
 void taint_undefined_operands(KernelCall& call) {
@@ -145,6 +157,7 @@ void propagate_taint(KernelCall& call) {
 
 void taint_close_calls(KernelCall& call, DType working) {
   if (call.traits.arithmetic == Arithmetic::Comparison) taint_close_comparisons(call, working);
+  if (normalises_single_values(call)) call.taint_results({Rule::Instability});
   if (call.traits.arithmetic == Arithmetic::Matching &&
       std::ranges::any_of(call.operands, &Operand::is_jittered)) {
     call.taint_results({Rule::Instability});

@@ -20,6 +20,7 @@ std::vector<std::string> targets_of(const Statement& statement) {
 bool may_return_operand(const Statement& statement) {
   const Operator* row = find_operator(statement.op);
   return row == nullptr || row->group == Group::View || row->family == Family::Einsum ||
+         row->family == Family::Sampled ||
          (row->group == Group::Conversion && row->name != "clone");
 }
 

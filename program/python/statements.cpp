@@ -18,25 +18,12 @@ using Text = std::optional<std::string>;
 
 /// Whether the operator returns a list, which must be unpacked even when it has one element.
 bool returns_list(const Statement& statement) {
-  static const std::set<std::string_view> names = {"broadcast_tensors",
-                                                   "chunk",
-                                                   "dsplit",
-                                                   "gradient",
-                                                   "hsplit",
-                                                   "meshgrid",
-                                                   "split",
-                                                   "split_copy",
-                                                   "split_with_sizes",
-                                                   "tensor_split",
-                                                   "unbind",
-                                                   "unbind_copy",
-                                                   "unsafe_chunk",
-                                                   "unsafe_split",
-                                                   "vsplit",
-                                                   "split_with_sizes_copy"};
+  static const std::set<std::string_view> names = {"chunk", "split", "split_copy", "tensor_split",
+                                                   "unbind"};
   const std::string_view name = base_name(statement.op);
-  return names.contains(name) || name.starts_with("_foreach_") ||
-         (name == "where" && statement.arguments.size() == 1);
+  const Operator* row = find_operator(name);
+  return (row && row->has(Trait::ReturnsList)) || names.contains(name) ||
+         name.starts_with("_foreach_") || (name == "where" && statement.arguments.size() == 1);
 }
 
 std::optional<std::int64_t> integer(const Argument& argument) {
@@ -226,6 +213,11 @@ std::string spell(const Statement& statement, const PythonScope& scope) {
 
 PythonStatement python_statement(const Statement& statement, const PythonScope& scope) {
   const std::vector<std::string>& results = statement.results;
+  // Its second result is a list.
+  if (base_name(statement.op) == "histogramdd" && results.size() > 1) {
+    const std::string edges = python_tuple({results.begin() + 1, results.end()});
+    return {fmt::format("{}, {}", results.front(), edges), spell(statement, scope)};
+  }
   return {results.size() == 1 && returns_list(statement)
               ? python_tuple(results)
               : fmt::format("{}", fmt::join(results, ", ")),

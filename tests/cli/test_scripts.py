@@ -128,7 +128,7 @@ def test_a_training_loop_keeps_whole_layers_and_their_hidden_writes(cli):
         """,
     )
     first = operators(program)[0]
-    assert first[:6] == ["clone", "relu_", "linear", "add_", "aten.batch_norm", "einsum"]
+    assert first[:6] == ["clone", "relu_", "linear", "add_", "batch_norm", "einsum"]
     assert first[6:] == ["py.autocast"]
 
 
@@ -239,7 +239,7 @@ def test_random_operators_are_captured_and_settings_that_name_programs_are_not(c
         torch.compile(lambda x: torch.dropout(x, 0.5, True) + torch.rand(8))(torch.ones(8))
         """,
     )
-    assert operators(program) == [["aten.dropout", "aten.rand", "add"]]
+    assert operators(program) == [["dropout", "rand", "add"]]
     assert "nvcc" not in json.dumps(program)
     assert "cuda_cxx may name a program" in notes
 

@@ -139,8 +139,9 @@ TEST(Generator, EveryRowIsGeneratedInEachOfItsForms) {
   const std::string profile = ::testing::TempDir() + "every_form.toml";
   write_file(profile,
              "statements = [2]\ndtypes = ['float32', 'int32', 'complex64']\n"
-             "[chances]\nin_place = 0.4\nout = 0.6\nkeyword = 0.5\nbackward = 0.2\n");
+             "[chances]\nin_place = 0.4\nout = 0.6\nkeyword = 0.5\nsample = 0\nbackward = 0.2\n");
   for (const Operator& op : catalogue()) {
+    if (op.family == Family::Sampled) continue;
     const std::string name(op.name);
     std::set<std::string> seen;
     for (const Statement& statement : statements_of(sample({profile, {name}}, 25))) {

@@ -40,6 +40,45 @@ raises(backward(out))
             Verdict::Crash);
 }
 
+TEST(Excuses, OnlyANormalisationOfSingleValuesHasNoBound) {
+  for (const auto& [length, verdict] :
+       {std::pair{1, Verdict::Inconclusive}, {2, Verdict::Mismatch}}) {
+    const Program program = program_of(R"(
+def fn(x):
+    return instance_norm(x, None, None, None, None, True, 0.1, 1e-5, False)
+fn(random(float32, 1, 3, )" + std::to_string(length) +
+                                       "))");
+    const auto nudge = [](Execution& run) {
+      elements(run).set(0, elements(run).get(0).to_double() + 1e-3);
+    };
+    EXPECT_EQ(judge_edited(program, nudge).verdict, verdict) << length;
+  }
+}
+
+TEST(Excuses, OnlyADistanceByTheMaximumHasAGradientWithoutABound) {
+  for (const auto& [order, verdict] :
+       {std::pair{"inf", Verdict::Inconclusive}, {"2.0", Verdict::Mismatch}}) {
+    const Program program =
+        program_of("def fn(x, y):\n    return cdist(x, y, " + std::string(order) + R"()
+backward(fn(random(float32, 3, 2).grad(), random(float32, 4, 2)))
+)");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { scale(elements(run, 1), 1.5); }).verdict,
+              verdict);
+  }
+}
+
+TEST(Excuses, AGradientThatIsMeantToDifferFromTheSlopeIsStillHeldToEagers) {
+  const Program program = program_of(R"(
+def fn(table, words):
+    return embedding(table, words, padding_idx=0, scale_grad_by_freq=True)
+backward(fn(random(float64, 3, 2).grad(), values(int64, [0, 1, 1])))
+)");
+  Outcome outcome{.compiled = run_reference(program), .shares_gradient_formulas = true};
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Pass);
+  scale(elements(outcome.compiled, 1), 2);
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Mismatch);
+}
+
 TEST(Excuses, RunningStatisticsAreRoundedThoughTheSchemaHidesTheirWrite) {
   for (const std::string call :
        {"y = aten.batch_norm(x, None, None, mean, var, True, 0.1, 1e-5, False)",

@@ -6,24 +6,13 @@
 #include <fmt/format.h>
 
 #include "backends/compiler/frontend/explain.h"
+#include "program/running_statistics.h"
 
 namespace conformance::compiler::frontend {
 namespace {
 
-/// In training these update their fourth and fifth arguments, which nothing in their names shows.
-bool updates_running_statistics(const Statement& statement) {
-  const auto is = [&](const std::string& op) {
-    return statement.op == op || statement.op.starts_with(op + ".");
-  };
-  return (is("aten.batch_norm") || is("aten.native_batch_norm") ||
-          is("aten._native_batch_norm_legit") || is("aten.instance_norm")) &&
-         statement.arguments.size() > 5 && statement.arguments[5] == literal(true);
-}
-
 std::set<std::string> written_variables(const Statement& statement) {
-  if (updates_running_statistics(statement)) {
-    const std::vector<std::string> names =
-        operands({.arguments = {statement.arguments[3], statement.arguments[4]}});
+  if (const std::vector<std::string> names = updated_statistics(statement); !names.empty()) {
     return {names.begin(), names.end()};
   }
   if (!mutates(statement)) return {};

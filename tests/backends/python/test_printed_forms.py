@@ -29,7 +29,7 @@ def test_suites_in_every_spelling(bridge, suite):
     assert_agreement(bridge, bridge.ask(suite=suite))
 
 
-@pytest.mark.parametrize("profile", ["default", "frontend"])
+@pytest.mark.parametrize("profile", ["default", "opinfo", "frontend"])
 def test_generated_programs(bridge, profile):
     cases = bridge.ask(seed=1, count=700, profile=profile)
     assert_agreement(bridge, [case for case in cases if not COMBINATOR.search(case["python"])])

@@ -1,1 +1,1 @@
-conformance_test(variant LINK variant oracles generators)
+conformance_test(variant LINK variant oracles generators reducers)

@@ -7,7 +7,10 @@
 #include "oracles/eager_evaluator.h"
 #include "oracles/judge.h"
 #include "oracles/reference.h"
+#include "program/catalogue.h"
+#include "program/edits.h"
 #include "program/error.h"
+#include "reducers/reduce.h"
 #include "tests/support/programs.h"
 
 namespace conformance {
@@ -33,6 +36,42 @@ TEST(Variant, DiffersFromEagerAndRaisesNoAlarm) {
   }
   EXPECT_GT(differing, cases / 3);
   EXPECT_GE(passed, cases * 98 / 100);
+}
+
+TEST(Variant, RaisesNoAlarmOnDerivedOperatorsOrLayers) {
+  const auto evaluator = make_eager_evaluator();
+  const auto backend = make_variant_backend({});
+  for (const auto& [profile, cases] : {std::pair{"opinfo", 400}, {"layers", 120}}) {
+    Generator generator({profile}, *evaluator);
+    int passed = 0;
+    for (int index = 0; index < cases; ++index) {
+      const Program program = generator.generate(1, index);
+      const Judgement judgement = judge(program, backend->run(program));
+      EXPECT_FALSE(is_failure(judgement.verdict)) << profile << index << ": " << judgement.detail;
+      passed += judgement.verdict == Verdict::Pass;
+    }
+    EXPECT_GE(passed, cases * 9 / 10) << profile;
+  }
+}
+
+TEST(Variant, AFaultInADerivedOperatorIsFoundAndReduced) {
+  const auto evaluator = make_eager_evaluator();
+  for (const std::string op : {"renorm", "batch_norm", "upsample_bilinear2d"}) {
+    const auto backend = make_variant_backend({{"error", op}});
+    const auto fails = [&](const Program& program) {
+      return judge(program, backend->run(program)).verdict == Verdict::Mismatch;
+    };
+    Generator generator({"opinfo", {op, "sin", "mul", "sum"}}, *evaluator);
+    Program program;
+    int index = 0;
+    do {
+      ASSERT_LT(index, 100) << op;
+      program = generator.generate(1, index++);
+    } while (operator_count(program) < 4 || !fails(program));
+    reduce(program, Depth::Structure, {.trace = trace_reference, .still_fails = fails});
+    ASSERT_EQ(operator_count(program), 1) << op;
+    EXPECT_EQ(find_operator(program.functions[0].body[0].op), find_operator(op));
+  }
 }
 
 TEST(Variant, PlantsEachFaultInItsOwnPrecision) {

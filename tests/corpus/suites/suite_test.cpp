@@ -175,7 +175,7 @@ TEST(Suites, ComplexHasEveryComplexOperatorInBothWidths) {
   for (const SuiteCase& test : load_suite("complex")) cells.emplace(test.op, test.dtype);
   for (const Operator& row : catalogue()) {
     for (const DType dtype : {DType::Complex64, DType::Complex128}) {
-      if (!row.dtypes.contains(dtype)) continue;
+      if (!row.dtypes.contains(dtype) || row.family == Family::Sampled) continue;
       EXPECT_TRUE(cells.contains({std::string(row.name), dtype})) << row.name;
     }
   }

@@ -1,0 +1,1 @@
+"""Derives operators, their arguments and sample calls from the installed PyTorch."""

@@ -1,0 +1,98 @@
+"""Where calls come from: PyTorch's tables of operators and modules, and Inductor's of patterns."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch._inductor.fx_passes.fuse_attention import _get_sfdp_patterns
+from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._internal.common_modules import module_db
+
+from derive.schemas import Unusable
+
+Calls = Iterator[Callable[[], Any]]
+
+# Some entries have tens of thousands.
+_MAX_SAMPLES = 1500
+
+
+@dataclass
+class Entry:
+    # As its table has it, and as `--ops` takes it.
+    title: str
+    name: str
+    # The group of what it is as a composition. Without one, only its parts are kept.
+    group: str
+    dtypes: set[torch.dtype]
+    calls: Callable[[torch.dtype], Calls]
+
+
+def _operator_calls(info: Any, dtype: torch.dtype) -> Calls:
+    # The entry of `contiguous` never gets to ATen, and that of `rand_like` calls `randn_like`.
+    op = getattr(torch.ops.aten, info.name) if info.name in ("contiguous", "rand_like") else info.op
+
+    def call(sample: Any) -> Any:
+        if getattr(sample.input, "layout", torch.strided) != torch.strided:
+            raise Unusable("programs have no sparse tensors")
+        result = op(sample.input, *sample.args, **sample.kwargs)
+        return result.fill_(1) if "empty" in info.name.split("_") else result
+
+    for sample in itertools.islice(info.sample_inputs("cpu", dtype, set_seed=False), _MAX_SAMPLES):
+        yield functools.partial(call, sample)
+
+
+def operators() -> Iterator[Entry]:
+    for info in op_db:
+        name = re.sub(r"^(nn\.functional\.|torch\.(ops\.aten\.)?)|\.default$", "", info.name)
+        dtypes = set(info.supported_dtypes("cpu"))
+        yield Entry(
+            info.full_name, name, "Composed", dtypes, functools.partial(_operator_calls, info)
+        )
+
+
+def _module_calls(info: Any, with_state: bool, dtype: torch.dtype) -> Calls:
+    for training in (True, False):
+        samples = info.module_inputs_func(
+            info, "cpu", dtype, requires_grad=False, training=training
+        )
+        for sample in itertools.islice(samples, _MAX_SAMPLES):
+            made, given = sample.constructor_input, sample.forward_input
+            module = info.module_cls(*made.args, **made.kwargs).to(dtype).train(training)
+            if given is not None and bool(module.state_dict()) == with_state:
+                yield functools.partial(module, *given.args, **given.kwargs)
+
+
+def layers() -> Iterator[Entry]:
+    # Its fused kernels are for eager alone: a compiler is given what they are made of.
+    torch.backends.mha.set_fastpath_enabled(False)
+    for info in module_db:
+        if "Lazy" not in info.name:
+            # Without state, a module is only the functions that it calls.
+            for group in ("Layer", ""):
+                calls = functools.partial(_module_calls, info, bool(group))
+                yield Entry(info.name, info.name, group, set(info.dtypes), calls)
+
+
+def _pattern_calls(forms: list[dict[str, Any]], dtype: torch.dtype) -> Calls:
+    def like(example: torch.Tensor) -> torch.Tensor:
+        sizes = [size if size <= 16 else 8 for size in example.shape]
+        values = torch.randn(sizes, dtype=dtype) if sizes else torch.tensor(2.0, dtype=dtype)
+        return values if example.is_floating_point() else (values > -1).to(example.dtype)
+
+    for form in forms:
+        inputs = map(like, form["example_inputs"])
+        yield functools.partial(form["search_fn"], *inputs, **form["scalar_workaround"])
+
+
+def patterns() -> Iterator[Entry]:
+    forms: dict[str, list[dict[str, Any]]] = {}
+    for key, form in _get_sfdp_patterns(torch.device("cpu")):
+        forms.setdefault(re.sub(r"^_|(?<=\d)_.*", "", key), []).append(form)
+    for name, alike in forms.items():
+        yield Entry(
+            name, name, "Pattern", {torch.float32}, functools.partial(_pattern_calls, alike)
+        )
