@@ -171,7 +171,6 @@ const Local& Combiner::mix(const Local& left, const Local& right) {
 }
 
 const Local& Combiner::like(const Local& model, const Local& value) {
-  if (has_type_of(value, model)) return value;
   const Local* part = &value;
   if (is_complex(value->dtype()) && !is_complex(model->dtype())) part = &apply("abs", {*part});
   if (!broadcasts_to((*part)->sizes(), model->sizes())) part = &apply("sum", {*part});
