@@ -76,7 +76,7 @@ TEST(Generator, TheFrontendProfileHasEveryConstructAndIdiom) {
   EXPECT_EQ(idioms.size(), enum_names(Idiom{}).size());
 }
 
-TEST(Generator, TheDefaultMixHasTheCombinatorsOfItsProfilesWithin2000Cases) {
+TEST(Generator, TheDefaultMixHasEveryCombinatorWithin2000Cases) {
   std::set<std::string> constructs;
   for (const Program& program : std::span(default_sample().programs).first(2000)) {
     const Function& function = program.functions.front();
@@ -84,8 +84,8 @@ TEST(Generator, TheDefaultMixHasTheCombinatorsOfItsProfilesWithin2000Cases) {
     if (combinators_in(function).empty()) continue;
     EXPECT_EQ(parse_case(print_case(program)), program);
   }
-  EXPECT_THAT(constructs, ::testing::IsSupersetOf({"autograd_function", "custom_op", "vmap", "grad",
-                                                   "vjp", "jvp", "gradients"}));
+  EXPECT_THAT(constructs, ::testing::IsSupersetOf(enum_names(Combinator{})));
+  EXPECT_THAT(constructs, ::testing::Contains("checkpoint"));
 }
 
 TEST(Generator, ACaseDependsOnItsSeedAndIndexAlone) {
