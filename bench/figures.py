@@ -15,6 +15,8 @@ SUITES = (
     "dynamic",
     "random",
     "frontend",
+    "higher_order",
+    "surroundings",
     "regressions",
     "bugs",
     "accuracy",

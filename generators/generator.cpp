@@ -6,6 +6,7 @@
 #include "generators/compile_options.h"
 #include "generators/flow/constructs.h"
 #include "generators/steps.h"
+#include "generators/surroundings.h"
 #include "generators/swarm.h"
 #include "program/edits.h"
 #include "program/error.h"
@@ -36,8 +37,13 @@ bool add_function(Sketch& sketch, const Style& style, Evaluator& evaluator) {
   const auto room = [&] { return length + extra - static_cast<int>(body.statements().size()); };
   for (int attempts = attempts_per_statement * length; attempts > 0 && room() > 0; --attempts) {
     const int before = room();
-    const std::optional<bool> is_intact =
-        style.happens(Chance::ControlFlow) ? add_construct(body) : add_combinator(body);
+    std::optional<bool> is_intact;
+    if (style.happens(Chance::ControlFlow)) {
+      is_intact = add_construct(body);
+    } else if (!sketch.is_enclosed()) {
+      // In a mode, a combinator has not the plain meaning that the reference gives it.
+      is_intact = add_combinator(body);
+    }
     if (is_intact) {
       if (!*is_intact) return false;
       extra += std::max(before - room() - 1, 0);
@@ -55,6 +61,7 @@ bool add_function(Sketch& sketch, const Style& style, Evaluator& evaluator) {
   if (operator_count(sketch.program) == 0) return false;
   body.finish();
   choose_idioms(sketch.program.functions.front(), style);
+  enclose_function(sketch);
   return true;
 }
 
@@ -62,11 +69,13 @@ std::optional<Program> attempt_program(const Style& style, Evaluator& evaluator)
   Sketch sketch{.differentiable = style.happens(Chance::Backward),
                 .inference = style.happens(Chance::Inference),
                 .special = style.happens(Chance::SpecialValues)};
+  draw_enclosing_modes(sketch, style);
   if (!add_function(sketch, style, evaluator) || !add_steps(sketch, style, evaluator)) {
     return std::nullopt;
   }
   remove_unused(sketch.program);
   sketch.program.options = draw_compile_options(sketch, style);
+  sketch.program.options.switches.merge(draw_callers_switches(sketch, style));
   const Demands& avoided = style.limits().avoided;
   if (!avoided.empty() && first_common(demands_of(sketch.program), avoided)) return std::nullopt;
   return std::move(sketch.program);

@@ -15,6 +15,8 @@ namespace conformance {
 enum class Chance {
   Backward,
   Inference,
+  InferenceMode,
+  Autocast,
   SpecialValues,
   Invalid,
   Repeat,
@@ -74,6 +76,7 @@ enum class Chance {
   SmallValues,
   RequiresGrad,
   State,
+  MarkSize,
   Overlap,
   MutateBeforeBackward,
   SwitchGradMode,
@@ -83,6 +86,8 @@ constexpr auto enum_names(Chance /*tag*/) {
   return std::array{
       "backward",
       "inference",
+      "inference_mode",
+      "autocast",
       "special_values",
       "invalid",
       "repeat",
@@ -142,6 +147,7 @@ constexpr auto enum_names(Chance /*tag*/) {
       "small_values",
       "requires_grad",
       "state",
+      "mark_size",
       "overlap",
       "mutate_before_backward",
       "switch_grad_mode",

@@ -27,6 +27,9 @@ struct Sketch {
   /// Whether inputs may require gradients, and whether the first call runs under `no_grad`.
   bool differentiable = false;
   bool inference = false;
+  /// The modes that enclose the whole function.
+  bool inference_mode = false;
+  std::optional<DType> autocast;
   /// Whether values may be huge, tiny or not finite.
   bool special = false;
   /// Whether the last statement raises, on purpose.
@@ -36,6 +39,8 @@ struct Sketch {
   /// Whether some operator would not notice that a later call gives it unfit sizes.
   bool has_rigid_sizes = false;
   bool has_complex_value = false;
+
+  bool is_enclosed() const { return inference_mode || autocast; }
 };
 
 }  // namespace conformance

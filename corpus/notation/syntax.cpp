@@ -231,8 +231,12 @@ class Parser {
   }
 
   Expression argument() {
-    if (peek(1) != "=" && peek(1) != ":") return expression();
+    // The name of a switch has dots.
+    std::size_t length = 1;
+    while (peek(length) == ".") length += 2;
+    if (peek(length) != "=" && peek(1) != ":") return expression();
     std::string keyword = name();
+    while (accept(".")) keyword += "." + name();
     const Kind kind = take() == "=" ? Kind::Keyword : Kind::Annotation;
     return {kind, std::move(keyword), {expression()}};
   }

@@ -18,7 +18,9 @@ Body::Body(Sketch& sketch, const Style& style, Evaluator& evaluator)
 bool Body::replay() {
   evaluator_.reset();
   frame_.emplace(evaluator_, style_.limits().forbidden, sketch_.special,
-                 Modes{.grad = !sketch_.inference});
+                 Modes{.grad = !sketch_.inference && !sketch_.inference_mode,
+                       .inference = sketch_.inference_mode,
+                       .autocast = sketch_.autocast});
   for (const Input& input : sketch_.inputs) frame_->define_input(input.name, create(input.value));
   for (const Statement& statement : function_.body) {
     if (!succeeded(frame_->perform(statement))) return false;

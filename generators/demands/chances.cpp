@@ -23,10 +23,10 @@ Ways ways_to(Facility facility) {
     case Facility::Gradients: return {{C::Backward}};
     case Facility::Errors: return {{C::Invalid}};
     case Facility::RepeatedCalls: return {{C::Repeat}};
-    case Facility::DynamicSizes: return {{C::Dynamic, C::Resize}, {C::Repeat}};
+    case Facility::DynamicSizes: return {{C::Dynamic, C::Resize, C::MarkSize}, {C::Repeat}};
     case Facility::OtherSteps: return {{C::Inference, C::MutateBeforeBackward, C::SwitchGradMode}};
     case Facility::OverlappingInputs: return {{C::Overlap}};
-    case Facility::ControlFlow: return {{C::ControlFlow}};
+    case Facility::ControlFlow: return {{C::ControlFlow, C::Autocast, C::InferenceMode}};
     case Facility::Cond: return {{C::Cond}};
     case Facility::WhileLoop: return {{C::WhileLoop}};
     case Facility::Scan: return {{C::Scan}};

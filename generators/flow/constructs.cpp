@@ -21,7 +21,7 @@ class Constructs : flow::Composer {
   void add_any() {
     const Local& carrier = take_carrier();
     // Only at the top may statements leave results of any type behind.
-    if (choices().chance(0.15)) return free_mode(carrier);
+    if (choices().chance(body().sketch().is_enclosed() ? 0.6 : 0.15)) return free_mode(carrier);
     structure(carrier);
     body().set_pending(carrier, true);
   }
@@ -184,10 +184,17 @@ class Constructs : flow::Composer {
   void with_mode(const Local& carrier, const std::function<void()>& fill) {
     const Modes outer = body().modes();
     Modes inner = outer;
-    const Construct construct = choices().pick(
-        {NoGrad, NoGrad, EnableGrad, SetGradEnabled, InferenceMode, Autocast, Autocast});
+    // Within a mode, a block is mostly there to leave it.
+    const bool leaves_autocast = outer.autocast && choices().chance(0.5);
+    const Construct construct = leaves_autocast
+                                    ? Autocast
+                                    : choices().pick({NoGrad, NoGrad, EnableGrad, SetGradEnabled,
+                                                      InferenceMode, Autocast, Autocast});
     Argument::List arguments;
-    if (construct == Autocast) {
+    if (leaves_autocast) {
+      inner.autocast.reset();
+      arguments = {Argument{}};
+    } else if (construct == Autocast) {
       inner.autocast = choices().pick<std::optional<DType>>(
           {DType::BFloat16, DType::BFloat16, DType::Float16, std::nullopt});
       arguments = {inner.autocast ? Argument{*inner.autocast} : Argument{}};
@@ -214,8 +221,9 @@ class Constructs : flow::Composer {
   }
 
   void free_mode(const Local& carrier) {
+    const std::optional<DType> outer = body().modes().autocast;
     with_mode(carrier, [&] {
-      if (body().modes().autocast && choices().chance(0.7)) {
+      if (body().modes().autocast != outer && choices().chance(0.7)) {
         const auto* product = body().style().draw_operator(Group::Product);
         if (product) add_statement(body(), *product, {});
       }

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "program/caller.h"
 #include "program/edits.h"
 #include "program/flow/construct.h"
 #include "program/steps/references.h"
@@ -114,8 +115,25 @@ Renaming names_for_data(const Program& program) {
   return renaming;
 }
 
+/// A mark on a tensor that is gone must not fall to the one that takes its name.
+Switches with_marks_renamed(const Program& program, const Renaming& renaming) {
+  Switches switches;
+  for (const auto& [name, value] : program.options.switches) {
+    const std::string mark = name.substr(0, name.find('.') + 1);
+    std::string tensor = name.substr(mark.size());
+    if (mark != mark_dynamic && mark != mark_static) {
+      switches[name] = value;
+    } else if (find_named(program.tensors, tensor) != nullptr) {
+      renaming.apply(tensor);
+      switches[mark + tensor] = value;
+    }
+  }
+  return switches;
+}
+
 void rename_data(Program& program) {
   const Renaming renaming = names_for_data(program);
+  program.options.switches = with_marks_renamed(program, renaming);
   for (Storage& storage : program.storages) renaming.apply(storage.name);
   for (Tensor& tensor : program.tensors) {
     renaming.apply(tensor.name);

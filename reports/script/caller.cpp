@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "program/caller.h"
 #include "program/flow/construct.h"
 #include "program/python/constructs.h"
 
@@ -16,7 +17,7 @@ std::string switch_of(const Program& program, const std::string& name) {
 Lines marks(const Program& program, const Tensor& tensor) {
   Lines lines;
   for (const auto& [mark, marker] :
-       {std::pair{"mark_dynamic.", "maybe_mark_dynamic"}, {"mark_static.", "mark_static"}}) {
+       {std::pair{mark_dynamic, "maybe_mark_dynamic"}, {mark_static, "mark_static"}}) {
     const std::string axes = "," + switch_of(program, mark + tensor.name) + ",";
     for (std::size_t axis = 0; axis < tensor.sizes.size(); ++axis) {
       if (axes.find(fmt::format(",{},", axis)) == axes.npos) continue;
@@ -29,7 +30,7 @@ Lines marks(const Program& program, const Tensor& tensor) {
 /// Takes away the blocks of the modes that the caller enters, and returns them, innermost first.
 Block take_callers_modes(const Program& program, Block& body) {
   Block modes;
-  while (switch_of(program, "modes_around_calls") == "true" && body.size() == 1) {
+  while (switch_of(program, modes_around_calls) == "true" && body.size() == 1) {
     const Construct construct = construct_of(body.front());
     if (construct != Construct::InferenceMode &&
         (construct != Construct::Autocast || !body.front().arguments[0].as<DType>())) {
@@ -57,6 +58,15 @@ Lines prepare_calls(const Program& program, const std::string& device) {
 
 Program without_callers_modes(Program program) {
   for (Function& function : program.functions) take_callers_modes(program, function.body);
+  return program;
+}
+
+Program without_callers_switches(Program program) {
+  std::erase_if(program.options.switches, [](const auto& entry) {
+    const std::string& name = entry.first;
+    return name == modes_around_calls || name.starts_with(mark_dynamic) ||
+           name.starts_with(mark_static);
+  });
   return program;
 }
 

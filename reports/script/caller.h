@@ -15,4 +15,7 @@ Lines prepare_calls(const Program& program, const std::string& device);
 /// The program whose functions go with those lines.
 Program without_callers_modes(Program program);
 
+/// For a compiler other than torch.compile, whose worker ignores those switches.
+Program without_callers_switches(Program program);
+
 }  // namespace conformance::script

@@ -47,7 +47,8 @@ class TorchScript {
  public:
   TorchScript(const Finding& finding, Form form)
       : finding_(finding),
-        program_(finding.program),
+        program_(has_own_compile(finding) ? without_callers_switches(finding.program)
+                                          : finding.program),
         script_(program_, form),
         steps_(program_, script_),
         settings_(finding, switches_of(finding), script_.name("backend")) {}
@@ -220,7 +221,7 @@ class TorchScript {
   }
 
   const Finding& finding_;
-  const Program& program_;
+  const Program program_;
   Script script_;
   StepPrinter steps_;
   Settings settings_;

@@ -115,6 +115,7 @@ def test_a_suite_fails_unless_its_failures_are_expected(cli):
         "dynamic",
         "frontend",
         "higher_order",
+        "surroundings",
         "random",
         "regressions",
         "bugs",

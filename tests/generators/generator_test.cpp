@@ -88,6 +88,24 @@ TEST(Generator, TheDefaultMixHasEveryCombinatorWithin2000Cases) {
   EXPECT_THAT(constructs, ::testing::Contains("checkpoint"));
 }
 
+TEST(Generator, TheDefaultMixHasWhatSurroundsACallWithin2000Cases) {
+  std::set<std::string> seen;
+  for (const Program& program : std::span(default_sample().programs).first(2000)) {
+    const Block& body = program.functions.front().body;
+    for (const auto& [name, value] : program.options.switches) {
+      if (name == "modes_around_calls") {
+        ASSERT_EQ(body.size(), 1);
+        seen.insert(body.front().op);
+      } else if (name.starts_with("mark_")) {
+        EXPECT_NE(find_named(program.tensors, name.substr(name.find('.') + 1)), nullptr);
+        seen.insert(name.substr(0, name.find('.')));
+      }
+    }
+  }
+  EXPECT_THAT(seen, ::testing::ElementsAre("mark_dynamic", "mark_static", "py.autocast",
+                                           "py.inference_mode"));
+}
+
 TEST(Generator, ACaseDependsOnItsSeedAndIndexAlone) {
   const auto evaluator = make_eager_evaluator();
   Generator generator({}, *evaluator);

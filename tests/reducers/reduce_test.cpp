@@ -272,6 +272,19 @@ TEST(Reduce, RenamesWhatAConstructDefines) {
   EXPECT_EQ(program.functions[0].body.back().results, std::vector<std::string>{"size"});
 }
 
+TEST(Reduce, MarkedSizesFollowTheirTensorsName) {
+  Program program = chain(1);
+  const std::string old = program.tensors.front().name;
+  program.functions[0].parameters.front() = "signal";
+  program.functions[0].body.front().arguments = {variable("signal")};
+  program.options.switches = {
+      {"mark_dynamic." + old, "0"}, {"mark_static.signal", "0"}, {"cpp.simdlen", "1"}};
+  Sites all(0, 1);
+  use_plain_names(program, {}, all);
+  EXPECT_EQ(program.options.switches,
+            (Switches{{"mark_dynamic.signal", "0"}, {"cpp.simdlen", "1"}}));
+}
+
 TEST(Reduce, RenamingChangesNoResult) {
   const auto values_of = [](const Program& program) {
     std::vector<DenseTensor> values;

@@ -152,6 +152,10 @@ fn(random(float32, 2, 2)))",
   EXPECT_THAT(reproducer(finding),
               AllOf(HasSubstr(R"(fn = torch.autocast("cpu", dtype=torch.bfloat16)(fn))"),
                     Not(HasSubstr("with torch.autocast"))));
+  // The worker of an exported model's compiler exports the block with the rest.
+  finding.rules.torch_compile[finding.backend] = "compile_function = print\n";
+  EXPECT_THAT(reproducer(finding),
+              AllOf(HasSubstr("with torch.autocast"), Not(HasSubstr(")(fn)"))));
 }
 
 TEST(Title, SaysWhenEagerSharesAWrongGradient) {

@@ -23,7 +23,7 @@ def assert_agreement(bridge, cases):
 
 
 @pytest.mark.parametrize(
-    "suite", ["backward", "complex", "dynamic", "frontend", "mutation", "scalars"]
+    "suite", ["backward", "complex", "dynamic", "frontend", "mutation", "scalars", "surroundings"]
 )
 def test_suites_in_every_spelling(bridge, suite):
     assert_agreement(bridge, bridge.ask(suite=suite))
