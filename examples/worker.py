@@ -30,7 +30,7 @@ OPERATORS: Json = {
 # Cases keep to what a worker declares, and it is not checked on what it does not promise.
 DECLARATION = {
     "environment": {"numpy": np.__version__},
-    "operators": list(OPERATORS),
+    "operators": [*OPERATORS, "!py.*"],
     "dtypes": ["float32", "float64"],
     "promises": dict.fromkeys(
         ["gradients", "input_writes", "aliases", "strides", "errors", "state"], False
@@ -57,8 +57,6 @@ def result_dtype(operands: list[Any]) -> Any:
 
 
 def perform(statement: Json, values: Json) -> None:
-    if statement["op"].startswith("py."):
-        raise NotImplementedError("it has control flow")
     operator = OPERATORS.get(statement["op"].removesuffix("_"))
     if operator is None:
         raise NotImplementedError("it has a plain ATen call")

@@ -6,6 +6,10 @@
 namespace conformance {
 namespace {
 
+bool is_construct(Facility facility) {
+  return facility >= Facility::ControlFlow && facility <= Facility::InnerBackward;
+}
+
 void add_operator(const std::string& name, Demands& demands) {
   // A case that was not generated can have an operator that the catalogue lacks.
   const std::string& plain = *demands.insert(plain_operator(name)).first;
@@ -31,6 +35,12 @@ Offer::Offer(const Declaration& declaration) {
   };
   std::vector<std::string> operators;
   for (const std::string& name : declaration.operators.value_or(operators)) {
+    if (name == "!py.*") {
+      for (const char* facility : enum_names(Facility{})) {
+        if (is_construct(*parse_enum<Facility>(facility))) unpromised_.insert(facility);
+      }
+      continue;
+    }
     if (name.starts_with('!')) {
       lacked_.insert(plain_operator(name.substr(1)));
       continue;

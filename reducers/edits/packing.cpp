@@ -152,18 +152,26 @@ void pack_storages(Program& program, Sites& sites, int gap, int offset) {
       bytes = std::max(bytes, storage_extent(view) * width_of(view));
     }
     const std::int64_t count = round_up(bytes, grain) / width;
-    if (count >= storage.data.size() || !sites.take()) continue;
+    if (count >= storage.data.size()) continue;
 
     Elements data(storage.data.dtype(), count);
+    const auto values_of = [&](const Tensor& view) {
+      return gather(program.tensor(view.name), storage.data);
+    };
+    for (const Tensor& view : *moved) scatter(view, values_of(view), data);
+    // Views whose strides do not nest can come to overlap.
+    const auto is_intact = [&](const Tensor& view) {
+      return gather(view, data) == values_of(view);
+    };
+    if (!std::ranges::all_of(*moved, is_intact) || !sites.take()) continue;
+
     for (Tensor& tensor : program.tensors) {
       if (tensor.storage != storage.name) continue;
-      const DenseTensor values = gather(tensor, storage.data);
       if (const Tensor* view = find_named(*moved, tensor.name)) {
         tensor = *view;
       } else {
         tensor.offset = 0;
       }
-      scatter(tensor, values, data);
     }
     storage.data = std::move(data);
   }

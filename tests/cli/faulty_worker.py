@@ -117,7 +117,7 @@ def rewritten(line):
                 for statement in function["body"]
                 for scaled in (
                     scaling(statement, float(factor))
-                    if statement["op"] == operator
+                    if statement["op"] == operator and statement["results"]
                     else [statement]
                 )
             ]

@@ -52,7 +52,7 @@ def test_a_worker_that_breaks_the_protocol_is_named(cli, case):
         (("fuzz", "--seed", "x"), "whole number"),
         (("fuzz", "--shard", "4/4"), "from 0 to 3"),
         (("fuzz", "--memory", "lots"), "expected a size"),
-        (("fuzz", "--backend", "tvm"), "unknown back end 'tvm'"),
+        (("fuzz", "--backend", "glow"), "unknown back end 'glow'"),
         (("fuzz", "--option", "speed=9"), "knows 'speed'"),
         (("fuzz", "--option", "inductor:freezing=true"), "not among the back ends"),
         (("fuzz", "--python", "./nowhere"), "no such program"),

@@ -234,7 +234,8 @@ def test_a_failure_that_the_control_has_too_is_the_controls_finding(cli):
     control = vendor(faults=["values"])
     backend = vendor(declares={"control": control, "operators": ["cos"]}, faults=["values"])
     flags = ("--backend", backend, "--backend", control, "--cases", 2, "--min-judged", 0)
-    summary = cli.json("fuzz", *RUN, *flags, status=1)
+    summary = cli.json("fuzz", *RUN, *flags, "--profile", "real", status=1)
+    # The control's own cases do not show the fault, so the finding is from the other's.
     assert "mismatch" not in summary["backends"][control]["verdicts"]
     assert {finding["backend"] for finding in summary["findings"]} == {control}
 

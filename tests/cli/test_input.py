@@ -126,7 +126,8 @@ def test_slurm_gives_the_jobs_and_each_task_of_an_uneven_array_its_own_shard(cli
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "37")
     for task in (6, 7):
         monkeypatch.setenv("SLURM_ARRAY_TASK_ID", str(task))
-        assert f"shard {task}/8, 37 jobs" in cli("fuzz", "--cases", 1, "--out", task).stderr
+        done = cli("fuzz", "--cases", 1, "--profile", "core", "--seed", 1, "--out", task)
+        assert f"shard {task}/8, 37 jobs" in done.stderr
 
 
 @pytest.mark.parametrize(("answer", "flags"), [("12", ""), ("12;north", "--clusters=north ")])

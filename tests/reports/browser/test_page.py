@@ -167,6 +167,7 @@ def test_a_suites_table_has_scores_and_changes_and_can_be_narrowed(firefox, tabl
 
 
 def test_a_cell_leads_to_its_case_its_refusal_and_its_finding(firefox, table):
+    firefox.get("about:blank")  # Else the page is not loaded again, and keeps its filters.
     firefox.get(table + "#sin/complex64")
     assert "def fn" in find(firefox, "dialog pre").text
     assert HOSTILE in find(firefox, "dialog table").text
