@@ -1,5 +1,7 @@
 #include "generators/generator.h"
 
+#include <algorithm>
+
 #include "generators/body/endings.h"
 #include "generators/body/patterns.h"
 #include "generators/body/statements.h"
@@ -65,6 +67,17 @@ bool add_function(Sketch& sketch, const Style& style, Evaluator& evaluator) {
   return true;
 }
 
+/// The results of `unsafe_split` and its like hide a write from autograd, which then has no answer.
+bool may_hide_a_write(const Program& program) {
+  const auto is_unsafe = [](const Statement* statement) {
+    return plain_operator(statement->op).starts_with("unsafe_");
+  };
+  const auto writes = [](const Step& step) { return step.as<Mutate>() != nullptr; };
+  const Block& body = program.functions.front().body;
+  return std::ranges::any_of(operators_in(body), is_unsafe) &&
+         (std::ranges::any_of(body, mutates) || std::ranges::any_of(program.steps, writes));
+}
+
 std::optional<Program> attempt_program(const Style& style, Evaluator& evaluator) {
   Sketch sketch{.differentiable = style.happens(Chance::Backward),
                 .inference = style.happens(Chance::Inference),
@@ -74,6 +87,7 @@ std::optional<Program> attempt_program(const Style& style, Evaluator& evaluator)
     return std::nullopt;
   }
   remove_unused(sketch.program);
+  if (sketch.differentiable && may_hide_a_write(sketch.program)) return std::nullopt;
   sketch.program.options = draw_compile_options(sketch, style);
   sketch.program.options.switches.merge(draw_callers_switches(sketch, style));
   const Demands& avoided = style.limits().avoided;

@@ -112,6 +112,18 @@ TEST(Samples, BatchNormRunsInTrainingAndInEvaluation) {
   EXPECT_EQ(updates, (std::set{false, true}));
 }
 
+TEST(Samples, AnUnsafeSplitMeetsWritesAndGradientsButNeverBoth) {
+  std::set<std::pair<bool, bool>> seen;
+  for (const Program& program : generate({"mutation", {"unsafe_chunk", "mul"}}, 150)) {
+    const auto splits = [](const Statement* statement) { return statement->op == "unsafe_chunk"; };
+    if (std::ranges::none_of(operators_in(body_of(program)), splits)) continue;
+    seen.emplace(std::ranges::any_of(body_of(program), mutates),
+                 std::ranges::any_of(program.tensors, &Tensor::requires_grad));
+  }
+  EXPECT_THAT(seen, IsSupersetOf({std::pair{true, false}, std::pair{false, true}}));
+  EXPECT_FALSE(seen.contains({true, true}));
+}
+
 TEST(Samples, ACompositionIsExcludedWithAnyOfItsParts) {
   EXPECT_NO_THROW(generate({.operators = {"tanhshrink"}, .excluded_operators = {"sin"}}, 1));
   EXPECT_THROW(generate({.operators = {"tanhshrink"}, .excluded_operators = {"tanh"}}, 1),

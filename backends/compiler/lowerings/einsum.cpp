@@ -69,7 +69,8 @@ class Einsum {
           std::any_of(operands_.begin(), next, std::mem_fn(&Tensor::requires_grad));
       result = contract(result, *next, last_seen, {next->requires_grad(), earlier_require_grad});
     }
-    return squeezed(result, summed);
+    // Unlike a squeeze, a view gives new strides to the axes of one element.
+    return summed.empty() ? result : reshaped(result, without_axes(result.sizes(), summed));
   }
 
  private:

@@ -174,14 +174,15 @@ Tensor lower_attention(Call& call) {
   const Value width =
       convert(call.builder().size_of(scores.sizes(), query.sizes().back()), scores.dtype());
   scores = call.has("scale") ? scores * call.scalar("scale") : scores / sqrt(width);
+  // Eager adds a mask, so a masked score that is not finite gives NaN.
+  const auto masked = [&](Value keeps) { return select(keeps, scores, scores - infinity); };
   if (causal) {
-    scores = select(
-        call.builder().iota(scores.sizes(), last) <= call.builder().iota(scores.sizes(), last - 1),
-        scores, -infinity);
+    const Value keeps =
+        call.builder().iota(scores.sizes(), last) <= call.builder().iota(scores.sizes(), last - 1);
+    scores = is_fused_attention(call) ? select(keeps, scores, -infinity) : masked(keeps);
   } else if (call.has("attn_mask")) {
     const Value mask = broadcast_to(guards, call.tensor("attn_mask").value(), scores.sizes());
-    scores = mask.dtype() == DType::Bool ? select(mask, scores, -infinity)
-                                         : scores + convert(mask, scores.dtype());
+    scores = mask.dtype() == DType::Bool ? masked(mask) : scores + convert(mask, scores.dtype());
   }
   // A row that is masked throughout attends to nothing.
   const Value blind = spread(equal(reduce(Combiner::Max, scores, {last}), -infinity), scores);
