@@ -190,7 +190,9 @@ void Kernels::recompute(const bridge::Kernel& kernel, const Stack& arguments,
       if (formula && pointwise) return widest_form(tensor).to(common, false, /*copy=*/true);
       if (is_literal(tensor) || !is_inexact(tensor.scalar_type())) return tensor;
       const at::Tensor wide = widest_form(tensor).to(with_part_size(tensor.scalar_type(), size));
-      return method == Method::Unvectorised && any_layout ? spaced_out(wide) : wide;
+      // Contiguous float32 goes to oneDNN, whose `gelu` makes a NaN of an infinity.
+      const bool is_spaced = (method == Method::Unvectorised && any_layout) || name == "gelu";
+      return is_spaced ? spaced_out(wide) : wide;
     }));
   }
 

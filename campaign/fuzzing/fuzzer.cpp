@@ -13,7 +13,10 @@
 namespace conformance {
 namespace {
 
-constexpr double triage_share = 0.2;
+/// More cases are of little use where many fail already.
+double triage_share(std::int64_t failed, std::int64_t tested) {
+  return failed > 20 && failed * 5 > tested ? 0.6 : 0.2;
+}
 
 /// Names all that decides which cases there are and what it means to have run one.
 std::string stream_of(const FuzzPlan& plan, Tester& tester) {
@@ -115,7 +118,7 @@ void Fuzzer::run(Tester& tester) {
     for (bool more = test_next_case(tester, explorer); more && !deadline_.passed();) {
       const auto began = Clock::now();
       // Until there is a finding, whether the run fails depends on what waits.
-      const bool is_due = reducing <= triage_share * (testing + reducing) ||
+      const bool is_due = reducing <= triage_share(failed_, tested_) * (testing + reducing) ||
                           (reducing <= testing && triage_.owes_finding());
       if (is_due && !last_reduction.passed() && triage(tester, last_reduction)) {
         reducing += Clock::now() - began;
@@ -253,6 +256,8 @@ std::size_t Fuzzer::test(Tester& tester, std::vector<Assignment> assignments, st
     const std::string& backend = target->backend.name;
     const TestResult& result = results[which];
     const bool failed = is_failure(result.judgement.verdict);
+    ++tested_;
+    failed_ += failed ? 1 : 0;
     tally_.add(backend, result, source);
     tally_.add_passes(backend, generated.uses, result);
     steering_.learn(Steering::features_of(generated.program, generated.uses), backend, failed);

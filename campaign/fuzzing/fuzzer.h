@@ -84,6 +84,9 @@ class Fuzzer {
   Clock::time_point began_ = Clock::now();
   Deadline deadline_;
   std::atomic<std::int64_t> claimed_ = 0;
+  /// A case counts once for each back end.
+  std::atomic<std::int64_t> tested_ = 0;
+  std::atomic<std::int64_t> failed_ = 0;
 };
 
 }  // namespace conformance

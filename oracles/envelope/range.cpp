@@ -51,12 +51,32 @@ std::optional<double> common_limit(const std::array<double, 3>& values) {
   return agree ? std::optional(values[0]) : std::nullopt;
 }
 
+/// In `value * tensor1 * tensor2` either product may come first, and so may the quotient.
+void taint_overflowing_factors(KernelCall& call, DType working) {
+  if ((call.name != "addcmul" && call.name != "addcdiv") || !call.traits.elementwise()) return;
+  const auto size = [&](std::string_view parameter, std::size_t index) {
+    const Operand& factor = *std::ranges::find(call.operands, parameter, &Operand::parameter);
+    return std::abs(factor.eager.data.get(factor.positions[index]).to_complex());
+  };
+  const double largest = precision_of(inner_dtype(working)).max / 2;
+  Ensemble& result = call.results.front();
+  for (std::size_t index = 0; index < result.size(); ++index) {
+    const double first = size("tensor1", index);
+    const double second = size("tensor2", index);
+    if (!std::isfinite(first) || !std::isfinite(second) || second == 0) continue;
+    if ((call.name == "addcmul" ? first * second : first / second) > largest) {
+      result.tainted[index] |= {Rule::Range};
+    }
+  }
+}
+
 }  // namespace
 
 bool needs_finite_values(const KernelCall& call) {
   if (!rounds(call.traits.arithmetic)) return false;
   return call.in_backward || call.traits.arithmetic == Arithmetic::Factorization ||
-         call.name == "convolution" ||
+         call.name == "convolution" || call.name.starts_with("grid_sampler") ||
+         call.name.find("upsample") != call.name.npos ||
          std::ranges::any_of(call.operands, is_complex, &Operand::dtype) ||
          std::ranges::any_of(call.results, is_complex, &Ensemble::dtype);
 }
@@ -75,6 +95,7 @@ void taint_large_operands(KernelCall& call, DType working) {
 }
 
 void taint_where_range_matters(KernelCall& call, DType working) {
+  taint_overflowing_factors(call, working);
   const bool is_at_risk = std::ranges::any_of(call.operands, [&](const Operand& operand) {
     const auto range = safe_range(call, operand, working);
     return !operand.runs.empty() && std::ranges::any_of(operand.clean(), [&](Number value) {

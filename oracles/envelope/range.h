@@ -6,7 +6,8 @@
 namespace conformance::envelope {
 
 /// Whether infinities and NaN depend on the formula. They do in complex arithmetic, in gradients,
-/// in factorizations, and in a convolution, which may multiply its padding or skip it.
+/// in factorizations, and in a convolution or an interpolation, which may multiply by a zero or
+/// skip it.
 bool needs_finite_values(const KernelCall& call);
 
 /// Taints operand elements that are so large or infinite that the result depends on the formula.

@@ -55,6 +55,32 @@ fn(random(float32, 1, 3, )" + std::to_string(length) +
   }
 }
 
+TEST(Excuses, OnlyFactorsThatOverflowTogetherHaveNoBound) {
+  for (const auto& [factor, verdict] :
+       {std::pair{"1e21", Verdict::Inconclusive}, {"1e10", Verdict::Mismatch}}) {
+    const Program program = program_of(R"(
+def fn(x, y):
+    return addcmul(x, y, y, value=0.0)
+fn(random(float32, 1), values(float32, [)" +
+                                       std::string(factor) + "]))");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, NAN); }).verdict,
+              verdict);
+  }
+}
+
+TEST(Excuses, OnlyAnInterpolationOfInfinitiesHasNoBound) {
+  for (const auto& [corner, verdict] :
+       {std::pair{"inf", Verdict::Inconclusive}, {"4.0", Verdict::Mismatch}}) {
+    const Program program = program_of(R"(
+def fn(x):
+    return aten.upsample_bilinear2d(x, [3, 3], True)
+fn(values(float32, [[[[1.0, 2.0], [3.0, )" +
+                                       std::string(corner) + "]]]]))");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(2, 2.5); }).verdict,
+              verdict);
+  }
+}
+
 TEST(Excuses, OnlyADistanceByTheMaximumHasAGradientWithoutABound) {
   for (const auto& [order, verdict] :
        {std::pair{"inf", Verdict::Inconclusive}, {"2.0", Verdict::Mismatch}}) {
