@@ -2,9 +2,15 @@
 
 from pathlib import Path
 
+import pytest
 from test_exported import python_of
 
 CASE = '[[case]]\nop = "mul"\ndtype = "complex64"\nname = "{}"\ncode = """\n{}\n"""\n'
+LOOP = """def goes_on(i, a):
+    return i < 3
+  def step(i, a):
+    return i + 1, a * 2
+  count, y = while_loop(goes_on, step, zeros([], dtype=int64), x)"""
 
 
 def results_of(cli, backend, cases):
@@ -30,3 +36,22 @@ def test_iree_takes_complex_gradients_and_names_an_operator_that_it_lacks(cli):
     results = results_of(cli, "iree", cases)
     assert results["gradient"]["verdict"] == "pass"
     assert results["lacking"]["detail"] == "IREE lacks aten.lgamma"
+
+
+@pytest.mark.parametrize(
+    ("backend", "body", "dtype", "words"),
+    [
+        (
+            "onnx",
+            "y, a, b = aten.unique_consecutive(x, True, True)",
+            "float32",
+            "unique_consecutive",
+        ),
+        ("tvm", "y = x.argsort()", "int8", "Unsupported input dtype"),
+        ("executorch", LOOP, "float32", "while_loop"),
+    ],
+)
+def test_what_a_compiler_says_it_lacks_is_no_crash(cli, backend, body, dtype, words):
+    case = f"def fn(x):\n  {body}\n  return y\nfn(values({dtype}, [3, 1, 2]))"
+    result = results_of(cli, backend, {"lacking": case})["lacking"]
+    assert result["verdict"] == "unsupported" and words in result["detail"]

@@ -60,7 +60,9 @@ def refusal(error: BaseException) -> str | None:
     text = str(error)
     if lacking := re.search(r"Operator \S+ is not in Core ATen|kernel '\S+' not found", text):
         return f"ExecuTorch lacks {operators_in(lacking[0]) or lacking[0]}"
-    if lacking := re.search(r"Missing out variants: (.*)", text):
+    if lacking := re.search(
+        r"(?:Missing out variants|Unsupported control flow operator): (.*)", text
+    ):
         return f"ExecuTorch lacks {operators_in(lacking[1]) or lacking[1]}"
     if text.startswith("These operators are taking Tensor inputs with mismatched dtypes"):
         operators = operators_in(" ".join(re.findall(r"<EdgeOpOverload: \S+", text)))

@@ -24,6 +24,8 @@ from conformance_worker.exported.function import Function
 from conformance_worker.exported.operators import all_but
 from conformance_worker.protocol import Announce, Json
 
+_LIMIT = r"only .* supported|\w+ not implemented for"
+
 
 def load(model: Any, rewrite_graph: bool = False) -> Any:
     settings = onnxruntime.SessionOptions()
@@ -84,10 +86,12 @@ def refusal(error: BaseException) -> str | None:
             else text.partition(". ")[0].rpartition(" for ")[2]
         )
         return f"the exporter lacks {name.removesuffix('.default')} for {values} values"
-    is_limit = isinstance(root, NotImplementedError) or re.match("only .* supported", str(root))
+    is_limit = isinstance(root, NotImplementedError) or re.match(_LIMIT, str(root))
     if is_limit and "Error when translating node" in text:
         return f"the exporter lacks this use of {operators_in(text)}: {root}".removesuffix(": ")
     if kind == "NotImplemented" and (kernel := re.search(r"implementation for (\w+)", text)):
+        return f"ONNX Runtime lacks a kernel for {kernel[1]} in that dtype"
+    if kernel := re.search(r"data type is not supported with (\w+)", text):
         return f"ONNX Runtime lacks a kernel for {kernel[1]} in that dtype"
     return None
 

@@ -20,7 +20,7 @@ _PLACE = (
     "Exception (from|happened)|Check '.*failed at|FrontEnd API failed|Model wasn't fully converted"
     "|While validating node|-- |Summary:|Details:"
 )
-_LACK = "(?i)unsupported|(n't|not|only) support|not implemented|is supported"
+_LACK = "(?i)unsupported|(n't|not|only.*) support|not implemented|is supported"
 
 CORE = openvino.Core()
 # By default it computes float32 in bfloat16 where the processor has that.
