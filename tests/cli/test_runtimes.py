@@ -13,11 +13,11 @@ LOOP = """def goes_on(i, a):
   count, y = while_loop(goes_on, step, zeros([], dtype=int64), x)"""
 
 
-def results_of(cli, backend, cases):
+def results_of(cli, backend, cases, status=1):
     python_of(backend)
     Path("suite.toml").write_text("".join(CASE.format(*case) for case in cases.items()))
     flags = ("--suite", "suite.toml", "--backend", backend, "--jobs", 1, "--known", "none")
-    return {each["name"]: each for each in cli.json("run", *flags, status=1)["results"]}
+    return {each["name"]: each for each in cli.json("run", *flags, status=status)["results"]}
 
 
 def test_both_of_torch_tensorrts_complex_rewrites_run(cli):
@@ -47,11 +47,12 @@ def test_iree_takes_complex_gradients_and_names_an_operator_that_it_lacks(cli):
             "float32",
             "unique_consecutive",
         ),
+        ("export", "y = x * allclose(x, x * 2)", "float32", "depends on data"),
         ("tvm", "y = x.argsort()", "int8", "Unsupported input dtype"),
         ("executorch", LOOP, "float32", "while_loop"),
     ],
 )
 def test_what_a_compiler_says_it_lacks_is_no_crash(cli, backend, body, dtype, words):
     case = f"def fn(x):\n  {body}\n  return y\nfn(values({dtype}, [3, 1, 2]))"
-    result = results_of(cli, backend, {"lacking": case})["lacking"]
+    result = results_of(cli, backend, {"lacking": case}, status=3)["lacking"]
     assert result["verdict"] == "unsupported" and words in result["detail"]

@@ -7,6 +7,7 @@ from typing import Any
 from unittest import mock
 
 import torch
+from torch._subclasses.fake_tensor import DataDependentOutputException, DynamicOutputShapeException
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.utils import _pytree as pytree
 
@@ -14,6 +15,7 @@ from conformance_worker.execution import SOURCE_FILE
 from conformance_worker.exported.function import Function, state_of
 from conformance_worker.failures import declared_limitation
 
+_NEEDS_DATA = GuardOnDataDependentSymNode, DataDependentOutputException, DynamicOutputShapeException
 _PHRASES = re.compile(
     "Mutating module attribute|is mutated in the forward method|an exported program cannot return"
     "|item NYI for"
@@ -21,7 +23,7 @@ _PHRASES = re.compile(
 
 
 def refusal_by_export(error: BaseException) -> str | None:
-    if isinstance(error, GuardOnDataDependentSymNode):
+    if isinstance(error, _NEEDS_DATA):
         return "torch.export cannot trace a branch or a size that depends on data"
     if _PHRASES.search(line := str(error).strip().partition("\n")[0]):
         return f"torch.export declines the program: {line}"
