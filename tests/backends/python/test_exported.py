@@ -114,6 +114,15 @@ def test_a_refusal_counts_even_if_the_program_catches_it(bridge, worker):
     assert judge(bridge, tracing, CATCHES.format("True"))["verdict"] == "pass"
 
 
+def test_a_size_that_depends_on_data_excuses_only_the_tracer(bridge, worker):
+    def folds_constants(program):
+        with torch._subclasses.FakeTensorMode():
+            torch.ones(2).nonzero()
+
+    judgement = judge(bridge, worker(layers={"vendor": folds_constants}), SINE)
+    assert judgement["failure"]["type"] == "DynamicOutputShapeException"
+
+
 def test_a_layout_is_an_excuse_only_where_the_program_needs_it(bridge, worker):
     def broken(program):
         raise KeyError("node_7 is lost")

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
@@ -12,10 +13,10 @@ from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from torch.utils import _pytree as pytree
 
 from conformance_worker.execution import SOURCE_FILE
-from conformance_worker.exported.function import Function, state_of
+from conformance_worker.exported.function import Function, export_call, state_of
 from conformance_worker.failures import declared_limitation
 
-_NEEDS_DATA = GuardOnDataDependentSymNode, DataDependentOutputException, DynamicOutputShapeException
+_WITHOUT_DATA = DataDependentOutputException, DynamicOutputShapeException
 _PHRASES = re.compile(
     "Mutating module attribute|is mutated in the forward method|an exported program cannot return"
     "|item NYI for"
@@ -23,7 +24,10 @@ _PHRASES = re.compile(
 
 
 def refusal_by_export(error: BaseException) -> str | None:
-    if isinstance(error, _NEEDS_DATA):
+    # From a compiler that was given a whole program, these are its own failures.
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    lacks_data = isinstance(error, _WITHOUT_DATA) and export_call.__code__ in codes
+    if lacks_data or isinstance(error, GuardOnDataDependentSymNode):
         return "torch.export cannot trace a branch or a size that depends on data"
     if _PHRASES.search(line := str(error).strip().partition("\n")[0]):
         return f"torch.export declines the program: {line}"
