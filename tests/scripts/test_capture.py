@@ -173,7 +173,12 @@ def test_the_script_does_what_it_does_without_the_recorder(capture):
 @pytest.mark.parametrize(
     ("source", "refusal"),
     [
-        ("torch.compile(torch.vmap(torch.sin))(torch.ones(2))", "transforms of torch.func"),
+        ("torch.vmap(torch.compile(torch.sin))(torch.ones(2))", "transforms of torch.func"),
+        ("torch.compile(torch.vmap(lambda x: x.add_(1)))(torch.ones(2))", "a helper that writes"),
+        (
+            "torch.compile(torch.func.grad(lambda x: (x, x), has_aux=True))(torch.ones(()))",
+            "cannot hold grad with has_aux",
+        ),
         ("torch.compile(nn.Linear(4100, 4100))(None)", "the limit of 64 MiB in all, with 65 MiB"),
         ("torch.compile(abs)(torch.empty(1 << 28))", "script.py:4: the tensors exceed the limit"),
         (
@@ -188,12 +193,12 @@ def test_a_refusal_ends_the_run_and_names_its_cause(capture, source, refusal):
     assert not os.path.exists("went on")
 
 
-def test_a_custom_gradient_makes_the_program_less_than_the_script(capture):
+def test_a_backward_that_writes_makes_the_program_less_than_the_script(capture):
     reply = capture(
         """
         class Reverse(torch.autograd.Function):
             forward = staticmethod(lambda context, x: x.clone())
-            backward = staticmethod(lambda context, gradient: -gradient)
+            backward = staticmethod(lambda context, gradient: gradient.clone().neg_())
         torch.compile(Reverse.apply)(torch.ones(2, requires_grad=True))
         """
     )

@@ -24,7 +24,7 @@ def add_blocks(trace: Trace) -> None:
     own = {*trace.arguments, *(name for statement in trace.body for name in statement.results)}
     for position, run in enumerate(runs):
         if not run[0].checkpoint:
-            body += _in_modes(run, trace.modes)
+            body += in_modes(run, trace.modes)
             continue
         later = Trace(body=[*itertools.chain(*runs[position + 1 :])], returns=trace.returns)
         body += _checkpoint(run, trace.modes, own, later)
@@ -34,14 +34,14 @@ def add_blocks(trace: Trace) -> None:
     trace.body = body
 
 
-def _in_modes(
+def in_modes(
     run: list[Statement], outer: Modes, modes: tuple[str, ...] = _MODES
 ) -> list[Statement]:
     if not modes:
         return run
     body = []
     for value, part in itertools.groupby(run, operator.attrgetter(f"modes.{modes[0]}")):
-        body += _enter(modes[0], value, outer, _in_modes(list(part), outer, modes[1:]))
+        body += _enter(modes[0], value, outer, in_modes(list(part), outer, modes[1:]))
     return body
 
 
@@ -64,7 +64,7 @@ def _checkpoint(run: list[Statement], outer: Modes, own: set[str], later: Trace)
     outputs = {name: f"{helper}>{name}" for name in made if name in needed}
     own.update(outputs.values())
     later.change_leaves(renaming(outputs))
-    block = [*_in_modes(run, outer), Statement("py.return", _variables(*outputs))]
+    block = [*in_modes(run, outer), Statement("py.return", _variables(*outputs))]
     for statement in statements_in(block):
         statement.change_leaves(renaming(inputs))
     return [

@@ -60,7 +60,8 @@ class Statement:
         return self.op.endswith("_") or "_." in self.op or "out" in self.kwargs
 
     def reads(self) -> list[str]:
-        return names_in([self.args, self.kwargs])
+        """Its blocks' too."""
+        return names_in([[item.args, item.kwargs] for item in statements_in([self])])
 
     def change_leaves(self, change: Callable[[Any], Any]) -> None:
         self.args, self.kwargs = map_leaves([self.args, self.kwargs], change)
@@ -86,7 +87,8 @@ class Trace:
     modes: Modes = Modes()
 
     def leaves(self) -> list[Any]:
-        return leaves_of([[[item.args, item.kwargs] for item in self.body], self.returns])
+        arguments = [[item.args, item.kwargs] for item in statements_in(self.body)]
+        return leaves_of([arguments, self.returns])
 
     def change_leaves(self, change: Callable[[Any], Any]) -> None:
         """In the order of `leaves`."""

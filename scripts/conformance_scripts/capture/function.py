@@ -80,7 +80,8 @@ class Function:
             return constants.get(leaf, leaf) if isinstance(leaf, Variable) else leaf
 
         for position, statement in enumerate(trace.body):
-            statement.change_leaves(fold)
+            for each in statements_in([statement]):
+                each.change_leaves(fold)
             if statement.number is None:
                 continue
             if statement.op in ("py.size", "py.numel"):
@@ -113,7 +114,7 @@ def _outline(trace: Trace) -> object:
     tensors = [(name, isinstance(value, str)) for name, value in trace.arguments.items()]
     body = [
         (s.op, s.spelling, s.results, s.modes, s.checkpoint, map_leaves([s.args, s.kwargs], kind))
-        for s in trace.body
+        for s in statements_in(trace.body)
     ]
     return tensors, trace.modes, body, len(trace.returns)
 

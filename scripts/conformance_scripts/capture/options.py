@@ -19,7 +19,7 @@ _OTHER_CONFIGS = ("torch.compiler.config", "torch.fx.experimental._config")
 _MARKS = {
     "_dynamo_dynamic_indices": caller.MARK_DYNAMIC,
     "_dynamo_weak_dynamic_indices": caller.MARK_DYNAMIC,
-    "_dynamo_unbacked_indices": caller.MARK_DYNAMIC,
+    "_dynamo_unbacked_indices": caller.MARK_UNBACKED,
     "_dynamo_static_indices": caller.MARK_STATIC,
 }
 
@@ -53,8 +53,6 @@ def marks_of(tensor: torch.Tensor, name: str, note: Callable[[str], None]) -> di
     ranges = getattr(tensor, "_dynamo_dynamic_range", ())
     if any(bounds.min is not None or bounds.max is not None for bounds in ranges):
         note(f"the program goes without the bounds on the sizes of {name}")
-    if getattr(tensor, "_dynamo_unbacked_indices", ()):
-        note(f"the unbacked sizes of {name} are only dynamic in the program")
     return {switch: ",".join(map(str, sorted(marked))) for switch, marked in axes.items()}
 
 

@@ -9,9 +9,12 @@ from typing import Any
 import torch
 from conformance_worker.protocol import Json
 
+from conformance_scripts.capture.combinators import Combinators
+from conformance_scripts.capture.interception import Interception
 from conformance_scripts.capture.limits import Guard, Stop
 from conformance_scripts.capture.recorder import Compiled, Recorder
 from conformance_scripts.capture.stand_in import CompiledModule
+from conformance_scripts.capture.tracer import Tracer
 from conformance_scripts.exports import compile_keywords, copy_of
 from conformance_scripts.script import Ending, Script
 
@@ -27,12 +30,14 @@ class Session:
         self._real_compile = torch.compile
         self._compiled_anything = False
         self._is_in_call = False
+        self._tracer: Tracer | None = None
         self._backward_depth = 0
 
     def run(self) -> Ending | None:
         torch.compile = self._compile
         torch.autograd.backward = self._differentiating(torch.autograd.backward)
         torch.autograd.grad = self._differentiating(torch.autograd.grad)
+        Interception(self._listener).install(self._script)
         if hasattr(torch, "export"):
             torch.export.export = functools.partial(self._export, torch.export.export)
         # Importing Dynamo takes seconds.
@@ -64,6 +69,9 @@ class Session:
                 return reply | self._recorder.finish()
         except Stop:
             return {"notes": script.notes, "refusal": self._guard.refusal}
+
+    def _listener(self) -> Tracer | None:
+        return self._tracer if self._tracer and not self._tracer.is_paused else None
 
     def _compile(self, model: Any = None, **keywords: Any) -> Any:
         if model is None:
@@ -115,7 +123,7 @@ class Session:
             raise Stop
         with guard.own_work():
             tracer = recorder.begin_call(compiled, args, kwargs, sys._getframe())
-        self._is_in_call = True
+        self._is_in_call, self._tracer = True, tracer
         try:
             result = tracer.run(compiled.function, args, kwargs)
         except Exception as error:
@@ -127,7 +135,7 @@ class Session:
                 recorder.end_call(compiled, tracer.writer, None, None, raised=True)
             raise
         finally:
-            self._is_in_call = False
+            self._is_in_call, self._tracer = False, None
         with guard.own_work():
             return recorder.end_call(compiled, tracer.writer, result, [args, kwargs], raised=False)
 
@@ -135,7 +143,11 @@ class Session:
         @functools.wraps(differentiate)
         def wrapper(*args: Any, **kwargs: Any) -> Any:
             if self._is_in_call:
-                self._guard.refuse("a program's function cannot run a backward pass")
+                if (tracer := self._listener()) is None:
+                    return differentiate(*args, **kwargs)
+                if differentiate.__name__ != "grad":
+                    self._guard.refuse("a program's function cannot run a backward pass")
+                return Combinators(tracer).gradients(differentiate, *args, **kwargs)
             if kwargs.get("create_graph"):
                 self._guard.note("a gradient of a gradient is not captured")
             with self._guard.own_work():

@@ -13,7 +13,7 @@ from conformance_scripts.capture.code import Origin
 # PyTorch's functions that speak to the compiler.
 _REQUESTS = {
     *("graph_break", "is_compiling", "is_dynamo_compiling"),
-    *("_check", "_check_is_size", "mark_static", "sdpa_kernel", "cond", "while_loop", "scan"),
+    *("_check", "_check_is_size", "mark_static", "sdpa_kernel"),
 }
 _CHECKPOINTS = "torch.utils.checkpoint"
 # The functions of that module that lead to the user's.

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from conformance_scripts.capture import numbers
+from conformance_scripts.capture.blocks import in_modes
 from conformance_scripts.capture.code import (
     Statement,
     Trace,
@@ -39,6 +40,7 @@ class Writer:
         self._note = guard.note
         # The objects are kept, so that no id is used twice.
         self._variables: dict[int, tuple[object, Variable]] = {}
+        self._retired: list[object] = []
         self._state: set[int] = set()
         self._made: set[int] = set()
         self._result_count = 0
@@ -115,6 +117,30 @@ class Writer:
             return torch.Size([measure("size", size, axis) for axis, size in enumerate(result)])
         return measure(call.name, result, *call.args[1:], *call.kwargs.values())
 
+    def add_helper(self, parameters: list[torch.Tensor], run: Callable[[], list[Any]]) -> Statement:
+        """Defines one with the statements that `run` adds. It returns the helper's results."""
+        outer, visible = self.trace.body, dict(self._variables)
+        place = self.place() or Place(self.trace.modes)
+        definition = Statement("py.def", results=[*map(self._result, [None, *parameters])])
+        self.trace.body = []
+        try:
+            self.add(Statement("py.return", run()), place)
+            *body, ending = self.trace.body
+        finally:
+            self._retired += self._variables.values()
+            self.trace.body, self._variables, self.raised = outer, visible, False
+        definition.blocks = [[*in_modes(body, place.modes), ending]]
+        self.add(definition, place)
+        return definition
+
+    def add_construct(self, statement: Statement, results: list[Any]) -> None:
+        self.add(statement)
+        statement.results = [*map(self._result, results)]
+
+    def tensors(self) -> list[torch.Tensor]:
+        """Those that have a variable."""
+        return tensors_in([value for value, _ in self._variables.values()])
+
     def finish(self, outputs: list[Any], raised: bool) -> Trace:
         trace = self.trace
         trace.returns = [variable for output in outputs if (variable := self.variable(output))]
@@ -130,6 +156,7 @@ class Writer:
         self._note_unread_numbers()
         # A followed number that the script keeps must not keep the call's tensors too.
         self._variables.clear()
+        self._retired.clear()
         return trace
 
     def _forget_error(self) -> None:
@@ -155,7 +182,7 @@ class Writer:
             self._note(f"only Python reads {source}, so the program keeps what came of its value")
 
     def _operand(self, value: Any) -> Any:
-        variable = self.variable(value)
+        variable = value if isinstance(value, Variable) else self.variable(value)
         if variable is None:
             encode(value)
         return variable or numbers.plain(value)
@@ -180,4 +207,5 @@ class Writer:
 def _has_custom_gradient(value: Any) -> bool:
     node = getattr(value, "grad_fn", None)
     is_custom = isinstance(node, torch.autograd.function.BackwardCFunction)
-    return is_custom and type(node).__name__ != "CheckpointFunctionBackward"
+    is_kept = getattr(node, "is_captured", False)
+    return is_custom and not is_kept and type(node).__name__ != "CheckpointFunctionBackward"

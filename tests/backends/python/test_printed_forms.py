@@ -1,8 +1,12 @@
 """Python, running a program's printed source, must do what the reference does."""
 
+import json
 import re
+import subprocess
 
+import constructs_script
 import pytest
+import torch
 from conformance_worker.execution import execute
 from conformance_worker.torch_compile import to_json
 
@@ -47,3 +51,20 @@ def test_generated_combinators(bridge, profile, count):
     wrong = [fault for fault in faults if " is wrong in " in fault]
     assert all("while_loop" in fault and "the gradient of" in fault for fault in wrong), wrong
     assert len(faults) <= count // (4 if profile == "higher_order" else 10), "\n\n".join(faults)
+
+
+def test_captured_constructs_are_kept_and_give_what_their_script_does(bridge, tmp_path):
+    command = ["conformance", "check", constructs_script.__file__, "--backend", "variant"]
+    subprocess.run([*command, "--save", "case.json"], cwd=tmp_path, check=True)
+    text = (tmp_path / "case.json").read_text()
+    for kind in {*constructs_script.FUNCTIONS, "grad"} - {"mutating_op"}:
+        assert f'"py.{kind}"' in text
+
+    case = bridge.ask(case=json.loads(text))
+    computed = [
+        torch.frombuffer(bytearray.fromhex(seen["bytes"]), dtype=torch.float32).view(seen["sizes"])
+        for record in execute(case["program"], case["python"], lambda function: function)
+        for seen in record.observations
+        if seen["role"] != "input"
+    ]
+    torch.testing.assert_close(computed, constructs_script.results(lambda function: function))

@@ -29,7 +29,9 @@ class ThroughDynamo(Route):
         self._real_compile = torch.compile
         self._backend = adopt(self._name, find_backend(self._name), request["options"])
         self._vendor = self._backend if isinstance(self._backend, Vendor) else None
-        self._options = switches.parse_options(request["options"])
+        self._options = switches.parse_options(
+            switches.for_backend(request["options"], self._backend)
+        )
         self._fullgraph = self._compiled_graph = self._gave_up = False
         self.can_spare_draws = self._backend == "inductor"
         if self._vendor is not None:
@@ -75,6 +77,10 @@ class ThroughDynamo(Route):
         if self._backend != "inductor":
             keywords = {k: value for k, value in keywords.items() if k not in ("mode", "options")}
         keywords = keywords | switches.compile_arguments(self._options)
+        if "mode" in self._options and keywords.get("options"):
+            # torch.compile takes one or the other.
+            of_mode = torch._inductor.list_mode_options(keywords.pop("mode"))
+            keywords["options"] = keywords["options"] | of_mode
         self._fullgraph |= bool(keywords.get("fullgraph"))
         return keywords | {"backend": self._backend}
 
