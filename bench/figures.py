@@ -17,6 +17,7 @@ SUITES = (
     "frontend",
     "higher_order",
     "surroundings",
+    "optimizers",
     "regressions",
     "bugs",
     "accuracy",
@@ -83,6 +84,8 @@ BENCHMARKS = {
     ),
     "memory": (3, ["python bench/campaigns/model_memory.py"]),
     "pretrained": (10, ["python bench/campaigns/pretrained.py"]),
+    "kinds": (7, ["python bench/campaigns/kinds.py"]),
+    "tables": (60, ["python bench/campaigns/tables.py"]),
     "guidance": (60, ["python bench/campaigns/guidance.py"]),
 }
 

@@ -23,6 +23,7 @@ enum class Chance {
   Resize,
   Dynamic,
   Fullgraph,
+  DeclaredSwitches,
   Pattern,
   Sample,
   VaryArgument,
@@ -69,6 +70,7 @@ enum class Chance {
   UnitSize,
   VectorSize,
   LargeSize,
+  HugeSize,
   Layout,
   ConjBit,
   NegBit,
@@ -94,6 +96,7 @@ constexpr auto enum_names(Chance /*tag*/) {
       "resize",
       "dynamic",
       "fullgraph",
+      "declared_switches",
       "pattern",
       "sample",
       "vary_argument",
@@ -140,6 +143,7 @@ constexpr auto enum_names(Chance /*tag*/) {
       "unit_size",
       "vector_size",
       "large_size",
+      "huge_size",
       "layout",
       "conj_bit",
       "neg_bit",
@@ -157,10 +161,11 @@ constexpr auto enum_names(Chance /*tag*/) {
 inline constexpr std::size_t chance_count = enum_names(Chance{}).size();
 
 /// The programs on which a compiler's switch can make a difference.
-enum class Relevance { Any, Complex, Backward, InnerBackward, Inference };
+enum class Relevance { Any, Complex, Backward, InnerBackward, Inference, Large, SeveralCalls };
 
 constexpr auto enum_names(Relevance /*tag*/) {
-  return std::array{"any", "complex", "backward", "inner_backward", "inference"};
+  return std::array{"any",       "complex", "backward",     "inner_backward",
+                    "inference", "large",   "several_calls"};
 }
 
 struct SwitchRule {

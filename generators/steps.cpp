@@ -22,7 +22,8 @@ bool can_be_overwritten(const Input& input) {
 /// Leaves and parameters are made by detaching, so a compiler cannot see what they are views of.
 bool can_overlap(const Input& input) {
   return can_be_overwritten(input) && !input.recipe->requires_grad &&
-         input.state != StateKind::Parameter && !is_required(input.recipe->domain);
+         input.state != StateKind::Parameter && !is_required(input.recipe->domain) &&
+         element_count(input.recipe->sizes) <= max_small_elements;
 }
 
 class Caller {

@@ -1,5 +1,7 @@
 #include "generators/surroundings.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -25,6 +27,9 @@ Switches draw_callers_switches(const Sketch& sketch, const Style& style) {
   Choices& choices = style.choices();
   Switches switches;
   if (sketch.is_enclosed() && choices.chance(0.85)) switches[modes_around_calls] = "true";
+  // An unbacked size has no guard, so PyTorch holds a later call to what it assumed in the first.
+  const auto is_call = [](const Step& step) { return step.as<Call>() != nullptr; };
+  const bool may_unback = std::ranges::count_if(sketch.program.steps, is_call) == 1;
   for (const Tensor* tensor : input_tensors(sketch.program)) {
     if (tensor->sizes.empty() || !style.happens(Chance::MarkSize)) continue;
     std::vector<std::size_t> axes;
@@ -32,7 +37,9 @@ Switches draw_callers_switches(const Sketch& sketch, const Style& style) {
       if (choices.chance(0.4)) axes.push_back(axis);
     }
     if (axes.empty()) axes = {0};
-    const std::string mark = choices.chance(0.85) ? mark_dynamic : mark_static;
+    const std::string mark = may_unback && choices.chance(0.3) ? mark_unbacked
+                             : choices.chance(0.85)            ? mark_dynamic
+                                                               : mark_static;
     switches[mark + tensor->name] = fmt::to_string(fmt::join(axes, ","));
   }
   return switches;

@@ -42,9 +42,10 @@ enum class Group {
   Random,
   Other,
   /// The rest are groups of `compositions()`: functions that are written in Python, the modules of
-  /// `torch.nn`, and what Inductor's pattern matcher looks for.
+  /// `torch.nn`, the steps of `torch.optim`, and what Inductor's pattern matcher looks for.
   Composed,
   Layer,
+  Optimizer,
   Pattern,
 };
 
@@ -52,7 +53,7 @@ constexpr auto enum_names(Group /*tag*/) {
   return std::array{"arithmetic", "elementary", "special", "activation", "comparison", "bitwise",
                     "conversion", "creation",   "view",    "shape",      "indexing",   "reduction",
                     "product",    "linalg",     "fourier", "neural",     "foreach",    "random",
-                    "other",      "composed",   "layer",   "pattern"};
+                    "other",      "composed",   "layer",   "optimizer",  "pattern"};
 }
 
 /// Operators whose leading arguments are chosen in the same way. Their options follow.

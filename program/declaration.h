@@ -81,6 +81,8 @@ struct Declaration {
 
   /// Glob patterns for the keys of `--option` that it knows.
   std::vector<std::string> options = {"*"};
+  /// Switches that change no result, each with the values that are worth trying.
+  std::map<std::string, std::vector<std::string>> switches;
   /// For one case, in seconds.
   double time_limit = 120;
   /// Whether a case comes with its Python source.

@@ -24,14 +24,16 @@ struct Function {
   friend bool operator==(const Function&, const Function&) = default;
 };
 
-enum class StateKind { Global, Parameter, Buffer, Attribute };
+/// All but the first belong to a module. The last is an attribute of a submodule, and to bind it
+/// anew is to replace that submodule.
+enum class StateKind { Global, Parameter, Buffer, Attribute, ClassAttribute, Submodule };
 
 constexpr auto enum_names(StateKind /*tag*/) {
-  return std::array{"global", "parameter", "buffer", "attribute"};
+  return std::array{"global", "parameter", "buffer", "attribute", "class_attribute", "submodule"};
 }
 
 constexpr bool can_hold_number(StateKind kind) {
-  return kind == StateKind::Global || kind == StateKind::Attribute;
+  return kind != StateKind::Parameter && kind != StateKind::Buffer;
 }
 
 /// A name that functions read without being passed it. It is bound to a tensor or a scalar.

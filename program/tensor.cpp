@@ -47,6 +47,11 @@ Shape unravel(std::int64_t position, const Shape& sizes) {
   return index;
 }
 
+bool is_spread(const Storage& storage) {
+  const Elements& data = storage.data;
+  return storage.spread && storage.spread->elements(data.dtype(), data.size()) == data;
+}
+
 std::int64_t storage_extent(const Tensor& tensor) {
   if (element_count(tensor.sizes) == 0) return 0;
   std::int64_t last = tensor.offset;

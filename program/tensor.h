@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "program/dtype.h"
 #include "program/elements.h"
+#include "program/spread.h"
 
 namespace conformance {
 
@@ -22,9 +24,14 @@ Shape unravel(std::int64_t position, const Shape& sizes);
 struct Storage {
   std::string name;
   Elements data;
+  /// What made the data, if it is not to be stored element by element.
+  std::optional<Spread> spread;
 
   friend bool operator==(const Storage&, const Storage&) = default;
 };
+
+/// Whether its spread still gives its data.
+bool is_spread(const Storage& storage);
 
 /// A view of a storage. Strides and offset count elements of the view's dtype, which may differ
 /// from the storage's. With `requires_grad` the tensor is an autograd leaf.

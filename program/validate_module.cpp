@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "program/validate_function.h"
 
 namespace conformance::validation {
@@ -35,20 +37,23 @@ void check_module_names(const Program& program) {
     Place{fmt::format("{} '{}'", kind, name)}.require(
         is_free, "torch.nn.Module has a member of that name; choose another");
   };
+  const bool has_layer = std::ranges::count(program.state, StateKind::Submodule, &State::kind) > 0;
+  const auto is_taken = [&](const std::string& name) {
+    return is_module_internal(name) || (has_layer && name == "Layer");
+  };
   bool has_module = false;
   for (const State& state : program.state) {
     if (state.kind == StateKind::Global) continue;
     has_module = true;
     // A plain attribute may hide a member, but PyTorch refuses to register a tensor over one.
     const bool is_registered = state.kind != StateKind::Attribute;
-    check(!is_module_internal(state.name) && !(is_registered && is_module_member(state.name)),
-          state.kind, state.name);
+    check(!is_taken(state.name) && !(is_registered && is_module_member(state.name)), state.kind,
+          state.name);
   }
   if (!has_module) return;
   for (const Function& function : program.functions) {
     // A method may override another, but the instance's `training` would hide it.
-    check(!is_module_internal(function.name) && function.name != "training", "function",
-          function.name);
+    check(!is_taken(function.name) && function.name != "training", "function", function.name);
   }
 }
 

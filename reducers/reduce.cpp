@@ -19,6 +19,7 @@ constexpr struct {
   Edit* edit;
   Depth depth;
 } edits[] = {
+    {shrink_large_axes, Depth::Structure},
     {drop_steps, Depth::Structure},
     {drop_options, Depth::Structure},
     {trade_calls_for_dynamic, Depth::Structure},
@@ -43,6 +44,7 @@ constexpr struct {
     {use_float32, Depth::Structure},
     {shorten_loops, Depth::Detail},
     {pass_state_as_arguments, Depth::Detail},
+    {use_plain_attributes, Depth::Detail},
     {inline_scalar_arguments, Depth::Detail},
     {drop_cotangents, Depth::Detail},
     {drop_keywords, Depth::Detail},
@@ -158,6 +160,12 @@ bool has_constructs(const Function& function) { return !constructs_in(function).
 
 std::optional<Trace> repair(Program& program, const ReductionTest& test) {
   remove_unused(program);
+  // Large data keeps its recipe through any edit, so that a reproducer need not list it.
+  for (Storage& storage : program.storages) {
+    const Elements& data = storage.data;
+    if (data.size() <= max_small_elements) storage.spread.reset();
+    if (storage.spread) storage.data = storage.spread->elements(data.dtype(), data.size());
+  }
   try {
     validate(program);
   } catch (const UserError&) {

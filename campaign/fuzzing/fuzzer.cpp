@@ -64,6 +64,7 @@ void Fuzzer::start(Tester& tester) {
     throw UserError("--guided needs a torch.compile back end, or cpu alone");
   }
   read_declarations(tester);
+  switch_draw_.emplace(tester.setup().generator);
   stream_ = stream_of(plan_, tester);
   steer_round_findings();
   if (plan_.coverage_file) coverage_.emplace(*plan_.coverage_file);
@@ -211,6 +212,8 @@ std::vector<Fuzzer::Assignment> Fuzzer::assign(Tester& tester, std::int64_t inde
     assignments.push_back({&target, *generate(avoided),
                            fmt::format("seed {}, {}case {}{}", plan_.seed, guide_ ? "guided " : "",
                                        index, avoided.empty() ? "" : ", fitted to the back end")});
+    assignments.back().generated.program.options.switches.merge(
+        switch_draw_->draw(tester.declaration(target), plan_.seed, index));
   }
   return assignments;
 }

@@ -9,6 +9,7 @@
 #include "campaign/fuzzing/guide.h"
 #include "campaign/fuzzing/learner.h"
 #include "campaign/fuzzing/steering.h"
+#include "campaign/fuzzing/switch_draw.h"
 #include "campaign/tally.h"
 #include "campaign/triage/triage.h"
 
@@ -74,6 +75,7 @@ class Fuzzer {
   Triage& triage_;
   Tally& tally_;
   Steering steering_;
+  std::optional<SwitchDraw> switch_draw_;
   /// By back end.
   std::map<std::string, Learner> learners_;
   bool uses_libfuzzer_ = false;

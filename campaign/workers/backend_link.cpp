@@ -108,6 +108,8 @@ std::variant<JsonNode, Death> BackendLink::ask(const Program& program, const Tar
   if (!worker_.is_running()) log_ = {};
   Json request = to_json(target.extent);
   Program sent = program;
+  // A worker gets every storage as bytes.
+  for (Storage& storage : sent.storages) storage.spread.reset();
   if (target.stock == StockToolchain::Always) ask_for_stock_toolchain(sent.options.switches);
   request["program"] = to_json(sent, DataStyle::Packed);
   request.update(extras);

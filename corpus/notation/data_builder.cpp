@@ -139,15 +139,18 @@ Tensor DataBuilder::create(const Expression& call, const std::string& name) {
     throw UserError("expected random(DTYPE, SIZE, ...) or values(DTYPE, LIST)");
   }
   const DType dtype = read_dtype(call.parts[1]);
-  DenseTensor values = is_random ? random_values(dtype, call) : listed_values(dtype, call.parts[2]);
-  program_.storages.push_back({name + "_data", std::move(values.data)});
+  std::optional<Spread> spread;
+  DenseTensor values =
+      is_random ? random_values(dtype, call, spread) : listed_values(dtype, call.parts[2]);
+  program_.storages.push_back({name + "_data", std::move(values.data), spread});
   return {.storage = program_.storages.back().name,
           .dtype = dtype,
           .sizes = values.sizes,
           .strides = contiguous_strides(values.sizes)};
 }
 
-DenseTensor DataBuilder::random_values(DType dtype, const Expression& call) {
+DenseTensor DataBuilder::random_values(DType dtype, const Expression& call,
+                                       std::optional<Spread>& spread) {
   double low = is_inexact(dtype) ? -2 : dtype == DType::UInt8 || dtype == DType::Bool ? 0 : -9;
   double high = is_inexact(dtype) ? 2 : dtype == DType::Bool ? 1 : 9;
   Shape sizes;
@@ -163,6 +166,12 @@ DenseTensor DataBuilder::random_values(DType dtype, const Expression& call) {
     } else {
       throw UserError(fmt::format("random takes low and high, not {}", argument.text));
     }
+  }
+  const Spread recipe{.low = low, .high = is_inexact(dtype) ? high : high + 1};
+  if (element_count(sizes) > max_small_elements && recipe.is_valid()) {
+    spread = recipe;
+    spread->seed = static_cast<std::int64_t>(random_() % Spread::period);
+    return {sizes, spread->elements(dtype, element_count(sizes))};
   }
   // The standard fixes the engine's output but not a distribution's, and the data must not vary.
   const auto uniform = [&](double width) { return low + (random_() >> 11) * 0x1p-53 * width; };

@@ -21,7 +21,8 @@ class DataBuilder {
   /// A tensor that is not in the program yet, though its storage is. A new one is `NAME_data`.
   Tensor tensor(const Expression& expression, const std::string& name);
   Tensor create(const Expression& call, const std::string& name);
-  DenseTensor random_values(DType dtype, const Expression& call);
+  /// If there are many, `spread` becomes their recipe.
+  DenseTensor random_values(DType dtype, const Expression& call, std::optional<Spread>& spread);
 
   Program& program_;
   std::mt19937_64 random_;

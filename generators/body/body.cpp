@@ -68,7 +68,8 @@ const Local& Body::add_input(const Recipe& recipe) {
   Input input{.recipe = recipe};
   if (style_.happens(Chance::State)) {
     const StateKind owned = recipe.requires_grad ? Parameter : Buffer;
-    input.state = style_.choices().pick({Global, Global, Attribute, owned, owned, owned});
+    input.state = style_.choices().pick(
+        {Global, Global, Attribute, ClassAttribute, Submodule, owned, owned, owned, owned});
     input.name = input.state == Parameter ? unused_name({"weight", "gain"})
                  : input.state == Buffer  ? unused_name({"buffer"})
                                           : unused_name({"table"});
@@ -91,7 +92,9 @@ const Local& Body::add_input(const Recipe& recipe) {
 const Local& Body::add_input(const Scalar& scalar, bool as_state) {
   Input input{.value = literal(scalar)};
   if (as_state || style_.happens(Chance::State)) {
-    input.state = style_.choices().pick({StateKind::Global, StateKind::Attribute});
+    using enum StateKind;
+    input.state =
+        style_.choices().pick({Global, Global, Attribute, Attribute, ClassAttribute, Submodule});
   }
   input.name = input.state ? unused_name({"factor"}) : unused_name({"s", "r"});
   return declare(std::move(input));

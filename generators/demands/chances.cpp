@@ -13,6 +13,7 @@ Ways ways_to(Facility facility) {
     case Facility::MixedDTypes: return {{C::MixedDType}};
     case Facility::ZeroDim: return {{C::ZeroDim, C::TensorNumber}};
     case Facility::Empty: return {{C::Empty}};
+    case Facility::Large: return {{C::HugeSize}};
     case Facility::InPlace: return {{C::InPlace}};
     case Facility::Out: return {{C::Out}};
     case Facility::InputWrites: return {{}, {C::InPlace}};

@@ -50,6 +50,7 @@ void note_operands(Demands& demands, const Statement& statement, const Operator*
   for (const DenseTensor* tensor : tensors) {
     note(demands, Facility::ZeroDim, tensor->sizes.empty());
     note(demands, Facility::Empty, tensor->data.size() == 0);
+    note(demands, Facility::Large, tensor->data.size() > max_small_elements);
     note(demands, Facility::Broadcasting, is_elementwise && tensor->sizes != tensors[0]->sizes);
     if (has_mask && tensor->dtype() == DType::Bool) continue;
     if (lead == nullptr) lead = tensor;

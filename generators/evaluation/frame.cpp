@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "generators/evaluation/hazards.h"
+#include "generators/evaluation/scale.h"
 #include "program/flow/autograd.h"
 #include "program/flow/calculation.h"
 #include "program/flow/combinator.h"
@@ -48,23 +49,27 @@ bool Frame::admits(const Statement& statement) const {
     return differentiable && modes().records() && views_input(*target) &&
            updated_statistics(statement).empty();
   };
+  const Operator& op = *find_operator(statement.op);
   return !forbidden && std::ranges::none_of(written_values(statement, scope_), joins_graph) &&
-         is_defined(statement, *find_operator(statement.op), scope_);
+         is_affordable(statement, op, scope_) && is_defined(statement, op, scope_);
 }
 
 Trial Frame::run_resolved(const Statement& statement) {
   if (!admits(statement)) return std::nullopt;
   Evaluation evaluation = evaluator_.run(statement, scope_, modes());
+  const auto is_fit = [&, most = most_elements(statement, scope_)](const EagerValue& value) {
+    return value.count() <= most && is_judgeable(value, special_);
+  };
   for (const EagerValue* target : written_values(statement, scope_)) {
     const std::size_t storage = target->storage;
     for (auto& [name, value] : scope_) {
       if (value.storage == storage) evaluator_.refresh(value);
     }
-    if (!is_judgeable(*target, special_)) return std::nullopt;
+    if (!is_fit(*target)) return std::nullopt;
   }
   for (const EagerValue& result : evaluation.results) {
     if (!result.scalar && forbidden_.contains(result.dtype())) return std::nullopt;
-    if (!is_judgeable(result, special_)) return std::nullopt;
+    if (!is_fit(result)) return std::nullopt;
   }
   return evaluation;
 }

@@ -10,7 +10,6 @@
 namespace conformance {
 namespace {
 
-constexpr std::int64_t max_elements = 8200;
 constexpr std::int64_t max_value_rank = 6;
 
 std::int64_t count_elements(const EagerValue& value, const auto& holds) {
@@ -220,7 +219,7 @@ bool is_defined(const Statement& statement, const Operator& op, const EagerScope
 }
 
 bool is_judgeable(const EagerValue& value, bool special) {
-  if (value.count() > max_elements || value.rank() > max_value_rank) return false;
+  if (value.rank() > max_value_rank) return false;
   const DType dtype = value.dtype();
   if (!is_inexact(dtype)) return true;
   if (!special) {

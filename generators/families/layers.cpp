@@ -53,6 +53,7 @@ std::pair<Arguments, std::string_view> draw_shaped(Draft& draft) {
       Letters().sizes(first_word(draft.choices().pick(alternatives)), draft.style());
   Shape unusual = usual;
   draw_unusual_size(draft.style(), unusual);
+  draw_huge_sizes(draft.style(), unusual);
   const Local& operand = draft.operand([&](const Shape& sizes) { return !fitting(sizes).empty(); },
                                        fitting(unusual).empty() ? usual : unusual);
 

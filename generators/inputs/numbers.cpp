@@ -139,6 +139,15 @@ Elements draw_elements(Choices& choices, DType dtype, std::int64_t count, Domain
   return data;
 }
 
+Spread draw_spread(Choices& choices, DType dtype, Domain domain) {
+  const std::int64_t seed = choices.between(0, Spread::period - 1);
+  const bool is_free = domain == Domain::Any || domain == Domain::Distinct || is_complex(dtype);
+  if (dtype == DType::Bool) return {seed, is_free ? 0.0 : 1.0, 2};
+  if (is_integer(dtype)) return {seed, is_free && dtype != DType::UInt8 ? -7.0 : 1.0, 7};
+  if (is_free) return {seed, -2, 2};
+  return domain == Domain::AboveOne ? Spread{seed, 1.25, 3.25} : Spread{seed, 0.125, 0.875};
+}
+
 Scalar draw_literal(const Style& style, Category category) {
   Choices& choices = style.choices();
   if (category == Category::Bool) return choices.chance(0.6);

@@ -4,6 +4,7 @@
 
 #include "generators/swarm.h"
 #include "program/elements.h"
+#include "program/spread.h"
 
 namespace conformance {
 
@@ -23,6 +24,8 @@ enum class Texture {
 
 Elements draw_elements(Choices& choices, DType dtype, std::int64_t count, Domain domain,
                        Texture texture);
+/// The same for a large tensor, which has smooth values alone.
+Spread draw_spread(Choices& choices, DType dtype, Domain domain);
 
 /// A short number such as a person writes, or by the style's chances a neutral or extreme one.
 Scalar draw_literal(const Style& style, Category category);

@@ -120,7 +120,23 @@ Shape draw_sizes(const Style& style, std::int64_t min_rank) {
   for (std::int64_t& size : sizes) size = draw_size(style);
   if (sizes.size() > 3) sizes[0] = std::min<std::int64_t>(sizes[0], 2);
   draw_unusual_size(style, sizes);
+  draw_huge_sizes(style, sizes);
   return sizes;
+}
+
+void draw_huge_sizes(const Style& style, Shape& sizes) {
+  if (sizes.empty() || element_count(sizes) == 0 || !style.happens(Chance::HugeSize)) return;
+  Choices& choices = style.choices();
+  const std::vector<std::int64_t> axes = choices.permutation(std::ssize(sizes));
+  // Kernels go parallel at 2^15 elements. The judge takes seconds for a million.
+  const std::int64_t count = std::int64_t{1}
+                             << choices.pick({15, 15, 15, 16, 16, 16, 16, 17, 17, 17, 18, 19, 21});
+  const auto near = [&](std::int64_t size) { return size + choices.pick({0, 0, 1, -1, 3, 7}); };
+  sizes[axes[0]] = 1;
+  if (sizes.size() > 1 && choices.chance(0.7)) {
+    sizes[axes[1]] = near(std::int64_t{1} << choices.between(5, 9));
+  }
+  sizes[axes[0]] = near(std::max<std::int64_t>(count / element_count(sizes), 2));
 }
 
 void draw_unusual_size(const Style& style, Shape& sizes) {
@@ -156,8 +172,14 @@ Layout draw_layout(const Style& style, DType dtype, const Shape& sizes) {
 const Tensor& add_drawn_tensor(Program& program, const std::string& name, const Recipe& recipe,
                                Choices& choices) {
   SeededChoices bulk = fork(choices);
-  Elements data = draw_data(bulk, recipe);
   const Tensor& tensor = program.tensors.emplace_back(lay_out(name, name + "_data", recipe));
+  if (recipe.is_data() && storage_extent(tensor) > max_small_elements) {
+    const Spread spread = draw_spread(bulk, recipe.dtype, recipe.domain);
+    program.storages.push_back(
+        {tensor.storage, spread.elements(recipe.dtype, storage_extent(tensor)), spread});
+    return tensor;
+  }
+  Elements data = draw_data(bulk, recipe);
   const bool plain = recipe.layout.kind == Layout::Kind::Contiguous && !tensor.conj && !tensor.neg;
   program.storages.push_back(
       {tensor.storage, plain ? std::move(data) : storage_for(tensor, std::move(data))});

@@ -61,6 +61,8 @@ Shape draw_sizes(const Style& style, std::int64_t min_rank);
 /// Gives one of `sizes` a length that is empty, near a vector width or large, at the style's
 /// chances.
 void draw_unusual_size(const Style& style, Shape& sizes);
+/// At the style's chance, makes one or two of `sizes` so long that the tensor is large.
+void draw_huge_sizes(const Style& style, Shape& sizes);
 Layout draw_layout(const Style& style, DType dtype, const Shape& sizes);
 
 /// Adds a tensor with a storage of its own.

@@ -125,7 +125,7 @@ class Instance {
     }
   }
 
-  const Argument& resolve(const Argument& argument) const {
+  Argument resolve(const Argument& argument) const {
     return argument.as<Variable>() ? bound_.at(argument.as<Variable>()->name) : argument;
   }
 

@@ -9,8 +9,8 @@
 
 namespace conformance {
 
-/// The version of the case format that is written. Every earlier one is still read.
-inline constexpr int case_format_version = 1;
+/// The latest version of the case format. A case is written in the earliest that can hold it.
+inline constexpr int case_format_version = 2;
 
 Json to_json(const Program& program, DataStyle style);
 

@@ -13,9 +13,44 @@
 namespace conformance {
 namespace {
 
+Storage read_spread_storage(const JsonNode& node) {
+  node.allow_keys({"name", "dtype", "spread"});
+  const JsonNode recipe = node["spread"];
+  recipe.allow_keys({"count", "seed", "low", "high"});
+  const auto integer_up_to = [&](const char* key, std::int64_t most) {
+    const std::int64_t value = recipe[key].integer();
+    if (value < 0 || value > most) recipe[key].fail(fmt::format("expected 0 to {}", most));
+    return value;
+  };
+  const Spread spread{integer_up_to("seed", Spread::period - 1), recipe["low"].number(),
+                      recipe["high"].number()};
+  if (!spread.is_valid()) {
+    recipe.fail(
+        fmt::format("expected 'low' below 'high', and both within {} of 0", Spread::period));
+  }
+  const auto dtype = node["dtype"].enumerator<DType>();
+  return {node["name"].string(),
+          spread.elements(dtype, integer_up_to("count", max_tensor_elements)), spread};
+}
+
 Storage read_storage(const JsonNode& node) {
+  if (node.find("spread")) return read_spread_storage(node);
   node.allow_keys({"name", "dtype", "values", "bytes"});
   return {node["name"].string(), read_elements(node)};
+}
+
+/// A few bytes of a file can ask for many elements.
+std::vector<Storage> read_storages(const JsonNode& program) {
+  std::int64_t spread_elements = 0;
+  return program.map("storages", [&](const JsonNode& node) {
+    Storage storage = read_storage(node);
+    spread_elements += storage.spread ? storage.data.size() : 0;
+    if (spread_elements > max_tensor_elements) {
+      node.fail(
+          fmt::format("more than the limit of {} elements in all spreads", max_tensor_elements));
+    }
+    return storage;
+  });
 }
 
 Shape read_sizes(const JsonNode& node) {
@@ -122,7 +157,7 @@ Program read_program(const JsonNode& node) {
   node.expect_format("conformance-case", case_format_version);
   node.allow_keys(
       {"format", "version", "storages", "tensors", "state", "functions", "steps", "options"});
-  Program program{.storages = node.map("storages", read_storage),
+  Program program{.storages = read_storages(node),
                   .tensors = node.map("tensors", read_tensor),
                   .state = node.map("state", read_state),
                   .functions = node["functions"].map(read_function),

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "program/json/case.h"
@@ -26,6 +28,26 @@ Json block_to_json(const Block& block) {
   Json json = Json::array();
   for (const Statement& statement : block) json.push_back(statement_to_json(statement));
   return json;
+}
+
+Json storage_to_json(const Storage& storage, DataStyle style) {
+  Json json = Json::object({{"name", storage.name}});
+  if (!is_spread(storage)) {
+    write_elements(json, storage.data, style);
+    return json;
+  }
+  const auto& [seed, low, high] = *storage.spread;
+  json["dtype"] = name_of(storage.data.dtype());
+  json["spread"] = {{"count", storage.data.size()}, {"seed", seed}, {"low", low}, {"high", high}};
+  return json;
+}
+
+int version_for(const Program& program) {
+  const auto is_later = [](const State& state) { return state.kind >= StateKind::ClassAttribute; };
+  const auto has_spread = [](const Storage& storage) { return storage.spread.has_value(); };
+  const bool needs_2 = std::ranges::any_of(program.state, is_later) ||
+                       std::ranges::any_of(program.storages, has_spread);
+  return needs_2 ? 2 : 1;
 }
 
 Json tensor_to_json(const Tensor& tensor) {
@@ -72,11 +94,9 @@ Json step_to_json(const Step& step) {
 }  // namespace
 
 Json to_json(const Program& program, DataStyle style) {
-  Json json = {{"format", "conformance-case"}, {"version", case_format_version}};
+  Json json = {{"format", "conformance-case"}, {"version", version_for(program)}};
   for (const Storage& storage : program.storages) {
-    Json item = Json::object({{"name", storage.name}});
-    write_elements(item, storage.data, style);
-    json["storages"].push_back(std::move(item));
+    json["storages"].push_back(storage_to_json(storage, style));
   }
   for (const Tensor& tensor : program.tensors) json["tensors"].push_back(tensor_to_json(tensor));
   for (const State& state : program.state) {

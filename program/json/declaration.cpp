@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "program/confinement.h"
+
 namespace conformance {
 namespace {
 
@@ -56,6 +58,7 @@ Json to_json(const Declaration& declaration) {
                {"reports", to_json(declaration.reports)},
                {"reproducer_variables", declaration.reproducer_variables}};
   for (const std::string& name : names_in(declaration.unpromised)) json["promises"][name] = false;
+  if (!declaration.switches.empty()) json["switches"] = declaration.switches;
   if (declaration.operators) json["operators"] = *declaration.operators;
   if (declaration.dtypes) json["dtypes"] = *declaration.dtypes;
   if (declaration.shares_gradient_formulas) {
@@ -80,6 +83,15 @@ Declaration read_declaration(const JsonNode& node) {
     declaration.shares_gradient_formulas = shares->boolean();
   }
   if (auto options = names(node, "options")) declaration.options = *std::move(options);
+  if (const auto switches = node.find("switches")) {
+    for (const auto& [name, values] : switches->members()) {
+      declaration.switches[name] = values.map(&JsonNode::string);
+      if (declaration.switches[name].empty()) values.fail("expected at least one value");
+      // They become part of cases, which could not be read back otherwise.
+      for (const std::string& value : declaration.switches[name])
+        expect_confined_switch(name, value);
+    }
+  }
   if (const auto limit = node.find("time_limit")) {
     declaration.time_limit = limit->number();
     if (declaration.time_limit <= 0) limit->fail("expected a number of seconds above 0");

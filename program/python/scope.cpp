@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/flow/construct.h"
 #include "program/overloaded.h"
 #include "program/python/content_flow.h"
 #include "program/python/literals.h"
@@ -16,6 +17,15 @@ Lines expressions_of(const PythonScope& scope, std::span<const Argument> argumen
   Lines items;
   for (const Argument& argument : arguments) items.push_back(scope.expression(argument));
   return items;
+}
+
+/// How a method names a piece of its module's state.
+std::string member(const State& state, const Function& method) {
+  if (state.kind == StateKind::Submodule) return fmt::format("self.{}.value", state.name);
+  // To assign through the instance would hide the class's attribute from then on.
+  const bool needs_class =
+      state.kind == StateKind::ClassAttribute && rebound_in(method.body).contains(state.name);
+  return (needs_class ? "Model." : "self.") + state.name;
 }
 
 }  // namespace
@@ -71,7 +81,7 @@ PythonScope python_scope(const Program& program, const Function& function) {
   };
   for (const State& state : program.state) {
     scope.state.insert(state.name);
-    if (state.kind != StateKind::Global) scope.expressions[state.name] = "self." + state.name;
+    if (state.kind != StateKind::Global) scope.expressions[state.name] = member(state, function);
     bind(state.name, state.initial);
   }
   for (const Step& step : program.steps) {

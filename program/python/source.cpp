@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/error.h"
 #include "program/flow/construct.h"
 #include "program/python/blocks.h"
 
@@ -27,11 +28,16 @@ std::string constructor(const Program& program) {
   for (const State& state : program.state) {
     if (state.kind == StateKind::Global) continue;
     parameters.push_back(state.name);
-    body.push_back(state.kind != StateKind::Buffer
-                       ? fmt::format("self.{0} = {0}", state.name)
-                       : fmt::format(R"(self.register_buffer("{0}", {0}))", state.name));
+    body.push_back(python_binding(state, "self", state.name));
   }
   return definition("__init__", parameters, body, /*is_method=*/true);
+}
+
+std::string submodule_class(const Program& program) {
+  if (std::ranges::count(program.state, StateKind::Submodule, &State::kind) == 0) return "";
+  return text_of(indented({"class Layer(torch.nn.Module):", "    def __init__(self, value):",
+                           "        super().__init__()", "        self.value = value"})) +
+         "\n";
 }
 
 /// The modules that `import torch` does not bring along in every release.
@@ -55,11 +61,28 @@ bool needs_module(const Program& program) {
                              [](const State& state) { return state.kind != StateKind::Global; });
 }
 
+std::string python_binding(const State& state, std::string_view model, std::string_view value) {
+  switch (state.kind) {
+    case StateKind::Global: return fmt::format("{} = {}", state.name, value);
+    case StateKind::Parameter:
+    case StateKind::Attribute: return fmt::format("{}.{} = {}", model, state.name, value);
+    case StateKind::Buffer:
+      return fmt::format(R"({}.register_buffer("{}", {}))", model, state.name, value);
+    case StateKind::ClassAttribute: return fmt::format("Model.{} = {}", state.name, value);
+    case StateKind::Submodule:
+      return fmt::format("{}.{} = Model.Layer({})", model, state.name, value);
+  }
+  throw InternalError("not a kind of state");
+}
+
 std::string python_definitions(const Program& program, const Switches& options) {
   const bool in_module = needs_module(program);
   ModuleScope module(program, options.contains("device") ? options.at("device") : "cpu");
   std::vector<std::string> definitions;
-  if (in_module) definitions.push_back("class Model(torch.nn.Module):\n" + constructor(program));
+  if (in_module) {
+    definitions.push_back("class Model(torch.nn.Module):\n" + submodule_class(program) +
+                          constructor(program));
+  }
   for (const Function& function : program.functions) {
     definitions.push_back(definition(function.name, function.parameters,
                                      python_body(program, function, module), in_module));

@@ -20,4 +20,7 @@ std::string python_definitions(const Program& program, const Switches& options);
 /// Whether the program is printed as a `Model`.
 bool needs_module(const Program& program);
 
+/// The statement that binds a piece of state to `value`. `model` is the module's variable.
+std::string python_binding(const State& state, std::string_view model, std::string_view value);
+
 }  // namespace conformance

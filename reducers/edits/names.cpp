@@ -121,7 +121,7 @@ Switches with_marks_renamed(const Program& program, const Renaming& renaming) {
   for (const auto& [name, value] : program.options.switches) {
     const std::string mark = name.substr(0, name.find('.') + 1);
     std::string tensor = name.substr(mark.size());
-    if (mark != mark_dynamic && mark != mark_static) {
+    if (mark != mark_dynamic && mark != mark_static && mark != mark_unbacked) {
       switches[name] = value;
     } else if (find_named(program.tensors, tensor) != nullptr) {
       renaming.apply(tensor);

@@ -26,6 +26,12 @@ void pass_state_as_arguments(Program& program, const Trace& /*trace*/, Sites& si
   });
 }
 
+void use_plain_attributes(Program& program, const Trace& /*trace*/, Sites& sites) {
+  for (State& state : program.state) {
+    if (state.kind > StateKind::Attribute && sites.take()) state.kind = StateKind::Attribute;
+  }
+}
+
 void inline_scalar_arguments(Program& program, const Trace& /*trace*/, Sites& sites) {
   for (Function& function : program.functions) {
     const std::vector<Call*> calls = calls_of(program, function);

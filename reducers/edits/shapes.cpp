@@ -63,6 +63,19 @@ void narrow_sizes(Program& program, Sites& sites, Window (*window)(std::int64_t 
 
 }  // namespace
 
+/// Most failures of a large program need no large tensor, and every attempt on one is slow.
+void shrink_large_axes(Program& program, const Trace& /*trace*/, Sites& sites) {
+  constexpr std::int64_t small_size = 19;
+  std::set<std::int64_t> sizes;
+  for (const Tensor* input : input_tensors(program)) {
+    if (element_count(input->sizes) <= max_small_elements) continue;
+    sizes.insert(input->sizes.begin(), input->sizes.end());
+  }
+  for (const std::int64_t size : sizes) {
+    if (size > small_size && sites.take()) narrow(program, size, {0, small_size});
+  }
+}
+
 void shrink_to_one(Program& program, const Trace& /*trace*/, Sites& sites) {
   narrow_sizes(program, sites, [](std::int64_t) { return Window{0, 1}; });
 }

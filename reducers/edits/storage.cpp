@@ -8,8 +8,9 @@ namespace conformance {
 void move_to_own_storage(Program& program, Tensor& tensor, DType dtype, const Shape& strides) {
   const DenseTensor values = initial_values(program, tensor);
   if (shares_storage(program, tensor)) {
+    const std::optional<Spread> spread = program.storage(tensor.storage).spread;
     tensor.storage = fresh_name(program, tensor.name + "_data");
-    program.storages.push_back({tensor.storage});
+    program.storages.push_back({.name = tensor.storage, .spread = spread});
   }
   tensor.dtype = dtype;
   tensor.strides = strides;

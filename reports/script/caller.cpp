@@ -1,5 +1,7 @@
 #include "reports/script/caller.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "program/caller.h"
@@ -16,11 +18,13 @@ std::string switch_of(const Program& program, const std::string& name) {
 
 Lines marks(const Program& program, const Tensor& tensor) {
   Lines lines;
-  for (const auto& [mark, marker] :
-       {std::pair{mark_dynamic, "maybe_mark_dynamic"}, {mark_static, "mark_static"}}) {
+  for (const auto& [mark, marker] : {std::pair{mark_dynamic, "maybe_mark_dynamic"},
+                                     {mark_static, "mark_static"},
+                                     {mark_unbacked, "decorators.mark_unbacked"}}) {
     const std::string axes = "," + switch_of(program, mark + tensor.name) + ",";
     for (std::size_t axis = 0; axis < tensor.sizes.size(); ++axis) {
       if (axes.find(fmt::format(",{},", axis)) == axes.npos) continue;
+      if (mark == mark_unbacked && tensor.sizes[axis] < 2) continue;
       lines.push_back(fmt::format("torch._dynamo.{}({}, {})", marker, tensor.name, axis));
     }
   }
@@ -56,6 +60,15 @@ Lines prepare_calls(const Program& program, const std::string& device) {
   return lines;
 }
 
+Lines before_step(const Program& program, std::size_t step) {
+  const auto is_call = [](const Step& each) { return each.as<Call>() != nullptr; };
+  const bool restarts = switch_of(program, restart_between_calls) == "true" &&
+                        is_call(program.steps[step]) &&
+                        std::ranges::any_of(std::span(program.steps).first(step), is_call);
+  if (!restarts) return {};
+  return {"torch._dynamo.reset()  # As in a new process, only the caches on disk are left."};
+}
+
 Program without_callers_modes(Program program) {
   for (Function& function : program.functions) take_callers_modes(program, function.body);
   return program;
@@ -64,8 +77,9 @@ Program without_callers_modes(Program program) {
 Program without_callers_switches(Program program) {
   std::erase_if(program.options.switches, [](const auto& entry) {
     const std::string& name = entry.first;
-    return name == modes_around_calls || name.starts_with(mark_dynamic) ||
-           name.starts_with(mark_static);
+    return name == modes_around_calls || name == restart_between_calls ||
+           name.starts_with(mark_dynamic) || name.starts_with(mark_static) ||
+           name.starts_with(mark_unbacked);
   });
   return program;
 }

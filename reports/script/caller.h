@@ -12,6 +12,9 @@ namespace conformance::script {
 /// conformance_worker/caller.py does the same.
 Lines prepare_calls(const Program& program, const std::string& device);
 
+/// What those switches ask for before one of the steps.
+Lines before_step(const Program& program, std::size_t step);
+
 /// The program whose functions go with those lines.
 Program without_callers_modes(Program program);
 

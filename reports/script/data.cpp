@@ -154,21 +154,37 @@ Lines surrounded(std::string_view before, Lines expression, std::string_view aft
   return expression;
 }
 
-Lines cast_tensor(const Elements& data, const Shape& sizes, bool requires_grad,
-                  const std::string& cast) {
-  const Lines lines = new_tensor(data, sizes, requires_grad);
-  return cast.empty() || !is_narrow(data.dtype()) ? lines : surrounded(cast + "(", lines, ")");
+/// The names of the script's functions that data goes through.
+struct Helpers {
+  std::string spread;
+  std::string cast;
+};
+
+Lines cast_tensor(const Storage& storage, const Shape& sizes, bool requires_grad,
+                  const Helpers& helpers) {
+  const DType dtype = storage.data.dtype();
+  Lines lines;
+  if (is_spread(storage)) {
+    const auto& [seed, low, high] = *storage.spread;
+    lines = {fmt::format("{}({}, {}, seed={}, low={}, high={}){}", helpers.spread,
+                         shape_tuple(sizes), python_dtype(dtype), seed, low, high,
+                         requires_grad ? ".requires_grad_()" : "")};
+  } else {
+    lines = new_tensor(storage.data, sizes, requires_grad);
+  }
+  if (helpers.cast.empty() || !is_narrow(dtype)) return lines;
+  return surrounded(helpers.cast + "(", lines, ")");
 }
 
-Lines tensor_expression(const Program& program, const Tensor& tensor, const std::string& cast) {
+Lines tensor_expression(const Program& program, const Tensor& tensor, const Helpers& helpers) {
   const Storage& storage = program.storage(tensor.storage);
   const bool parameter = is_parameter(program, tensor);
   const bool plain = is_plain(program, tensor);
   if (plain && !tensor.conj && !tensor.neg && !parameter) {
-    return cast_tensor(storage.data, tensor.sizes, tensor.requires_grad, cast);
+    return cast_tensor(storage, tensor.sizes, tensor.requires_grad, helpers);
   }
   Lines lines =
-      plain ? cast_tensor(storage.data, tensor.sizes, false, cast) : Lines{view(tensor, storage)};
+      plain ? cast_tensor(storage, tensor.sizes, false, helpers) : Lines{view(tensor, storage)};
   if (tensor.conj) lines.back() += ".conj()";
   if (tensor.neg) lines = surrounded("torch._neg_view(", lines, ")");
   if (parameter) {
@@ -181,16 +197,32 @@ Lines tensor_expression(const Program& program, const Tensor& tensor, const std:
 
 }  // namespace
 
-Lines create_tensors(const Program& program, const std::string& cast) {
+Lines define_spread(const Program& program, const Script& script) {
+  if (std::ranges::none_of(program.storages, is_spread)) return {};
+  return {fmt::format("def {}(sizes, dtype, seed, low, high):", script.name("spread")),
+          "    mixed = seed + torch.arange(torch.Size(sizes).numel() * (1 + dtype.is_complex))",
+          "    for _ in (1, 2, 3):",
+          "        mixed = mixed * 2654435761 % 2**24",
+          "        mixed ^= mixed >> 12",
+          "    values = (low + (high - low) * mixed.double() / 2**24).float()",
+          "    if dtype.is_complex:",
+          "        values = torch.complex(values[::2], values[1::2])",
+          "    elif not dtype.is_floating_point:",
+          "        values = values.floor().long()",
+          "    return values.view(sizes).to(dtype, copy=True)"};
+}
+
+Lines create_tensors(const Program& program, const Script& script, const std::string& cast) {
+  const Helpers helpers{script.name("spread"), cast};
   Lines lines;
   std::set<std::string> created;
   for (const Tensor& tensor : program.tensors) {
     if (!is_plain(program, tensor) && created.insert(tensor.storage).second) {
-      const Elements& data = program.storage(tensor.storage).data;
-      append(lines,
-             surrounded(tensor.storage + " = ", cast_tensor(data, {data.size()}, false, cast), ""));
+      const Storage& storage = program.storage(tensor.storage);
+      const Lines flat = cast_tensor(storage, {storage.data.size()}, false, helpers);
+      append(lines, surrounded(tensor.storage + " = ", flat, ""));
     }
-    append(lines, surrounded(tensor.name + " = ", tensor_expression(program, tensor, cast), ""));
+    append(lines, surrounded(tensor.name + " = ", tensor_expression(program, tensor, helpers), ""));
   }
   return lines;
 }

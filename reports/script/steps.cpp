@@ -68,16 +68,8 @@ Lines StepPrinter::action(const Step& step) {
     return {"with torch.no_grad():", fmt::format("    {}.copy_({})", mutate.tensor, mutate.source)};
   };
   const auto set_state = [&](const SetState& set) -> Lines {
-    const std::string model = script_.name("model");
-    switch (find_named(program_.state, set.state)->kind) {
-      case StateKind::Global: return {fmt::format("{} = {}", set.state, value(set.value))};
-      case StateKind::Parameter:
-      case StateKind::Attribute:
-        return {fmt::format("{}.{} = {}", model, set.state, value(set.value))};
-      case StateKind::Buffer:
-        return {fmt::format(R"({}.register_buffer("{}", {}))", model, set.state, value(set.value))};
-    }
-    return {};
+    const State& state = *find_named(program_.state, set.state);
+    return {python_binding(state, script_.name("model"), value(set.value))};
   };
   const auto set_grad_mode = [](const SetGradMode& mode) -> Lines {
     return {fmt::format("torch.set_grad_enabled({})", python_number(mode.enabled))};

@@ -1,6 +1,7 @@
 #include "reports/script/torch_script.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -56,16 +57,18 @@ class TorchScript {
   std::string print() {
     const std::size_t last = finding_.judgement.step.value_or(program_.steps.size() - 1);
     const Ending ending = make_ending(program_.steps.at(last));
-    Lines body = create_tensors(program_, casts() ? script_.name("cast") : "");
+    Lines body = create_tensors(program_, script_, casts() ? script_.name("cast") : "");
     append(body, steps_.start());
     append(body, bind_methods());
     const Switches& options = settings_.switches();
     append(body,
            prepare_calls(program_, options.contains("device") ? options.at("device") : "cpu"));
     for (std::size_t index = 0; index < last; ++index) {
+      append(body, before_step(program_, index));
       append(body, seed(index));
       append(body, steps_.perform(program_.steps[index]));
     }
+    append(body, before_step(program_, last));
     append(body, seed(last));
     append(body, ending.last_step);
 
@@ -73,6 +76,9 @@ class TorchScript {
     if (casts()) arguments.push_back(script_.name("cast") + "=lambda t: t");
     std::string text;
     if (const Lines helpers = steps_.helpers(); !helpers.empty()) text += text_of(helpers) + "\n\n";
+    if (const Lines spread = define_spread(program_, script_); !spread.empty()) {
+      text += text_of(spread) + "\n\n";
+    }
     if (casts()) text += text_of(define_cast(script_)) + "\n\n";
     text += fmt::format("def {}({}):\n", script_.name("run"), fmt::join(arguments, ", "));
     text += text_of(indented(body)) + "\n\n";
@@ -82,7 +88,7 @@ class TorchScript {
  private:
   std::string as_reproducer(const std::string& runner, const Lines& verdict) {
     Lines preamble = environment();
-    append(preamble, settings_.preamble(one_thread()));
+    append(preamble, settings_.preamble(threads()));
     return fmt::format("{}\n{}\n\n{}\n\n{}{}", docstring(finding_), text_of(preamble),
                        definitions(), runner, text_of(verdict));
   }
@@ -95,7 +101,7 @@ class TorchScript {
       append(statements, cleanup(undoing));
       append(statements, lines);
     };
-    set_up(one_thread(), "torch.set_num_threads, torch.get_num_threads()");
+    set_up(threads(), "torch.set_num_threads, torch.get_num_threads()");
     set_up(settings_.device(), "torch.set_default_device, None");
     set_up(settings_.precision(),
            R"(setattr, torch.backends.cudnn, "allow_tf32", torch.backends.cudnn.allow_tf32)");
@@ -205,7 +211,11 @@ class TorchScript {
                        script_.import("uuid"));
   }
 
-  Lines one_thread() const {
+  Lines threads() const {
+    const Switches& switches = settings_.switches();
+    if (switches.contains("threads") && !has_own_compile(finding_)) {
+      return {fmt::format("torch.set_num_threads({})", std::atoi(switches.at("threads").c_str()))};
+    }
     return settings_.backend() == "inductor" ? Lines{"torch.set_num_threads(1)"} : Lines{};
   }
 

@@ -116,6 +116,8 @@ def test_a_suite_fails_unless_its_failures_are_expected(cli):
         "frontend",
         "higher_order",
         "surroundings",
+        "scale",
+        "optimizers",
         "random",
         "regressions",
         "bugs",

@@ -273,3 +273,17 @@ def test_a_known_bug_of_a_torch_compile_back_end_is_known_under_any_other_name(c
     backend = vendor(declares=declares, faults=["values"])
     assert label("inductor") == "tracker#7"
     assert label("aot_eager") is None
+
+
+def test_declared_switches_are_drawn_for_the_profiles_share_of_cases(cli):
+    declares = {"switches": {"unroll": ["1", "8"], "fuse": ["false"]}}
+
+    def drawn(profile):
+        backend = vendor(declares=declares, log=f"{Path(profile).resolve()}.log")
+        cli("fuzz", "--backend", backend, "--profile", profile, "--cases", 30, *RUN)
+        programs = map(json.loads, Path(f"{profile}.log").read_text().splitlines())
+        switches = [each.get("options", {}).get("switches", {}) for each in programs]
+        return {pair for each in switches for pair in each.items() if pair[0] in ("unroll", "fuse")}
+
+    assert drawn("switches") == {("unroll", "1"), ("unroll", "8"), ("fuse", "false")}
+    assert not drawn("base")

@@ -99,11 +99,17 @@ TEST(Generator, TheDefaultMixHasWhatSurroundsACallWithin2000Cases) {
       } else if (name.starts_with("mark_")) {
         EXPECT_NE(find_named(program.tensors, name.substr(name.find('.') + 1)), nullptr);
         seen.insert(name.substr(0, name.find('.')));
+      } else {
+        seen.insert(name == "mode" ? value : name);
       }
     }
+    for (const State& state : program.state) seen.emplace(name_of(state.kind));
+    if (std::ranges::any_of(program.storages, is_spread)) seen.insert("a large tensor");
   }
-  EXPECT_THAT(seen, ::testing::ElementsAre("mark_dynamic", "mark_static", "py.autocast",
-                                           "py.inference_mode"));
+  EXPECT_THAT(
+      seen, ::testing::IsSupersetOf({"mark_dynamic", "mark_static", "mark_unbacked", "py.autocast",
+                                     "py.inference_mode", "max-autotune", "restart_between_calls",
+                                     "threads", "class_attribute", "submodule", "a large tensor"}));
 }
 
 TEST(Generator, ACaseDependsOnItsSeedAndIndexAlone) {

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <random>
+#include <set>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -104,7 +105,7 @@ TEST(Case, NamesThePlaceAndCauseOfBadInput) {
   const struct {
     std::string_view from, to, message;
   } edits[] = {
-      {R"("version": 1)", R"("version": 2)", "needs a newer release"},
+      {R"("version": 1)", R"("version": 3)", "needs a newer release"},
       {R"("conj")", R"("cnoj")", "tensors[1]: unknown key 'cnoj'"},
       {R"("conj": true)", R"("conj": true, "conj": false)", "'conj' appears twice"},
       {R"("offset": 1)", R"("offset": 1.5)", "expected an integer, found 1.5"},
@@ -130,6 +131,53 @@ TEST(Case, NamesThePlaceAndCauseOfBadInput) {
               ThrowsMessage<UserError>(HasSubstr("line 6")));
   EXPECT_THAT([] { parse_case(std::string(100000, '[')); },
               ThrowsMessage<UserError>(HasSubstr("nested deeper")));
+}
+
+constexpr std::string_view version_2 = R"({
+  "format": "conformance-case", "version": 2,
+  "storages": [{"name": "data", "dtype": "float32",
+                "spread": {"count": 50000, "seed": 7, "low": -2, "high": 2}}],
+  "tensors": [{"name": "x", "storage": "data", "dtype": "float32", "sizes": [250, 200]}],
+  "state": [{"name": "s", "kind": "submodule", "initial": 2}],
+  "functions": [{"name": "fn", "parameters": ["x"], "returns": ["y"],
+                 "body": [{"results": ["y"], "op": "mul", "args": ["x", "s"]}]}],
+  "steps": [{"call": "fn", "args": ["x"], "name": "out"}]
+})";
+
+TEST(Case, ASpreadGivesDistinctNumbersAndIsStoredAsItsRecipeWhileItHolds) {
+  Program program = parse_case(version_2);
+  Elements& data = program.storages[0].data;
+  std::set<double> numbers;
+  for (std::int64_t index = 0; index < data.size(); ++index) {
+    numbers.insert(data.get(index).to_double());
+  }
+  EXPECT_EQ(numbers.size(), 50000);
+  EXPECT_NEAR(*numbers.begin(), -2, 0.001);
+  EXPECT_NEAR(*numbers.rbegin(), 2, 0.001);
+  EXPECT_LT(print_case(program).size(), 1000);
+  EXPECT_THAT(print_case(program), HasSubstr(R"("version": 2)"));
+  EXPECT_EQ(parse_case(print_case(program)), program);
+
+  data.set(49999, 5.0);
+  EXPECT_EQ(parse_case(print_case(program)).storages[0].data, data);
+  EXPECT_THAT(print_case(parse_case(version_1)), HasSubstr(R"("version": 1)"));
+}
+
+TEST(Case, NamesWhatIsWrongWithASpread) {
+  const struct {
+    std::string_view from, to, message;
+  } edits[] = {
+      {"50000", "67108865", "spread.count: expected 0 to 67108864"},
+      {"7,", "-1,", "spread.seed: expected 0 to"},
+      {"-2", "2", "expected 'low' below 'high'"},
+      {"-2", "-1e30", "expected 'low' below 'high'"},
+      {R"("spread")", R"("values": [], "spread")", "unknown key 'values'"},
+  };
+  for (const auto& edit : edits) {
+    std::string text(version_2);
+    text.replace(text.find(edit.from), edit.from.size(), edit.to);
+    EXPECT_THAT([&] { parse_case(text); }, ThrowsMessage<UserError>(HasSubstr(edit.message)));
+  }
 }
 
 TEST(Case, DamagedTextIsRefusedOrReadsAsAStableProgram) {

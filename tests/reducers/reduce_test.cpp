@@ -47,6 +47,28 @@ bool has_backward(const Program& program) {
   });
 }
 
+Program large_sine() {
+  const Spread spread{.seed = 5};
+  Program program = single_call({{"x", {{130, 300}, spread.elements(DType::Float32, 39000)}}},
+                                {{{"y"}, "sin", {variable("x")}}}, {"y"});
+  program.storages[0].spread = spread;
+  return program;
+}
+
+TEST(Reduce, ALargeTensorKeepsItsRecipeForAsLongAsItIsLarge) {
+  Program needs_size = large_sine();
+  reduce_checked(needs_size, Depth::Detail, [](const Program& candidate) {
+    return element_count(candidate.tensors[0].sizes) > 9000;
+  });
+  EXPECT_EQ(element_count(needs_size.tensors[0].sizes), 9750);
+  EXPECT_LT(print_case(needs_size).size(), 1000);
+
+  Program needs_none = large_sine();
+  reduce_checked(needs_none, Depth::Structure, [](const Program&) { return true; });
+  EXPECT_EQ(needs_none.tensors[0].sizes, (Shape{19, 19}));
+  EXPECT_FALSE(needs_none.storages[0].spread);
+}
+
 /// `length` sines in a row, with one cosine among them.
 Program chain(int length) {
   Block body;

@@ -24,7 +24,7 @@ def main() -> None:
     torch.set_num_threads(1)
     derivation = Derivation()
     found = [(entry, derivation.add(entry)) for entry in sources.operators()]
-    for entry in (*sources.layers(), *sources.patterns()):
+    for entry in (*sources.layers(), *sources.optimizers(), *sources.patterns()):
         derivation.add(entry)
     operators, compositions = derivation.rows()
     reach = []

@@ -71,6 +71,13 @@ def _domain(low: float, high: float) -> str:
     return "unit" if -1 <= low < high <= 1 else ""
 
 
+def _is_sum_of_squares(sample: Sample, tensor: torch.Tensor) -> bool:
+    """Or another part of an optimizer's state that is never negative, such as a count."""
+    is_step = sum(not call.results for call in sample.calls) > 2
+    parts = torch.view_as_real(tensor) if tensor.is_complex() else tensor
+    return is_step and parts.is_floating_point() and bool((parts >= 0).all())
+
+
 def describe(sample: Sample, name: str, ranges: Ranges) -> Input:
     call, parameter = sample.inputs()[name]
     tensor = sample.values[name]
@@ -83,6 +90,11 @@ def describe(sample: Sample, name: str, ranges: Ranges) -> Input:
         place.startswith("running_") or (place == "self" and not each.results)
         for each, place in readers
     )
+    if _is_sum_of_squares(sample, tensor):
+        # No domain keeps the parts of a complex number positive.
+        found.values = tensor.real.flatten().tolist() if tensor.is_complex() else []
+        found.domain = "positive"
+        return found
     if tensor.numel() == 0 or tensor.dtype == torch.bool or (parameter == "self" and found.written):
         return found
     numbers = tensor.real.flatten().double()

@@ -107,9 +107,9 @@ class Sample:
             if plain is call.op:
                 yield dataclasses.replace(self, calls=[call])
             else:
-                yield dataclasses.replace(
-                    self, calls=[Call(plain, call.arguments, ["t"])], live={"t"}
-                )
+                results = [f"t{place}" for place, _ in enumerate(leaves(call.arguments["self"]))]
+                calls = [Call(plain, call.arguments, results)]
+                yield dataclasses.replace(self, calls=calls, live=set(results))
 
 
 def _check(value: Any) -> None:
@@ -158,6 +158,8 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc]
         self, op: Overload, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         kwargs, name = kwargs or {}, schemas.aten_name(op)
+        if op.namespace == "profiler":
+            return op(*args, **kwargs)
         if op.namespace != "aten":
             raise Unusable(f"it calls {op}, which is outside ATen")
         if name in ("lift_fresh", "detach_"):
@@ -171,8 +173,12 @@ class _Recorder(TorchDispatchMode):  # type: ignore[misc]
             with self:
                 return op._op_dk(torch.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
         given = dict(zip((item.name for item in op._schema.arguments), args, strict=False)) | kwargs
-        if given.get("sparse") or given.get("sparse_grad") or "out" in given:
-            raise Unusable("it asks for a sparse gradient, or writes through `out`")
+        if given.get("sparse") or given.get("sparse_grad"):
+            raise Unusable("it asks for a sparse gradient")
+        # The generator gives `out` at a rate of its own.
+        if (out := kwargs.pop("out", None)) is not None:
+            with self:
+                return out.copy_(op.overloadpacket(*args, **kwargs))
         arguments = {
             item.name: map_leaves(given[item.name], self._argument)
             for item in schemas.parameters(op)

@@ -55,6 +55,7 @@ def _group(name: str, op: schemas.Overload, template: Template, is_neural: bool)
     kinds = {str(item.type) for item in op._schema.arguments}
     is_indexed = any(item.name in ("index", "indices") for item in op._schema.arguments)
     tests = {
+        "Foreach": name.startswith("_foreach_"),
         "Random": is_random and torch.Tag.nondeterministic_seeded in op.tags and not factorizes(op),
         "Linalg": name.startswith("linalg.") or factorizes(op) or name == "matrix_exp",
         "Fourier": name.startswith("fft.") or name.endswith("stft"),

@@ -55,7 +55,7 @@ def plain_form(op: Overload) -> Overload:
         return [(item.name, str(item.type)) for item in other._schema.arguments]
 
     name = aten_name(op)
-    others = overloads_of(name[:-1]) if name.endswith("_") else []
+    others = overloads_of(name[:-1]) if name.endswith("_") and name != "copy_" else []
     return next((other for other in others if shape(other) == shape(op)), op)
 
 

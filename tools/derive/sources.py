@@ -1,4 +1,4 @@
-"""Where calls come from: PyTorch's tables of operators and modules, and Inductor's of patterns."""
+"""Where calls come from: PyTorch's tables of operators, modules, optimizers and patterns."""
 
 import functools
 import itertools
@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import torch
 from torch._inductor.fx_passes.fuse_attention import _get_sfdp_patterns
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.common_modules import module_db
+from torch.testing._internal.common_optimizers import optim_db
 
 from derive.schemas import Unusable
 
@@ -75,6 +77,32 @@ def layers() -> Iterator[Entry]:
             for group in ("Layer", ""):
                 calls = functools.partial(_module_calls, info, bool(group))
                 yield Entry(info.name, info.name, group, set(info.dtypes), calls)
+
+
+def _optimizer_calls(info: Any, dtype: torch.dtype) -> Calls:
+    def step(optimizer: Any, parameters: list[torch.Tensor]) -> list[torch.Tensor]:
+        # Only when it is compiled does it keep its count of steps in a tensor.
+        with mock.patch.object(torch.compiler, "is_compiling", lambda: True):
+            optimizer.step()
+        return parameters
+
+    ways = [{"foreach": False}, {"foreach": True}] if "foreach" in info.supported_impls else [{}]
+    for given, way in itertools.product(info.optim_inputs_func(device="cpu"), ways):
+        parameters = [torch.randn(sizes, dtype=dtype) for sizes in ((3, 4), (5, 3))]
+        for parameter in parameters:
+            parameter.grad = torch.randn_like(parameter)
+        optimizer = info.optim_cls(parameters, **given.kwargs | way)
+        # The first step makes the state, which is an input of every later one.
+        optimizer.step()
+        yield functools.partial(step, optimizer, parameters)
+
+
+def optimizers() -> Iterator[Entry]:
+    for info in optim_db:
+        if not (info.step_requires_closure or info.only_supports_sparse_grads):
+            name = f"optim.{info.optim_cls.__name__}"
+            dtypes = {torch.float64, *([torch.complex128] if info.supports_complex else [])}
+            yield Entry(name, name, "Optimizer", dtypes, functools.partial(_optimizer_calls, info))
 
 
 def _pattern_calls(forms: list[dict[str, Any]], dtype: torch.dtype) -> Calls:

@@ -6,23 +6,35 @@ from typing import Any
 
 import torch
 
+from conformance_worker.parts.hooks import find
 from conformance_worker.protocol import Json
 
 MARK_DYNAMIC = "mark_dynamic"
 MARK_STATIC = "mark_static"
+MARK_UNBACKED = "mark_unbacked"
 MODES_AROUND_CALLS = "modes_around_calls"
+RESTART_BETWEEN_CALLS = "restart_between_calls"
 
 # `mark_dynamic` itself is an error where the program fixes the size, as a reduced one may.
-_MARKERS = {MARK_DYNAMIC: "maybe_mark_dynamic", MARK_STATIC: "mark_static"}
+_MARKERS = {
+    MARK_DYNAMIC: "torch._dynamo:maybe_mark_dynamic",
+    MARK_STATIC: "torch._dynamo:mark_static",
+    MARK_UNBACKED: "torch._dynamo.decorators:mark_unbacked",
+}
 
 
 def mark_tensors(program: Json, tensors: Mapping[str, torch.Tensor]) -> None:
     for switch, axes in _switches(program).items():
         mark, _, name = switch.partition(".")
-        if mark in _MARKERS and name in tensors and hasattr(torch._dynamo, _MARKERS[mark]):
-            for axis in range(tensors[name].dim()):
-                if str(axis) in axes.split(","):
-                    getattr(torch._dynamo, _MARKERS[mark])(tensors[name], axis)
+        if mark in _MARKERS and name in tensors and (marker := find(_MARKERS[mark])):
+            for axis, size in enumerate(tensors[name].shape):
+                # PyTorch takes it for granted that an unbacked size does not broadcast.
+                if str(axis) in axes.split(",") and (size > 1 or mark != MARK_UNBACKED):
+                    marker(tensors[name], axis)
+
+
+def restarts_between_calls(program: Json) -> bool:
+    return _switches(program).get(RESTART_BETWEEN_CALLS) == "true"
 
 
 def in_callers_modes(program: Json, function: Json, call: Callable[..., Any]) -> Callable[..., Any]:

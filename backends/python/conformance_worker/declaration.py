@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from conformance_worker import switches, triton_sim, vector_isa
+from conformance_worker import switches, triton_sim, tunables, vector_isa
 from conformance_worker.protocol import Json, UsageError
 
 _DYNAMO_ALONE = "dynamo:eager"
@@ -105,11 +105,12 @@ def declare(name: str, environment: dict[str, str], own: Json, options: Iterable
         "environment": own.get("environment", {}) | environment,
         "layers": layers,
         "control": control,
-        "options": [*switches.option_patterns(), *own.get("options", ())],
+        "options": [*switches.option_patterns(_argument(name)), *own.get("options", ())],
+        "switches": tunables.of_layers(layers),
         "answers": ["coverage", "parts", "scripts", "versions"],
         "reports": {
             "torch_compile": {layer: _argument(layer) for layer in layers},
-            "settings": switches.setting_names() | dict.fromkeys(options, "options"),
+            "settings": switches.setting_names(_argument(name)) | dict.fromkeys(options, "options"),
             "tracker": "pytorch" if is_pytorch(name) else "",
             **own.get("reports", {}),
         },

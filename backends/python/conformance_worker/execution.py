@@ -113,6 +113,7 @@ class _Run:
         self._owner = self._module.Model(*members) if members else self._module
 
         functions = program["functions"]
+        self._restarts = caller.restarts_between_calls(program)
         caller.mark_tensors(program, self._memory.tensors)
         self._functions = {
             f["name"]: caller.in_callers_modes(program, f, wrap(getattr(self._owner, f["name"])))
@@ -135,6 +136,8 @@ class _Run:
         return []
 
     def _call(self, name: str, function: str, arguments: list[Any]) -> list[Json]:
+        if self._restarts and self._outputs:
+            torch._dynamo.reset()
         returned = self._functions[function](*map(self._memory.value, arguments))
         values = [returned] if self._output_counts[function] == 1 else returned or []
         outputs = self._outputs[name] = [as_tensor(value) for value in values]
@@ -171,5 +174,8 @@ class _Run:
         if self._kinds[name] == "buffer":
             # Assignment would turn the buffer into a parameter if the value is one.
             self._owner.register_buffer(name, value)
+        elif self._kinds[name] == "submodule":
+            setattr(self._owner, name, self._owner.Layer(value))
         else:
-            setattr(self._module if self._kinds[name] == "global" else self._owner, name, value)
+            holders = {"global": self._module, "class_attribute": type(self._owner)}
+            setattr(holders.get(self._kinds[name], self._owner), name, value)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import ModuleType
+from typing import TypeVar
 
 import torch
 
@@ -13,6 +14,7 @@ from conformance_worker import toolchain
 from conformance_worker.protocol import UnavailableError, UsageError
 
 Value = bool | int | float | str
+_Any = TypeVar("_Any")
 
 
 def _flag(text: str) -> bool:
@@ -44,6 +46,19 @@ def _device(text: str) -> str:
     return text
 
 
+def _threads(text: str) -> int:
+    if not 1 <= _count(text) <= 1024:
+        raise ValueError("a whole number from 1 to 1024")
+    return int(text)
+
+
+def _mode(text: str) -> str:
+    modes = ("default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs")
+    if text not in modes:
+        raise ValueError(f"one of {', '.join(modes)}")
+    return text
+
+
 def _anything(text: str) -> Value:
     for parse in (_flag, int, float):
         with contextlib.suppress(ValueError):
@@ -58,6 +73,8 @@ class Switch:
     parse: Callable[[str], Value]
 
 
+# For a switch that is the state of the process, and no setting.
+_PROCESS = "torch"
 _DYNAMO = "torch._dynamo.config"
 _AUTOGRAD = "torch._functorch.config"
 _INDUCTOR = "torch._inductor.config"
@@ -66,7 +83,9 @@ CONFIGS = (_DYNAMO, _AUTOGRAD, _INDUCTOR)
 SWITCHES = {
     "dynamic": Switch("", _flag),
     "fullgraph": Switch("", _flag),
-    "device": Switch("torch", _device),
+    "mode": Switch("", _mode),
+    "device": Switch(_PROCESS, _device),
+    "threads": Switch(_PROCESS, _threads),
     "capture_dynamic_output_shape_ops": Switch(_DYNAMO, _flag),
     "capture_scalar_outputs": Switch(_DYNAMO, _flag),
     "specialize_float": Switch(_DYNAMO, _flag),
@@ -94,16 +113,22 @@ def _switch(name: str) -> Switch | None:
     return SWITCHES.get(name)
 
 
-def option_patterns() -> list[str]:
-    return [*SWITCHES, toolchain.OPTION, *(f"{config}.*" for config in CONFIGS)]
+def for_backend(switches: Mapping[str, _Any], backend: object) -> dict[str, _Any]:
+    """torch.compile would pass `mode` on to another back end, which may have its own or none."""
+    return {name: it for name, it in switches.items() if name != "mode" or backend == "inductor"}
 
 
-def setting_names() -> dict[str, str]:
+def option_patterns(backend: object) -> list[str]:
+    names = for_backend(SWITCHES, backend)
+    return [*names, toolchain.OPTION, *(f"{config}.*" for config in CONFIGS)]
+
+
+def setting_names(backend: object) -> dict[str, str]:
     """The full name behind each short one, or nothing for an argument of torch.compile."""
     return {
         name: f"{switch.config}.{name}" if switch.config else ""
-        for name, switch in SWITCHES.items()
-        if name != "device"
+        for name, switch in for_backend(SWITCHES, backend).items()
+        if switch.config != _PROCESS
     }
 
 
@@ -166,7 +191,10 @@ def configured(values: Mapping[str, Value]) -> Iterator[None]:
     """Sets PyTorch's configuration, and restores it afterwards."""
     with contextlib.ExitStack() as restore:
         for name, value in values.items():
-            if _config(name) and name != "device":
+            if name == "threads":
+                restore.callback(torch.set_num_threads, torch.get_num_threads())
+                torch.set_num_threads(value)
+            elif _config(name) in CONFIGS:
                 owner, attribute = _locate(name)
                 restore.callback(setattr, owner, attribute, getattr(owner, attribute))
                 setattr(owner, attribute, value)
@@ -191,4 +219,4 @@ def _locate(name: str) -> tuple[object, str]:
 
 
 def _exists(name: str) -> bool:
-    return not _config(name) or hasattr(*_locate(name))
+    return _config(name) not in CONFIGS or hasattr(*_locate(name))

@@ -47,7 +47,7 @@ class TorchCompile:
             for layer in self._backend.lower_layers:
                 self._layers[layer] = adopt(layer, find_backend(layer), options)
         self._vendors = [each for each in self._layers.values() if isinstance(each, Vendor)]
-        self._options = switches.parse_options(options)
+        self._options = switches.parse_options(switches.for_backend(options, self._backend))
         self._coverage: Coverage | None = None
         torch.set_num_threads(1)
         if self._options.get("device") == "cuda":

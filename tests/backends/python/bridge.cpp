@@ -27,6 +27,7 @@ namespace {
 /// What the worker would be sent.
 Json prepare(Program program) {
   fit_cotangents(program, trace_reference(program));
+  for (Storage& storage : program.storages) storage.spread.reset();
   return {{"program", to_json(program, DataStyle::Packed)}, {"python", python_source(program)}};
 }
 
@@ -72,6 +73,7 @@ Json report(const JsonNode& request) {
 
 Json answer(const JsonNode& request) {
   if (const auto text = request.find("notation")) return prepare(read_notation(text->string(), 1));
+  if (const auto given = request.find("case")) return prepare(read_program(*given));
   if (const auto suite = request.find("suite")) return in_every_spelling(suite->string());
   if (const auto seed = request.find("seed")) {
     return generated(request["profile"].string(), seed->integer(), request["count"].integer());

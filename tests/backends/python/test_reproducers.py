@@ -34,6 +34,18 @@ expected = values(float32, [1, 1])
 model.copy_(values(float32, [5, 6]))
 run(model)
 """
+HELD = """
+compile(restart_between_calls="true", mark_unbacked.x="0", threads="2", mode="max-autotune")
+shift = class_attribute(2)
+table = submodule(values(float32, [1, 2]))
+def fn(x):
+    return x * table + shift
+x = values(float32, [3, 4])
+fn(x)
+shift = 8
+table = values(float32, [2, 2])
+fn(x)
+"""
 NEGATION = "def fn(x):\n  return -x\nfn(values({}))"
 WRITE = "def fn(a):\n  a += 1\nfn(values(int64, [9007199254740992, 1]))"
 VIEW = "def fn(a):\n  return a.t()\nfn(random(float32, 3, 2)[1:])"
@@ -78,6 +90,7 @@ MISMATCHES = [
     ("second_mask", DROPOUT, mismatch("backward mask", "gradient", "x", 2, other=FIRST) | DRAWS),
     ("value", PRODUCT, mismatch("value", element=(number(1, -4), number(2, -4), 1e-6))),
     ("value", MODULE, mismatch("value", step=5, element=(16.0, 17.0, 1e-5))),
+    ("value", HELD, mismatch("value", step=3, element=(14.0, 15.0, 1e-5))),
     ("slight", NEGATION.format("float32, [0]"), mismatch("value", element=(0.0, 1e-6, 1e-9))),
     ("value", UNDEFINED, mismatch("value", element=(1, 2, 0))),
     ("zero_sign", NEGATION.format("float32, [0, nan]"), mismatch("value", element=(ZERO, 0.0, 0))),
@@ -226,6 +239,8 @@ def test_other_back_ends_pass_on_the_status_of_check(write_script, tmp_path):
     [
         *(f"random({name}, 3, 2, 40)" for name in ("bool", "int8", "float16", "bfloat16")),
         *(f"random({name}, 50)" for name in ("float32", "float64", "complex32", "complex128")),
+        *(f"random({name}, 90, 100)" for name in ("bool", "int8", "bfloat16", "complex128")),
+        "random(float32, 20000, low=0.1, high=0.7)[1::2].grad()",
         "random(complex64).conj().grad()",
         "random(float32, 2, 0)",
         "random(complex64, 9)[1::2].conj().neg_view().grad()",

@@ -30,7 +30,7 @@ def packaged(program: ExportedProgram) -> Function:
 # A package always has the C++ wrapper.
 _SETTINGS = {
     name: setting
-    for name, setting in switches.setting_names().items()
+    for name, setting in switches.setting_names("aoti").items()
     if setting.startswith("torch._inductor.") and name != "cpp_wrapper"
 }
 _CACHE = toolchain().cache

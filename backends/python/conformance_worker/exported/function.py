@@ -84,7 +84,9 @@ def state_of(function: Function) -> list[Any]:
     """The numbers and tensors that it can read without being passed them, as they are now."""
     values = list(getattr(function, "__globals__", {}).values())
     if isinstance(owner := getattr(function, "__self__", function), torch.nn.Module):
-        values += [*vars(owner).values(), *owner.parameters(), *owner.buffers()]
+        holders = type(owner), *owner.modules()
+        values += [value for holder in holders for value in vars(holder).values()]
+        values += [*owner.parameters(), *owner.buffers()]
     numbers = [value for value in values if isinstance(value, int | float | complex)]
     tensors = filter(torch.is_tensor, values)
     return [*numbers, *((id(each), each.is_inference() or each._version) for each in tensors)]

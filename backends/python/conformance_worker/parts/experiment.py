@@ -75,7 +75,7 @@ class Experiment:
     def execute(self, arguments: dict[str, Any], eager: list[StepRecord]) -> list[StepRecord]:
         """The compiled run, given the arguments of torch.compile and the eager run."""
         program, source = self._request["program"], self._request["python"]
-        arguments = arguments | {"backend": self._backend}
+        arguments = switches.for_backend(arguments, self._backend) | {"backend": self._backend}
         if self._layer is None:
             return execute(program, source, functools.partial(torch.compile, **arguments))
         ledger = self._ledger
