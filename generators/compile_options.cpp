@@ -4,6 +4,7 @@
 
 #include "program/error.h"
 #include "program/flow/construct.h"
+#include "program/inputs.h"
 
 namespace conformance {
 namespace {
@@ -27,10 +28,7 @@ bool applies(Relevance relevance, const Sketch& sketch) {
     case Relevance::InnerBackward:
       return constructs_in(program.functions.front()).contains("gradients");
     case Relevance::SeveralCalls: return count_steps<Call>(program) > 1;
-    case Relevance::Large:
-      return std::ranges::any_of(program.tensors, [](const Tensor& tensor) {
-        return element_count(tensor.sizes) > max_small_elements;
-      });
+    case Relevance::Large: return has_large_tensor(program);
     case Relevance::Inference:
       // Such switches take the state to be constant.
       return sketch.inference && !program.state.empty() && count_steps<SetState>(program) == 0 &&

@@ -53,6 +53,12 @@ bool shares_storage(const Program& program, const Tensor& tensor) {
   return std::ranges::count(program.tensors, tensor.storage, &Tensor::storage) > 1;
 }
 
+bool has_large_tensor(const Program& program) {
+  return std::ranges::any_of(program.tensors, [](const Tensor& tensor) {
+    return element_count(tensor.sizes) > max_small_elements;
+  });
+}
+
 bool inputs_share_storage(const Program& program) {
   std::set<std::string_view> storages;
   return !std::ranges::all_of(input_tensors(program), [&](const Tensor* input) {

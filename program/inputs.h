@@ -24,4 +24,6 @@ void resolve_bits(Program& program, const std::set<Bit>& bits);
 bool shares_storage(const Program& program, const Tensor& tensor);
 bool inputs_share_storage(const Program& program);
 
+bool has_large_tensor(const Program& program);
+
 }  // namespace conformance

@@ -16,6 +16,7 @@ namespace conformance {
 namespace {
 
 constexpr std::size_t max_named_operators = 4;
+constexpr std::size_t max_named_switches = 5;
 constexpr std::size_t max_message_bytes = 120;
 
 /// The call that the failure belongs to: that of its step, or else the nearest.
@@ -77,12 +78,23 @@ std::vector<std::string> conditions_of(const Program& program, std::string_view 
     if (!is_named) found.insert(fmt::format("a {}", bit));
   }
   if (inputs_share_storage(program)) found.insert("inputs on one storage");
+  if (has_large_tensor(program)) found.insert("a large tensor");
+  for (const State& state : program.state) {
+    if (state.kind == StateKind::ClassAttribute) found.insert("a class attribute");
+    if (state.kind == StateKind::Submodule) found.insert("a submodule");
+  }
   for (const Step& step : program.steps) {
     if (step.as<Mutate>() != nullptr) found.insert("a write by the caller");
   }
   std::vector<std::string> conditions(found.begin(), found.end());
   if (program.options.dynamic.value_or(false)) conditions.emplace_back("dynamic=True");
-  for (const auto& [name, value] : program.options.switches) {
+  const Switches& switches = program.options.switches;
+  // Only a case that has not been reduced has so many.
+  if (switches.size() > max_named_switches) {
+    conditions.push_back(fmt::format("{} switches", switches.size()));
+    return conditions;
+  }
+  for (const auto& [name, value] : switches) {
     conditions.push_back(value == "true" ? name : fmt::format("{}={}", name, value));
   }
   return conditions;

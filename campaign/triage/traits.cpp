@@ -22,6 +22,10 @@ void add_input_traits(const Program& program, ProgramTraits& traits) {
     traits.insert("requires grad");
   }
   if (inputs_share_storage(program)) traits.insert("shared storage");
+  if (has_large_tensor(program)) traits.insert("large tensor");
+  for (const State& state : program.state) {
+    if (state.kind > StateKind::Attribute) traits.emplace(name_of(state.kind));
+  }
   for (const Bit bit : bits_of(program)) traits.emplace(name_of(bit));
 }
 

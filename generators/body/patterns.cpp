@@ -123,6 +123,16 @@ void dense_layer(Writer& write) {
   write(is_complex(x->dtype()) ? "tanh" : write.choices().pick({"gelu", "relu", "silu"}), {biased});
 }
 
+void convolution_block(Writer& write) {
+  const Local& x = write.start("softmax", 4);
+  const std::int64_t channels = x->sizes()[1];
+  const std::int64_t width = write.choices().pick({1, 3});
+  Argument y = write("conv2d", {x, write.beside(x, {channels, channels, width, width})},
+                     {{"padding", integer_list({width / 2, width / 2})}});
+  if (write.choices().chance(0.4)) y = write("add", {y, x});
+  write(write.choices().pick({"relu", "relu", "leaky_relu", "hardtanh", "silu", "sigmoid"}), {y});
+}
+
 void fft_filter(Writer& write) {
   const Local& x = write.start("fft.fft", 1);
   const std::int64_t length = x->sizes().back();
@@ -154,9 +164,9 @@ void modulus_relu(Writer& write) {
 }  // namespace
 
 void add_pattern(Body& body) {
-  constexpr std::array patterns = {complex_rope,  half_split_rope, attention,  softmax,
-                                   normalization, dense_layer,     fft_filter, power_spectrum,
-                                   phase_shift,   modulus_relu};
+  constexpr std::array patterns = {complex_rope,  half_split_rope, attention,        softmax,
+                                   normalization, dense_layer,     fft_filter,       power_spectrum,
+                                   phase_shift,   modulus_relu,    convolution_block};
   const Body::Checkpoint checkpoint = body.checkpoint();
   Writer writer(body);
   body.style().choices().pick(patterns)(writer);

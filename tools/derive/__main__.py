@@ -24,8 +24,9 @@ def main() -> None:
     torch.set_num_threads(1)
     derivation = Derivation()
     found = [(entry, derivation.add(entry)) for entry in sources.operators()]
-    for entry in (*sources.layers(), *sources.optimizers(), *sources.patterns()):
-        derivation.add(entry)
+    for source in (sources.layers, sources.optimizers, sources.patterns, sources.rewrites):
+        for entry in source():
+            derivation.add(entry)
     operators, compositions = derivation.rows()
     reach = []
     for entry, way in found:

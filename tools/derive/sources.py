@@ -1,7 +1,12 @@
 """Where calls come from: PyTorch's tables of operators, modules, optimizers and patterns."""
 
+import contextlib
 import functools
+import gc
+import importlib
+import inspect
 import itertools
+import random
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,17 +14,21 @@ from typing import Any
 from unittest import mock
 
 import torch
+from torch._inductor import pattern_matcher
+from torch._inductor.fx_passes import post_grad
 from torch._inductor.fx_passes.fuse_attention import _get_sfdp_patterns
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.common_modules import module_db
 from torch.testing._internal.common_optimizers import optim_db
 
+from derive.expressions import Instance
 from derive.schemas import Unusable
 
 Calls = Iterator[Callable[[], Any]]
 
 # Some entries have tens of thousands.
 _MAX_SAMPLES = 1500
+_DRAWS_OF_AN_EXPRESSION = 200
 
 
 @dataclass
@@ -114,6 +123,36 @@ def _pattern_calls(forms: list[dict[str, Any]], dtype: torch.dtype) -> Calls:
     for form in forms:
         inputs = map(like, form["example_inputs"])
         yield functools.partial(form["search_fn"], *inputs, **form["scalar_workaround"])
+
+
+def _instances(expressions: list[Any], dtype: torch.dtype) -> Calls:
+    draws = random.Random(0)
+    for expression in expressions * _DRAWS_OF_AN_EXPRESSION:
+        instance = Instance(expression, draws, dtype)
+        # Eager refuses most, and so does an expression for operators that are not ATen's.
+        with contextlib.suppress(Exception):
+            instance()
+            yield instance
+
+
+def rewrites() -> Iterator[Entry]:
+    """The pattern matcher's other entries, but for those that are about one call."""
+    post_grad.lazy_init()
+    importlib.import_module("torch._inductor.fx_passes.joint_graph")
+    found: dict[str, dict[str, Any]] = {}
+    for entry in gc.get_objects():
+        if issubclass(type(entry), pattern_matcher.PatternEntry) and hasattr(entry, "handler"):
+            handler = inspect.unwrap(entry.handler)
+            text = repr(entry.pattern)
+            # These are for other libraries' operators, or are off by default.
+            is_plain = not re.search("mkldnn|quantization|split_cat", handler.__module__)
+            if is_plain and len(re.findall(r"Call\w+|TorchSplit|Repeated", text)) > 1:
+                name = f"pattern.{handler.__name__.strip('_')}"
+                found.setdefault(name, {})[text] = entry.pattern
+    for name, by_text in sorted(found.items()):
+        expressions = [expression for _, expression in sorted(by_text.items())]
+        calls = functools.partial(_instances, expressions)
+        yield Entry(name, name, "Pattern", {torch.float64, torch.complex128, torch.int32}, calls)
 
 
 def patterns() -> Iterator[Entry]:

@@ -19,7 +19,7 @@ _OPTIMISATIONS = re.compile(
 )
 _UNFIT = re.compile(
     # Not for users, or not about results.
-    r"unsafe|debug|TESTING|test_configs|benchmark|lint|(^|\.)_"
+    r"unsafe|debug|TESTING|test_configs|benchmark|lint|trace|(^|\.)_"
     # For other hardware, or for other ways to compile.
     "|triton|cuda|cutlass|rocm|halide|xpu|mtia|aot_inductor|autoheuristic|dist|comm|reduce_scatters"
     # These change strides, write past an input, or switch off what lowering relies on.
