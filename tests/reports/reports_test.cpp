@@ -281,7 +281,7 @@ TEST(Markdown, SaysWhenDefaultTolerancesAllowTheGap) {
 
 TEST(Markdown, FitsInAnIssue) {
   Finding finding = for_pytorch();
-  finding.program = read_notation("def fn(x):\n  return -x\nfn(random(float64, 100, 100))", 0);
+  finding.program = read_notation("def fn(x):\n  return -x\nfn(random(float64, 90, 90))", 0);
   finding.judgement.step = 0;
   finding.judgement.failure->trace = std::string(100'000, 'x') + "\nAttributeError: last words";
   const std::string report = markdown_report(finding);

@@ -74,7 +74,7 @@ class Instance:
         return self._known[key]
 
     def _call(self, node: Any, place: int | None) -> Any:
-        given, named = getattr(node, "args", ()), getattr(node, "kwargs", {})
+        given, named = list(getattr(node, "args", [])), getattr(node, "kwargs", {})
         if node.fns[0] is operator.getitem:
             return self._value(given[0], None, None)[place or 0]
         op = self._once(lambda: self._draws.choice(_overloads(node.fns[0])))

@@ -37,7 +37,8 @@ def of_layers(layers: Sequence[str]) -> dict[str, list[str]]:
         return {}
     tunables: dict[str, list[str]] = {}
     for config in (_CONFIGS[layer] for layer in layers):
-        settings = getattr(importlib.import_module(config), "get_config_copy", dict)()
+        module = importlib.import_module(config)
+        settings: dict[str, object] = getattr(module, "get_config_copy", dict)()
         for name, current in settings.items():
             if _OPTIMISATIONS.search(name) and not _UNFIT.search(name):
                 for value in _alternatives(name, current):
