@@ -37,6 +37,17 @@ class Writer {
     return Draft(body_, *find_operator("mul"), {.subject = start_}).number(ceiling);
   }
 
+  /// Mostly the usual one. Another makes a near miss, which a compiler must not take for the
+  /// pattern.
+  Argument axis(std::int64_t usual) const {
+    const bool varies = body_.style().happens(Chance::VaryArgument, 0.6);
+    return literal(varies ? -choices().between(1, (*start_)->rank()) : usual);
+  }
+
+  std::vector<Keyword> over_last_axis() const {
+    return {{"dim", axis(-1)}, {"keepdim", literal(true)}};
+  }
+
   /// The statement's first result.
   Argument operator()(std::string op, Argument::List arguments,
                       std::vector<Keyword> keywords = {}) {
@@ -54,8 +65,6 @@ class Writer {
   const Local* start_ = nullptr;
   bool failed_ = false;
 };
-
-std::vector<Keyword> over_last_axis() { return {{"dim", literal(-1)}, {"keepdim", literal(true)}}; }
 
 Shape last_sizes(const Shape& sizes, std::size_t count) {
   return {sizes.end() - std::min(count, sizes.size()), sizes.end()};
@@ -87,7 +96,8 @@ void half_split_rope(Writer& write) {
 void attention(Writer& write) {
   const Local& query = write.start("softmax", write.choices().pick({2, 3, 4, 4}));
   const Shape& sizes = query->sizes();
-  const Argument keys = write("transpose", {write.beside(query, sizes), literal(-2), literal(-1)});
+  const Argument keys =
+      write("transpose", {write.beside(query, sizes), write.axis(-2), write.axis(-1)});
   Argument scores = write("matmul", {query, keys});
   scores = write.choices().chance(0.5) ? write("div", {scores, literal(std::sqrt(sizes.back()))})
                                        : write("mul", {scores, write.number(Category::Floating)});
@@ -95,21 +105,24 @@ void attention(Writer& write) {
     const std::int64_t length = sizes[sizes.size() - 2];
     scores = write("add", {scores, write.beside(query, {length, length})});
   }
-  const Argument weights = write("softmax", {scores, literal(-1)});
+  const Argument weights = write("softmax", {scores, write.axis(-1)});
   write("matmul", {weights, write.beside(weights, sizes)});
 }
 
 void softmax(Writer& write) {
   const Local& x = write.start("softmax", 1);
-  const Argument powers = write("exp", {write("sub", {x, write("amax", {x}, over_last_axis())})});
-  write("div", {powers, write("sum", {powers}, over_last_axis())});
+  const Argument powers =
+      write("exp", {write("sub", {x, write("amax", {x}, write.over_last_axis())})});
+  write("div", {powers, write("sum", {powers}, write.over_last_axis())});
 }
 
 void normalization(Writer& write) {
   const Local& x = write.start("softmax", 1);
-  const Argument centred =
-      write.choices().chance(0.5) ? x : write("sub", {x, write("mean", {x}, over_last_axis())});
-  const Argument power = write("mean", {write("pow", {centred, literal(2)})}, over_last_axis());
+  const Argument centred = write.choices().chance(0.5)
+                               ? x
+                               : write("sub", {x, write("mean", {x}, write.over_last_axis())});
+  const Argument power =
+      write("mean", {write("pow", {centred, literal(2)})}, write.over_last_axis());
   const Argument scaled =
       write("mul", {centred, write("rsqrt", {write("add", {power, literal(1e-3)})})});
   write("mul", {scaled, write.beside(scaled, {x->sizes().back()})});
