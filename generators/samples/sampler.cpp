@@ -225,11 +225,12 @@ class Instance {
                 {.in_place = is_alone && intent_.in_place,
                  .subject = lead,
                  .helper = intent_.helper || !is_alone});
-    // A longer sample gets about as many changes as one call, which makes it a near miss.
+    // A longer sample gets about as many changes as one call. A pattern gets about one in all, as
+    // its near misses are what a rewrite gets wrong.
     // What leads up to an operator that checks nothing has to stay as it is.
     if (varies_ && !(sample_.rigid && sample_.body.size() > 1)) {
       vary(*statement, *call.signature, draft, lead ? (*lead)->rank() : 1,
-           1.0 / static_cast<double>(sample_.body.size()));
+           (op_.group == Group::Pattern ? 3.0 : 1.0) / static_cast<double>(sample_.body.size()));
     }
     const bool agrees =
         row.module == call.signature->module && (call.signature->member || !row.member);
