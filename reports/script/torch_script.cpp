@@ -1,7 +1,6 @@
 #include "reports/script/torch_script.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -214,7 +213,7 @@ class TorchScript {
   Lines threads() const {
     const Switches& switches = settings_.switches();
     if (switches.contains("threads") && !has_own_compile(finding_)) {
-      return {fmt::format("torch.set_num_threads({})", std::atoi(switches.at("threads").c_str()))};
+      return {fmt::format("torch.set_num_threads({})", std::stoi(switches.at("threads")))};
     }
     return settings_.backend() == "inductor" ? Lines{"torch.set_num_threads(1)"} : Lines{};
   }

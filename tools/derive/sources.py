@@ -115,9 +115,11 @@ def optimizers() -> Iterator[Entry]:
 
 
 def _pattern_calls(forms: list[dict[str, Any]], dtype: torch.dtype) -> Calls:
-    def like(example: torch.Tensor) -> torch.Tensor:
-        sizes = [size if size <= 16 else 8 for size in example.shape]
-        values = torch.randn(sizes, dtype=dtype) if sizes else torch.tensor(2.0, dtype=dtype)
+    def like(example: torch.Tensor) -> torch.Tensor | float:
+        # The table traces a number as a tensor without axes, and then matches only a number.
+        if example.dim() == 0:
+            return 2.0
+        values = torch.randn([size if size <= 16 else 8 for size in example.shape], dtype=dtype)
         return values if example.is_floating_point() else (values > -1).to(example.dtype)
 
     for form in forms:
