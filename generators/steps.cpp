@@ -12,6 +12,8 @@ namespace {
 
 constexpr int max_calls = 4;
 constexpr int attempts_per_call = 4;
+/// Of the inputs of all calls but the first. The judge keeps the values of every call at once.
+constexpr std::int64_t max_repeated_elements = std::int64_t{1} << 19;
 
 bool holds_data(const Input& input) { return input.recipe && input.recipe->is_data(); }
 
@@ -40,7 +42,7 @@ class Caller {
     if (sketch_.inference) add({SetGradMode{false}});
     if (sketch_.raises) return add({next_call(), true});
 
-    const int calls = style_.happens(Chance::Repeat) ? choices_.between(2, max_calls) : 1;
+    const int calls = style_.happens(Chance::Repeat) ? draw_calls() : 1;
     // What a forward saves has to outlast the calls that follow it.
     const bool defers = calls > 1 && choices_.chance(0.15);
     const bool overlaps = style_.happens(Chance::Overlap, calls > 1 ? 0.3 : 1) &&
@@ -58,6 +60,14 @@ class Caller {
   }
 
  private:
+  int draw_calls() {
+    std::int64_t elements = 1;
+    for (const Input& input : sketch_.inputs) {
+      if (input.recipe) elements += element_count(input.recipe->sizes);
+    }
+    return std::min(choices_.between(2, max_calls), 1 + max_repeated_elements / elements);
+  }
+
   /// Nothing is judged after a call that raises in the midst of its side effects.
   bool can_go_on() const {
     const Step& last = program_.steps.back();

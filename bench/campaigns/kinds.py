@@ -64,7 +64,7 @@ def __getattr__(kind: str) -> Any:
 
 def hunt(kind: str) -> str:
     flags = f"--backend dynamo:kinds:{kind} --profile {KINDS[kind][0]} --jobs 1 --seed 1".split()
-    summary = summary_of("fuzz", *flags, "--time", os.environ.get("TIME", "40s"))
+    summary = summary_of("fuzz", *flags, "--time", os.environ.get("TIME", "1m"))
     counts = [finding["ops"] for finding in summary["findings"] if finding["reduced"]]
     return f"{kind}: {summary['cases']} cases, findings of {sorted(counts)} operators"
 

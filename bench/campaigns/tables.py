@@ -24,6 +24,7 @@ ELSEWHERE = re.compile(
     r"cuda|cudnn|miopen|triton|xpu|mps|c10d|collective|dtensor|symm_mem|fsdp|stream|event|device_put"
     r"|quant|qconv|qlinear|woq|int[48]|fp8|_scaled_(grouped_)?mm|sparse|nested|jagged|fbgemm|pad_mm"
     r"|b2b|inline_asm|_(flash|efficient)_attention(?!_for_cpu)|_thnn_fused"
+    r"|unfuse_bias|prepare_softmax_replacement|addcdiv_to_fma|fix_iota_device"
 )
 ROOT = Path(torch.__file__).parents[1]
 

@@ -193,6 +193,17 @@ Scales errors_of_widened_sum(const KernelCall& call, DType working, const Scales
   return errors;
 }
 
+/// The gradient of a softmax p is p·(g - Σ p·g), so where one p is near 1 an error in its g
+/// cancels. Fused attention gets that sum by another route, and the error then stays.
+void add_uncancelled_errors(const KernelCall& call, Scales& errors) {
+  const Operand& gradient = call.operands[0];
+  const Operand& weights = call.operands[1];
+  for (std::size_t index = 0; index < errors.size(); ++index) {
+    const double spread = gradient.spread(index);
+    if (spread < infinity) errors[index] += modulus(weights.clean()[index]) * spread;
+  }
+}
+
 /// Eager's backward conjugates a complex literal, which makes a 0-dim tensor of it. Beside a 0-dim
 /// gradient of single precision it then computes in double, by accident.
 bool has_promoted_literal(const KernelCall& call) {
@@ -285,6 +296,7 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
       if (scale > 0) scale = scale > threshold ? infinity : relative * scale + absolute;
     }
   }
+  if (call.name == "_softmax_backward_data") add_uncancelled_errors(call, scales.front());
   return scales;
 }
 

@@ -112,6 +112,19 @@ TEST(Generator, TheDefaultMixHasWhatSurroundsACallWithin2000Cases) {
                                      "threads", "class_attribute", "submodule", "a large tensor"}));
 }
 
+TEST(Generator, AFunctionOfMillionsOfElementsIsCalledOnce) {
+  const auto evaluator = make_eager_evaluator();
+  Generator generator({.profile = "scale"}, *evaluator);
+  int huge = 0;
+  for (int index = 0; index < 30; ++index) {
+    const Program program = generator.generate(1, index);
+    if (element_count(program.tensors.front().sizes) < 1'000'000) continue;
+    ++huge;
+    EXPECT_EQ(count_calls(program), 1) << index;
+  }
+  EXPECT_GT(huge, 0);
+}
+
 TEST(Generator, ACaseDependsOnItsSeedAndIndexAlone) {
   const auto evaluator = make_eager_evaluator();
   Generator generator({}, *evaluator);

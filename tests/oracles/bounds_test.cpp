@@ -86,6 +86,18 @@ TEST(Bounds, AllowASlopeThatIsMoreExactThanEagers) {
   EXPECT_EQ(verdict(1.0001), Verdict::Mismatch);
 }
 
+TEST(Bounds, AllowTheGradientOfFusedAttentionWhereOneWeightIsNearOne) {
+  // The first weight's gradient is a sum of terms that cancel.
+  const Program program = program_of(
+      "def fn(x, v):\n  return matmul(x.softmax(-1), v).sum()\n"
+      "backward(fn(values(float32, [20, 0]).grad(), values(float32, [[30.1, -30], [0, 0]])))");
+  const auto verdict = [&](double first) {
+    return judge_edited(program, [&](Execution& run) { elements(run, 1).set(0, first); }).verdict;
+  };
+  EXPECT_EQ(verdict(4e-6), Verdict::Pass);
+  EXPECT_EQ(verdict(1e-3), Verdict::Mismatch);
+}
+
 TEST(Bounds, ScaleCompositeKernelsToTheirData) {
   const std::pair<std::string, std::string> rows[] = {
       {"gelu(x)", "values(bfloat16, [0.02, 0.03, 0.04])"},

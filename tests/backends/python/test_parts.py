@@ -161,7 +161,7 @@ def test_a_wrong_decomposition_is_blamed_and_not_what_it_calls(case):
         product.blames("decomposition aten.mm")
 
 
-def test_a_wrong_pattern_is_blamed(case):
+def test_a_wrong_pattern_is_blamed_although_another_would_repeat_it(case):
     product = case("def fn(a):\n  return mm(a, a)\nfn(random(float32, 3, 3))", "inductor")
     patterns = pattern_matcher.PatternMatcherPass()
     square = pattern_matcher.CallFunction(
@@ -171,6 +171,10 @@ def test_a_wrong_pattern_is_blamed(case):
     @pattern_matcher.register_graph_pattern(square, pass_dict=patterns)
     def add_operand(match, a, b):
         match.replace_by_example(lambda a, b: aten.addmm(a, a, b), [a, b])
+
+    @pattern_matcher.register_graph_pattern(square, pass_dict=patterns)
+    def add_it_too(match, a, b):
+        add_operand(match, a, b)
 
     with mock.patch.object(post_grad, "pass_patterns", [patterns]):
         assert product.blames("pattern test_parts.add_operand")["source"].startswith(

@@ -21,6 +21,8 @@ _BROAD_PASSES = ("reinplace_", "reorder_")
 @contextlib.contextmanager
 def watch(ledger: Ledger) -> Iterator[None]:
     in_required_pass = False
+    # Where a pattern is off, a like one must not take its place and repeat its fault.
+    spared: set[object] = set()
 
     def apply_pass(original: Any, observer: Any, function: Any) -> Any:
         nonlocal in_required_pass
@@ -42,9 +44,12 @@ def watch(ledger: Ledger) -> Iterator[None]:
             ledger.note(part, since=start)
         return result
 
-    def apply_pattern(original: Any, entry: Any, *arguments: Any) -> None:
-        if in_required_pass or not is_compiling_program() or ledger.allows(_pattern(entry)):
-            original(entry, *arguments)
+    def apply_pattern(original: Any, entry: Any, match: Any, graph: Any, node: Any) -> None:
+        is_required = in_required_pass or not is_compiling_program()
+        if is_required or (node not in spared and ledger.allows(_pattern(entry))):
+            original(entry, match, graph, node)
+        else:
+            spared.add(node)
 
     with contextlib.ExitStack() as hooks:
         for method in ("apply_gm_pass", "apply_graph_pass"):
