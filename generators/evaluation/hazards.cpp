@@ -117,6 +117,18 @@ bool stays_within_operand(const Statement& statement, const EagerScope& scope) {
   return operand.strides == contiguous_strides(operand.sizes()) && last < operand.count();
 }
 
+/// `_unsafe_masked_index(source, mask, indices, ...)` trusts its caller to mask a bad index.
+bool indexes_in_range(const Statement& statement, const EagerScope& scope) {
+  auto size = value_of(statement.arguments[0], scope)->sizes().begin();
+  return std::ranges::all_of(*statement.arguments[2].as<Argument::List>(), [&](const auto& item) {
+    const auto bound = static_cast<double>(*size++);
+    const EagerValue* indices = value_of(item, scope);
+    return !indices || count_elements(*indices, [&](std::complex<double> index) {
+                         return index.real() < -bound || index.real() >= bound;
+                       }) == 0;
+  });
+}
+
 /// Any number may be a degree or a count of bins, which decides how long eager takes. And LAPACK
 /// can die of one that is not finite.
 bool has_huge_number(const Statement& statement, const Operator& op, const EagerScope& scope) {
@@ -215,6 +227,7 @@ bool is_defined(const Statement& statement, const Operator& op, const EagerScope
     return false;
   if (op.name == "index_reduce" && multiplies_single_halves(statement, scope)) return false;
   if (op.name.starts_with("as_strided") && !stays_within_operand(statement, scope)) return false;
+  if (op.name.starts_with("_unsafe_masked") && !indexes_in_range(statement, scope)) return false;
   return writes_are_defined(statement, op, scope);
 }
 

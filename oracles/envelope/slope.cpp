@@ -9,11 +9,16 @@ namespace conformance::envelope {
 namespace {
 
 /// Running statistics pass on no gradient. An embedding can be asked to give none to its padding,
-/// or to scale it by how often an index occurs.
+/// or to scale it by how often an index occurs. A Hermitian `pinv` reads one triangle, and has
+/// the gradient of the whole.
 bool departs_from_slope(const Statement& statement) {
   const std::string_view name = base_name(statement.op);
   const std::vector<Argument>& arguments = statement.arguments;
   if (name == "embedding") return arguments.size() > 2 || !statement.keywords.empty();
+  if (name.ends_with("pinv")) {
+    const Argument* hermitian = statement.keyword("hermitian");
+    return (hermitian ? *hermitian : arguments.back()) == literal(true);
+  }
   if (name != "embedding_bag") return !updated_statistics(statement).empty();
   return statement.keyword("scale_grad_by_freq") ||
          (arguments.size() > 3 && arguments[3] == literal(true));

@@ -40,6 +40,19 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
   return nullptr;
 }
 
+/// Eager clamps such an index, and a compiler trusts that the mask hides it.
+bool may_index_out_of_range(const KernelCall& call) {
+  if (!call.name.starts_with("_unsafe_masked_index")) return false;
+  auto size = call.operands.front().eager.sizes.begin();
+  return std::ranges::any_of(call.operands, [&](const Operand& operand) {
+    if (operand.parameter != "indices") return false;
+    const auto bound = static_cast<double>(*size++);
+    return std::ranges::any_of(numbers_of(operand.eager.data), [&](Number index) {
+      return index.real() < -bound || index.real() >= bound;
+    });
+  });
+}
+
 void taint_elementwise(KernelCall& call) {
   const auto chooser = std::ranges::find(call.operands, DType::Bool, &Operand::dtype);
   const bool chooses = call.traits.reach == Reach::Choice && chooser != call.operands.end() &&
@@ -135,6 +148,7 @@ bool normalises_single_values(const KernelCall& call) {
 }  // namespace
 
 void taint_undefined_operands(KernelCall& call) {
+  if (may_index_out_of_range(call)) call.operands.front().taint_all({Rule::Undefined});
   for (Operand& operand : call.operands) {
     const std::function<bool(double)> undefined = undefined_values(call, operand);
     if (operand.runs.empty() || !undefined) continue;

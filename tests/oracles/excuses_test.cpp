@@ -105,6 +105,31 @@ backward(fn(random(float64, 3, 2).grad(), values(int64, [0, 1, 1])))
   EXPECT_EQ(judge(program, outcome).verdict, Verdict::Mismatch);
 }
 
+TEST(Excuses, AHermitianPseudoInverseHasNoSlopeButMustHaveEagersGradient) {
+  const Program program = program_of(R"(
+def fn(x):
+    return linalg.pinv(x, hermitian=True)
+backward(fn(values(float64, [[2, 1], [1, 3]]).grad()))
+)");
+  Outcome outcome{.compiled = run_reference(program), .shares_gradient_formulas = true};
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Pass);
+  scale(elements(outcome.compiled, 1), 2);
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Mismatch);
+}
+
+TEST(Excuses, AnUncheckedIndexIsUndefinedOnlyOutOfRange) {
+  for (const auto& [index, verdict] :
+       {std::pair("2", Verdict::Inconclusive), {"1", Verdict::Mismatch}}) {
+    const Program program = program_of(std::string(R"(
+def fn(x, mask, i):
+    return _unsafe_masked_index(x, mask, [i], 0)
+fn(values(float32, [1, 2]), values(bool, [True]), values(int64, [)") +
+                                       index + "]))");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, 7.0); }).verdict,
+              verdict);
+  }
+}
+
 TEST(Excuses, RunningStatisticsAreRoundedThoughTheSchemaHidesTheirWrite) {
   for (const std::string call :
        {"y = aten.batch_norm(x, None, None, mean, var, True, 0.1, 1e-5, False)",
