@@ -22,6 +22,9 @@ namespace {
 using at::Tensor;
 using Result = std::optional<Tensor>;
 
+/// A product or a transform by its definition holds all its terms at once. Eager does a larger one.
+constexpr std::int64_t max_terms = std::int64_t{1} << 24;
+
 /// The operand with the axes of `dim` joined into the last one.
 Tensor reduced_last(const Call& call) {
   const c10::IValue dim = call["dim"];
@@ -35,7 +38,8 @@ Tensor reduced_last(const Call& call) {
   return self.movedim(axes, last).flatten(last.front());
 }
 
-Tensor matrix_product(const Tensor& left, const Tensor& right) {
+Result matrix_product(const Tensor& left, const Tensor& right) {
+  if (left.numel() * right.size(-1) > max_terms) return std::nullopt;
   return fold(left.unsqueeze(-2) * right.mT().unsqueeze(-3));
 }
 
@@ -107,6 +111,7 @@ Result fourier_transform(const Call& call) {
   double count = 1;
   for (const std::int64_t axis : call["dim"].toIntVector()) {
     const std::int64_t size = values.size(axis);
+    if (values.numel() * size > max_terms) return std::nullopt;
     const Tensor index = at::arange(size, at::kDouble);
     const double turn = (call["forward"].toBool() ? -2 : 2) * std::numbers::pi / size;
     const Tensor angles = index.outer(index).remainder(size) * turn;

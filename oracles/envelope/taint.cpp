@@ -123,11 +123,16 @@ void taint_close_comparisons(KernelCall& call, DType working) {
   }
 }
 
+bool has_finite_operands(const KernelCall& call) {
+  return std::ranges::all_of(call.operands, [](const Operand& operand) {
+    return operand.runs.empty() || std::ranges::all_of(operand.clean(), is_finite);
+  });
+}
+
 /// An infinity that comes from finite operands, none of them zero, is no pole but an overflow.
-bool overflows(const KernelCall& call, std::size_t index) {
+bool element_overflows(const KernelCall& call, std::size_t index) {
   return std::ranges::all_of(call.operands, [&](const Operand& operand) {
     if (operand.runs.empty()) return true;
-    if (!call.traits.elementwise()) return std::ranges::all_of(operand.clean(), is_finite);
     const Number value = operand.clean()[operand.positions[index]];
     return is_finite(value) && value != 0.0;
   });
@@ -222,12 +227,14 @@ void taint_wrapped_products(KernelCall& call) {
 
 void taint_unstable_results(KernelCall& call) {
   const bool finite_only = needs_finite_values(call);
+  const bool from_finite = has_finite_operands(call);
   for (Ensemble& result : call.results) {
     if (result.runs.empty()) continue;
     for (std::size_t index = 0; index < result.size(); ++index) {
       const Number clean = result.clean()[index];
       const bool overflow =
-          std::isinf(clean.real()) && rounds(call.traits.arithmetic) && overflows(call, index);
+          std::isinf(clean.real()) && rounds(call.traits.arithmetic) &&
+          (call.traits.elementwise() ? element_overflows(call, index) : from_finite);
       Taint& taint = result.tainted[index];
       if (overflow) taint |= {Rule::Range};
       if (finite_only && !is_finite(clean)) taint |= {Rule::Formula};
