@@ -120,7 +120,8 @@ TEST(Generator, AFunctionOfMillionsOfElementsIsCalledOnce) {
     const Program program = generator.generate(1, index);
     if (element_count(program.tensors.front().sizes) < 1'000'000) continue;
     ++huge;
-    EXPECT_EQ(count_calls(program), 1) << index;
+    const auto is_call = [](const Step& step) { return step.as<Call>() != nullptr; };
+    EXPECT_EQ(std::ranges::count_if(program.steps, is_call), 1) << index;
   }
   EXPECT_GT(huge, 0);
 }
