@@ -28,7 +28,7 @@ SIMULATOR = "--backend cuda-sim --option nvrtc=sm_90"
 BENCHMARKS = {
     "generator": (
         1,
-        [f"{BIN}/generator-bench", "./conformance gen --cases 20000 --seed 1 --stats"],
+        [f"{BIN}/generator-bench", "./conformance gen --cases 15000 --seed 6 --stats"],
     ),
     "throughput": (5, ["python bench/campaigns/throughput.py"]),
     "speedup": (40, ["python bench/campaigns/speedup.py"]),
@@ -84,9 +84,9 @@ BENCHMARKS = {
     ),
     "memory": (3, ["python bench/campaigns/model_memory.py"]),
     "pretrained": (10, ["python bench/campaigns/pretrained.py"]),
-    "kinds": (7, ["python bench/campaigns/kinds.py"]),
-    "tables": (60, ["python bench/campaigns/tables.py"]),
-    "guidance": (60, ["python bench/campaigns/guidance.py"]),
+    "kinds": (10, ["python bench/campaigns/kinds.py"]),
+    "tables": (65, ["python bench/campaigns/tables.py"]),
+    "guidance": (21, ["python bench/campaigns/guidance.py"]),
 }
 
 

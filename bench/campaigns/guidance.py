@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from product import ROOT, python_of, summary_of
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--time", default="20m")
+parser.add_argument("--time", default="7m")
 parser.add_argument("--release", help="of PyTorch; the project's own by default")
 parser.add_argument("seeds", nargs="*", default=["1", "2", "3"])
 options = parser.parse_args()

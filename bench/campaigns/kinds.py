@@ -63,8 +63,10 @@ def __getattr__(kind: str) -> Any:
 
 
 def hunt(kind: str) -> str:
-    flags = f"--backend dynamo:kinds:{kind} --profile {KINDS[kind][0]} --jobs 1 --seed 1".split()
-    summary = summary_of("fuzz", *flags, "--time", os.environ.get("TIME", "1m"))
+    # Seed 1 begins with two million elements, where one wrong result takes a minute to judge.
+    limits = "--seed 2 --time 2m" if kind == "scale" else "--seed 1 --time 1m"
+    flags = f"--backend dynamo:kinds:{kind} --profile {KINDS[kind][0]} --jobs 1 {limits}"
+    summary = summary_of("fuzz", *flags.split())
     counts = [finding["ops"] for finding in summary["findings"] if finding["reduced"]]
     return f"{kind}: {summary['cases']} cases, findings of {sorted(counts)} operators"
 

@@ -1,6 +1,6 @@
 """The share of Inductor's patterns, lowerings and decompositions that campaigns fire.
 
-It reads what `fuzz --coverage` wrote, and without such files runs a campaign. An entry has fired
+It reads what `fuzz --coverage` wrote, and without such files runs campaigns. An entry has fired
 if its function has run, and entries that share a function count once. The rest are listed.
 """
 
@@ -25,6 +25,11 @@ ELSEWHERE = re.compile(
     r"|quant|qconv|qlinear|woq|int[48]|fp8|_scaled_(grouped_)?mm|sparse|nested|jagged|fbgemm|pad_mm"
     r"|b2b|inline_asm|_(flash|efficient)_attention(?!_for_cpu)|_thnn_fused"
     r"|unfuse_bias|prepare_softmax_replacement|addcdiv_to_fma|fix_iota_device"
+)
+CAMPAIGNS = (
+    "--time 40m",
+    "--time 15m --profile opinfo --exclude-dtypes @complex",
+    "--time 10m --profile layers --ops @pattern",
 )
 ROOT = Path(torch.__file__).parents[1]
 
@@ -86,14 +91,14 @@ def report(title: str, entries: Iterator[Entry], reached: set[str]) -> tuple[int
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--time", default="1h")
     parser.add_argument("files", nargs="*", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        files = options.files or [Path(folder, "lines.txt")]
-        if not options.files:
-            flags = "--backend", "inductor", "--time", options.time, "--coverage", files[0]
-            summary_of("fuzz", *flags, "--seed", 1)
+        files = list(options.files)
+        for campaign in () if files else CAMPAIGNS:
+            files.append(Path(folder, f"{len(files)}.txt"))
+            flags = f"--backend inductor --jobs 1 --seed 1 {campaign}".split()
+            summary_of("fuzz", *flags, "--coverage", files[-1])
         reached = {line for file in files for line in file.read_text().splitlines()}
     counts = [
         report(table.__name__, table(), reached) for table in (patterns, lowerings, decompositions)

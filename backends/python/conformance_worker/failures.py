@@ -58,6 +58,7 @@ _DECLARED_PHRASES = (
     "does not currently support double backward",
     "compiled with non-empty donated buffers",
     "fullgraph=True found no compiled frames",
+    "NYI: embedding dimension",
 )
 _DATA_DEPENDENT = {"GuardOnDataDependentSymNode"}
 _GRAPH_BREAKS = {"Unsupported", "UserError"}

@@ -172,6 +172,16 @@ def test_a_setting_that_needs_a_gpu_is_excused_but_a_fault_before_inductor_is_no
         assert simulator.judge(wrapped).startswith("crash: TypeError")
 
 
+def test_heads_that_are_too_narrow_are_refused_but_a_fault_before_that_is_not(simulator):
+    narrow = (
+        "def fn(q):\n  def same(score, b, h, i, j):\n    return score * 2\n"
+        "  return flex_attention(same, q, q, q)\nfn(random(float32, 1, 1, 2, 4))"
+    )
+    assert simulator.judge(narrow).startswith("unsupported: PyTorch declines the program: NYI")
+    with mock.patch("torch._inductor.compile_fx._recursive_joint_graph_passes", None):
+        assert simulator.judge(narrow).startswith("crash: TypeError")
+
+
 def test_a_kernel_that_cannot_be_run_here_must_still_compile(simulator):
     cooperative = ("triton_meta={", "triton_meta={'launch_cooperative_grid': True, ")
     assert "wait for each other" in simulator.judge(SINE, *cooperative)
