@@ -17,7 +17,10 @@ def test_a_correct_compiler_gives_no_finding(cli):
     summary = cli.json("fuzz", "--cases", 300, "--seed", 1)
     assert summary["cases"] == 300
     assert summary["findings"] == []
-    assert summary["verdicts"]["pass"] >= 285
+    declined = summary["backends"]["cpu"]["reasons"].get("unsupported", {})
+    assert all("no derivative inside" in why or "fullgraph forbids" in why for why in declined)
+    assert sum(declined.values()) <= 15
+    assert summary["verdicts"]["pass"] + sum(declined.values()) >= 290
     assert summary["cpu_seconds"] > 0.3
     assert list(Path("tmp").iterdir()) == []
 
