@@ -227,7 +227,7 @@ void taint_wrapped_products(KernelCall& call) {
 
 void taint_unstable_results(KernelCall& call) {
   const bool finite_only = needs_finite_values(call);
-  const bool from_finite = has_finite_operands(call);
+  const bool from_finite = !call.traits.elementwise() && has_finite_operands(call);
   for (Ensemble& result : call.results) {
     if (result.runs.empty()) continue;
     for (std::size_t index = 0; index < result.size(); ++index) {

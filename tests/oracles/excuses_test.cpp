@@ -93,16 +93,20 @@ backward(fn(random(float32, 3, 2).grad(), random(float32, 4, 2)))
   }
 }
 
+void expect_only_eagers_gradient_to_pass(const Program& program) {
+  Outcome outcome{.compiled = run_reference(program), .shares_gradient_formulas = true};
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Pass);
+  scale(elements(outcome.compiled, 1), 2);
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Mismatch);
+}
+
 TEST(Excuses, AGradientThatIsMeantToDifferFromTheSlopeIsStillHeldToEagers) {
   const Program program = program_of(R"(
 def fn(table, words):
     return embedding(table, words, padding_idx=0, scale_grad_by_freq=True)
 backward(fn(random(float64, 3, 2).grad(), values(int64, [0, 1, 1])))
 )");
-  Outcome outcome{.compiled = run_reference(program), .shares_gradient_formulas = true};
-  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Pass);
-  scale(elements(outcome.compiled, 1), 2);
-  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Mismatch);
+  expect_only_eagers_gradient_to_pass(program);
 }
 
 TEST(Excuses, AHermitianPseudoInverseHasNoSlopeButMustHaveEagersGradient) {
@@ -111,10 +115,7 @@ def fn(x):
     return linalg.pinv(x, hermitian=True)
 backward(fn(values(float64, [[2, 1], [1, 3]]).grad()))
 )");
-  Outcome outcome{.compiled = run_reference(program), .shares_gradient_formulas = true};
-  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Pass);
-  scale(elements(outcome.compiled, 1), 2);
-  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Mismatch);
+  expect_only_eagers_gradient_to_pass(program);
 }
 
 TEST(Excuses, AnUncheckedIndexIsUndefinedOnlyOutOfRange) {
