@@ -140,13 +140,15 @@ std::vector<Operand> BoxedCall::read_operands(Memory& memory) const {
   std::vector<Operand> operands;
   for (std::size_t position = 0; position < arguments_.size(); ++position) {
     const std::string_view parameter = kernel_.schema().arguments()[position].name();
+    std::size_t items = 0;
     for_each_item(arguments_[position], [&](const c10::IValue& leaf) {
+      const std::size_t item = items++;
       if (!is_read(position, leaf)) return;
       if (leaf.isTensor()) {
         const bool wrapped = leaf.toTensor().unsafeGetTensorImpl()->is_wrapped_number();
-        operands.push_back({memory.read(leaf.toTensor()), parameter, wrapped});
+        operands.push_back({memory.read(leaf.toTensor()), parameter, wrapped, item});
       } else {
-        operands.push_back({Ensemble(bridge::values_of(leaf)), parameter, true});
+        operands.push_back({Ensemble(bridge::values_of(leaf)), parameter, true, item});
         if (is_inexact(operands.back().dtype())) operands.back().copy_eager();
       }
     });

@@ -16,6 +16,8 @@ struct Operand : Ensemble {
   std::string_view parameter;
   /// A Python number, which takes the precision of the tensors beside it.
   bool literal = false;
+  /// Its place in the parameter's list, which may hold None too.
+  std::size_t item = 0;
   /// For an elementwise kernel, the element that each element of the result reads.
   std::vector<std::int64_t> positions;
 };

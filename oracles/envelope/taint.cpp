@@ -43,10 +43,10 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
 /// Eager clamps such an index, and a compiler trusts that the mask hides it.
 bool may_index_out_of_range(const KernelCall& call) {
   if (!call.name.starts_with("_unsafe_masked_index")) return false;
-  auto size = call.operands.front().eager.sizes.begin();
+  const Shape& sizes = call.operands.front().eager.sizes;
   return std::ranges::any_of(call.operands, [&](const Operand& operand) {
     if (operand.parameter != "indices") return false;
-    const auto bound = static_cast<double>(*size++);
+    const auto bound = static_cast<double>(sizes[operand.item]);
     return std::ranges::any_of(numbers_of(operand.eager.data), [&](Number index) {
       return index.real() < -bound || index.real() >= bound;
     });

@@ -123,8 +123,8 @@ TEST(Excuses, AnUncheckedIndexIsUndefinedOnlyOutOfRange) {
        {std::pair("2", Verdict::Inconclusive), {"1", Verdict::Mismatch}}) {
     const Program program = program_of(std::string(R"(
 def fn(x, mask, i):
-    return _unsafe_masked_index(x, mask, [i], 0)
-fn(values(float32, [1, 2]), values(bool, [True]), values(int64, [)") +
+    return _unsafe_masked_index(x, mask, [None, i], 0)
+fn(values(float32, [[1, 2], [3, 4], [5, 6]]), values(bool, [True]), values(int64, [)") +
                                        index + "]))");
     EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, 7.0); }).verdict,
               verdict);
