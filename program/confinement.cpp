@@ -6,6 +6,7 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "program/error.h"
 
@@ -76,8 +77,20 @@ bool is_words(std::string_view value) {
 
 }  // namespace
 
+bool is_table_of_passes(std::string_view name, std::string_view value) {
+  if (!name.ends_with("_fusion_options") || !value.starts_with('{')) return false;
+  const auto table = nlohmann::json::parse(value, nullptr, /*allow_exceptions=*/false);
+  if (!table.is_object()) return false;
+  auto names = nlohmann::json::object();
+  for (const auto& [pass, settings] : table.items()) {
+    if (is_words(pass)) names[pass] = nlohmann::json::object();
+  }
+  // A key that is given twice could hide another value.
+  return names == table && std::ranges::count(value, ':') == std::ssize(table);
+}
+
 void expect_confined_switch(std::string_view name, std::string_view value) {
-  const bool is_harmless = is_flag_or_number(value) ||
+  const bool is_harmless = is_flag_or_number(value) || is_table_of_passes(name, value) ||
                            (is_words(value) && (!name.starts_with("torch.") || is_choice(name)));
   if (is_harmless && name.find(".__") == name.npos) return;
   throw UserError(fmt::format(

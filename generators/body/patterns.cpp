@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "generators/body/draft.h"
 #include "generators/body/statements.h"
@@ -58,6 +59,16 @@ class Writer {
     failed_ =
         !body_.style().limits().allows(*find_operator(statement.op)) || !body_.append(statement);
     return failed_ ? Argument{} : variable(body_.statements().back().results.front());
+  }
+
+  /// All that the last statement gave.
+  Argument::List results() const {
+    Argument::List results;
+    if (failed_) return results;
+    for (const std::string& name : body_.statements().back().results) {
+      results.push_back(variable(name));
+    }
+    return results;
   }
 
  private:
@@ -142,8 +153,50 @@ void convolution_block(Writer& write) {
   const std::int64_t width = write.choices().pick({1, 3});
   Argument y = write("conv2d", {x, write.beside(x, {channels, channels, width, width})},
                      {{"padding", integer_list({width / 2, width / 2})}});
+  if (write.choices().chance(0.3)) {
+    const auto statistic = [&] { return write("detach", {write.beside(x, {channels})}); };
+    const Argument mean = statistic();
+    const Argument variance = write("exp", {statistic()});
+    y = write("batch_norm", {y, write.beside(x, {channels}), write.beside(x, {channels}), mean,
+      variance, literal(false), literal(0.1), literal(1e-5), literal(false)});
+  }
   if (write.choices().chance(0.4)) y = write("add", {y, x});
   write(write.choices().pick({"relu", "relu", "leaky_relu", "hardtanh", "silu", "sigmoid"}), {y});
+}
+
+/// Heads or features are taken apart, treated alike and joined again.
+void regrouping(Writer& write) {
+  Choices& choices = write.choices();
+  const Local& x = write.start("split", 2);
+  const std::int64_t axis = choices.between(0, 1);
+  const auto along = [&] { return std::vector<Keyword>{{"dim", write.axis(axis)}}; };
+  const auto split = [&](const Argument& whole, std::int64_t length, std::int64_t width) {
+    Shape widths(length / width, width);
+    if (length % width != 0) widths.push_back(length % width);
+    write("split", {whole, choices.chance(0.5) ? integer_list(widths) : literal(width)}, along());
+    return write.results();
+  };
+
+  const bool unbinds = choices.chance(0.35);
+  const std::int64_t width = unbinds ? 1 : choices.pick({1, 1, 2, 3, 8});
+  if (unbinds) write("unbind", {x}, along());
+  const Argument::List parts = unbinds ? write.results() : split(x, x->sizes()[axis], width);
+  if (parts.empty()) return;
+
+  const std::string step = choices.pick({"", "", "", "squeeze", "tanh", "flatten", "split"});
+  const auto first = choices.chance(0.3) ? choices.between(0, std::ssize(parts) - 1) : 0;
+  Argument::List pieces;
+  for (const Argument& part : parts | std::views::drop(first) | std::views::take(6)) {
+    if (step == "split") {
+      std::ranges::copy(split(part, width, 1), std::back_inserter(pieces));
+    } else if (step == "squeeze") {
+      pieces.push_back(write(step, {part}, along()));
+    } else {
+      pieces.push_back(step.empty() ? part : write(step, {part}));
+    }
+  }
+  if (!pieces.empty() && choices.chance(0.15)) std::swap(pieces.front(), pieces.back());
+  write(choices.pick({"cat", "stack"}), {{pieces}}, along());
 }
 
 void fft_filter(Writer& write) {
@@ -179,7 +232,7 @@ void modulus_relu(Writer& write) {
 void add_pattern(Body& body) {
   constexpr std::array patterns = {complex_rope,  half_split_rope, attention,        softmax,
                                    normalization, dense_layer,     fft_filter,       power_spectrum,
-                                   phase_shift,   modulus_relu,    convolution_block};
+                                   phase_shift,   modulus_relu,    convolution_block, regrouping};
   const Body::Checkpoint checkpoint = body.checkpoint();
   Writer writer(body);
   body.style().choices().pick(patterns)(writer);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/confinement.h"
 #include "program/python/literals.h"
 #include "reports/script/script.h"
 
@@ -21,6 +22,10 @@ std::string switch_value(const std::string& text) {
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, number);
   return error == std::errc{} && stop == end ? fmt::format("{}", number) : python_string(text);
+}
+
+std::string setting_value(const std::string& path, const std::string& text) {
+  return is_table_of_passes(path, text) ? text : switch_value(text);
 }
 
 /// The cheapest layer that fails has the least of the compiler in it.
@@ -83,7 +88,7 @@ Lines Settings::assignments() const {
     if (dot == path.npos) continue;
     append(lines,
            {fmt::format(R"(if hasattr({}, "{}"):)", path.substr(0, dot), path.substr(dot + 1)),
-            fmt::format("    {} = {}", path, switch_value(value))});
+            fmt::format("    {} = {}", path, setting_value(path, value))});
   }
   return lines;
 }
@@ -97,7 +102,7 @@ Lines Settings::patches() const {
     if (start == path.npos) continue;
     const std::size_t end = start + config.size();
     lines.push_back(fmt::format(R"(@{}patch("{}", {}))", path.substr(0, end), path.substr(end),
-                                switch_value(value)));
+                                setting_value(path, value)));
   }
   return lines;
 }

@@ -46,6 +46,9 @@ def test_an_operator_that_leaves_the_case_is_refused(cli, case, op):
         ("torch._inductor.config.memory_pool", "../pool"),
         ("torch._inductor.config.cpp.__class__.threads", "1"),
         ("linker", "/bin/ld"),
+        ("torch._inductor.config.aot_inductor.presets", '{"evil": {}}'),
+        ("torch._inductor.config.pre_grad_fusion_options", '{"a": {"path": "/bin/ld"}}'),
+        ("torch._inductor.config.pre_grad_fusion_options", '{"a": {}, "b": exit()}'),
     ],
 )
 def test_a_switch_that_names_something_is_refused_in_every_file(cli, case, name, value):

@@ -2,7 +2,9 @@
 
 import contextlib
 import importlib
+import json
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import ModuleType
@@ -13,8 +15,11 @@ import torch
 from conformance_worker import toolchain
 from conformance_worker.protocol import UnavailableError, UsageError
 
-Value = bool | int | float | str
+# Some settings are tables, whose keys name the passes that are on.
+Table = dict[str, dict[str, object]]
+Value = bool | int | float | str | Table
 _Any = TypeVar("_Any")
+_TABLE = re.compile(r'\{ *("\w+" *: *\{\} *(, *(?=")|(?=\})))*\}', re.ASCII)
 
 
 def _flag(text: str) -> bool:
@@ -57,6 +62,13 @@ def _mode(text: str) -> str:
     if text not in modes:
         raise ValueError(f"one of {', '.join(modes)}")
     return text
+
+
+def _table(text: str) -> Table:
+    if not _TABLE.fullmatch(text):
+        raise ValueError('a table of names, such as {"one": {}, "other": {}}')
+    table: Table = json.loads(text)
+    return table
 
 
 def _anything(text: str) -> Value:
@@ -133,13 +145,19 @@ def setting_names(backend: object) -> dict[str, str]:
 
 
 def print_settings(settings: Mapping[str, object]) -> dict[str, str]:
-    """Settings by their full names, as a program's switches."""
+    """Settings by their full names, as a program's switches, less those that no switch can be."""
     short_names = {f"{switch.config}.{name}": name for name, switch in SWITCHES.items()}
     return {
-        short_names.get(path, path): str(value).lower() if isinstance(value, bool) else str(value)
-        for path, value in settings.items()
-        if isinstance(value, Value)
+        short_names.get(path, path): json.dumps(it) if isinstance(it, bool | dict) else str(it)
+        for path, it in settings.items()
+        if is_value(it)
     }
+
+
+def is_value(value: object) -> bool:
+    if isinstance(value, dict):
+        return bool(_TABLE.fullmatch(json.dumps(value, default=repr, skipkeys=True)))
+    return isinstance(value, bool | int | float | str)
 
 
 def parse_options(options: Mapping[str, str]) -> dict[str, Value]:
@@ -173,6 +191,8 @@ def parse_value(name: str, text: str) -> Value:
 def _like_current(name: str, text: str) -> Value:
     """PyTorch takes any value for a setting, and the word `no` would turn a flag on."""
     value, current = _anything(text), getattr(*_locate(name), "")
+    if isinstance(current, dict):
+        return _table(text)
     if isinstance(current, bool) and value not in (False, True):
         raise ValueError("true or false")
     if isinstance(value, str) and isinstance(current, int | float):

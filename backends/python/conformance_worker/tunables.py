@@ -47,7 +47,19 @@ def of_layers(layers: Sequence[str]) -> dict[str, list[str]]:
     return tunables
 
 
-def _alternatives(name: str, current: object) -> list[bool] | list[int]:
+def _optional_passes(stage: str) -> list[str]:
+    """The rewrites before or after autograd that run only if a table names them."""
+    rewrites = importlib.import_module("torch._inductor.fx_passes.split_cat")
+    batches = importlib.import_module("torch._inductor.fx_passes.group_batch_fusion")
+    return [
+        *getattr(rewrites, f"{stage}_GRAD_PATTERNS", ()),
+        *getattr(batches, f"{stage}_GRAD_FUSIONS", ()),
+    ]
+
+
+def _alternatives(name: str, current: object) -> Sequence[switches.Value]:
+    if table := re.fullmatch("(pre|post)_grad_fusion_options", name):
+        return [{optional: {} for optional in _optional_passes(table[1].upper())}]
     if isinstance(current, bool):
         return [not current]
     if not isinstance(current, int) or current < 1:

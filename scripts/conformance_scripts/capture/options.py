@@ -32,7 +32,7 @@ def compile_options(keywords: dict[str, Any], note: Callable[[str], None]) -> Js
     settings = _changed_settings(switches.CONFIGS)
     for name, value in inductor.items():
         settings[f"torch._inductor.config.{name.replace('-', '_')}"] = value
-    lost = [name for name, value in settings.items() if not isinstance(value, switches.Value)]
+    lost = [name for name, value in settings.items() if not switches.is_value(value)]
     others = keywords.keys() - {"options", "mode", "dynamic", "fullgraph", "backend", "disable"}
     for name in [*lost, *_changed_settings(_OTHER_CONFIGS), *sorted(others), *_process_settings()]:
         note(f"the program goes without {name}")

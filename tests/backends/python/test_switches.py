@@ -2,7 +2,7 @@ import pytest
 import torch
 from conformance_worker import tunables
 from conformance_worker.protocol import UsageError
-from conformance_worker.switches import configured, parse_options, parse_switches
+from conformance_worker.switches import configured, parse_options, parse_switches, print_settings
 
 
 def test_a_word_does_not_turn_a_flag_on() -> None:
@@ -27,6 +27,18 @@ def test_the_declared_switches_come_from_the_layers_own_settings():
     assert not tunables.of_layers(["dynamo:eager", "dynamo:vendor"])
     for name, values in every.items():
         assert all(parse_switches({name: value}) for value in values)
+
+
+def test_a_table_names_the_optional_passes():
+    setting = "torch._inductor.config.pre_grad_fusion_options"
+    (text,) = tunables.of_layers(["dynamo:eager", "aot_eager", "inductor"])[setting]
+    with configured(parse_switches({setting: text})):
+        passes = torch._inductor.config.pre_grad_fusion_options
+    assert passes["split_cat_pass"] == passes["batch_linear"] == {}
+    assert print_settings({setting: passes}) == {setting: text}
+    assert not print_settings({setting: {"batch_linear": {"min_fuse_set_size": 2}}})
+    with pytest.raises(UsageError, match="must be a table of names"):
+        parse_options({setting: "split_cat_pass"})
 
 
 def test_threads_are_put_back():
