@@ -47,6 +47,7 @@ activate() {
   install_environment "$environment" "$root/environment.yml"
   unset CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH CMAKE_PREFIX_PATH
   export PATH=$environment/bin:$PATH
+  export PYTHONPATH=$root/build/release/share/conformance/site${PYTHONPATH:+:$PYTHONPATH}
   export CONFORMANCE_ENVIRONMENT=$environment
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
   # Without these ccache refuses every file that uses a precompiled header.

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <new>
 
+#include "backends/compiler/errors.h"
+
 namespace conformance::compiler {
 namespace {
 
@@ -59,7 +61,19 @@ Memory::Memory(std::span<const std::byte> bytes) : Memory(bytes.size()) {
   std::ranges::copy(bytes, copies_->host.get());
 }
 
+std::shared_ptr<Memory> Memory::borrow(std::shared_ptr<Loan> loan, std::size_t size) {
+  Memory memory;
+  memory.size_ = size;
+  memory.loan_ = std::move(loan);
+  return std::make_shared<Memory>(std::move(memory));
+}
+
+void Memory::require_own() const {
+  if (loan_) throw Unsupported("borrowed memory can only be read, and only on the host");
+}
+
 const std::byte* Memory::data() const {
+  if (loan_) return loan_->data();
   if (!copies_->host) {
     // A download can throw, and must then leave no copy.
     Copies fetched;
@@ -71,6 +85,8 @@ const std::byte* Memory::data() const {
 }
 
 std::byte* Memory::data_in(const std::shared_ptr<Space>& space, std::size_t extent) const {
+  if (loan_ && !space) return loan_->data();
+  require_own();
   if (space && space == copies_->space && extent <= copies_->remote_size)
     return pointer_to(*copies_->remote);
   const std::byte* on_host = data();
@@ -81,6 +97,7 @@ std::byte* Memory::data_in(const std::shared_ptr<Space>& space, std::size_t exte
 }
 
 std::byte* Memory::mutable_data() {
+  require_own();
   const std::span bytes(data(), size_);
   if (copies_.use_count() > 1) copies_ = Memory(bytes).copies_;
   *copies_ = {std::move(copies_->host)};
@@ -89,6 +106,7 @@ std::byte* Memory::mutable_data() {
 }
 
 void Memory::grow(std::size_t size) {
+  require_own();
   const Memory larger(std::max(size, size_));
   std::copy_n(data(), size_, larger.copies_->host.get());
   size_ = larger.size_;

@@ -10,6 +10,16 @@
 
 namespace conformance::compiler {
 
+/// Bytes on the host that another library owns, and that it may write to or move between calls.
+class Loan {
+ public:
+  virtual ~Loan() = default;
+
+  virtual std::byte* data() const = 0;
+  /// It changes with every write.
+  virtual std::uint64_t version() const = 0;
+};
+
 /// Bytes that arrays view. A copy is a snapshot, which costs nothing until one side is written.
 ///
 /// They stay where compiled code left them, and move only when they are asked for elsewhere.
@@ -21,7 +31,10 @@ class Memory {
   /// Uninitialised. A null space is the host's.
   explicit Memory(std::size_t size, std::shared_ptr<Space> space = nullptr);
   explicit Memory(std::span<const std::byte> bytes);
+  /// These bytes have no padding and no snapshots, and a write to them throws Unsupported.
+  static std::shared_ptr<Memory> borrow(std::shared_ptr<Loan> loan, std::size_t size);
 
+  Loan* loan() const { return loan_.get(); }
   std::size_t size() const { return size_; }
   std::size_t padded_size() const { return (size_ + alignment - 1) / alignment * alignment; }
   const std::byte* data() const;
@@ -33,12 +46,16 @@ class Memory {
   /// Keeps the bytes, and adds uninitialised ones up to `size`. It counts as a write.
   void grow(std::size_t size);
   /// The number of writes so far.
-  std::uint64_t version() const { return version_; }
+  std::uint64_t version() const { return loan_ ? loan_->version() : version_; }
 
  private:
   struct Copies;
 
-  std::size_t size_;
+  Memory() = default;
+  void require_own() const;
+
+  std::size_t size_ = 0;
+  std::shared_ptr<Loan> loan_;
   std::shared_ptr<Copies> copies_;
   std::uint64_t version_ = 0;
 };

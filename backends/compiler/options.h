@@ -37,6 +37,9 @@ struct Options {
   int recompile_limit = 64;
   /// Without one, a statement that has no lowering throws Unsupported.
   Fallback fallback;
+  /// Supplies the memory of results, for a caller whose arguments are borrowed too. What the
+  /// backward needs of either is then copied, unless eager would have saved it as it is.
+  std::function<std::shared_ptr<Loan>(std::size_t bytes)> lender;
   /// Computes in single precision what the program has in double.
   bool narrow = false;
   bool simplify = true;

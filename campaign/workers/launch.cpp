@@ -38,7 +38,8 @@ CommandLine python_command(const fs::path& python, std::vector<std::string> argu
   // With another g++ than the one beside its Python, Inductor silently drops to scalar code.
   command.environment["PATH"] = prepend(python.parent_path(), "PATH");
   command.environment["PYTHONPATH"] =
-      installed_data("scripts").string() + ":" + prepend(installed_data("python"), "PYTHONPATH");
+      fmt::format("{}:{}:{}", installed_data("scripts").string(), installed_data("site").string(),
+                  prepend(installed_data("python"), "PYTHONPATH"));
   // The caller's folder may be a PyTorch checkout, which must not shadow the installation.
   command.environment["PYTHONSAFEPATH"] = "1";
   if (std::getenv("CONFORMANCE_CLANG") == nullptr) {

@@ -62,7 +62,9 @@ std::unique_ptr<Executable> load(const loops::Plan& plan, Machine machine,
   for (void* address : code.functions) {
     functions.push_back(reinterpret_cast<runtime::KernelFunction>(address));
   }
-  return runtime::make_executable(plan, functions, std::move(code.owner), options.threads);
+  runtime::ThreadCount threads = [count = options.threads] { return count; };
+  if (options.current_threads != nullptr) threads = options.current_threads;
+  return runtime::make_executable(plan, functions, std::move(code.owner), std::move(threads));
 }
 
 Sizes iteration_counts(const loops::Plan& plan) {

@@ -26,6 +26,8 @@ struct CpuOptions {
   /// Checks the loops and the LLVM IR.
   bool verify = false;
   int threads = 1;
+  /// Takes the place of `threads`, and is asked at each run.
+  int (*current_threads)() = nullptr;
   /// The widest that the host has, unless set.
   std::optional<cpu::InstructionSet> instructions;
   std::int64_t optimize_from = 1 << 14;

@@ -2,24 +2,32 @@
 
 #include <algorithm>
 
+#include "backends/compiler/lowerings/lowering.h"
+
 namespace conformance::compiler::frontend {
 namespace {
 
 /// Of the operators that have a lowering. The fallback casts for the others.
 constexpr std::string_view narrowed =
-    "mm bmm matmul addmm linear conv1d scaled_dot_product_attention";
+    "mm bmm matmul addmm addbmm baddbmm linear linalg.vecdot prelu conv1d conv2d "
+    "conv3d conv_transpose1d conv_transpose2d conv_transpose3d scaled_dot_product_attention";
 constexpr std::string_view widened =
-    "prod trace polar view_as_complex fft.fft fft.ifft fft.rfft fft.irfft";
+    "prod trace polar view_as_complex stft mse_loss l1_loss smooth_l1_loss huber_loss nll_loss "
+    "soft_margin_loss cross_entropy_loss binary_cross_entropy_with_logits fft.fft fft.ifft "
+    "fft.rfft fft.irfft fft.hfft fft.ihfft fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2 fft.fftn "
+    "fft.ifftn fft.rfftn fft.irfftn avg_pool3d";
 /// They go to the widest dtype among them.
-constexpr std::string_view promoted = "cat stack";
-constexpr std::string_view composite = "einsum pad";
+constexpr std::string_view promoted = "cat stack index_copy";
+constexpr std::string_view own_ways = "einsum pad";
 
 }  // namespace
 
 std::map<std::string, DType> autocast_operands(const Statement& statement,
                                                const Variables& variables, DType narrow) {
+  const Lowering* lowering = find_lowering(base_name(statement.op));
+  if (lowering == nullptr) return {};
   const auto is_among = [&](std::string_view names) {
-    return std::ranges::count(words(names), base_name(statement.op)) > 0;
+    return std::ranges::count(words(names), lowering->name) > 0;
   };
   std::map<std::string, DType> casts;
   if (mutates(statement)) return casts;
@@ -33,7 +41,7 @@ std::map<std::string, DType> autocast_operands(const Statement& statement,
     return std::ranges::any_of(casts, [&](const auto& cast) { return cast.second == dtype; });
   };
   const DType other = narrow == DType::Float16 ? DType::BFloat16 : DType::Float16;
-  if ((is_among(composite) && !casts.empty()) || (is_among(promoted) && has(other))) {
+  if ((is_among(own_ways) && !casts.empty()) || (is_among(promoted) && has(other))) {
     throw NotLowered("autocast treats it in a way of its own");
   }
   const bool is_single = is_among(widened) || (is_among(promoted) && has(DType::Float32));

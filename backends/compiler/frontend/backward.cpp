@@ -14,6 +14,9 @@
 namespace conformance::compiler::frontend {
 namespace {
 
+constexpr const char* modified_in_place =
+    "backward: a tensor that is needed for a gradient has been modified in place";
+
 struct LeafGradient {
   const Leaf* leaf = nullptr;
   Value value;
@@ -79,7 +82,7 @@ std::vector<LeafGradient> differentiate(const Tape& tape, Builder& builder,
 
 bool is_overwritten(const Snapshot& snapshot, const Frame& frame) {
   return snapshot.overwritten ||
-         (snapshot.argument && frame.watches[*snapshot.argument].written_since());
+         (snapshot.exposed && frame.watches.at(*snapshot.exposed).written_since());
 }
 
 /// Runs a break's backward on the slots from `first`, and appends the gradients that it gives.
@@ -155,14 +158,13 @@ class BackwardTracer {
 
   void check_versions(const History& history) {
     for (const Snapshot& saved : history.saved) {
-      if (!saved.overwritten && !saved.argument) continue;
+      if (!saved.overwritten && !saved.exposed) continue;
       recording_.append(
           {ActionKind::CheckVersion,
-           saved.argument ? fmt::format("of ${}", *saved.argument) : "of an intermediate",
+           saved.exposed ? fmt::format("of ${}", *saved.exposed) : "of an intermediate",
            [saved](Frame& frame) {
              if (!is_overwritten(saved, frame)) return true;
-             throw ProgramError(
-                 "backward: a tensor that is needed for a gradient has been modified in place");
+             throw ProgramError(modified_in_place);
            }});
     }
   }
@@ -196,7 +198,8 @@ class BackwardTracer {
 }  // namespace
 
 std::vector<NodeId> choose_saved(const Tape& tape, const Stager& stager,
-                                 const Recording& recording) {
+                                 const Recording& recording,
+                                 const std::function<int(NodeId)>& moves) {
   Builder& builder = stager.builder();
   const auto placeholders = [&](const Values& values) {
     Values inputs;
@@ -218,19 +221,14 @@ std::vector<NodeId> choose_saved(const Tape& tape, const Stager& stager,
        differentiate(tape, builder, placeholders(outputs), [](const History&) {}, cross)) {
     joint.backward_outputs.push_back(gradient.value.id());
   }
-  joint.in_memory = [&](NodeId id) {
-    return stager.places().contains(id) || std::ranges::count(outputs, Value(builder, id)) > 0;
-  };
+  joint.moves = moves;
   joint.symbols = recording.frame().symbols;
   return partition(joint, recording.options().min_cut);
 }
 
 void keep_for_backward(const Variant& variant, Frame& frame) {
-  frame.watches.resize(frame.aliasing.size());
-  for (std::size_t slot = 0; slot < frame.watches.size(); ++slot) {
-    if (const auto* array = std::get_if<Array>(&frame.slots[slot])) {
-      frame.watches[slot] = {array->memory, array->memory->version()};
-    }
+  for (const Slot slot : variant.watched) {
+    frame.watches[slot] = {frame.array(slot).memory, frame.array(slot).memory->version()};
   }
   std::vector<Datum> kept(frame.slots.size(), Scalar());
   for (const auto& [node, place] : variant.saved) kept[place.slot] = frame.slots[place.slot];
@@ -239,6 +237,10 @@ void keep_for_backward(const Variant& variant, Frame& frame) {
 
 std::map<Slot, Array> run_backward(Source& source, Variant& variant, Frame frame,
                                    const std::vector<const Array*>& cotangents) {
+  // A recomputation may read one of these for a gradient that eager finds without it.
+  for (const Slot slot : variant.borrowed) {
+    if (frame.watches.at(slot).written_since()) throw ProgramError(modified_in_place);
+  }
   std::vector<bool> given;
   for (std::size_t index = 0; index < cotangents.size(); ++index) {
     given.push_back(cotangents[index] != nullptr && variant.tape.outputs[index].history);

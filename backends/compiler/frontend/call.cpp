@@ -4,9 +4,35 @@
 
 #include <fmt/format.h>
 
+#include "backends/compiler/frontend/statements.h"
 #include "backends/compiler/lowerings/lowering.h"
+#include "program/overloaded.h"
 
 namespace conformance::compiler::frontend {
+namespace {
+
+/// Tensors go by names that no program can have.
+Argument argument_of(TraceState& state, const Item& item) {
+  const auto name = [&](Tensor tensor) {
+    if (!tensor) return Argument{};
+    const std::string fresh = fmt::format("#{}", state.variables.size());
+    state.variables[fresh] = tensor;
+    return variable(fresh);
+  };
+  const auto of_size = [&](const Size& size) {
+    if (size.is_constant()) return literal(size.constant());
+    return name(state.scope.make(state.scope.guards.number_of(size)));
+  };
+  const auto of_list = [&](const std::vector<Item>& items) {
+    Argument::List list;
+    for (const Item& each : items) list.push_back(argument_of(state, each));
+    return Argument{list};
+  };
+  return std::visit(Overloaded{[](const Argument& given) { return given; }, name, of_size, of_list},
+                    item.value);
+}
+
+}  // namespace
 
 void raise(fmt::string_view format, fmt::format_args arguments) {
   throw ProgramError(fmt::vformat(format, arguments));
@@ -21,9 +47,12 @@ std::vector<std::string_view> words(std::string_view text, char separator) {
   return parts;
 }
 
-Call::Call(Scope& scope, const Statement& statement, const Lowering& lowering,
-           const Variables& variables)
-    : saves(lowering.saves), scope_(scope), statement_(statement), variables_(variables) {
+Call::Call(TraceState& state, const Statement& statement, const Lowering& lowering)
+    : saves(lowering.saves),
+      state_(state),
+      scope_(state.scope),
+      statement_(statement),
+      variables_(state.variables) {
   const std::vector<std::string_view> names = words(lowering.parameters);
   const auto positional = static_cast<std::size_t>(std::ranges::find(names, "*") - names.begin());
   if (statement.arguments.size() > positional) throw NotLowered("it has too many arguments");
@@ -120,6 +149,51 @@ Shape Call::integers(std::string_view name) const {
     values.push_back(value.to_int());
   }
   return values;
+}
+
+Size Call::size(const Argument& argument, std::string_view name) const {
+  if (argument.as<Variable>() == nullptr) {
+    if (scalar(argument).category() != Category::Integer) decline(name);
+    return scalar(argument).to_int();
+  }
+  const Tensor value = resolve(argument);
+  if (!value.is_number() || value.dtype() != DType::Int64) decline(name);
+  return guards().size_of(*value->number);
+}
+
+Size Call::size(std::string_view name, const std::optional<Size>& otherwise) const {
+  return !has(name) && otherwise ? *otherwise : size(argument(name), name);
+}
+
+Sizes Call::sizes(std::string_view name) const {
+  const auto* items = get_if<Argument::List>(name);
+  if (items == nullptr) return {size(name)};
+  Sizes values;
+  for (const Argument& item : *items) values.push_back(size(item, name));
+  return values;
+}
+
+Tensors Call::all(std::string_view op, const std::vector<Item>& items) const {
+  Statement statement{.op = std::string(op)};
+  for (const Item& item : items) {
+    if (item.name.empty()) {
+      statement.arguments.push_back(argument_of(state_, item));
+    } else {
+      statement.keywords.push_back({std::string(item.name), argument_of(state_, item)});
+    }
+  }
+  return lower_statement(state_, statement);
+}
+
+Tensors Call::passed_to(std::string_view op) const {
+  Statement statement = statement_;
+  statement.op = op;
+  std::erase_if(statement.keywords, [](const Keyword& keyword) { return keyword.name == "out"; });
+  return lower_statement(state_, statement);
+}
+
+bool Call::is_recorded() const {
+  return state_.modes.records() && std::ranges::any_of(operands(), &Tensor::requires_grad);
 }
 
 bool Call::flag(std::string_view name, bool otherwise) const {

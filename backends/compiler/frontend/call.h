@@ -10,11 +10,12 @@
 #include <fmt/base.h>
 
 #include "backends/compiler/errors.h"
-#include "backends/compiler/frontend/tensor.h"
+#include "backends/compiler/frontend/item.h"
 
 namespace conformance::compiler::frontend {
 
 struct Lowering;
+struct TraceState;
 
 using Variables = std::map<std::string, Tensor, std::less<>>;
 
@@ -32,15 +33,22 @@ void require(bool condition, fmt::format_string<const Arguments&...> format,
   if (!condition) raise(format.get(), fmt::make_format_args(arguments...));
 }
 
+/// Throws NotLowered unless the condition holds.
+inline void lower_only_if(bool condition, const char* otherwise) {
+  if (!condition) throw NotLowered(otherwise);
+}
+
 std::vector<std::string_view> words(std::string_view text, char separator = ' ');
 
 /// A statement's arguments, under the names that its lowering gives them. Asking for one as
 /// something that it is not throws NotLowered.
 class Call {
  public:
-  Call(Scope& scope, const Statement& statement, const Lowering& lowering,
-       const Variables& variables);
+  Call(TraceState& state, const Statement& statement, const Lowering& lowering);
 
+  const Statement& statement() const { return statement_; }
+  /// The operator's, as in `mul_`.
+  std::string_view name() const { return base_name(statement_.op); }
   Scope& scope() const { return scope_; }
   Guards& guards() const { return scope_.guards; }
   Builder& builder() const { return scope_.stager.builder(); }
@@ -71,6 +79,9 @@ class Call {
   /// A list, or one integer.
   Shape integers(std::string_view name) const;
   bool flag(std::string_view name, bool otherwise = false) const;
+  /// These keep a run-time integer of at least 2 symbolic.
+  Size size(std::string_view name, const std::optional<Size>& otherwise = {}) const;
+  Sizes sizes(std::string_view name) const;
   /// A nested list's item.
   Scalar scalar(const Argument& argument) const;
 
@@ -85,6 +96,21 @@ class Call {
   Tensors operands(std::string_view name) const;
   Tensors operands() const;
 
+  /// Applies another operator, as a composite one does in eager.
+  template <typename... Items>
+  Tensor operator()(std::string_view op, const Items&... items) const {
+    return all(op, {Item(items)...}).front();
+  }
+  Tensors all(std::string_view op, const std::vector<Item>& items) const;
+  /// Applies another operator to these very arguments, less `out`.
+  Tensors passed_to(std::string_view op) const;
+  /// An argument as it was given, to pass on.
+  Item given(std::string_view name, const Item& otherwise = {}) const {
+    return has(name) ? Item(argument(name)) : otherwise;
+  }
+  /// Whether autograd would record an operator on these arguments.
+  bool is_recorded() const;
+
   /// As `Lowering::saves`, which a lowering can replace for the form at hand.
   std::string_view saves;
   /// What a composite operator saves besides. That can depend on whether a step copies.
@@ -97,6 +123,9 @@ class Call {
   Tensor resolve(const Argument& argument) const;
   [[noreturn]] static void decline(std::string_view name);
 
+  Size size(const Argument& argument, std::string_view name) const;
+
+  TraceState& state_;
   Scope& scope_;
   const Statement& statement_;
   const Variables& variables_;

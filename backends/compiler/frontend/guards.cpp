@@ -202,6 +202,35 @@ Scalar Guards::fix(const Number& number) {
   return number.value;
 }
 
+Size Guards::size_of(const Number& number) {
+  const std::int64_t value = number.value.to_int();
+  if (!number.slot || value < 2 || lessons_.pinned.contains(value)) return fix(number).to_int();
+  const Slot slot = *number.slot;
+  if (derivations_.contains(slot)) {
+    const Size size = derivations_.at(slot)();
+    admit({size});
+    return size;
+  }
+  const Shape& symbols = recording_.frame().symbols;
+  const auto symbol = static_cast<int>(std::ranges::find(symbols, value) - symbols.begin());
+  recording_.append(
+      {ActionKind::GuardNumber, fmt::format("${} is s{}", slot, symbol), [=](Frame& frame) {
+         const std::int64_t actual = frame.number(slot).to_int();
+         if (symbol == std::ssize(frame.symbols)) frame.symbols.push_back(actual);
+         return actual >= 2 && frame.symbols[symbol] == actual;
+       }});
+  derive(slot, [=] { return Size::symbol(symbol); });
+  return Size::symbol(symbol);
+}
+
+Number Guards::number_of(const Size& size) {
+  if (size.is_constant()) return {size.constant()};
+  const Slot slot = recording_.define(
+      format_as(size), [size](const Frame& frame) { return Scalar(size.evaluate(frame.symbols)); });
+  derive(slot, [=] { return size; });
+  return {hint(size), slot};
+}
+
 bool Guards::test(const Number& number, std::string_view description,
                   const std::function<bool(const Scalar&)>& predicate) {
   const bool answer = predicate(number.value);

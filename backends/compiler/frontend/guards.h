@@ -77,6 +77,12 @@ class Guards {
   Number observe_number(Slot slot, bool always_varies = false);
 
   Scalar fix(const Number& number);
+  /// A run-time integer as a size, which keeps the rule that a symbolic one is at least 2.
+  Size size_of(const Number& number);
+  /// The reverse: a number that later calls compute from their symbols.
+  Number number_of(const Size& size);
+  /// Says how the integer in a slot follows from sizes, in case it is used as one.
+  void derive(Slot slot, std::function<Size()> size) { derivations_[slot] = std::move(size); }
   bool test(const Number& number, std::string_view description,
             const std::function<bool(const Scalar&)>& predicate);
 
@@ -89,6 +95,7 @@ class Guards {
   Variation& variation_;
   Lessons& lessons_;
   std::set<std::string> assumed_;
+  std::map<Slot, std::function<Size()>> derivations_;
 };
 
 }  // namespace conformance::compiler::frontend

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,7 +24,7 @@ struct Aliasing {
   friend bool operator==(const Aliasing&, const Aliasing&) = default;
 };
 
-/// An argument's memory, and its version when the call ended.
+/// Memory that the caller can write to, and its version when the call ended.
 struct Watch {
   std::shared_ptr<const Memory> memory;
   std::uint64_t version = 0;
@@ -40,8 +41,8 @@ struct Frame {
   std::vector<std::int64_t> symbols;
   /// One for each graph break so far.
   std::vector<EagerBackward> eager_backwards;
-  /// One for each argument, once the forward has ended.
-  std::vector<Watch> watches;
+  /// For each of `Variant::watched`, once the forward has ended.
+  std::map<Slot, Watch> watches;
 
   const Array& array(Slot slot) const { return std::get<Array>(slots[slot]); }
   const Scalar& number(Slot slot) const { return std::get<Scalar>(slots[slot]); }

@@ -18,6 +18,11 @@ struct Launch {
   std::shared_ptr<const Executable> executable;
   std::vector<Slot> inputs;
   std::vector<Layout> outputs;
+  decltype(Options::lender) lender;
+
+  std::shared_ptr<Memory> memory_of(std::size_t bytes, const std::shared_ptr<Space>& space) const {
+    return lender ? Memory::borrow(lender(bytes), bytes) : std::make_shared<Memory>(bytes, space);
+  }
 
   bool operator()(Frame& frame) const {
     const std::shared_ptr<Space> space = executable->space();
@@ -26,8 +31,9 @@ struct Launch {
     for (const Slot slot : inputs) sources.push_back(frame.array(slot).data_in(space));
     std::vector<void*> targets;
     for (const Layout& layout : outputs) {
-      Array array = allocate(layout.dtype, evaluate(layout.sizes, frame.symbols),
-                             evaluate(layout.strides, frame.symbols), space);
+      Array array{nullptr, layout.dtype, evaluate(layout.sizes, frame.symbols),
+                  evaluate(layout.strides, frame.symbols)};
+      array.memory = memory_of(byte_extent(array), space);
       targets.push_back(array.data_in(space));
       frame.slots.emplace_back(std::move(array));
     }
@@ -115,7 +121,7 @@ Graph Stager::extract(const std::vector<Request>& requests, std::vector<Slot>& i
 Slot Stager::launch_graph(const std::vector<Request>& requests) {
   const Slot first = recording_.next_slot();
   if (requests.empty()) return first;
-  Launch launch;
+  Launch launch{.lender = recording_.options().lender};
   launch.executable = recording_.compile(extract(requests, launch.inputs));
   for (const auto& [value, strides] : requests) {
     const Slot slot = first + static_cast<Slot>(launch.outputs.size());

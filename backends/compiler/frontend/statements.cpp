@@ -81,11 +81,15 @@ class Application {
               bool in_place)
       : state_(state),
         lowering_(lowering),
-        call_(state.scope, statement, lowering, state.variables),
+        call_(state, statement, lowering),
         in_place_(in_place) {}
 
   Tensors run() {
     const Tensor target = in_place_ ? call_.tensor("self") : call_.out();
+    const bool is_composite = lowering_.saves == composite;
+    if (is_composite && in_place_ && call_.is_recorded()) {
+      throw NotLowered("its steps would save what it overwrites");
+    }
     const std::size_t old_storages = state_.scope.storages().size();
     Tensors results = apply(lowering_, call_);
     const auto is_new = [&](Tensor result) { return is_allocated_since(result, old_storages); };
@@ -100,6 +104,7 @@ class Application {
         result = as_seen_by_autograd(state_, result, call_.operands());
         continue;
       }
+      if (is_composite) continue;
       TensorState& base = *result->base;
       if (is_inexact(result.dtype())) base.history = record(result);
       if (!base.history) base.value = detach(base.value);
@@ -179,7 +184,8 @@ class Application {
 
 Tensors lower(TraceState& state, const Statement& statement) {
   std::string_view name = base_name(statement.op);
-  const bool in_place = name.ends_with('_');
+  // An in-place form that has a row of its own makes its own writes.
+  const bool in_place = name.ends_with('_') && find_lowering(name) == nullptr;
   if (in_place) name.remove_suffix(1);
   const Lowering* lowering = find_lowering(name);
   if (lowering == nullptr) throw NotLowered("it has no lowering");
@@ -203,12 +209,29 @@ Statement with_casts(TraceState& state, Statement statement) {
 
 }  // namespace
 
+Tensors lower_statement(TraceState& state, const Statement& statement) {
+  const std::size_t old_storages = state.scope.storages().size();
+  Tensors results =
+      state.modes.autocast ? lower(state, with_casts(state, statement)) : lower(state, statement);
+  for (const Tensor result : results) note_inference(state, statement, result, old_storages);
+  return results;
+}
+
 Tensor as_seen_by_autograd(const TraceState& state, Tensor result, const Tensors& operands) {
   if (state.modes.records() || std::ranges::count(operands, result) > 0) return result;
-  return result.detached();
+  const Tensor unseen = result.detached();
+  const bool is_view = result->base != result.operator->() && !result->is_inference;
+  unseen->unseen_base = result->base->unseen_base != nullptr ? result->base->unseen_base
+                        : is_view                            ? result->base
+                                                             : nullptr;
+  return unseen;
 }
 
 void check_writable(const TraceState& state, Tensor target, bool recorded) {
+  if (const TensorState* base = target->base->unseen_base; base != nullptr) {
+    require(!state.modes.records() || !(recorded || base->history),
+            "a view that was made with gradients off cannot be modified in place with them on");
+  }
   if (!state.modes.records() || !(recorded || target.requires_grad())) return;
   require(!target->base->is_leaf, "a leaf that requires a gradient cannot be modified in place");
   require(!target->split_at, "one of several views from one call cannot be modified in place");
@@ -244,8 +267,7 @@ void trace_statement(TraceState& state, const Statement& statement) {
   const std::size_t old_storages = state.scope.storages().size();
   Tensors results;
   try {
-    results =
-        state.modes.autocast ? lower(state, with_casts(state, statement)) : lower(state, statement);
+    results = lower_statement(state, statement);
   } catch (const NotLowered& reason) {
     const Operator* row = find_operator(base_name(statement.op));
     if (row != nullptr && row->has(Trait::BreaksGraph)) {
@@ -256,12 +278,12 @@ void trace_statement(TraceState& state, const Statement& statement) {
           fmt::format("{} needs the eager fallback: {}", statement.op, reason.what()));
     }
     results = break_graph(state, statement, reason.what());
+    for (const Tensor result : results) note_inference(state, statement, result, old_storages);
   }
   if (statement.results.empty()) return;
   require(results.size() == statement.results.size(), "it has {} results, not {}", results.size(),
           statement.results.size());
   for (std::size_t index = 0; index < results.size(); ++index) {
-    note_inference(state, statement, results[index], old_storages);
     state.variables[statement.results[index]] = results[index];
   }
 }

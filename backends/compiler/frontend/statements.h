@@ -18,6 +18,9 @@ struct TraceState {
 /// Lowers the statement, or else breaks the graph at it, and defines its results.
 void trace_statement(TraceState& state, const Statement& statement);
 
+/// The results of the statement's lowering. Throws NotLowered, having written nothing.
+Tensors lower_statement(TraceState& state, const Statement& statement);
+
 /// A view that is made while nothing is recorded passes no gradient to its base. An operator that
 /// returns one of its `operands` makes no view.
 Tensor as_seen_by_autograd(const TraceState& state, Tensor result, const Tensors& operands);

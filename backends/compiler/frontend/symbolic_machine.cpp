@@ -50,6 +50,26 @@ struct RunTimeCalculation {
   }
 };
 
+/// Lets the result of arithmetic on sizes be a size in its turn.
+void note_size(Guards& guards, Slot slot, const RunTimeCalculation& action) {
+  using enum Calculation;
+  const Calculation kind = action.calculation;
+  const auto is_count = [](const Number& operand) {
+    return operand.value.category() == Category::Integer &&
+           (!operand.slot || operand.value.to_int() >= 2);
+  };
+  if ((kind != Add && kind != Sub && kind != Mul && kind != FloorDiv) ||
+      !std::ranges::all_of(action.operands, is_count)) {
+    return;
+  }
+  guards.derive(slot, [&guards, kind, operands = action.operands] {
+    const Size left = guards.size_of(operands[0]);
+    const Size right = guards.size_of(operands[1]);
+    if (kind == FloorDiv) return guards.divide(left, right);
+    return kind == Add ? left + right : kind == Sub ? left - right : left * right;
+  });
+}
+
 /// Answers a request to autograd, unless eager has to: the graph breaks at a backward of the
 /// program's own.
 bool needs_fallback(TraceState& state, const Statement& request) {
@@ -106,6 +126,7 @@ void SymbolicMachine::compute(const Statement& statement) {
                       fmt::format("{} gives {}, in ${}", describe(statement), action.traced_outcome,
                                   *result.slot),
                       action});
+    note_size(scope_.guards, *result.slot, action);
   }
   result.value = action.evaluate(recording.frame());
   state_.variables[statement.results[0]] = scope_.make(result);
@@ -114,14 +135,8 @@ void SymbolicMachine::compute(const Statement& statement) {
 void SymbolicMachine::measure(const std::string& result, const std::string& tensor,
                               std::optional<std::int64_t> axis) {
   const Sizes& sizes = state_.variables.at(tensor).sizes();
-  const Size size = axis ? sizes[*axis] : product(sizes);
-  Number number{scope_.guards.hint(size)};
-  if (!size.is_constant()) {
-    number.slot = scope_.recording.define(format_as(size), [size](const Frame& frame) {
-      return Scalar(size.evaluate(frame.symbols));
-    });
-  }
-  state_.variables[result] = scope_.make(number);
+  state_.variables[result] =
+      scope_.make(scope_.guards.number_of(axis ? sizes[*axis] : product(sizes)));
 }
 
 std::optional<TensorKind> SymbolicMachine::kind_of(const std::string& variable) {

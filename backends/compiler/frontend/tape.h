@@ -14,8 +14,8 @@ struct Snapshot {
   int version = 0;
   /// Whether a later statement wrote to it.
   bool overwritten = false;
-  /// The argument through which the caller can write to it.
-  std::optional<Slot> argument;
+  /// The argument or result through which the caller can write to it.
+  std::optional<Slot> exposed;
 };
 
 /// A statement that the fallback ran.

@@ -47,6 +47,8 @@ struct TensorState {
   Lens lens;
   /// The tensor whose gradient this one shares: itself, unless it is a differentiable view.
   TensorState* base = nullptr;
+  /// For a view that was made while nothing was recorded: the base that it would have had.
+  const TensorState* unseen_base = nullptr;
   /// The values shown when the storage had `version`.
   Value value;
   int version = 0;

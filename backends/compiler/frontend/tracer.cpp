@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include <fmt/format.h>
 
 #include "backends/compiler/errors.h"
 #include "backends/compiler/faults.h"
-#include "backends/compiler/frontend/backward.h"
+#include "backends/compiler/frontend/keeper.h"
 #include "backends/compiler/frontend/symbolic_machine.h"
 #include "program/flow/errors.h"
 #include "program/flow/walker.h"
@@ -131,30 +130,6 @@ class Tracer {
       }
     }
     tape.forward_end = variant_.builder.size();
-    const auto resolve = [](std::vector<Snapshot>& snapshots) {
-      for (Snapshot& snapshot : snapshots) {
-        const Storage* storage = std::exchange(snapshot.storage, nullptr);
-        snapshot.overwritten = storage->version != snapshot.version;
-        if (storage->is_argument) snapshot.argument = storage->slot;
-      }
-    };
-    for (History& history : tape.histories) {
-      resolve(history.saved);
-      if (history.eager) resolve(history.eager->snapshots);
-    }
-  }
-
-  /// A snapshot keeps a saved value as it is, whoever writes to its memory before the backward.
-  void save(NodeId node) {
-    const auto& [slot, strides] = stager_.places().at(node);
-    const bool is_live = reads_live_memory(source_.options.fault);
-    const Slot kept =
-        recording_.define(fmt::format("${}, saved", slot), [slot, is_live](const Frame& frame) {
-          Array array = frame.array(slot);
-          if (!is_live) array.memory = std::make_shared<Memory>(*array.memory);
-          return array;
-        });
-    variant_.saved[node] = {kept, strides};
   }
 
   void note_side_effects() {
@@ -192,18 +167,11 @@ class Tracer {
         requests.push_back(*request);
       }
     }
-    const std::vector<NodeId> saved = choose_saved(state_.tape, stager_, recording_);
-    for (const NodeId node : saved) {
-      const Value value(variant_.builder, node);
-      if (stager_.places().contains(node) ||
-          std::ranges::count(requests, value, &Request::value) > 0) {
-        continue;
-      }
-      requests.push_back({value, row_major_strides(value.sizes())});
-    }
+    Keeper keeper(scope_, variant_, outputs);
+    keeper.request(requests, positions);
 
     const Slot first = stager_.launch(requests);
-    for (const NodeId node : saved) save(node);
+    keeper.keep(first);
     write_back(first);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       const Tensor output = outputs[index];

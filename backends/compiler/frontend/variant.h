@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,10 @@ struct Variant {
   Tape tape;
   /// The forward values that the backward reads.
   Places saved;
+  /// The arguments and results that eager would have saved.
+  std::set<Slot> watched;
+  /// Those of them that the backward reads in borrowed memory.
+  std::set<Slot> borrowed;
   std::vector<BackwardVariant> backwards;
 };
 

@@ -1,1 +1,1 @@
-conformance_library(compiler_loops SOURCES *.cpp PUBLIC compiler_ir PRIVATE Boost::headers)
+conformance_library(compiler_loops SOURCES *.cpp OPTIONS -fPIC PUBLIC compiler_ir PRIVATE Boost::headers)

@@ -49,14 +49,28 @@ Value has_finite_parts(Value z) {
   return is_inexact(z.dtype()) ? is_finite(real(z)) & is_finite(imag(z)) : ~nowhere(z);
 }
 
-Value is_negative(Value x) { return is_inexact(x.dtype()) ? sign_bit(x) : x < 0; }
+Value has_sign(Value x) { return is_inexact(x.dtype()) ? sign_bit(x) : x < 0; }
+
+template <int Sign>
+Value is_infinity(Value x) {
+  return is_inexact(x.dtype()) ? equal(x, Sign * infinity) : nowhere(x);
+}
+
+template <int Sign>
+Tensor lower_is_infinity(Call& call) {
+  const Pointwise in({call.tensor("self")});
+  in.require_real();
+  return in.result(is_infinity<Sign>(in[0]));
+}
+
+Value has_no_imaginary_part(Value z) { return equal(imag(z), 0); }
 
 template <Value (*Test)(Value)>
 Tensor lower_test(Call& call) {
   const Tensor self = call.tensor("self");
   const Pointwise in({self});
-  if (Test == is_negative) in.require_real();
-  const bool iterates = Test == is_nan || Test == is_negative;
+  if (Test == has_sign) in.require_real();
+  const bool iterates = Test == is_nan || Test == has_sign;
   return iterates ? in.result(Test(in[0])) : make_like(self, Test(in[0]));
 }
 
@@ -125,6 +139,26 @@ Tensor lower_clamp(Call& call) {
                            share(high, ((x > high) & (low <= high)) | (high < low), high_tie)));
 }
 
+/// A NaN gives way to the other operand.
+template <Primitive Extreme>
+Tensor lower_nan_extreme(Call& call) {
+  const Pointwise in({call.tensor("self"), call.tensor("other")});
+  in.require_real();
+  const Value extreme = compiler::apply(Extreme, {in[0], in[1]});
+  if (!is_inexact(in.dtype())) return in.result(extreme);
+  return in.result(
+      surrogate(select(is_nan(in[0]), in[1], select(is_nan(in[1]), in[0], extreme)), extreme));
+}
+
+Tensor lower_heaviside(Call& call) {
+  lower_only_if(!call.is_recorded(), "its backward raises");
+  const Tensor self = call.tensor("self");
+  require(self.dtype() == call.tensor("values").dtype(), "its operands need one dtype");
+  const Pointwise in({self, call.tensor("values")});
+  in.require_real();
+  return in.result(select(equal(in[0], 0), in[1], convert(in[0] > 0, in[0].dtype())));
+}
+
 Tensor lower_where(Call& call) {
   const Tensor condition = call.tensor("condition");
   require(condition.dtype() == DType::Bool || condition.dtype() == DType::UInt8,
@@ -165,13 +199,22 @@ constexpr Lowering table[] = {
     {"minimum", "self other", lower_ordered<Primitive::Min>, "self other"},
     {"logical_and", "self other", lower_logical<Primitive::And>, no_gradient},
     {"logical_or", "self other", lower_logical<Primitive::Or>, no_gradient},
+    {"logical_xor", "self other", lower_logical<Primitive::Xor>, no_gradient},
     {"logical_not", "self", lower_logical_not, no_gradient},
     {"isnan", "self", lower_test<is_nan>},
     {"isinf", "self", lower_test<has_infinite_part>},
     {"isfinite", "self", lower_test<has_finite_parts>},
-    {"signbit", "self", lower_test<is_negative>},
+    {"signbit", "self", lower_test<has_sign>},
+    {"isposinf", "self", lower_is_infinity<1>},
+    {"isneginf", "self", lower_is_infinity<-1>},
+    {"isreal", "self", lower_test<has_no_imaginary_part>},
     {"isclose", "self other rtol atol equal_nan", lower_isclose},
     {"clamp", "self min max", lower_clamp, "self min max"},
+    {"clamp_min", "self min", lower_clamp, "self min"},
+    {"clamp_max", "self max", lower_clamp, "self max"},
+    {"fmax", "self other", lower_nan_extreme<Primitive::Max>, "self other"},
+    {"fmin", "self other", lower_nan_extreme<Primitive::Min>, "self other"},
+    {"heaviside", "self values", lower_heaviside},
     {"where", "condition self other", lower_where, "condition"},
     {"masked_fill", "self mask value", lower_masked_fill, "mask", Overlaps::Any},
 };

@@ -54,12 +54,12 @@ Tensor lower_scalar_tensor(Call& call) {
 Tensor lower_full(Call& call) {
   const Tensor value = call.number("fill_value");
   const DType dtype = call.get("dtype", default_dtype(category_of(value.dtype())));
-  return call.scope().make(filled({dtype, to_sizes(call.integers("size"))}, value));
+  return call.scope().make(filled({dtype, to_sizes(call.sizes("size"))}, value));
 }
 
 template <int Fill>
 Tensor lower_constant(Call& call) {
-  const Type type{call.get("dtype", DType::Float32), to_sizes(call.integers("size"))};
+  const Type type{call.get("dtype", DType::Float32), to_sizes(call.sizes("size"))};
   return call.scope().make(call.builder().constant(type, Fill));
 }
 
@@ -73,6 +73,13 @@ Tensor lower_like(Call& call) {
 
 Tensor lower_arange(Call& call) {
   const bool from_zero = !call.has("end");
+  if (from_zero && !call.has("step") && call.number("start").dtype() == DType::Int64) {
+    const DType dtype = call.get("dtype", DType::Int64);
+    const Size count = call.size("start");
+    if (!count.is_constant() && (is_integer(dtype) || is_floating(dtype))) {
+      return call.scope().make(convert(call.builder().iota({count}, 0), dtype));
+    }
+  }
   const std::array<Scalar, 3> given{from_zero ? 0 : call.scalar("start", 0),
                                     call.scalar(from_zero ? "start" : "end"),
                                     call.scalar("step", 1)};
@@ -89,6 +96,37 @@ Tensor lower_arange(Call& call) {
   const Value counts = call.builder().iota({static_cast<std::int64_t>(length)}, 0);
   return call.scope().make(convert(
       (convert(counts, is_integer(dtype) ? DType::Int64 : DType::Float64) * step) + start, dtype));
+}
+
+/// `Fill` is as for `lower_like`.
+template <int Fill>
+Tensor lower_new(Call& call) {
+  const Type type{call.get("dtype", call.tensor("self").dtype()), to_sizes(call.sizes("size"))};
+  return call.scope().make(filled(type, call.number("fill_value", Fill)));
+}
+
+Tensor lower_eye(Call& call) {
+  const Sizes sizes = to_sizes({call.size("n"), call.size("m", call.size("n"))});
+  return call.scope().make(convert(equal(call.builder().iota(sizes, 0), call.builder().iota(sizes, 1)),
+                                   call.get("dtype", DType::Float32)));
+}
+
+/// Each half is measured from its own end.
+Tensor lower_linspace(Call& call) {
+  const Scalar start = call.scalar("start");
+  const Scalar end = call.scalar("end");
+  const std::int64_t steps = call.integer("steps");
+  const Category kind = std::max({start.category(), end.category(), Category::Floating});
+  const DType dtype = call.get("dtype", default_dtype(kind));
+  lower_only_if(category_of(dtype) >= kind && !is_half_width(dtype) && steps > 1 && steps <= max_tensor_elements &&
+                    fits(start, dtype) && fits(end, dtype),
+                "its dtype, its ends or its count is unusual");
+  const Value index = call.builder().iota({steps}, 0);
+  const Value first = call.builder().constant({dtype, {steps}}, start);
+  const Value last = like(first, end);
+  const Value step = (last - first) / (steps - 1);
+  return call.scope().make(select(index < steps / 2, first + (step * convert(index, dtype)),
+                                  last - (step * convert((steps - 1) - index, dtype))));
 }
 
 Tensor lower_to(Call& call) {
@@ -141,6 +179,11 @@ constexpr Lowering table[] = {
     {"zeros_like", "self * dtype memory_format", lower_like<0>, no_gradient},
     {"ones_like", "self * dtype memory_format", lower_like<1>, no_gradient},
     {"arange", "start end step * dtype", lower_arange},
+    {"new_full", "self size fill_value * dtype", lower_new<0>, no_gradient},
+    {"new_zeros", "self size * dtype", lower_new<0>, no_gradient},
+    {"new_ones", "self size * dtype", lower_new<1>, no_gradient},
+    {"eye", "n m * dtype", lower_eye},
+    {"linspace", "start end steps * dtype", lower_linspace},
     {"to", "self dtype non_blocking copy", lower_to},
     {"clone", "self * memory_format", lower_clone},
     {"contiguous", "self * memory_format", lower_contiguous},

@@ -13,6 +13,42 @@
 namespace conformance::compiler::frontend {
 namespace {
 
+/// Spells out each `...` in digits, which are no labels of the user's.
+std::string without_ellipsis(const std::string& equation, const Tensors& tensors) {
+  constexpr std::string_view dots = "...";
+  constexpr std::string_view digits = "0123456789";
+  const std::size_t arrow = equation.find("->");
+  const std::string inputs = equation.substr(0, arrow) + ',';
+  std::string_view widest;
+  std::string spelled;
+  std::size_t index = 0;
+  for (const std::string_view given : words(inputs, ',')) {
+    std::string term(given);
+    const std::size_t start = term.find(dots);
+    if (start != term.npos) term.erase(start, dots.size());
+    require(std::ranges::all_of(term, [](unsigned char label) { return std::isalpha(label); }),
+            "'{}' has a character that is no label", given);
+    if (start != term.npos) {
+      require(index < tensors.size() && tensors[index] && tensors[index].rank() >= std::ssize(term),
+              "'{}' does not suit its operand", given);
+      const std::size_t count = tensors[index].rank() - term.size();
+      lower_only_if(count <= digits.size(), "its ellipsis has many axes");
+      term.insert(start, digits.substr(digits.size() - count));
+      if (count > widest.size()) widest = digits.substr(digits.size() - count);
+    }
+    spelled += (index++ == 0 ? "" : ",") + term;
+  }
+  if (arrow == equation.npos) {
+    lower_only_if(widest.empty(), "it has an ellipsis and no output");
+    return spelled;
+  }
+  std::string output = equation.substr(arrow);
+  if (const std::size_t start = output.find(dots); start != output.npos) {
+    output.replace(start, dots.size(), widest);
+  }
+  return spelled + output;
+}
+
 /// Eager's einsum, step by step, as the steps decide the result's strides. Every operand is given
 /// the same axes: the output's labels, then those that are summed.
 class Einsum {
@@ -21,7 +57,7 @@ class Einsum {
     auto equation = call.get<std::string>("equation", "");
     const Tensors tensors = call.tensors("tensors");
     std::erase(equation, ' ');
-    if (equation.find('.') != std::string::npos) throw NotLowered("its equation has an ellipsis");
+    equation = without_ellipsis(equation, tensors);
     const std::size_t arrow = equation.find("->");
     const std::string inputs = equation.substr(0, arrow);
     std::string letters = inputs;
@@ -39,7 +75,6 @@ class Einsum {
     }
     kept_ = static_cast<int>(labels_.size());
     for (const char label : letters) {
-      require(std::isalpha(static_cast<unsigned char>(label)) != 0, "'{}' is no label", label);
       if (labels_.find(label) == std::string::npos) labels_ += label;
     }
     const std::string terminated = inputs + ',';

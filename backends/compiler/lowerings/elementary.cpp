@@ -44,7 +44,7 @@ Value complex_sigmoid(Value z) {
 
 /// The chain rule would multiply zero by infinity where the exponential overflows.
 Value sigmoid(Value x) {
-  const Value y = is_complex(x.dtype()) ? complex_sigmoid(x) : 1 / (exp(-x) + 1);
+  const Value y = is_complex(x.dtype()) ? complex_sigmoid(x) : logistic(x);
   return with_derivative(y, x, y * (1 - y));
 }
 

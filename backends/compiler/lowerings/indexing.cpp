@@ -1,3 +1,5 @@
+#include "backends/compiler/lowerings/indexing.h"
+
 #include <algorithm>
 
 #include <fmt/ranges.h>
@@ -16,17 +18,6 @@ Value as_indices(Value given) {
 }
 
 bool is_empty(const Sizes& sizes) { return product(sizes) == 0; }
-
-/// Indices that primitives can follow. Any that is out of range raises, and is replaced meanwhile.
-Value checked_indices(const Call& call, Value given, const Size& size, bool wraps) {
-  Value indices = as_indices(given);
-  require(size != 0 || is_empty(given.sizes()), "an index is out of range for size 0");
-  const Value end = call.builder().size_of(indices.sizes(), size);
-  if (wraps) indices = select(indices < 0, indices + end, indices);
-  const Value outside = (indices < 0) | (indices >= end);
-  call.scope().stager.check(outside, "an index is out of range");
-  return select(outside, 0, indices);
-}
 
 /// The leading part of `value` that has `sizes`, but for all of the axis `whole`.
 Value leading_part(Guards& guards, Value value, const Sizes& sizes, std::optional<int> whole) {
@@ -79,19 +70,6 @@ Tensor lower_scatter(Call& call) {
   const Value indices = checked_indices(call, given, part.sizes()[axis], false);
   return call.scope().make(
       reshape(with_leading_part(base, Scatter(part, indices, values, axis)), self.sizes()));
-}
-
-/// A vector of indices into one axis of `values`, repeated along the others.
-Value indices_along(const Call& call, Value values, int axis, bool checks_range = true) {
-  const Tensor index = call.tensor("index");
-  require(index.rank() <= 1, "its index must be a vector");
-  Sizes sizes = values.sizes();
-  Sizes upright(sizes.size(), 1);
-  upright[axis] = sizes[axis] = product(index.sizes());
-  const Value indices = checks_range
-                            ? checked_indices(call, index.value(), values.sizes()[axis], false)
-                            : as_indices(index.value());
-  return broadcast(reshape(indices, upright), sizes);
 }
 
 Tensor lower_index_select(Call& call) {
@@ -237,19 +215,6 @@ Tensor lower_index_put(Call& call) {
                                      call.flag("accumulate")));
 }
 
-Tensors lower_sort(Call& call) {
-  const Tensor self = call.tensor("self");
-  require(!is_complex(self.dtype()), "complex numbers have no order");
-  const int axis = wrap_axis(call.integer("dim", -1), self.rank());
-  const Value values = at_least_1d(self.value());
-  const int last = values.rank() - 1;
-  const Direction direction = call.flag("descending") ? Direction::Backward : Direction::Forward;
-  const Value keys = values.dtype() == DType::Bool ? convert(values, DType::UInt8) : values;
-  const Value order = transpose(argsort(transpose(keys, axis, last), direction), axis, last);
-  return {make_like(self, reshape(gather(values, order, axis), self.sizes())),
-          make_like(self, reshape(order, self.sizes()))};
-}
-
 constexpr Lowering table[] = {
     {"gather", "self dim index", lower_gather, "self index"},
     {"scatter", "self dim index src * value", lower_scatter<scatter>, "index"},
@@ -258,10 +223,31 @@ constexpr Lowering table[] = {
     {"index_add", "self dim index source * alpha", lower_index_add, "index:source source:source"},
     {"index", "self indices", lower_index, "indices"},
     {"index_put", "self indices values accumulate", lower_index_put, "indices"},
-    {"sort", "self dim descending * stable", lower_sort},
 };
 
 }  // namespace
+
+Value checked_indices(const Call& call, Value given, const Size& size, bool wraps) {
+  Value indices = as_indices(given);
+  require(size != 0 || is_empty(given.sizes()), "an index is out of range for size 0");
+  const Value end = call.builder().size_of(indices.sizes(), size);
+  if (wraps) indices = select(indices < 0, indices + end, indices);
+  const Value outside = (indices < 0) | (indices >= end);
+  call.scope().stager.check(outside, "an index is out of range");
+  return select(outside, 0, indices);
+}
+
+Value indices_along(const Call& call, Value values, int axis, bool checks_range) {
+  const Tensor index = call.tensor("index");
+  require(index.rank() <= 1, "its index must be a vector");
+  Sizes sizes = values.sizes();
+  Sizes upright(sizes.size(), 1);
+  upright[axis] = sizes[axis] = product(index.sizes());
+  const Value indices = checks_range
+                            ? checked_indices(call, index.value(), values.sizes()[axis], false)
+                            : as_indices(index.value());
+  return broadcast(reshape(indices, upright), sizes);
+}
 
 std::span<const Lowering> indexing_lowerings() { return table; }
 

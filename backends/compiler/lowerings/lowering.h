@@ -12,6 +12,9 @@ namespace conformance::compiler::frontend {
 /// `Lowering::saves` for an operator whose result never requires a gradient.
 inline constexpr std::string_view no_gradient = "-";
 
+/// `Lowering::saves` for an operator that eager composes of others, and that saves what they do.
+inline constexpr std::string_view composite = "=";
+
 /// Which overlaps eager allows in a tensor that is written to.
 enum class Overlaps {
   /// An operand's, if either has a conj or neg bit: the kernel then works on a copy.
@@ -52,5 +55,19 @@ std::span<const Lowering> product_lowerings();
 std::span<const Lowering> einsum_lowerings();
 std::span<const Lowering> fourier_lowerings();
 std::span<const Lowering> neural_lowerings();
+std::span<const Lowering> activation_lowerings();
+std::span<const Lowering> bitwise_lowerings();
+std::span<const Lowering> special_lowerings();
+std::span<const Lowering> loss_lowerings();
+std::span<const Lowering> normalization_lowerings();
+std::span<const Lowering> convolution_lowerings();
+std::span<const Lowering> pooling_lowerings();
+std::span<const Lowering> ranking_lowerings();
+std::span<const Lowering> statistic_lowerings();
+std::span<const Lowering> composite_view_lowerings();
+std::span<const Lowering> composite_shape_lowerings();
+std::span<const Lowering> composite_product_lowerings();
+std::span<const Lowering> composite_indexing_lowerings();
+std::span<const Lowering> foreach_lowerings();
 
 }  // namespace conformance::compiler::frontend

@@ -87,7 +87,7 @@ Tensor lower_roll(Call& call) {
 
 Tensor lower_repeat(Call& call) {
   const Tensor self = call.tensor("self");
-  const Sizes counts = to_sizes(call.integers("repeats"));
+  const Sizes counts = to_sizes(call.sizes("repeats"));
   require(std::ssize(counts) >= self.rank(), "it needs a count for each dimension");
   Sizes given = self.sizes();
   given.insert(given.begin(), counts.size() - given.size(), 1);

@@ -10,8 +10,6 @@
 namespace conformance::compiler::frontend {
 namespace {
 
-Value spread(Value reduced, Value model) { return broadcast(reduced, model.sizes()); }
-
 Value below_maximum(Value x, const Axes& axes) {
   return x - spread(reduce(Combiner::Max, x, axes), x);
 }
@@ -37,106 +35,6 @@ Tensor lower_softmax(Call& call) {
   const Axes axes = wrap_axes({call.integer("dim")}, self.rank());
   if (!is_floating(dtype)) throw NotLowered("its dtype is not floating");
   return call.scope().make(convert(Normalize(widened(convert(self.value(), dtype)), axes), dtype));
-}
-
-Tensor lower_layer_norm(Call& call) {
-  const Tensor input = call.tensor("input");
-  const Sizes shape = to_sizes(call.integers("normalized_shape"));
-  const int outer = input.rank() - static_cast<int>(shape.size());
-  require(is_floating(input.dtype()), "it does not take {}", input.dtype());
-  require(!shape.empty() && outer >= 0 &&
-              call.guards().unify({input.sizes().begin() + outer, input.sizes().end()}, shape),
-          "sizes {} do not end in {}", input.sizes(), shape);
-  Axes axes = all_axes(input.rank());
-  axes.erase(axes.begin(), axes.begin() + outer);
-
-  const Value x = widened(input.value());
-  const Value centered = x - spread(mean_over(x, axes), x);
-  const Value scale =
-      detach(spread(1 / sqrt(mean_over(centered * centered, axes) + call.scalar("eps", 1e-5)), x));
-  const Value unit = detach(centered * scale);
-  Value y = surrogate(unit, scale * (centered - (unit * spread(mean_over(unit * x, axes), x))));
-  for (const std::string_view name : {"weight", "bias"}) {
-    if (!call.has(name)) continue;
-    const Tensor parameter = call.tensor(name);
-    require(call.guards().unify(parameter.sizes(), shape), "its {} must have sizes {}", name,
-            shape);
-    if (parameter.dtype() != input.dtype()) throw NotLowered("its dtypes are mixed");
-    const Value term = spread(widened(parameter.value()), x);
-    y = name == "weight" ? y * term : y + term;
-  }
-  return call.scope().make(convert(y, input.dtype()));
-}
-
-/// A matrix product of the weights with one shifted copy of the input for each tap.
-Tensor lower_conv1d(Call& call) {
-  Guards& guards = call.guards();
-  const Tensor input = call.tensor("input");
-  const Tensor weight = call.tensor("weight");
-  const auto setting = [&](std::string_view name, std::int64_t least) {
-    const Shape values = call.has(name) ? call.integers(name) : Shape{least};
-    require(values.size() == 1 && values[0] >= least, "its {} must be one number of at least {}",
-            name, least);
-    return values[0];
-  };
-  const std::int64_t stride = setting("stride", 1);
-  const std::int64_t padding = setting("padding", 0);
-  const std::int64_t dilation = setting("dilation", 1);
-  const std::int64_t groups = setting("groups", 1);
-  require((input.rank() == 2 || input.rank() == 3) && weight.rank() == 3,
-          "its operands have the wrong ranks");
-  if (input.layout().is_empty() || weight.layout().is_empty() || !is_inexact(input.dtype())) {
-    throw NotLowered("an operand is empty or holds integers");
-  }
-  const Size batch = input.rank() == 3 ? input.sizes()[0] : 1;
-  const Size& channels = input.sizes()[input.rank() - 2];
-  const Size& filters = weight.sizes()[0];
-  const Size per_group = guards.divide(filters, groups);
-  const std::int64_t taps = guards.fix(weight.sizes()[2]);
-  const Size padded = input.sizes().back() + (2 * padding);
-  const std::int64_t reach = (dilation * (taps - 1)) + 1;
-  require(guards.unify(channels, weight.sizes()[1] * groups) && per_group * groups == filters,
-          "its channels do not match");
-  require(!guards.less(padded, reach), "its kernel is longer than its input");
-  const Size length = guards.divide(padded - reach, stride) + 1;
-
-  const Value rows =
-      embed(call.builder().constant({input.dtype(), {batch, channels, 1, padded}}, 0),
-            reshape(input.value(), {batch, channels, 1, input.sizes().back()}), {3, padding});
-  Values shifted;
-  for (std::int64_t tap = 0; tap < taps; ++tap)
-    shifted.push_back(slice(rows, {3, tap * dilation, stride}, length));
-  const Size inner = weight.sizes()[1] * taps;
-  Sizes sizes = input.sizes();
-  sizes[sizes.size() - 2] = filters;
-  sizes.back() = length;
-  Value y = reshape(matrix_product(guards, reshape(weight.value(), {groups, per_group, inner}),
-                                   reshape(concat(shifted, 2), {batch, groups, inner, length})),
-                    sizes);
-  if (call.has("bias")) {
-    const Tensor bias = call.tensor("bias");
-    require(bias.dtype() == input.dtype() && guards.unify(bias.sizes(), {filters}),
-            "its bias does not match");
-    y = y + spread(reshape(widened(bias.value()), {filters, 1}), y);
-  }
-
-  // Eager convolves a contiguous input in two dimensions, with channels last if an operand is.
-  // Complex operands have their conj bits resolved first, and go in as strided real parts.
-  const bool reads_in_place = is_complex(input.dtype())
-                                  ? product(input.sizes()) == 1 && !input.layout().conj
-                                  : is_contiguous(guards, input.layout());
-  if (reads_in_place) call.also_saved.push_back(input);
-  if (!weight.layout().conj) call.also_saved.push_back(weight);
-  Axes order = all_axes(input.rank());
-  std::ranges::reverse(order);
-  const auto is_channels_last = [&](Tensor operand) {
-    const Tensor batched = operand.rank() == 3 ? operand : unsqueezed(operand, 0);
-    return suggested_format(guards, unsqueezed(batched, 2).layout()) == MemoryFormat::ChannelsLast;
-  };
-  if (is_channels_last(weight) || (reads_in_place && is_channels_last(input))) {
-    std::swap(order[0], order[1]);
-  }
-  return call.scope().make(convert(y, input.dtype()), packed_strides(sizes, order));
 }
 
 /// Whether eager picks its fused kernel, which saves other tensors than the plain formula does.
@@ -202,8 +100,6 @@ Tensor lower_attention(Call& call) {
 constexpr Lowering table[] = {
     {"softmax", "self dim dtype", lower_softmax<softmax>, "result"},
     {"log_softmax", "self dim dtype", lower_softmax<log_softmax>, "result"},
-    {"layer_norm", "input normalized_shape weight bias eps", lower_layer_norm, "input weight bias"},
-    {"conv1d", "input weight bias stride padding dilation groups", lower_conv1d},
     {"scaled_dot_product_attention", "query key value attn_mask dropout_p is_causal * scale",
      lower_attention},
 };

@@ -18,6 +18,13 @@ class Pointwise {
     return Pointwise(operands, inexact(result_type(operands)));
   }
 
+  /// Leaves any but floating operands to eager.
+  static Pointwise of_floats(const Tensors& operands) {
+    const DType dtype = result_type(operands);
+    lower_only_if(is_floating(dtype), "its dtype is not floating");
+    return Pointwise(operands, dtype);
+  }
+
   DType dtype() const { return dtype_; }
   const Sizes& sizes() const { return sizes_; }
   Value operator[](std::size_t index) const { return promote(operands_[index]); }
@@ -46,6 +53,15 @@ class Pointwise {
 /// `value`, with `derivative` as its derivative by `x`.
 inline Value with_derivative(Value value, Value x, Value derivative) {
   return surrogate(value, x * detach(derivative));
+}
+
+inline Value logistic(Value x) { return 1 / (exp(-x) + 1); }
+
+/// A real argument, as a constant.
+inline double real_of(const Call& call, std::string_view name, std::optional<Scalar> otherwise = {}) {
+  const Scalar value = call.scalar(name, otherwise);
+  lower_only_if(value.category() != Category::Complex, "a setting is complex");
+  return value.to_double();
 }
 
 /// The strides of an elementwise result. An operand that is not of its dtype in `dtypes`, or has a

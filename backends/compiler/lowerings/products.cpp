@@ -106,14 +106,62 @@ Value scaled_term(const Call& call, std::string_view name, Value term) {
   return like(term, 0);
 }
 
-Tensor lower_addmm(Call& call) {
+/// `beta * self + alpha * matrix`, for a product of factors of `dtype`.
+Tensor added_to_self(const Call& call, Value matrix, DType dtype) {
   const Tensor self = call.tensor("self");
-  const Tensor left = ranked(call, "mat1", 2);
-  require(self.dtype() == left.dtype(), "{} does not match {}", self.dtype(), left.dtype());
-  const Value matrix = matrix_product(call.guards(), left.value(), ranked(call, "mat2", 2).value());
+  require(self.dtype() == dtype, "{} does not match {}", self.dtype(), dtype);
   const Value addend = broadcast_to(call.guards(), widened(self.value()), matrix.sizes());
-  return call.scope().make(convert(
-      scaled_term(call, "beta", addend) + scaled_term(call, "alpha", matrix), self.dtype()));
+  return call.scope().make(
+      convert(scaled_term(call, "beta", addend) + scaled_term(call, "alpha", matrix), dtype));
+}
+
+Tensor add_product(const Call& call, Tensor left, Tensor right) {
+  return added_to_self(call, matrix_product(call.guards(), left.value(), right.value()), left.dtype());
+}
+
+Tensor lower_addmm(Call& call) { return add_product(call, ranked(call, "mat1", 2), ranked(call, "mat2", 2)); }
+Tensor lower_addmv(Call& call) { return add_product(call, ranked(call, "mat", 2), ranked(call, "vec", 1)); }
+
+template <bool Summed>
+Tensor lower_add_batches(Call& call) {
+  const Tensor left = ranked(call, "batch1", 3);
+  const Tensor right = ranked(call, "batch2", 3);
+  require(call.guards().unify(left.sizes()[0], right.sizes()[0]), "its batches differ in size");
+  if (!Summed) return add_product(call, left, right);
+  const Value sum = sum_over(matrix_product(call.guards(), left.value(), right.value()), {0});
+  return added_to_self(call, reshape(sum, without_axes(sum.sizes(), {0})), left.dtype());
+}
+
+Tensor lower_addr(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor column = unsqueezed(ranked(call, "vec1", 1), 1);
+  const Tensor row = unsqueezed(ranked(call, "vec2", 1), 0);
+  const Tensor start = call("expand", self, Sizes{column.sizes()[0], row.sizes()[1]});
+  const Pointwise in({start, column, row});
+  lower_only_if(is_inexact(in.dtype()) && in.dtype() == self.dtype() && in.dtype() == column.dtype() && in.dtype() == row.dtype(),
+                "its dtypes are mixed or integral");
+  for (const std::string_view name : {"beta", "alpha"}) {
+    const Category kind = category_of(call.number(name, 1).dtype());
+    require(kind != Category::Bool && kind <= category_of(in.dtype()), "its {} does not suit {}", name, in.dtype());
+  }
+  return in.result(scaled_term(call, "beta", in[0]) + (in.coefficient(call.number("alpha", 1)) * in[1] * in[2]));
+}
+
+Tensor lower_cross(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor other = call.tensor("other");
+  require(self.rank() == other.rank() && self.rank() > 0 && self.dtype() == other.dtype(),
+          "its operands need one rank and dtype");
+  const int axis = wrap_axis(call.integer("dim", -1), self.rank());
+  require(call.guards().unify(self.sizes()[axis], 3) && call.guards().unify(other.sizes()[axis], 3),
+          "it takes vectors of 3 elements");
+  const Pointwise in({self, other});
+  in.require_numeric();
+  const auto term = [&](int left, int right) {
+    return slice(in[0], {axis, left}, 1) * slice(in[1], {axis, right}, 1);
+  };
+  const Value parts = concat({term(1, 2) - term(2, 1), term(2, 0) - term(0, 2), term(0, 1) - term(1, 0)}, axis);
+  return call.scope().make(convert(parts, self.dtype()));
 }
 
 Tensor lower_linear(Call& call) {
@@ -132,6 +180,8 @@ Tensor lower_linear(Call& call) {
   return call.scope().make(convert(result, input.dtype()));
 }
 
+constexpr std::string_view of_batches = "batch1:batch2 batch2:batch1";
+
 constexpr Lowering table[] = {
     {"mm", "self mat2", lower_mm, "self:mat2 mat2:self"},
     {"bmm", "self mat2", lower_bmm, "self:mat2 mat2:self"},
@@ -141,6 +191,11 @@ constexpr Lowering table[] = {
     {"matmul", "self other", lower_matmul},
     {"outer", "self vec2", lower_outer, "self:vec2 vec2:self"},
     {"addmm", "self mat1 mat2 * beta alpha", lower_addmm, "mat1:mat2 mat2:mat1"},
+    {"addmv", "self mat vec * beta alpha", lower_addmv, "mat:vec vec:mat"},
+    {"addr", "self vec1 vec2 * beta alpha", lower_addr, "vec1:vec2 vec2:vec1"},
+    {"baddbmm", "self batch1 batch2 * beta alpha", lower_add_batches<false>, of_batches},
+    {"addbmm", "self batch1 batch2 * beta alpha", lower_add_batches<true>, of_batches},
+    {"linalg.cross", "self other * dim", lower_cross, "self:other other:self"},
     {"linear", "input weight bias", lower_linear},
 };
 

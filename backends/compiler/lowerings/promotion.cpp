@@ -19,15 +19,6 @@ MaybeDType combine_ranks(MaybeDType higher, MaybeDType lower) {
   return is_floating(*higher) ? complex_dtype(*higher) : *lower;
 }
 
-double greatest_float(DType dtype) {
-  switch (real_dtype(dtype)) {
-    case DType::Float16: return 65504;
-    case DType::BFloat16: return 0x1.fep127;
-    case DType::Float32: return std::numeric_limits<float>::max();
-    default: return std::numeric_limits<double>::max();
-  }
-}
-
 bool fits_integer(const Scalar& value, DType dtype) {
   const std::int64_t greatest = dtype == DType::UInt8 ? 255
                                                       : std::numeric_limits<std::int64_t>::max() >>
@@ -42,6 +33,15 @@ bool fits_integer(const Scalar& value, DType dtype) {
 }
 
 }  // namespace
+
+double greatest_float(DType dtype) {
+  switch (real_dtype(dtype)) {
+    case DType::Float16: return 65504;
+    case DType::BFloat16: return 0x1.fep127;
+    case DType::Float32: return std::numeric_limits<float>::max();
+    default: return std::numeric_limits<double>::max();
+  }
+}
 
 DType default_dtype(Category kind) {
   constexpr std::array dtypes{DType::Bool, DType::Int64, DType::Float32, DType::Complex64};

@@ -11,35 +11,6 @@
 namespace conformance::compiler::frontend {
 namespace {
 
-/// The operand and the `dim` and `keepdim` of a reduction.
-class Reduction {
- public:
-  /// An empty list of dimensions means all of them, unless `empty_means_none`.
-  explicit Reduction(const Call& call, bool empty_means_none = false)
-      : self(call.tensor("self")), keeps_axes_(call.flag("keepdim")) {
-    const Shape given = call.has("dim") ? call.integers("dim") : Shape();
-    const bool all = !call.has("dim") || (given.empty() && !empty_means_none);
-    axes = all ? all_axes(self.rank()) : wrap_axes(given, self.rank());
-  }
-
-  Size count() const { return count_over(self.sizes(), axes); }
-  Value spread(Value reduced) const { return broadcast(reduced, self.sizes()); }
-
-  /// For an operator that has no identity.
-  void require_elements() const { require(count() != 0, "it cannot reduce a dimension of size 0"); }
-
-  Tensor result(Value reduced, DType dtype) const {
-    const Sizes sizes = keeps_axes_ ? reduced.sizes() : without_axes(self.sizes(), axes);
-    return self.scope().make(reshape(convert(reduced, dtype), sizes));
-  }
-
-  Tensor self;
-  Axes axes;
-
- private:
-  bool keeps_axes_;
-};
-
 /// Sums and products of integers are Int64, unless `dtype` or `out` says otherwise.
 DType accumulated_dtype(const Call& call) {
   const DType dtype = call.tensor("self").dtype();
@@ -57,6 +28,24 @@ Tensor lower_fold(Call& call) {
   const Reduction reduction(call);
   const DType dtype = accumulated_dtype(call);
   return reduction.result(reduce(Fold, operand_as(call, dtype), reduction.axes), dtype);
+}
+
+Tensor lower_nansum(Call& call) {
+  const Reduction reduction(call);
+  const DType dtype = accumulated_dtype(call);
+  lower_only_if(!is_complex(dtype) && category_of(dtype) >= category_of(reduction.self.dtype()),
+                "its dtypes are unusual");
+  const Value x = operand_as(call, dtype);
+  const Value terms = select(is_nan(x), 0, x);
+  const Value kept = convert(~is_nan(x), x.dtype());
+  return reduction.result(
+      sum_over(is_inexact(dtype) ? with_derivative(terms, x, kept) : x, reduction.axes), dtype);
+}
+
+Tensor lower_count_nonzero(Call& call) {
+  const Reduction reduction(call);
+  const Value counted = convert(convert(reduction.self.value(), DType::Bool), DType::Int64);
+  return reduction.result(sum_over(counted, reduction.axes), DType::Int64);
 }
 
 template <Combiner Fold>
@@ -114,6 +103,15 @@ Tensor lower_variance(Call& call) {
   // PyTorch's gradient divides by the degrees of freedom even when they are negative.
   if (correction > 1) variance = surrogate(variance, sum / freedom);
   return reduction.result(Root ? root_of(variance) : variance, real_dtype(reduction.self.dtype()));
+}
+
+template <bool Root>
+Tensors lower_variance_and_mean(Call& call) {
+  const Reduction reduction(call);
+  const Tensor variance = lower_variance<Root>(call);
+  if (Root) call.also_saved.push_back(variance);
+  return {variance, reduction.result(mean_over(doubled(reduction.self.value()), reduction.axes),
+                                     reduction.self.dtype())};
 }
 
 Value norm_of(Value x, double order, const Reduction& reduction) {
@@ -177,23 +175,6 @@ Tensor lower_extreme(Call& call) {
                           reduction.self.dtype());
 }
 
-Tensor lower_argmax(Call& call) {
-  const Reduction reduction(call);
-  const Value x = widened(reduction.self.value());
-  require(!is_complex(x.dtype()) && x.dtype() != DType::Bool, "it does not take {}", x.dtype());
-  reduction.require_elements();
-  Value position = call.builder().constant({DType::Int64, x.sizes()}, 0);
-  for (const int axis : reduction.axes) {
-    position = (position * call.builder().size_of(x.sizes(), x.sizes()[axis])) +
-               call.builder().iota(x.sizes(), axis);
-  }
-  const Value wins =
-      equal(x, reduction.spread(reduce(Combiner::Max, x, reduction.axes))) | is_nan(x);
-  const Value past_end = call.builder().size_of(x.sizes(), reduction.count());
-  return reduction.result(reduce(Combiner::Min, select(wins, position, past_end), reduction.axes),
-                          DType::Int64);
-}
-
 template <Combiner Fold>
 Tensor lower_quantifier(Call& call) {
   const Reduction reduction(call, true);
@@ -218,11 +199,14 @@ constexpr Lowering table[] = {
     {"mean", "self dim keepdim * dtype", lower_mean},
     {"var", "self dim unbiased keepdim * correction", lower_variance<false>, "self"},
     {"std", "self dim unbiased keepdim * correction", lower_variance<true>, "self result"},
+    {"var_mean", "self dim unbiased keepdim * correction", lower_variance_and_mean<false>, "self"},
+    {"std_mean", "self dim unbiased keepdim * correction", lower_variance_and_mean<true>, "self"},
+    {"nansum", "self dim keepdim * dtype", lower_nansum, "self"},
+    {"count_nonzero", "self dim", lower_count_nonzero},
     {"linalg.vector_norm", "self ord dim keepdim * dtype", lower_vector_norm, "self result"},
     {"logsumexp", "self dim keepdim", lower_logsumexp, "self result"},
     {"amax", "self dim keepdim", lower_extreme<Combiner::Max>, "self result"},
     {"amin", "self dim keepdim", lower_extreme<Combiner::Min>, "self result"},
-    {"argmax", "self dim keepdim", lower_argmax},
     {"any", "self dim keepdim", lower_quantifier<Combiner::Max>},
     {"all", "self dim keepdim", lower_quantifier<Combiner::Min>},
     {"trace", "self", lower_trace},

@@ -50,10 +50,22 @@ Axes wrap_axes(const Shape& axes, int rank) {
   return rank == 0 ? Axes() : wrapped;
 }
 
-Sizes to_sizes(const Shape& sizes) {
-  require(std::ranges::all_of(sizes, [](std::int64_t size) { return size >= 0; }),
-          "{} has a negative number", sizes);
-  return {sizes.begin(), sizes.end()};
+Sizes to_sizes(const Sizes& sizes) {
+  require(std::ranges::none_of(sizes, is_negative), "{} has a negative number", sizes);
+  return sizes;
+}
+
+Sizes infer_sizes(Guards& guards, const Size& count, Sizes given) {
+  const auto unknown = std::ranges::find(given, Size(-1));
+  const bool infers = unknown != given.end();
+  if (infers) *unknown = 1;
+  Sizes sizes = to_sizes(given);
+  if (infers) {
+    require(product(sizes) != 0, "a size of -1 is ambiguous beside one of 0");
+    sizes[unknown - given.begin()] = guards.divide(count, product(sizes));
+  }
+  require(guards.unify(product(sizes), count), "sizes {} do not hold {} elements", sizes, count);
+  return sizes;
 }
 
 Sizes without_axes(const Sizes& sizes, const Axes& axes) {
@@ -182,8 +194,9 @@ std::pair<Window, Size> slice_window(const Call& call, Tensor tensor) {
     if (!call.has(name)) return otherwise;
     // No tensor is this long, and the margin keeps sums from overflowing.
     constexpr std::int64_t far = std::int64_t{1} << 60;
-    const std::int64_t index = std::clamp(call.integer(name), -far, far);
-    return index < 0 ? guards.max(size + index, 0) : guards.min(size, index);
+    Size index = call.size(name);
+    if (index.is_constant()) index = std::clamp(index.constant(), -far, far);
+    return is_negative(index) ? guards.max(size + index, 0) : guards.min(size, index);
   };
   const std::int64_t step = call.integer("step", 1);
   require(step > 0, "a slice's step must be positive");

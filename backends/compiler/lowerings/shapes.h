@@ -11,8 +11,12 @@ int wrap_axis(std::int64_t axis, int rank);
 /// As `wrap_axis`, for distinct axes, less the one of a 0-dim tensor.
 Axes wrap_axes(const Shape& axes, int rank);
 
+/// For a number from `Call::size`.
+inline bool is_negative(const Size& given) { return given.is_constant() && given.constant() < 0; }
 /// Sizes that a program gives, which must not be negative.
-Sizes to_sizes(const Shape& sizes);
+Sizes to_sizes(const Sizes& sizes);
+/// Sizes of `count` elements, of which one may be given as -1.
+Sizes infer_sizes(Guards& guards, const Size& count, Sizes given);
 Sizes without_axes(const Sizes& sizes, const Axes& axes);
 
 Sizes broadcast_sizes(Guards& guards, const Sizes& left, const Sizes& right);

@@ -88,25 +88,9 @@ Tensor lower_view_as_complex(Call& call) {
   return self.view(layout, {from_pairs, [](Value, Value part) { return to_pairs(part); }});
 }
 
-/// Sizes with as many elements as the tensor has, of which one may be given as -1.
-Sizes infer_sizes(Tensor tensor, Shape given) {
-  Guards& guards = tensor.guards();
-  const Size count = product(tensor.sizes());
-  const auto unknown = std::ranges::find(given, -1);
-  const bool infers = unknown != given.end();
-  if (infers) *unknown = 1;
-  Sizes sizes = to_sizes(given);
-  if (infers) {
-    require(product(sizes) != 0, "a size of -1 is ambiguous beside one of 0");
-    sizes[unknown - given.begin()] = guards.divide(count, product(sizes));
-  }
-  require(guards.unify(product(sizes), count), "sizes {} do not hold {} elements", sizes, count);
-  return sizes;
-}
-
 Tensor lower_reshape(Call& call) {
   const Tensor self = call.tensor("self");
-  return reshaped(self, infer_sizes(self, call.integers("shape")));
+  return reshaped(self, infer_sizes(call.guards(), product(self.sizes()), call.sizes("shape")));
 }
 
 Tensor view_as_dtype(Tensor self, DType dtype) {
@@ -136,7 +120,7 @@ Tensor view_as_dtype(Tensor self, DType dtype) {
 Tensor lower_view(Call& call) {
   const Tensor self = call.tensor("self");
   if (const auto* dtype = call.get_if<DType>("size")) return view_as_dtype(self, *dtype);
-  const Sizes sizes = infer_sizes(self, call.integers("size"));
+  const Sizes sizes = infer_sizes(call.guards(), product(self.sizes()), call.sizes("size"));
   require(view_strides(call.guards(), self.layout(), sizes).has_value(),
           "sizes {} are not compatible with the tensor's strides", sizes);
   return reshaped(self, sizes);
@@ -157,7 +141,7 @@ Tensor lower_flatten(Call& call) {
 
 Tensor lower_expand(Call& call) {
   const Tensor self = call.tensor("self");
-  const Shape given = call.integers("size");
+  const Sizes given = call.sizes("size");
   const int added = static_cast<int>(given.size()) - self.rank();
   require(added >= 0, "it cannot remove dimensions");
   Layout layout = self.layout();
@@ -169,7 +153,7 @@ Tensor lower_expand(Call& call) {
       layout.strides[axis] = layout.sizes[axis + 1] * layout.strides[axis + 1];
     if (given[axis] == -1 && axis >= added) continue;
     if (call.guards().unify(layout.sizes[axis], given[axis])) continue;
-    require(layout.sizes[axis] == 1 && given[axis] >= 0, "sizes {} do not expand to {}",
+    require(layout.sizes[axis] == 1 && !is_negative(given[axis]), "sizes {} do not expand to {}",
             self.sizes(), given);
     layout.sizes[axis] = given[axis];
     layout.strides[axis] = 0;
@@ -240,10 +224,10 @@ Tensor lower_narrow(Call& call) {
   const Tensor self = call.tensor("self");
   const int axis = axis_to_cut(call, self);
   const Size& size = self.sizes()[axis];
-  const std::int64_t given = call.integer("start");
-  const std::int64_t length = call.integer("length");
-  const Size start = given < 0 ? size + given : given;
-  require(length >= 0 && !call.guards().less(start, 0) && !call.guards().less(size - start, length),
+  const Size given = call.size("start");
+  const Size length = call.size("length");
+  const Size start = is_negative(given) ? size + given : given;
+  require(!is_negative(length) && !call.guards().less(start, 0) && !call.guards().less(size - start, length),
           "{} elements from {} do not lie within {}", length, given, size);
   return sliced(self, {axis, start}, length);
 }
@@ -258,10 +242,10 @@ Tensor lower_diagonal(Call& call) {
 Tensor lower_as_strided(Call& call) {
   const Tensor self = call.tensor("self");
   Layout layout = self.layout();
-  layout.sizes = to_sizes(call.integers("size"));
-  layout.strides = to_sizes(call.integers("stride"));
+  layout.sizes = to_sizes(call.sizes("size"));
+  layout.strides = to_sizes(call.sizes("stride"));
   require(layout.sizes.size() == layout.strides.size(), "it needs one stride for each size");
-  if (call.has("storage_offset")) layout.offset = to_sizes({call.integer("storage_offset")})[0];
+  if (call.has("storage_offset")) layout.offset = to_sizes({call.size("storage_offset")})[0];
   const Size end = extent(layout) * static_cast<std::int64_t>(size_of(layout.dtype));
   require(!call.guards().less(call.scope().byte_size(*self->storage), end),
           "it reaches past the storage");

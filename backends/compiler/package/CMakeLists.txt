@@ -17,5 +17,5 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/program DESTINATION include/conformance
   COMPONENT compiler FILES_MATCHING PATTERN *.h)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/backends/compiler DESTINATION include/conformance/backends
   COMPONENT compiler FILES_MATCHING PATTERN *.h
-  REGEX "/(example|frontend|interpreter|lowerings|package|passes|stablehlo|worker)$" EXCLUDE
+  REGEX "/(example|frontend|interpreter|lowerings|package|passes|stablehlo|torch|worker)$" EXCLUDE
   REGEX "/(faults|pipeline)\\.h$" EXCLUDE)

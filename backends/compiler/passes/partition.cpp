@@ -65,11 +65,10 @@ class Network {
 /// Whether a node cannot be fused into its user, so that computing it again costs a kernel.
 bool is_costly(const Node& node) { return node.primitive >= Primitive::Scatter; }
 
-/// Bytes moved by saving a node: one read, and a write unless that happens anyway.
 std::int64_t saving_cost(const JointGraph& joint, NodeId id) {
   const Type& type = joint.nodes[id].type;
   const std::int64_t bytes = product(type.sizes).evaluate(joint.symbols) * size_of(type.dtype);
-  return (joint.in_memory(id) ? bytes : 2 * bytes) + 1;
+  return (joint.moves(id) * bytes) + 1;
 }
 
 /// The forward nodes that backward nodes read.

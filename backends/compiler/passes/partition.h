@@ -15,8 +15,8 @@ struct JointGraph {
   /// The nodes before this one belong to the forward.
   NodeId forward_end = 0;
   std::vector<NodeId> backward_outputs;
-  /// Whether the forward puts a node in memory anyway.
-  std::function<bool(NodeId)> in_memory;
+  /// How often a node's bytes move if it is saved: once if it can stay where the forward has it.
+  std::function<int(NodeId)> moves;
   /// Typical values of the symbols.
   std::span<const std::int64_t> symbols;
 };

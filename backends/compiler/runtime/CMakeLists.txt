@@ -4,6 +4,6 @@ find_library(FFTW_DOUBLE_LIBRARY NAMES mkl_rt fftw3 REQUIRED)
 find_library(FFTW_SINGLE_LIBRARY NAMES mkl_rt fftw3f REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-conformance_library(compiler_runtime SOURCES *.cpp OPTIONS ${OpenMP_CXX_FLAGS}
+conformance_library(compiler_runtime SOURCES *.cpp OPTIONS -fPIC ${OpenMP_CXX_FLAGS}
   PUBLIC compiler_loops
   PRIVATE OpenMP::OpenMP_CXX ${CBLAS_LIBRARY} ${FFTW_DOUBLE_LIBRARY} ${FFTW_SINGLE_LIBRARY})

@@ -86,8 +86,8 @@ class Workspace {
 class HostExecutable final : public Executable {
  public:
   HostExecutable(const loops::Plan& plan, const std::vector<KernelFunction>& functions,
-                 std::shared_ptr<void> code, int threads)
-      : buffers_(plan.buffers), slots_(plan.slots), code_(std::move(code)), threads_(threads) {
+                 std::shared_ptr<void> code, ThreadCount threads)
+      : buffers_(plan.buffers), slots_(plan.slots), code_(std::move(code)), threads_(std::move(threads)) {
     auto function = functions.begin();
     for (const loops::Step& step : plan.steps) {
       if (const auto* kernel = std::get_if<loops::Kernel>(&step)) {
@@ -111,11 +111,12 @@ class HostExecutable final : public Executable {
         case Temporary: addresses.push_back(workspace.slot(buffer.index)); break;
       }
     }
+    const int threads = threads_();
     for (const auto& step : steps_) {
       if (const auto* launch = std::get_if<Launch>(&step)) {
-        launch->run(addresses.data(), symbols, threads_);
+        launch->run(addresses.data(), symbols, threads);
       } else {
-        call_library(std::get<loops::Call>(step), addresses, symbols, threads_);
+        call_library(std::get<loops::Call>(step), addresses, symbols, threads);
       }
     }
   }
@@ -125,7 +126,7 @@ class HostExecutable final : public Executable {
   int slots_;
   std::vector<std::variant<Launch, loops::Call>> steps_;
   std::shared_ptr<void> code_;
-  int threads_;
+  ThreadCount threads_;
 };
 
 }  // namespace
@@ -145,8 +146,8 @@ std::optional<int> task_axis(const loops::Kernel& kernel) {
 
 std::unique_ptr<Executable> make_executable(const loops::Plan& plan,
                                             const std::vector<KernelFunction>& functions,
-                                            std::shared_ptr<void> code, int threads) {
-  return std::make_unique<HostExecutable>(plan, functions, std::move(code), threads);
+                                            std::shared_ptr<void> code, ThreadCount threads) {
+  return std::make_unique<HostExecutable>(plan, functions, std::move(code), std::move(threads));
 }
 
 }  // namespace conformance::compiler::runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -21,10 +22,12 @@ inline constexpr std::int64_t task_alignment = 64;
 /// The axis of the grid that is cut up to share the kernel among threads, if that may pay.
 std::optional<int> task_axis(const loops::Kernel& kernel);
 
+using ThreadCount = std::function<int()>;
+
 /// Runs `plan` on this machine. `functions` has one entry for each kernel, in order, and `code`
 /// keeps them loaded. Generated code gives the same results whatever the number of threads.
 std::unique_ptr<Executable> make_executable(const loops::Plan& plan,
                                             const std::vector<KernelFunction>& functions,
-                                            std::shared_ptr<void> code, int threads);
+                                            std::shared_ptr<void> code, ThreadCount threads);
 
 }  // namespace conformance::compiler::runtime

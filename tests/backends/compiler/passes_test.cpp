@@ -92,7 +92,7 @@ TEST(Partition, RecomputesCheapNodesAndSavesCostlyOnes) {
   gradients.accumulate(y, builder.input(floats));
   gradients.propagate(0);
   joint.backward_outputs = {gradients.of(x).id()};
-  joint.in_memory = [&](NodeId id) { return id == x.id(); };
+  joint.moves = [&](NodeId id) { return id == x.id() ? 1 : 2; };
   EXPECT_THAT(partition(joint, true), ElementsAre(x.id(), total.id()));
   EXPECT_THAT(partition(joint, false), ::testing::Contains(inner.id()));
 }
