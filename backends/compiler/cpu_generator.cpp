@@ -2,6 +2,7 @@
 // code generator links without it.
 
 #include "backends/compiler/options.h"
+#include "backends/compiler/passes/trim_transforms.h"
 
 namespace conformance::compiler {
 
@@ -11,7 +12,7 @@ std::unique_ptr<Executable> generate_for_cpu(const Graph& graph, const Options& 
   cpu.verify = options.verify;
   cpu.emit = options.emit;
   cpu.print = print;
-  return compile_for_cpu(graph, cpu);
+  return compile_for_cpu(options.simplify ? trim_transforms(graph) : graph, cpu);
 }
 
 }  // namespace conformance::compiler

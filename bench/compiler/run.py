@@ -1,6 +1,6 @@
-"""Times the embedded compiler beside eager PyTorch, Inductor and a plain copy.
+"""Times the embedded compiler beside eager PyTorch, Inductor and a plain copy, all from Python.
 
-    ./dev build compiler-bench && ./dev exec python bench/compiler/run.py
+    ./dev exec python bench/compiler/run.py
 
 A time is the least of several runs, in milliseconds: CPU time on one thread, and wall time on
 more. The copy moves the bytes that a workload has to read and write, so it shows memory's limit.
@@ -9,6 +9,7 @@ more. The copy moves the bytes that a workload has to read and write, so it show
 import argparse
 import ctypes
 import fnmatch
+import functools
 import statistics
 import sys
 import time
@@ -22,10 +23,18 @@ from torch import Tensor
 
 sys.path.append(str(Path(__file__).parents[2] / "bundle/workloads"))
 
-import embedded
-from workloads import WORKLOADS, Workload, chain
+from applications import APPLICATIONS
+from workloads import WORKLOADS, Workload, chain, literal_chain
 
 RUNS = 15
+
+Function = Callable[..., Tensor]
+Options = dict[str, str]
+GROUPS = {
+    "complex": [each for each in WORKLOADS if each.is_complex],
+    "real": [each for each in WORKLOADS if not each.is_complex],
+    "applications": APPLICATIONS,
+}
 
 
 def keep_freed_memory() -> None:
@@ -36,10 +45,10 @@ def keep_freed_memory() -> None:
     libc.mallopt(mmap_max, 0)
 
 
-def least_ms(action: Callable[[], object]) -> float:
+def least_ms(action: Callable[[], object], runs: int = RUNS) -> float:
     clock = time.thread_time if torch.get_num_threads() == 1 else time.perf_counter
     times = []
-    for _ in range(RUNS):
+    for _ in range(runs):
         start = clock()
         action()
         times.append(clock() - start)
@@ -58,7 +67,7 @@ class Trial:
         ]
         self.cotangent = torch.randn_like(workload.function(*self.inputs))
 
-    def step(self, function: Callable[..., Tensor], inputs: list[Tensor]) -> list[Tensor]:
+    def step(self, function: Function, inputs: list[Tensor]) -> list[Tensor]:
         output = function(*inputs)
         if not self.workload.backward:
             return [output]
@@ -74,32 +83,45 @@ class Trial:
             if not (ours - exact).norm() <= allowed:
                 raise SystemExit(f"{self.workload.name}: wrong result from the embedded compiler")
 
-    def ours(self, switches: list[str]) -> embedded.Outcome:
-        outcome = embedded.run(self.workload, self.inputs, self.cotangent, switches)
-        self.check(outcome.results)
-        return outcome
+    def compiled(self, backend: str, options: Options | None = None) -> tuple[Function, float]:
+        """Also gives the milliseconds of the first call, less those of the second."""
+        torch.compiler.reset()
+        function = torch.compile(self.workload.function, backend=backend, options=options or None)
+        first, second = (least_ms(lambda: self.step(function, self.inputs), 1) for _ in range(2))
+        return function, first - second
+
+    def ours(self, options: Options) -> tuple[float, float]:
+        """The milliseconds to run, and those to compile that Dynamo does not take by itself."""
+        tracing_ms = self.compiled("eager")[1]
+        function, compile_ms = self.compiled("conformance", options)
+        self.check(self.step(function, self.inputs))
+        return self.run_ms(function), compile_ms - tracing_ms
+
+    def run_ms(self, function: Function) -> float:
+        return least_ms(lambda: self.step(function, self.inputs))
 
     def eager_ms(self) -> float:
-        return least_ms(lambda: self.step(self.workload.function, self.inputs))
+        return self.run_ms(self.workload.function)
 
     def inductor_ms(self) -> float:
-        torch.compiler.reset()
-        compiled = torch.compile(self.workload.function)
-        return least_ms(lambda: self.step(compiled, self.inputs))
+        return self.run_ms(self.compiled("inductor")[0])
 
     def copy_ms(self) -> float:
+        """With plain stores, and with the compiler's, which bypass the cache where that pays."""
         read, written = sum(each.nbytes for each in self.inputs), self.cotangent.nbytes
         moved = 3 * read + 2 * written if self.workload.backward else read + written
-        source, target = torch.ones(moved // 8), torch.ones(moved // 8)
-        return least_ms(lambda: target.copy_(source))
+        source = torch.ones(moved // 8)
+        torch.compiler.reset()
+        copies = (torch.clone, torch.compile(lambda x: x.clone(), backend="conformance"))
+        return min(least_ms(functools.partial(copy, source)) for copy in copies)
 
 
 def print_row(name: str, cells: list[str] | list[float]) -> None:
     texts = [cell if isinstance(cell, str) else f"{cell:.2f}" for cell in cells]
-    print(f"{name:24}" + "".join(f"{text:>10}" for text in texts), flush=True)
+    print(f"{name:28}" + "".join(f"{text:>10}" for text in texts), flush=True)
 
 
-def time_workloads(pattern: str, with_inductor: bool, switches: list[str]) -> None:
+def time_workloads(pattern: str, with_inductor: bool, options: Options) -> None:
     peers = {"eager": Trial.eager_ms}
     if with_inductor:
         vectors = torch._inductor.cpu_vec_isa.pick_vec_isa()
@@ -108,25 +130,34 @@ def time_workloads(pattern: str, with_inductor: bool, switches: list[str]) -> No
         print(f"Inductor uses {vectors}")
         peers["inductor"] = Trial.inductor_ms
     print_row("workload", ["ours", *peers, "copy", "speed-up", "compile"])
-    gains: dict[str, list[float]] = {}
-    for workload in WORKLOADS:
-        if not fnmatch.fnmatch(workload.name, pattern):
-            continue
-        trial = Trial(workload)
-        ours = trial.ours(switches)
-        times = [measure(trial) for measure in peers.values()]
-        gain = min(times) / ours.run_ms
-        gains.setdefault("complex" if workload.is_complex else "real", []).append(gain)
-        print_row(workload.name, [ours.run_ms, *times, trial.copy_ms(), gain, ours.compile_ms])
-    for kind, values in gains.items():
-        print(f"{kind}: {statistics.geometric_mean(values):.2f} times as fast, by geometric mean")
+    for group, workloads in GROUPS.items():
+        gains = []
+        for workload in workloads:
+            if not fnmatch.fnmatch(workload.name, pattern):
+                continue
+            trial = Trial(workload)
+            run_ms, compile_ms = trial.ours(options)
+            times = [measure(trial) for measure in peers.values()]
+            gains.append(min(times) / run_ms)
+            print_row(workload.name, [run_ms, *times, trial.copy_ms(), gains[-1], compile_ms])
+        if gains:
+            print(f"{group}: {statistics.geometric_mean(gains):.2f} times as fast, by geometric mean")
 
 
-def time_long_programs(switches: list[str]) -> None:
+def time_long_programs(options: Options) -> None:
     print_row("operators", ["compile", "each"])
     for operators in (100, 300, 1000):
-        compile_ms = Trial(chain(operators)).ours(switches).compile_ms
+        compile_ms = Trial(chain(operators)).ours(options)[1]
         print_row(str(operators), [compile_ms, compile_ms / operators])
+
+
+def time_a_call() -> None:
+    """On one element the kernels take no time, so all of it is the cost of the call."""
+    for backward in (False, True):
+        trial = Trial(Workload(literal_chain, [(torch.complex64, (1,))] * 2, backward))
+        function = trial.compiled("conformance")[0]
+        step = functools.partial(trial.step, function, trial.inputs)
+        print(f"{trial.workload.name}: {least_ms(step, 1000) * 1e3:.0f} microseconds on one element")
 
 
 def main() -> None:
@@ -140,14 +171,16 @@ def main() -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="a switch of the embedded compiler, or emit=STAGE",
+        help="an option of the back end",
     )
     options = parser.parse_args()
 
     warnings.simplefilter("ignore")
     keep_freed_memory()
     torch.set_num_threads(options.threads)
-    switches = [f"threads={options.threads}", *options.option]
+    switches = dict(option.split("=", 1) for option in options.option)
+    # Dynamo's first use takes seconds, which are no workload's.
+    time_a_call()
     if options.scaling:
         time_long_programs(switches)
     else:

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
 
 #include "backends/compiler/cpu/target.h"
 #include "backends/compiler/ir/primitive.h"
@@ -39,6 +40,18 @@ inline llvm::Value* spread(Code& code, llvm::Value* value, unsigned lanes) {
   return lanes_of(value) == lanes ? value : code.CreateVectorSplat(lanes, value);
 }
 
+inline llvm::Value* number_like(const llvm::Value* model, double value) {
+  return llvm::ConstantFP::get(model->getType(), value);
+}
+
+inline llvm::Value* magnitude(Code& code, llvm::Value* x) {
+  return code.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
+}
+
+inline llvm::Value* fma(Code& code, llvm::Value* x, llvm::Value* y, llvm::Value* z) {
+  return code.CreateIntrinsic(llvm::Intrinsic::fma, {x->getType()}, {x, y, z});
+}
+
 // arithmetic.cpp
 
 llvm::Type* type_of(Code& code, DType dtype);
@@ -53,8 +66,16 @@ Operands combine_lanes(Code& code, Combiner combiner, DType dtype, Operands vect
 
 // elementary.cpp
 
-/// A function that no instruction computes, to within one ulp. The operands have one type.
+/// A function that no instruction computes, to within two ulps. The operands have one type.
 llvm::Value* elementary(Code& code, Primitive primitive, const Operands& operands);
+
+/// SLEEF's functions have the primitives' names.
+llvm::Value* call_sleef(Code& code, Primitive primitive, const Operands& operands);
+
+// single.cpp
+
+/// Null if the function of a float32 has no inline form.
+llvm::Value* inline_single(Code& code, Primitive primitive, llvm::Value* x);
 
 // memory.cpp
 

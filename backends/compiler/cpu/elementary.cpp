@@ -1,4 +1,3 @@
-#include <array>
 #include <numbers>
 
 #include <fmt/format.h>
@@ -13,76 +12,6 @@ namespace {
 using llvm::Value;
 
 bool is_single(const Value* x) { return x->getType()->getScalarType()->isFloatTy(); }
-
-/// SLEEF's functions have the primitives' names. One call takes a scalar or a native vector.
-Value* call_sleef(Code& code, Primitive primitive, const Operands& operands) {
-  llvm::Type* type = operands.front()->getType();
-  const bool single = is_single(operands.front());
-  const unsigned lanes = lanes_of(operands.front());
-  const unsigned native = code.target.vector_bytes / (single ? 4 : 8);
-  if (lanes > native) {
-    Operands pieces;
-    for (unsigned first = 0; first < lanes; first += native) {
-      Operands piece = operands;
-      for (Value*& operand : piece) {
-        operand = code.CreateShuffleVector(operand, llvm::createSequentialMask(first, native, 0));
-      }
-      pieces.push_back(call_sleef(code, primitive, piece));
-    }
-    return llvm::concatenateVectors(code, pieces);
-  }
-
-  const std::string name =
-      fmt::format("Sleef_{}_{}{}{}_{}{}", code.target.sleef_family, primitive, single ? 'f' : 'd',
-                  lanes, primitive == Primitive::Hypot ? "u05" : "u10",
-                  lanes == 1 ? code.target.sleef_scalar_suffix : code.target.sleef_vector_suffix);
-  const std::vector<llvm::Type*> parameters(operands.size(), type);
-  auto* function = llvm::cast<llvm::Function>(
-      code.module.getOrInsertFunction(name, llvm::FunctionType::get(type, parameters, false))
-          .getCallee());
-  function->setDoesNotAccessMemory();
-  function->setDoesNotThrow();
-  function->setWillReturn();
-  return code.CreateCall(function, operands);
-}
-
-Value* number_like(const Value* model, double value) {
-  return llvm::ConstantFP::get(model->getType(), value);
-}
-
-Value* magnitude(Code& code, Value* x) {
-  return code.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
-}
-
-Value* fma(Code& code, Value* x, Value* y, Value* z) {
-  return code.CreateIntrinsic(llvm::Intrinsic::fma, {x->getType()}, {x, y, z});
-}
-
-/// The constant coefficient comes first.
-Value* polynomial(Code& code, std::span<const float> coefficients, Value* x) {
-  Value* first = number_like(x, coefficients.front());
-  if (coefficients.size() == 1) return first;
-  return fma(code, polynomial(code, coefficients.subspan(1), x), x, first);
-}
-
-/// SLEEF's erf works in pairs of floats, which would be most of the time of a GELU. These are
-/// weighted minimax fits: of erf(x) / x - 1 in x^2 up to 1, and of the square root of erfc(x) in
-/// x - 1 from there to 4, where erf rounds to 1.
-Value* single_erf(Code& code, Value* x) {
-  static constexpr std::array near{0.12837917F,  -0.37612626F,   0.11283579F,  -0.026853347F,
-                                   0.005187162F, -0.0007997853F, 7.806903e-05F};
-  static constexpr std::array far{0.39660966F,    -0.5233224F,    0.17811134F,    0.060155205F,
-                                  -0.046011947F,  -0.0052190744F, 0.0110970205F,  -0.0032603678F,
-                                  0.00016926836F, 7.5712946e-05F, -1.0477368e-05F};
-  Value* one = number_like(x, 1);
-  Value* four = number_like(x, 4);
-  Value* size = magnitude(code, x);
-  Value* capped = code.CreateSelect(code.CreateFCmpOGT(size, four), four, size);
-  Value* root = polynomial(code, far, code.CreateFSub(capped, one));
-  Value* large = code.CreateCopySign(fma(code, code.CreateFNeg(root), root, one), x);
-  Value* small = fma(code, polynomial(code, near, code.CreateFMul(x, x)), x, x);
-  return code.CreateSelect(code.CreateFCmpOLT(size, one), small, large);
-}
 
 // SLEEF gives up on some arguments whose results are finite. Each function below has a simple form
 // there.
@@ -118,8 +47,41 @@ Value* log1p(Code& code, Value* x) {
 
 }  // namespace
 
+Value* call_sleef(Code& code, Primitive primitive, const Operands& operands) {
+  llvm::Type* type = operands.front()->getType();
+  const bool single = is_single(operands.front());
+  const unsigned lanes = lanes_of(operands.front());
+  const unsigned native = code.target.vector_bytes / (single ? 4 : 8);
+  if (lanes > native) {
+    Operands pieces;
+    for (unsigned first = 0; first < lanes; first += native) {
+      Operands piece = operands;
+      for (Value*& operand : piece) {
+        operand = code.CreateShuffleVector(operand, llvm::createSequentialMask(first, native, 0));
+      }
+      pieces.push_back(call_sleef(code, primitive, piece));
+    }
+    return llvm::concatenateVectors(code, pieces);
+  }
+
+  const std::string name =
+      fmt::format("Sleef_{}_{}{}{}_{}{}", code.target.sleef_family, primitive, single ? 'f' : 'd',
+                  lanes, primitive == Primitive::Hypot ? "u05" : "u10",
+                  lanes == 1 ? code.target.sleef_scalar_suffix : code.target.sleef_vector_suffix);
+  const std::vector<llvm::Type*> parameters(operands.size(), type);
+  auto* function = llvm::cast<llvm::Function>(
+      code.module.getOrInsertFunction(name, llvm::FunctionType::get(type, parameters, false))
+          .getCallee());
+  function->setDoesNotAccessMemory();
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  return code.CreateCall(function, operands);
+}
+
 Value* elementary(Code& code, Primitive primitive, const Operands& operands) {
-  if (primitive == Primitive::Erf && is_single(operands[0])) return single_erf(code, operands[0]);
+  if (is_single(operands[0])) {
+    if (Value* inlined = inline_single(code, primitive, operands[0])) return inlined;
+  }
   switch (primitive) {
     case Primitive::Sinh:
     case Primitive::Cosh: return hyperbolic(code, primitive, operands[0]);

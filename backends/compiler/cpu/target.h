@@ -24,6 +24,8 @@ struct Target {
   std::string_view sleef_family;
   std::string_view sleef_vector_suffix;
   std::string_view sleef_scalar_suffix;
+
+  constexpr bool has_fma() const { return sleef_family == "finz"; }
 };
 
 constexpr Target target_of(InstructionSet instructions) {

@@ -65,9 +65,20 @@ struct Fold {
   friend bool operator==(const Fold&, const Fold&) = default;
 };
 
+/// An `Fft` as the CPU runs it: along any axis, from an operand that may be real and is padded with
+/// zeros to the result's length. A real result is the real part. Only its first `kept` positions
+/// along the axis are computed.
+struct Transform {
+  Direction direction = Direction::Forward;
+  int axis = 0;
+  Size kept;
+
+  friend bool operator==(const Transform&, const Transform&) = default;
+};
+
 /// Each primitive's comment names the alternative that it takes.
 using Attribute =
-    std::variant<std::monostate, InputIndex, Scalar, Size, Axis, Axes, Window, Fold, Direction>;
+    std::variant<std::monostate, InputIndex, Scalar, Size, Axis, Axes, Window, Fold, Direction, Transform>;
 
 /// A position in `Graph::nodes`.
 using NodeId = int;

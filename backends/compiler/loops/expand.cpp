@@ -5,14 +5,14 @@
 
 #include "backends/compiler/ir/arithmetic.h"
 #include "backends/compiler/loops/plan.h"
+#include "backends/compiler/loops/reindex.h"
 #include "backends/compiler/loops/sizes.h"
 
 namespace conformance::compiler::loops {
 namespace {
 
-/// Up to these, a fused loop beats a library call.
+/// Up to this, a fused loop beats a library call.
 constexpr std::int64_t largest_fused_product = 16 * 16 * 16;
-constexpr std::int64_t longest_fused_transform = 16;
 /// A longer float32 sum is accumulated in float64.
 constexpr std::int64_t longest_single_sum = 4096;
 
@@ -59,30 +59,42 @@ Value sum_of_products(const Parts& x, const Parts& y, int axis, const Sizes& siz
                       reshape(sum((x.real * y.imag) + (x.imag * y.real), axis), sizes));
 }
 
+bool is_computed(Value value) {
+  value = is_complex(value.dtype()) ? parts_of(value).real : value;
+  while (is_reindexing(value.primitive())) value = value.operand(0);
+  return is_elementwise(value.primitive());
+}
+
+bool is_transposed(Value matrices) {
+  return matrices.primitive() == Primitive::Permute && matrices.node().get<Axes>().back() != 2;
+}
+
 Value expand_matmul(const Type& type, Value left, Value right) {
   const Size& batches = type.sizes[0];
   const Size& rows = type.sizes[1];
   const Size& depth = left.sizes()[2];
   const Size& columns = type.sizes[2];
   if (depth == 0) return left.builder().constant(type, 0);
+  // A matrix that meets one vector is read once, so one that is computed need never be stored.
   const bool is_fused = is_at_most(rows * depth * columns, largest_fused_product) || depth == 1 ||
-                        rows * columns == 1;
+                        rows * columns == 1 || (rows == 1 && is_computed(right)) || (columns == 1 && is_computed(left));
   if (!is_fused) return matmul(from_parts(left), from_parts(right));
 
-  const Sizes all{batches, rows, depth, columns};
-  const auto spread_left = [&](Value x) {
-    return broadcast(reshape(x, {batches, rows, depth, 1}), all);
+  // The terms of a transposed factor stay in the order in which it was computed.
+  const Value first_part = is_complex(type.dtype) ? parts_of(right).real : right;
+  const int axis = rows == 1 && is_transposed(first_part) ? 3 : 2;
+  const auto spread = [&](Value x, const Sizes& sizes) {
+    return transpose(broadcast(reshape(x, sizes), {batches, rows, depth, columns}), 2, axis);
   };
-  const auto spread_right = [&](Value x) {
-    return broadcast(reshape(x, {batches, 1, depth, columns}), all);
-  };
+  const auto spread_left = [&](Value x) { return spread(x, {batches, rows, depth, 1}); };
+  const auto spread_right = [&](Value x) { return spread(x, {batches, 1, depth, columns}); };
   if (!is_complex(type.dtype)) {
-    return reshape(sum(spread_left(left) * spread_right(right), 2), type.sizes);
+    return reshape(sum(spread_left(left) * spread_right(right), axis), type.sizes);
   }
   const Parts x = parts_of(left);
   const Parts y = parts_of(right);
   return sum_of_products({spread_left(x.real), spread_left(x.imag)},
-                         {spread_right(y.real), spread_right(y.imag)}, 2, type.sizes);
+                         {spread_right(y.real), spread_right(y.imag)}, axis, type.sizes);
 }
 
 Value expand_fft(Value value, Direction direction) {
@@ -118,7 +130,13 @@ Value expand_node(Builder& builder, const Node& node, const Values& operands) {
     case Primitive::Real: return parts_of(operands[0]).real;
     case Primitive::Imag: return parts_of(operands[0]).imag;
     case Primitive::Matmul: return expand_matmul(node.type, operands[0], operands[1]);
-    case Primitive::Fft: return expand_fft(operands[0], node.get<Direction>());
+    case Primitive::Fft: {
+      const auto* direction = std::get_if<Direction>(&node.attribute);
+      if (direction != nullptr) return expand_fft(operands[0], *direction);
+      // One transform can write where the next reads.
+      const bool is_chained = operands[0].primitive() == Primitive::Fft;
+      return builder.add(node.primitive, node.type, {is_chained ? operands[0] : from_parts(operands[0])}, node.attribute);
+    }
     case Primitive::Reduce:
     case Primitive::Scan: {
       const Fold& fold = node.get<Fold>();

@@ -4,6 +4,9 @@
 
 namespace conformance::compiler::loops {
 
+/// Up to this, a sum that fuses beats a fast transform.
+inline constexpr std::int64_t longest_fused_transform = 16;
+
 /// Rewrites a graph into the forms that fusion takes:
 /// - An empty value is a constant, and a fold over one element is that element.
 /// - Small matrix products and Fourier transforms are sums, which fuse. The rest go to libraries.

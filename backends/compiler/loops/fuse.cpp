@@ -32,6 +32,19 @@ Sizes folded_sizes(const Graph& graph, const Node& node) {
   return sizes;
 }
 
+Transform transform_of(const Node& node) {
+  if (const auto* direction = std::get_if<Direction>(&node.attribute)) {
+    return {*direction, node.type.rank() - 1, node.type.sizes.back()};
+  }
+  return node.primitive == Primitive::Fft ? node.get<Transform>() : Transform{};
+}
+
+Call::Argument transposed(Call::Argument matrices) {
+  std::swap(matrices.type.sizes[1], matrices.type.sizes[2]);
+  std::swap(matrices.view.strides[1], matrices.view.strides[2]);
+  return matrices;
+}
+
 class Fuser {
  public:
   Fuser(const Graph& graph, bool merge)
@@ -275,24 +288,34 @@ class Fuser {
     ledger_.store(node.operands[1], {target.view, {terms.nest}, false});
   }
 
+  View add_temporary(const Type& type, bool by_columns) {
+    if (!by_columns) return ledger_.add_temporary(type);
+    const Type turned{type.dtype, {type.sizes[0], type.sizes[2], type.sizes[1]}};
+    return transposed({turned, ledger_.add_temporary(turned)}).view;
+  }
+
   void call(NodeId id) {
     const Node& node = graph_[id];
-    const Destination target = ledger_.sole_destination(id, /*row_major=*/true);
     const bool is_product = node.primitive == Primitive::Matmul;
-    const StepId step =
-        ledger_.add_call({.primitive = node.primitive,
-                          .direction = is_product ? Direction::Forward : node.get<Direction>(),
-                          .result = {node.type, target.view}});
+    const bool by_columns = is_product && ledger_.destinations(id).empty() && suits_columns(node, traits_);
+    if (by_columns) ledger_.store(id, {add_temporary(node.type, true)});
+    const Destination target = ledger_.sole_destination(id, /*row_major=*/!by_columns);
+    const StepId step = ledger_.add_call(
+        {.primitive = node.primitive, .transform = transform_of(node), .result = {node.type, target.view}});
     ledger_.order().precede(step, target.readers);
     for (const NodeId operand : node.operands) {
       const Type& type = graph_[operand].type;
       std::optional<View> view = traits_[operand].view;
       if (!view || !(is_product ? is_blas_layout(*view, type) : is_row_major(*view, type))) {
-        view = ledger_.add_temporary(type);
+        view = add_temporary(type, is_product && traits_[operand].near_axis == 1);
         ledger_.store(operand, {*view, {step}});
       }
       ledger_.call(step).operands.push_back({type, *view});
     }
+    if (!by_columns) return;
+    Call& product = ledger_.call(step);
+    product.operands = {transposed(product.operands[1]), transposed(product.operands[0])};
+    product.result = transposed(product.result);
   }
 
   const Graph& graph_;

@@ -120,7 +120,8 @@ struct Call {
   };
 
   Primitive primitive;
-  Direction direction = Direction::Forward;
+  /// Of an `Argsort`, only its direction counts.
+  Transform transform;
   std::vector<Argument> operands;
   Argument result;
 };

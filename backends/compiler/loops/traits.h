@@ -18,7 +18,12 @@ struct Traits {
   bool follows_reduction = false;
   /// Where it lies, if it is a view of an input. Input `i` is buffer `i`.
   std::optional<View> view;
+  /// The axis along which what it is computed from lies closest in memory, or -1 if none does.
+  int near_axis = -1;
 };
+
+/// Whether a `Matmul` is best computed as its transpose, because its larger factor lies so.
+bool suits_columns(const Node& product, const std::vector<Traits>& traits);
 
 std::vector<Traits> traits_of(const Graph& graph);
 

@@ -151,10 +151,10 @@ Value windows_of(Value value, const Size& count, std::int64_t width, std::int64_
     const Value places = (value.builder().iota(sizes, last) * step) + value.builder().iota(sizes, last + 1);
     return reshape(gather(value, reshape(places, ending({count * width})), last), sizes);
   }
+  const Size rows = count + ((width / step) - 1);
+  const Value steps = reshape(slice(value, {last}, rows * step), ending({rows, step}));
   Values parts;
-  for (std::int64_t start = 0; start < width; start += step) {
-    parts.push_back(reshape(slice(value, {last, start}, count * step), ending({count, step})));
-  }
+  for (std::int64_t row = 0; row < width / step; ++row) parts.push_back(slice(steps, {last, row}, count));
   return concat(parts, last + 1);
 }
 

@@ -75,16 +75,20 @@ class Signal {
     return embed(call_.builder().constant({value.dtype(), sizes}, 0), value, {axis});
   }
 
-  /// `scaled` is the direction that the argument `norm` names to divide by the count.
-  void transform(int axis, Direction direction, Direction scaled) {
-    const auto norm = call_.get<std::string>("norm", "backward");
-    require(norm == "forward" || norm == "backward" || norm == "ortho", "there is no norm '{}'", norm);
+  void transform(int axis, Direction direction) {
     const int last = value_.rank() - 1;
     value_ = transpose(fft(transpose(value_, axis, last), direction), axis, last);
-    if (norm != "ortho" && norm != name_of(scaled)) return;
-    const Value count = convert(call_.builder().size_of(value_.sizes(), value_.sizes()[axis]), real_dtype(value_.dtype()));
-    const Value divisor = norm == "ortho" ? sqrt(count) : count;
-    value_ = make_complex(real(value_) / divisor, imag(value_) / divisor);
+    total_ = total_ * value_.sizes()[axis];
+  }
+
+  /// Divides by the count of points if the argument `norm` names `direction`.
+  void normalize(Direction direction) {
+    const auto norm = call_.get<std::string>("norm", "backward");
+    require(norm == "forward" || norm == "backward" || norm == "ortho", "there is no norm '{}'", norm);
+    if (norm != "ortho" && norm != name_of(direction)) return;
+    const Value count = convert(call_.builder().size_of({}, total_), real_dtype(value_.dtype()));
+    const Value factor = broadcast(1 / (norm == "ortho" ? sqrt(count) : count), value_.sizes());
+    value_ = is_complex(value_.dtype()) ? make_complex(real(value_) * factor, imag(value_) * factor) : value_ * factor;
   }
 
   /// Eager's result has the transformed axes innermost. Both groups keep the operand's order, but
@@ -116,13 +120,16 @@ class Signal {
   bool is_last_given_ = false;
   bool is_promoted_ = false;
   Value value_;
+  /// The points of all the transforms so far.
+  Size total_ = 1;
 };
 
 template <int Rank, Direction Way>
 Tensor lower_fft(Call& call) {
   Signal signal(call, Rank, Rank != 1);
   signal.resize();
-  for (const int axis : signal.axes() | std::views::reverse) signal.transform(axis, Way, Way);
+  for (const int axis : signal.axes() | std::views::reverse) signal.transform(axis, Way);
+  signal.normalize(Way);
   signal.lay_out(signal.axes(), false);
   // Eager's inverse of a real signal is its forward transform with the conj bit set.
   if (Rank != 1 || Way == Forward || is_complex(call.tensor("self").dtype())) return signal.result();
@@ -137,10 +144,11 @@ Tensor lower_rfft(Call& call) {
   Signal signal(call, Rank, false);
   signal.resize();
   for (const int axis : signal.axes() | std::views::reverse) {
-    signal.transform(axis, Forward, Way);
+    signal.transform(axis, Forward);
     if (axis != signal.axes().back()) continue;
     signal.value() = slice(signal.value(), {axis}, call.guards().divide(signal.last_count(), 2) + 1);
   }
+  signal.normalize(Way);
   signal.lay_out(signal.axes(), true);
   return Way == Forward ? signal.result() : conjugated(signal.result());
 }
@@ -157,7 +165,7 @@ Tensor lower_irfft(Call& call) {
   Axes others = signal.axes();
   const int axis = others.back();
   others.pop_back();
-  for (const int other : others) signal.transform(other, Backward, Way);
+  for (const int other : others) signal.transform(other, Backward);
   if (!others.empty()) signal.lay_out(others, false);
 
   const Value half = Way == Forward ? conj(signal.value()) : signal.value();
@@ -165,8 +173,9 @@ Tensor lower_irfft(Call& call) {
   const Value unpaired =
       equal(frequency, 0) | equal(frequency * 2, call.builder().size_of(half.sizes(), points));
   signal.value() = signal.padded(select(unpaired, convert(real(half), half.dtype()), half + half), axis, points);
-  signal.transform(axis, Backward, Way);
+  signal.transform(axis, Backward);
   signal.value() = real(signal.value());
+  signal.normalize(Way);
   signal.lay_out({axis}, true);
   return signal.result();
 }

@@ -123,12 +123,16 @@ Value pad_from_inside(Guards& guards, Value value, int axis, std::int64_t before
   require(size != 0 && guards.less(0, sizes[axis]) &&
               (mode == "replicate" || !guards.less(size, reach)),
           "padding ({}, {}) does not suit size {}", before, after, size);
-  const Value place = value.builder().iota(sizes, axis) - before;
-  const Value last = value.builder().size_of(sizes, size - 1);
-  if (mode == "replicate")
-    return gather(value, minimum(maximum(place, like(place, 0)), last), axis);
-  if (mode == "reflect") return gather(value, last - abs(last - abs(place)), axis);
-  return gather(value, rem(place + last + 1, last + 1), axis);
+  const auto margin = [&](std::int64_t width, bool is_before) {
+    if (mode == "circular") return slice(value, {axis, is_before ? size - width : 0}, width);
+    if (mode == "reflect") return flip(slice(value, {axis, is_before ? 1 : size - 1 - width}, width), axis);
+    sizes[axis] = width;
+    return broadcast(slice(value, {axis, is_before ? 0 : size - 1}, 1), sizes);
+  };
+  Values parts{value};
+  if (before > 0) parts.insert(parts.begin(), margin(before, true));
+  if (after > 0) parts.push_back(margin(after, false));
+  return concat(parts, axis);
 }
 
 Tensor lower_pad(Call& call) {

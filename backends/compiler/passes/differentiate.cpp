@@ -93,7 +93,6 @@ Value transpose_derivative(Value y, int operand, Value h) {
       const Value other = transpose(y.operand(1 - operand), 1, 2);
       return operand == 0 ? matmul(h, other) : matmul(other, h);
     }
-    case Fft: return fft(h, y.node().get<Direction>());
     case Reduce: return transpose_product(y, h);
     case Scan: return transpose_running_product(y, h);
     default: return {};
@@ -158,6 +157,10 @@ Value pull_back(Value y, int operand, Value g) {
     case Real: return make_complex(g, like(g, 0));
     case Imag: return make_complex(like(g, 0), g);
     case Conj: return conj(g);
+    case Fft: {
+      const bool is_forward = y.node().get<Direction>() == Direction::Forward;
+      return fft(g, is_forward ? Direction::Backward : Direction::Forward);
+    }
     case Abs: return pull_back_modulus(y, g);
     case Rem: return operand == 0 ? g : -g * round((y.operand(0) - y) / x);
     case Hypot: return g * (x / y);

@@ -48,12 +48,13 @@ void call_library(const loops::Call& call, std::span<void* const> buffers,
   const Array result = bind(call.result);
   if (result.count() == 0) return;
   const Array first = bind(call.operands[0]);
-  if (call.primitive == Primitive::Argsort) return argsort(first, call.direction, result);
+  const auto& [direction, axis, kept] = call.transform;
+  if (call.primitive == Primitive::Argsort) return argsort(first, direction, result);
 
   const BlasThreads limit(threads);
   switch (call.primitive) {
-    case Primitive::Matmul: return matmul(first, bind(call.operands[1]), result);
-    case Primitive::Fft: return fft(first, call.direction, result);
+    case Primitive::Matmul: return matmul(first, bind(call.operands[1]), result, threads);
+    case Primitive::Fft: return fft(first, {direction, axis, kept.evaluate(symbols)}, result, threads);
     default: throw InternalError(fmt::format("no library has {}", call.primitive));
   }
 }

@@ -23,8 +23,9 @@ void call_library(const loops::Call& call, std::span<void* const> buffers,
                   std::span<const std::int64_t> symbols, int threads);
 
 /// The primitives, for results that aren't empty.
-void matmul(const Array& left, const Array& right, const Array& result);
-void fft(const Array& values, Direction direction, const Array& result);
+void matmul(const Array& left, const Array& right, const Array& result, int threads);
+/// `transform.kept` is a constant.
+void fft(const Array& values, const Transform& transform, const Array& result, int threads);
 void argsort(const Array& keys, Direction direction, const Array& result);
 
 }  // namespace conformance::compiler::runtime
