@@ -19,7 +19,7 @@ class Lanes {
 
   /// For the signals from `first` on.
   Lanes(const Signals<Real>& signals, std::int64_t first)
-      : signals_(signals), count_(static_cast<int>(std::min<std::int64_t>(width, signals.count - first))) {
+      : signals_(signals), count_(static_cast<int>(std::min<std::int64_t>(width, signals.count - first))), has_next_(first + (2 * width) <= signals.count) {
     for (int lane = 0; lane < count_; ++lane) {
       const bool continues = lane > 0 && (first + lane) % signals.inner != 0;
       if (!continues) runs_[run_count_++] = {signals.at(first + lane, 0), lane, 0};
@@ -83,6 +83,10 @@ class Lanes {
         tile[lane] = Loads ? Vector{} : vectors[done + lane];
         if (Loads && lane < count_) copy<true>(&tile[lane], runs_[lane].start + done, width);
       }
+      // So many rows at once are more than the processor follows by itself.
+      for (int lane = 0; lane < count_ && has_next_; ++lane) {
+        __builtin_prefetch(runs_[lane].start + done + (width * signals_.length * signals_.parts), Loads ? 0 : 1);
+      }
       transpose(tile);
 #pragma unroll
       for (int lane = 0; lane < width; ++lane) {
@@ -124,6 +128,7 @@ class Lanes {
 
   const Signals<Real>& signals_;
   int count_;
+  bool has_next_;
   int run_count_ = 0;
   std::array<Run, width> runs_{};
 };
