@@ -106,8 +106,18 @@ Tensor Call::operand(std::string_view name) const { return resolve(argument(name
 
 Tensor Call::number(std::string_view name, const std::optional<Scalar>& otherwise) const {
   if (!has(name) && otherwise) return scope_.make(Number{*otherwise});
-  if (is_tensor(name)) decline(name);
-  return operand(name);
+  if (!is_tensor(name)) return operand(name);
+  const Tensor given = operand(name);
+  if (given.rank() > 0 || given.requires_grad()) decline(name);
+  return scope_.make(read(given.value()));
+}
+
+Number Call::read(Value value) const {
+  const Slot held = scope_.stager.launch({{value, {}}});
+  const Slot slot = scope_.recording.define(fmt::format("${} as a number", held), [held](const Frame& frame) {
+    return read_values(frame.array(held)).data.get(0);
+  });
+  return guards().observe_number(slot, /*always_varies=*/true);
 }
 
 Tensors Call::tensors(std::string_view name) const {

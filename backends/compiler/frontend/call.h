@@ -108,6 +108,8 @@ class Call {
   Item given(std::string_view name, const Item& otherwise = {}) const {
     return has(name) ? Item(argument(name)) : otherwise;
   }
+  /// Runs the graph so far, for the number that a 0-dim value has in each call.
+  Number read(Value value) const;
   /// Whether autograd would record an operator on these arguments.
   bool is_recorded() const;
 
@@ -117,6 +119,8 @@ class Call {
   Tensors also_saved;
   /// Set where eager's result requires a gradient, but its backward passes none on.
   bool stops_gradient = false;
+  /// Set for a composite operator whose results all require a gradient if one does.
+  bool shares_node = false;
 
  private:
   const Argument* find(std::string_view name) const;

@@ -16,4 +16,9 @@ void note_break(Recording& recording, const Statement& statement, std::string_vi
 /// A plan's graphs, breaks and guards.
 std::string explain(const Plan& plan, Phase phase);
 
+/// The break at an operator that gives a number, or a tensor whose sizes depend on data.
+inline void note_break_for_result(Recording& recording, const Statement& statement) {
+  note_break(recording, statement, "only running it tells what its result is like");
+}
+
 }  // namespace conformance::compiler::frontend

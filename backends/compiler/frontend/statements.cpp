@@ -104,8 +104,12 @@ class Application {
         result = as_seen_by_autograd(state_, result, call_.operands());
         continue;
       }
-      if (is_composite) continue;
       TensorState& base = *result->base;
+      if (call_.shares_node && is_inexact(result.dtype()) && !base.history &&
+          std::ranges::any_of(results, &Tensor::requires_grad)) {
+        base.history = state_.tape.add({});
+      }
+      if (is_composite) continue;
       if (is_inexact(result.dtype())) base.history = record(result);
       if (!base.history) base.value = detach(base.value);
     }
@@ -271,7 +275,7 @@ void trace_statement(TraceState& state, const Statement& statement) {
   } catch (const NotLowered& reason) {
     const Operator* row = find_operator(base_name(statement.op));
     if (row != nullptr && row->has(Trait::BreaksGraph)) {
-      note_break(state.scope.recording, statement, "only running it tells what its result is like");
+      note_break_for_result(state.scope.recording, statement);
     }
     if (!state.scope.recording.options().fallback) {
       throw Unsupported(

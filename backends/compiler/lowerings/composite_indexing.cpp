@@ -56,6 +56,20 @@ Tensor lower_take(Call& call) {
   return call.scope().make(reshape(gather(values, indices, 0), index.sizes()));
 }
 
+Tensor lower_take_along_dim(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor index = long_index(call, "indices");
+  lower_only_if(call.has("dim") && self.rank() == index.rank() && self.rank() > 0, "it has no axis, or its ranks differ");
+  const int axis = wrap_axis(call.integer("dim"), self.rank());
+  const Sizes sizes = broadcast_sizes(call.guards(), without_axes(self.sizes(), {axis}), without_axes(index.sizes(), {axis}));
+  const auto whole = [&](Tensor tensor) {
+    Sizes all = sizes;
+    all.insert(all.begin() + axis, tensor.sizes()[axis]);
+    return call("expand", tensor, all);
+  };
+  return call("gather", whole(self), axis, call("remainder", whole(index), self.sizes()[axis]));
+}
+
 Tensor lower_put(Call& call) {
   const Tensor self = call.tensor("self");
   const Value base = flattened(self);
@@ -138,6 +152,7 @@ constexpr Lowering table[] = {
     {"index_fill", "self dim index value", lower_index_fill, "index", Overlaps::Any},
     {"index_copy", "self dim index source", lower_index_copy, "index source:source"},
     {"take", "self index", lower_take, "self index"},
+    {"take_along_dim", "self indices dim", lower_take_along_dim, composite},
     {"put", "self index source accumulate", lower_put, "index source:source"},
     {"embedding", "weight indices padding_idx scale_grad_by_freq sparse", lower_embedding, "indices"},
     {"masked_scatter", "self mask source", lower_masked_scatter, "mask"},

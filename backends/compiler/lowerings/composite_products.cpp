@@ -70,10 +70,13 @@ Tensor lower_vecdot(Call& call) {
 
 Tensor lower_matrix_power(Call& call) {
   Tensor square = call.tensor("self");
-  const std::int64_t power = call.integer("n");
+  std::int64_t power = call.integer("n");
   require(square.rank() >= 2 && call.guards().unify(square.sizes().end()[-1], square.sizes().end()[-2]),
           "it takes square matrices");
-  lower_only_if(power > 0, "its power needs an inverse, or is 0");
+  lower_only_if(power != 0 && std::abs(power) < 1 << 20, "its power is 0, or huge");
+  if (power < 0) square = call("linalg.inv", square);
+  if (power == -1) return square;
+  power = std::abs(power);
   if (power == 1) return call("clone", square, named("memory_format", MemoryFormat::Contiguous));
   if (power == 3) return call("matmul", call("matmul", square, square), square);
   Tensor result;
@@ -84,7 +87,19 @@ Tensor lower_matrix_power(Call& call) {
   return result;
 }
 
+Tensor lower_vander(Call& call) {
+  const Tensor x = call.tensor("x");
+  lower_only_if(x.rank() > 0 && !is_half_width(x.dtype()) && x.dtype() != DType::Bool, "its operand is unusual");
+  Sizes sizes = x.sizes();
+  sizes.push_back(call.size("N", sizes.back()) - 1);
+  require(call.guards().less(0, sizes.back()), "it needs at least two powers");
+  const Tensor powers = call("cumprod", call("expand", unsqueezed(x, x.rank()), sizes), -1);
+  sizes.back() = 1;
+  return call("cat", Tensors{call("new_ones", powers, sizes), powers}, -1);
+}
+
 constexpr Lowering table[] = {
+    {"linalg.vander", "x * N", lower_vander, composite},
     {"tensordot", "self other dims_self dims_other", lower_tensordot, composite},
     {"inner", "self other", lower_inner, composite},
     {"kron", "self other", lower_kron, composite},

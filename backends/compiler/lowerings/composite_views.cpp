@@ -49,6 +49,10 @@ Tensor lower_hermitian(Call& call) {
   return call("mH", call.tensor("self"));
 }
 
+Tensor lower_last_diagonal(Call& call) {
+  return call("diagonal", call.tensor("A"), call.given("offset"), call.given("dim1", -2), call.given("dim2", -1));
+}
+
 Tensor lower_unflatten(Call& call) {
   const Tensor self = call.tensor("self");
   Sizes parts = call.sizes("sizes");
@@ -199,6 +203,7 @@ constexpr Lowering table[] = {
     {"mT", "self", lower_matrix_transpose},
     {"numpy_T", "self", lower_reversed_axes},
     {"matrix_H", "self", lower_hermitian, composite},
+    {"linalg.diagonal", "A * offset dim1 dim2", lower_last_diagonal, composite},
     {"unflatten", "self dim sizes", lower_unflatten, composite},
     {"ravel", "self", lower_ravel, composite},
     {"expand_as", "self other", lower_expand_as, composite},

@@ -89,7 +89,10 @@ Tensor lower_convolution(Call& call) {
   const Tensor input = call.tensor("input");
   const Tensor weight = call.tensor("weight");
   const Shape strides = per_axis(call, "stride", Rank, 1);
-  const Shape paddings = per_axis(call, "padding", Rank, 0);
+  const auto* word = Transposed ? nullptr : call.get_if<std::string>("padding");
+  const bool is_same = word != nullptr && *word == "same";
+  require(word == nullptr || *word == "valid" || (is_same && std::ranges::max(strides) == 1), "its padding does not suit it");
+  const Shape paddings = word != nullptr ? Shape(Rank) : per_axis(call, "padding", Rank, 0);
   const Shape dilations = per_axis(call, "dilation", Rank, 1);
   const bool is_batched = input.rank() == Rank + 2;
   require((is_batched || input.rank() == Rank + 1) && weight.rank() == Rank + 2,
@@ -100,6 +103,9 @@ Tensor lower_convolution(Call& call) {
   for (int axis = 0; axis < Rank; ++axis) {
     axes.push_back({call.guards().fix(weight.sizes()[axis + 2]), strides[axis], dilations[axis],
                     paddings[axis], paddings[axis]});
+    if (!is_same) continue;
+    lower_only_if(axes.back().reach() % 2 == 1, "its padding is uneven");
+    axes.back().before = axes.back().after = axes.back().reach() / 2;
   }
   const Value batch = (is_batched ? input : unsqueezed(input, 0)).value();
   Value y = Transposed ? correlate_transposed(call, batch, weight.value(), axes)

@@ -73,7 +73,7 @@ Tensor lower_like(Call& call) {
 
 Tensor lower_arange(Call& call) {
   const bool from_zero = !call.has("end");
-  if (from_zero && !call.has("step") && call.number("start").dtype() == DType::Int64) {
+  if (from_zero && !call.has("step") && !call.is_tensor("start") && call.number("start").dtype() == DType::Int64) {
     const DType dtype = call.get("dtype", DType::Int64);
     const Size count = call.size("start");
     if (!count.is_constant() && (is_integer(dtype) || is_floating(dtype))) {
@@ -118,11 +118,12 @@ Tensor lower_linspace(Call& call) {
   const std::int64_t steps = call.integer("steps");
   const Category kind = std::max({start.category(), end.category(), Category::Floating});
   const DType dtype = call.get("dtype", default_dtype(kind));
-  lower_only_if(category_of(dtype) >= kind && !is_half_width(dtype) && steps > 1 && steps <= max_tensor_elements &&
+  lower_only_if(category_of(dtype) >= kind && !is_half_width(dtype) && steps >= 0 && steps <= max_tensor_elements &&
                     fits(start, dtype) && fits(end, dtype),
                 "its dtype, its ends or its count is unusual");
   const Value index = call.builder().iota({steps}, 0);
   const Value first = call.builder().constant({dtype, {steps}}, start);
+  if (steps < 2) return call.scope().make(first);
   const Value last = like(first, end);
   const Value step = (last - first) / (steps - 1);
   return call.scope().make(select(index < steps / 2, first + (step * convert(index, dtype)),
@@ -132,8 +133,10 @@ Tensor lower_linspace(Call& call) {
 Tensor lower_to(Call& call) {
   const Tensor self = call.tensor("self");
   const DType dtype = call.get("dtype", self.dtype());
-  if (dtype == self.dtype() && !call.flag("copy")) return self;
-  return make_like(self, convert(self.value(), dtype));
+  const MemoryFormat format = format_of(call);
+  const bool keeps_format = format == MemoryFormat::Preserve || format == suggested_format(call.guards(), self.layout());
+  if (dtype == self.dtype() && !call.flag("copy") && keeps_format) return self;
+  return make_like(self, convert(self.value(), dtype), format);
 }
 
 Tensor lower_clone(Call& call) {
@@ -184,7 +187,7 @@ constexpr Lowering table[] = {
     {"new_ones", "self size * dtype", lower_new<1>, no_gradient},
     {"eye", "n m * dtype", lower_eye},
     {"linspace", "start end steps * dtype", lower_linspace},
-    {"to", "self dtype non_blocking copy", lower_to},
+    {"to", "self dtype non_blocking copy memory_format", lower_to},
     {"clone", "self * memory_format", lower_clone},
     {"contiguous", "self * memory_format", lower_contiguous},
     {"resolve_conj", "self", lower_resolve<&Layout::conj>},

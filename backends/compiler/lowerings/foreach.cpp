@@ -37,11 +37,10 @@ Tensors lower_foreach(Call& call) {
   for (std::size_t position = 0; position < count; ++position) {
     results.push_back(call.all(op, items_at(call, position)).front());
   }
-  // Eager gives all the results one node, so all require a gradient if any does.
-  const auto tracked = std::ranges::count_if(results, &Tensor::requires_grad);
-  lower_only_if(tracked == 0 || (!in_place && tracked == std::ssize(results)),
-                "only some of its results have a gradient");
+  call.shares_node = true;
   if (!in_place) return results;
+  // The writes come only now, as a lowering that declines must have made none.
+  lower_only_if(!call.is_recorded(), "it writes what needs a gradient");
   for (std::size_t position = 0; position < count; ++position) {
     results[position] = call.all(op + '_', items_at(call, position)).front();
   }

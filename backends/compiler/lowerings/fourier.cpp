@@ -162,13 +162,14 @@ Tensor lower_irfft(Call& call) {
   require(call.guards().less(0, points), "it needs at least one point");
   signal.last_count() = call.guards().divide(points, 2) + 1;
   signal.resize();
+  if (Way == Forward) signal.value() = conj(signal.value());
   Axes others = signal.axes();
   const int axis = others.back();
   others.pop_back();
   for (const int other : others) signal.transform(other, Backward);
   if (!others.empty()) signal.lay_out(others, false);
 
-  const Value half = Way == Forward ? conj(signal.value()) : signal.value();
+  const Value half = signal.value();
   const Value frequency = call.builder().iota(half.sizes(), axis);
   const Value unpaired =
       equal(frequency, 0) | equal(frequency * 2, call.builder().size_of(half.sizes(), points));
@@ -219,6 +220,8 @@ constexpr Lowering table[] = {
     {"fft.irfft2", several, lower_irfft<2, Backward>},
     {"fft.irfftn", several, lower_irfft<any_rank, Backward>},
     {"fft.hfft", one_axis, lower_irfft<1, Forward>},
+    {"fft.hfft2", several, lower_irfft<2, Forward>},
+    {"fft.hfftn", several, lower_irfft<any_rank, Forward>},
     {"stft", "self n_fft hop_length win_length window * normalized onesided return_complex", lower_stft, composite},
 };
 

@@ -4,8 +4,10 @@
 
 #include <fmt/ranges.h>
 
+#include "backends/compiler/frontend/explain.h"
 #include "backends/compiler/lowerings/lowering.h"
 #include "backends/compiler/lowerings/pointwise.h"
+#include "backends/compiler/lowerings/selection.h"
 #include "backends/compiler/lowerings/shapes.h"
 
 namespace conformance::compiler::frontend {
@@ -72,6 +74,27 @@ Tensor lower_scatter(Call& call) {
       reshape(with_leading_part(base, Scatter(part, indices, values, axis)), self.sizes()));
 }
 
+Tensor lower_scatter_reduce(Call& call) {
+  const auto reduction = call.get<std::string>("reduce", "");
+  const Tensor self = call.tensor("self");
+  const Tensor index = call.tensor("index");
+  const Tensor source = call.tensor("src");
+  lower_only_if((reduction == "sum" || reduction == "mean") && is_floating(self.dtype()) && !is_half_width(self.dtype()) &&
+                    source.dtype() == self.dtype() && !index.layout().is_empty() && source.sizes() == index.sizes(),
+                "it is no sum or mean of floats");
+  const int axis = wrap_axis(call.integer("dim"), self.rank());
+  const Value given = at_least_1d(index.value());
+  const Value base = at_least_1d(self.value());
+  const Value part = leading_part(call.guards(), base, given.sizes(), axis);
+  const Value indices = checked_indices(call, given, part.sizes()[axis], false);
+  const Value terms = at_least_1d(source.value());
+  const Value hits = scatter_add(like(part, 0), indices, like(terms, 1), axis);
+  const bool includes_self = call.flag("include_self", true);
+  Value sums = scatter_add(includes_self ? part : select(hits > 0, 0, part), indices, terms, axis);
+  if (reduction == "mean") sums = sums / (includes_self ? hits + 1 : maximum(hits, like(hits, 1)));
+  return call.scope().make(reshape(with_leading_part(base, sums), self.sizes()));
+}
+
 Tensor lower_index_select(Call& call) {
   const Tensor self = call.tensor("self");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
@@ -102,16 +125,34 @@ Tensor lower_index_add(Call& call) {
   return call.scope().make(reshape(scatter_add(base, indices, added, axis), self.sizes()));
 }
 
+bool is_mask(Tensor index) { return index && (index.dtype() == DType::Bool || index.dtype() == DType::UInt8); }
+
+/// The indices, with each mask as the positions that it selects.
+Tensors without_masks(const Call& call) {
+  const Sizes& sizes = call.tensor("self").sizes();
+  Tensors indices;
+  for (const Tensor index : call.tensors("indices")) {
+    if (!is_mask(index)) {
+      indices.push_back(index);
+      continue;
+    }
+    lower_only_if(index.rank() > 0 && indices.size() + index.rank() <= sizes.size(), "its mask has no axis, or too many");
+    const auto first = sizes.begin() + std::ssize(indices);
+    require(call.guards().unify(index.sizes(), {first, first + index.rank()}), "its mask does not match");
+    const Tensor positions = true_positions(call, index);
+    for (int axis = 0; axis < index.rank(); ++axis) indices.push_back(squeezed(sliced(positions, {1, axis}, 1), {1}));
+  }
+  return indices;
+}
+
 /// NumPy's indexing by tensors, as one index into an array of [before, indexed, after].
 class AdvancedIndex {
  public:
   explicit AdvancedIndex(const Call& call) : self_(call.tensor("self")) {
-    const Tensors given = call.tensors("indices");
+    const Tensors given = without_masks(call);
     Axes indexed;
     for (int axis = 0; axis < std::ssize(given); ++axis) {
       if (!given[axis]) continue;
-      if (size_of(given[axis].dtype()) == 1)
-        throw NotLowered("a mask selects a number of elements that depends on data");
       indexed.push_back(axis);
       indices_.push_back(given[axis]);
       index_sizes_ = broadcast_sizes(call.guards(), index_sizes_, given[axis].sizes());
@@ -202,6 +243,9 @@ class AdvancedIndex {
 };
 
 Tensor lower_index(Call& call) {
+  if (std::ranges::any_of(call.tensors("indices"), is_mask)) {
+    note_break_for_result(call.scope().recording, call.statement());
+  }
   const AdvancedIndex index(call);
   return call.scope().make(index.read(), index.result_strides());
 }
@@ -209,8 +253,9 @@ Tensor lower_index(Call& call) {
 Tensor lower_index_put(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor values = call.tensor("values");
+  // With a mask and one value eager fills, which converts.
+  lower_only_if(values.dtype() == self.dtype(), "its values have another dtype");
   const AdvancedIndex index(call);
-  require(values.dtype() == self.dtype(), "its values must be {}", self.dtype());
   return make_like(self, index.write(broadcast_to(call.guards(), values.value(), index.sizes()),
                                      call.flag("accumulate")));
 }
@@ -219,6 +264,7 @@ constexpr Lowering table[] = {
     {"gather", "self dim index", lower_gather, "self index"},
     {"scatter", "self dim index src * value", lower_scatter<scatter>, "index"},
     {"scatter_add", "self dim index src", lower_scatter<scatter_add>, "index:src"},
+    {"scatter_reduce", "self dim index src reduce * include_self", lower_scatter_reduce, "self index src result"},
     {"index_select", "self dim index", lower_index_select, "index"},
     {"index_add", "self dim index source * alpha", lower_index_add, "index:source source:source"},
     {"index", "self indices", lower_index, "indices"},

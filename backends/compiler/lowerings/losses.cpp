@@ -41,10 +41,21 @@ Tensor lower_mse_loss(Call& call) {
   return reduced(call, in, gap * gap);
 }
 
-Tensor lower_l1_loss(Call& call) {
-  const Tensor losses = call("abs", call("sub", call.tensor("self"), call.tensor("target")));
+Tensor reduced(const Call& call, Tensor losses) {
   const Mode mode = mode_of(call);
   return mode == Mode::None ? losses : call(mode == Mode::Mean ? "mean" : "sum", losses);
+}
+
+Tensor lower_l1_loss(Call& call) {
+  return reduced(call, call("abs", call("sub", call.tensor("self"), call.tensor("target"))));
+}
+
+Tensor lower_kl_div(Call& call) {
+  const Tensor self = call.tensor("self");
+  const Tensor target = call.tensor("target");
+  lower_only_if(is_floating(self.dtype()) && is_floating(target.dtype()), "its dtypes are not floating");
+  if (call.flag("log_target")) return reduced(call, call("mul", call("exp", target), call("sub", target, self)));
+  return reduced(call, call("sub", call("xlogy", target, target), call("mul", target, self)));
 }
 
 /// Quadratic up to `width`, and linear beyond.
@@ -70,6 +81,14 @@ Tensor lower_bce_with_logits(Call& call) {
   return reduced(call, in,
                  surrogate(((1 - target) * x) - log_sigmoid,
                            (x * detach(logistic(x) - target)) - (target * detach(x))));
+}
+
+Tensor lower_soft_margin_loss(Call& call) {
+  require_alike(call);
+  lower_only_if(!call.tensor("target").requires_grad(), "its target needs a gradient");
+  const auto in = Pointwise::of_floats({call.tensor("self")});
+  const Value margin = -in[0] * widened(call.tensor("target").value());
+  return reduced(call, in, with_derivative(log1p(exp(margin)), margin, logistic(margin)));
 }
 
 Tensor lower_nll_loss(Call& call) {
@@ -107,6 +126,8 @@ constexpr Lowering table[] = {
     {"smooth_l1_loss", "self target reduction beta", lower_robust_loss<false>, of_both},
     {"huber_loss", "self target reduction delta", lower_robust_loss<true>, of_both},
     {"binary_cross_entropy_with_logits", "self target weight pos_weight reduction", lower_bce_with_logits, of_both},
+    {"soft_margin_loss", "self target reduction", lower_soft_margin_loss, of_both},
+    {"kl_div", "self target reduction * log_target", lower_kl_div, composite},
     {"nll_loss", "self target weight reduction ignore_index", lower_nll_loss, of_both},
     {"cross_entropy_loss", "self target weight reduction ignore_index label_smoothing",
      lower_cross_entropy, composite},

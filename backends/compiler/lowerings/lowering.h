@@ -69,5 +69,8 @@ std::span<const Lowering> composite_shape_lowerings();
 std::span<const Lowering> composite_product_lowerings();
 std::span<const Lowering> composite_indexing_lowerings();
 std::span<const Lowering> foreach_lowerings();
+std::span<const Lowering> fitted_lowerings();
+std::span<const Lowering> linear_algebra_lowerings();
+std::span<const Lowering> selection_lowerings();
 
 }  // namespace conformance::compiler::frontend

@@ -53,10 +53,10 @@ Tensor lower_layer_norm(Call& call) {
 
 Tensor lower_rms_norm(Call& call) {
   const Tensor input = call.tensor("input");
-  lower_only_if(is_floating(input.dtype()), "its dtype is not floating");
+  lower_only_if(is_inexact(input.dtype()), "its dtype is not floating or complex");
   const Axes axes = last_axes(call, input);
   const DType wide = arithmetic_dtype(input.dtype());
-  const Item eps = call.given("eps", wide == DType::Float32 ? 0x1p-23 : 0x1p-52);
+  const Item eps = call.given("eps", real_dtype(wide) == DType::Float32 ? 0x1p-23 : 0x1p-52);
   const Tensor x = call("to", input, wide);
   const Tensor power = call("mean", call("pow", x, 2), axes, true);
   Tensor y = call("mul", x, call("rsqrt", call("add", power, eps)));

@@ -138,8 +138,8 @@ Tensor lower_addr(Call& call) {
   const Tensor row = unsqueezed(ranked(call, "vec2", 1), 0);
   const Tensor start = call("expand", self, Sizes{column.sizes()[0], row.sizes()[1]});
   const Pointwise in({start, column, row});
-  lower_only_if(is_inexact(in.dtype()) && in.dtype() == self.dtype() && in.dtype() == column.dtype() && in.dtype() == row.dtype(),
-                "its dtypes are mixed or integral");
+  lower_only_if(in.dtype() != DType::Bool && in.dtype() == self.dtype() && in.dtype() == column.dtype() && in.dtype() == row.dtype(),
+                "its dtypes are mixed or bool");
   for (const std::string_view name : {"beta", "alpha"}) {
     const Category kind = category_of(call.number(name, 1).dtype());
     require(kind != Category::Bool && kind <= category_of(in.dtype()), "its {} does not suit {}", name, in.dtype());

@@ -41,32 +41,35 @@ Tensor lower_sinc(Call& call) {
 
 /// `unit` is the logarithm of the base.
 Value log_of_sum(Value x, Value y, double unit) {
-  const Value sum = maximum(x, y) + (log1p(exp(-abs(x - y) * unit)) / unit);
-  return surrogate(select(is_infinite(x) & equal(x, y), x, sum),
+  const Value is_less = real(x) < real(y);
+  const Value larger = select(is_less, y, x);
+  const Value sum = larger + (log1p(exp((select(is_less, x, y) - larger) * unit)) / unit);
+  return surrogate(select(is_infinite(real(x)) & equal(x, y), x, sum),
                    (x * detach(logistic((x - y) * unit))) + (y * detach(logistic((y - x) * unit))));
 }
 
 template <bool Binary>
 Tensor lower_logaddexp(Call& call) {
-  const auto in = Pointwise::of_floats({call.tensor("self"), call.tensor("other")});
+  const Pointwise in({call.tensor("self"), call.tensor("other")});
+  lower_only_if(Binary ? is_floating(in.dtype()) : is_inexact(in.dtype()), "it has no kernel for the dtype");
   return in.result(log_of_sum(in[0], in[1], Binary ? ln2 : 1));
 }
 
-/// Each round doubles the reach of every sum. The gradient is a weighted sum over all pairs.
+/// Step by step, as the order decides the branch of a complex sum. The gradient is a weighted sum
+/// over all pairs.
 Tensor lower_logcumsumexp(Call& call) {
-  constexpr std::int64_t longest = 256;
+  constexpr std::int64_t longest = 32;
   const Tensor self = call.tensor("self");
-  lower_only_if(is_floating(self.dtype()), "its dtype is not floating");
+  lower_only_if(is_inexact(self.dtype()) && !self.layout().is_empty(), "it is empty or holds integers");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
-  const Value x = convert(at_least_1d(self.value()), DType::Float64);
+  const Value x = convert(at_least_1d(self.value()), promote_types(self.dtype(), DType::Float64));
   const std::int64_t length = call.guards().fix(x.sizes()[axis]);
   lower_only_if(length <= longest, "its axis is long");
-  Value sums = x;
-  for (std::int64_t reach = 1; reach < length; reach *= 2) {
-    const Value later = log_of_sum(slice(sums, {axis}, length - reach),
-                                   slice(sums, {axis, reach}, length - reach), 1);
-    sums = concat({slice(sums, {axis}, reach), later}, axis);
+  Values steps{slice(x, {axis}, 1)};
+  for (std::int64_t index = 1; index < length; ++index) {
+    steps.push_back(log_of_sum(slice(x, {axis, index}, 1), steps.back(), 1));
   }
+  const Value sums = concat(steps, axis);
   Sizes pairs = x.sizes();
   pairs.insert(pairs.begin() + axis, length);
   const auto along = [&](Value value, int other) {
@@ -121,9 +124,15 @@ Tensor lower_ndtr(Call& call) {
 Tensor lower_ldexp(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor other = call.tensor("other");
-  lower_only_if(is_inexact(other.dtype()) && !is_half_width(result_type({self, other})),
-                "its exponent is an integer, or its dtype is narrow");
-  const Pointwise in({self, other});
+  const auto in = Pointwise::to_inexact({self, other});
+  lower_only_if(!is_half_width(in.dtype()) && is_inexact(self.dtype()), "its dtype is narrow or integral");
+  if (is_floating(in.dtype()) && !is_inexact(other.dtype())) {
+    // The power itself may be out of range.
+    const Value half = floor(convert(in[1], DType::Float64) * 0.5);
+    const auto power = [](Value exponent) { return compiler::apply(Primitive::Exp2, {exponent}); };
+    const Value scaled = convert(in[0], DType::Float64) * power(half) * power(convert(in[1], DType::Float64) - half);
+    return in.result(convert(scaled, in.dtype()));
+  }
   return in.result(in[0] * pow(like(in[1], 2), in[1]));
 }
 

@@ -8,10 +8,12 @@ from conformance_compiler import sizes
 from conformance_compiler.spellings import Call, NotLoweredError
 
 _SMALL = 4096
-# Eager has oneDNN's kernel for these, or one that needs no sort and no matrix of scores.
+# Eager has oneDNN's or LAPACK's kernel for these, or one that needs no sort and no matrix of scores.
 _TUNED = (
     *("conv", "avg_pool", "max_pool", "adaptive_avg_pool", "scaled_dot_product_attention"),
     *("sort", "argsort", "topk", "kthvalue", "median", "logcumsumexp", "embedding"),
+    *("linalg_inv", "linalg_solve", "linalg_det", "linalg_slogdet", "linalg_cholesky"),
+    *("linalg_matrix_power", "inverse", "det", "slogdet"),
 )
 # The compiler multiplies 16-bit floats as singles, and integers without a library.
 _PRODUCTS = ("linear", "matmul", "mm", "bmm", "addmm", "baddbmm", "addbmm", "einsum", "tensordot")

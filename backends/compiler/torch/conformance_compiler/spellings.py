@@ -37,7 +37,6 @@ _RENAMED = {
     "__rmul__": "mul",
     "T": "numpy_T",
     "H": "matrix_H",
-    "nll_loss_nd": "nll_loss",
 }
 _CASTS = {
     "float": torch.float32,

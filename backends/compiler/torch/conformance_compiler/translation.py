@@ -121,7 +121,7 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
         if call.name.endswith("_"):
             self._note_write(call.arguments[0])
             tensors = []
-        self.translation.may_copy |= call.name in _MAY_COPY
+        self.translation.may_copy |= call.name in _MAY_COPY or "memory_format" in call.keywords
         names = [self._fresh_name() for _ in tensors]
         self._names |= {id(each): (name, each) for name, each in zip(names, tensors, strict=True)}
         self.translation.statements.append(native.Statement(names, call.op, spelled, named))
