@@ -286,7 +286,9 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
   if (is_summed_in_float32(call, working)) {
     return {errors_of_widened_sum(call, working, scales.front())};
   }
-  const double relative = unit(working) + call.accumulation.in_results;
+  // Eager's trigamma, which is the slope of `digamma`, cuts its series short in every dtype.
+  const double truncation = call.name == "polygamma" ? 1e-9 : 0;
+  const double relative = unit(working) + call.accumulation.in_results + truncation;
   const double threshold = largest_safe_value(call, working);
   // For 16-bit floats, eager has erf as 1 - p(x)·exp(-x²) in float32.
   const bool cancels_one = call.name == "erf" && size_of(working) == 2;

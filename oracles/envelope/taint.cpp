@@ -24,6 +24,10 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
   if (call.name == "polar" && operand.parameter == "abs") {
     return [](double value) { return value < 0; };
   }
+  // They stand for uniform draws, and place the windows of a fractional pooling.
+  if (operand.parameter == "random_samples") {
+    return [](double value) { return std::isnan(value) || value < 0 || value >= 1; };
+  }
   // Arithmetic and conversions may give a NaN either sign.
   if (call.name == "signbit" || (call.name == "copysign" && operand.parameter == "other")) {
     return [](double value) { return std::isnan(value); };

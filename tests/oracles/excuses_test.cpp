@@ -1,5 +1,7 @@
 // Each excuse holds for what earns it, and a real fault beside it is caught.
 
+#include <numbers>
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -129,6 +131,31 @@ fn(values(float32, [[1, 2], [3, 4], [5, 6]]), values(bool, [True]), values(int64
     EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, 7.0); }).verdict,
               verdict);
   }
+}
+
+TEST(Excuses, AFractionalPoolingIsUndefinedOnlyForASampleOutOfRange) {
+  for (const auto& [sample, verdict] : {std::pair("-0.5", Verdict::Inconclusive), {"0.5", Verdict::Mismatch}}) {
+    const Program program = program_of(std::string(R"(
+def fn(x, samples):
+    y, places = aten.fractional_max_pool2d(x, [1, 1], [2, 2], samples)
+    return y
+fn(random(float32, 1, 1, 4, 4), values(float32, [[[0.5, )") + sample + "]]]))");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, 70.0); }).verdict, verdict);
+  }
+}
+
+TEST(Excuses, ATrigammaMayBeMoreExactThanEagersButNotWrong) {
+  const Program program = program_of(R"(
+def fn(x):
+    return aten.polygamma(1, x)
+fn(values(float64, [1]))
+)");
+  const auto verdict_on = [&](double value) {
+    return judge_edited(program, [&](Execution& run) { elements(run).set(0, value); }).verdict;
+  };
+  constexpr double exact = std::numbers::pi * std::numbers::pi / 6;
+  EXPECT_EQ(verdict_on(exact), Verdict::Pass);
+  EXPECT_EQ(verdict_on(exact + 1e-6), Verdict::Mismatch);
 }
 
 TEST(Excuses, RunningStatisticsAreRoundedThoughTheSchemaHidesTheirWrite) {

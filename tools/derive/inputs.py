@@ -119,6 +119,8 @@ def describe(sample: Sample, name: str, ranges: Ranges) -> Input:
         found.domain = "positive_definite" if hermitian else "invertible"
     elif parameter in ("var", "running_var"):
         found.domain = "positive"
+    elif parameter == "random_samples":
+        found.domain = "probability"
     else:
         found.domain = _domain(*ranges.get((call.op, parameter), (0, 0)))
     return found
