@@ -43,6 +43,8 @@ class Partition:
         self._graph = Graph()
         # What stands for a node in the new graph.
         self._copies: dict[Node, Any] = {}
+        # The items of a node's results go into a piece with it, and so before their turn.
+        self._taken: set[Node] = set()
         self._reshaped = {
             id(example_of(target))
             for node in module.graph.nodes
@@ -52,14 +54,14 @@ class Partition:
 
     def build(self) -> Callable[..., Any]:
         for node in self._module.graph.nodes:
-            if node in self._piece or self._hoist(node):
+            if node in self._taken or self._hoist(node):
                 continue
             try:
                 self._add(node)
             except NotLoweredError as reason:
                 self._end_piece()
                 self._copy(node)
-                if node.op.startswith("call_") and _touches_tensors(node):
+                if node.op.startswith("call_") and _touches_tensors(node) and not _unpacks(node):
                     self._settings.leave_to_eager(title_of(node), str(reason))
         run: Callable[..., Any] = GraphModule(self._module, self._graph).forward
         return run
@@ -115,7 +117,8 @@ class Partition:
             self._piece.setdefault(item, Translation(viewed=translation.viewed))
             self._variables[item] = translation.results[position]
             self._roots[item] = self._roots.get(translation.viewed) if translation.viewed else item
-        if any(title_of(user) in _OBSERVERS for item in items for user in item.users):
+        self._taken.update(items)
+        if any(map(_is_observed, items)):
             self._end_piece()
 
     def _variable_of(self, node: Node) -> str:
@@ -195,6 +198,18 @@ def _as_function(piece: native.Piece) -> Callable[..., Any]:
 
 def _is_item(node: Node) -> bool:
     return node.target is operator.getitem and isinstance(node.args[1], int)
+
+
+def _unpacks(node: Node) -> bool:
+    return _is_item(node) and not isinstance(example_of(node.args[0]), torch.Tensor)
+
+
+def _is_observed(node: Node) -> bool:
+    """Whether someone can ask for the gradient that reaches this tensor from its later uses."""
+    is_returned = any(user.op == "output" for user in node.users)
+    if is_returned and len(node.users) > 1 and getattr(example_of(node), "requires_grad", False):
+        return True
+    return any(title_of(user) in _OBSERVERS for user in node.users)
 
 
 def _touches_tensors(node: Node) -> bool:

@@ -1,0 +1,1 @@
+conformance_pytest(compiler-torch TOGETHER autograd backend kernels)
