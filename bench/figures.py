@@ -1,6 +1,7 @@
 """./dev bench [NAME...]: measures the figures of docs/measurements.md, all of them by default."""
 
 import argparse
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -50,6 +51,7 @@ BENCHMARKS = {
             "python bench/compiler/run.py --scaling",
         ],
     ),
+    "opinfo": (5, ["bash -c '$(./dev target opinfo | tail -n 1) bench/compiler/opinfo.py'"]),
     "simulator": (
         30,
         [
@@ -85,7 +87,7 @@ BENCHMARKS = {
     "memory": (3, ["python bench/campaigns/model_memory.py"]),
     "pretrained": (10, ["python bench/campaigns/pretrained.py"]),
     "kinds": (10, ["python bench/campaigns/kinds.py"]),
-    "tables": (65, ["python bench/campaigns/tables.py"]),
+    "tables": (75, ["python bench/campaigns/tables.py"]),
     "guidance": (21, ["python bench/campaigns/guidance.py"]),
 }
 
@@ -101,7 +103,7 @@ def main() -> None:
         for command in commands:
             print(f"$ {command}", flush=True)
             # Status 1 is a finding or a missed target, which is a result.
-            if not options.list and subprocess.call(command.split(), cwd=ROOT) not in (0, 1):
+            if not options.list and subprocess.call(shlex.split(command), cwd=ROOT) not in (0, 1):
                 sys.exit(f"{name} could not be measured")
 
 

@@ -8,6 +8,7 @@ import argparse
 import gc
 import inspect
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,6 +32,8 @@ CAMPAIGNS = (
     "--time 15m --profile opinfo --exclude-dtypes @complex",
     "--time 10m --profile layers --ops @pattern",
 )
+# These have the passes on that are off by default.
+WITH_OPTIONAL_PASSES = ("--time 6m --profile inference", "--time 4m --profile fusion")
 ROOT = Path(torch.__file__).parents[1]
 
 Entry = tuple[str, Any]
@@ -89,15 +92,24 @@ def report(title: str, entries: Iterator[Entry], reached: set[str]) -> tuple[int
     return len(fired), total
 
 
+def optional_passes() -> list[str]:
+    sys.path.append(str(Path(__file__).parents[2] / "backends/python"))
+    from conformance_worker import tunables
+
+    switches = tunables.of_layers(["inductor"]).items()
+    return [f"--option={name}={it[0]}" for name, it in switches if re.search("_fusion_options|conv_bn", name)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         files = list(options.files)
-        for campaign in () if files else CAMPAIGNS:
+        for campaign in () if files else (*CAMPAIGNS, *WITH_OPTIONAL_PASSES):
             files.append(Path(folder, f"{len(files)}.txt"))
             flags = f"--backend inductor --jobs 1 --seed 1 {campaign}".split()
+            flags += optional_passes() if campaign in WITH_OPTIONAL_PASSES else []
             summary_of("fuzz", *flags, "--coverage", files[-1])
         reached = {line for file in files for line in file.read_text().splitlines()}
     counts = [

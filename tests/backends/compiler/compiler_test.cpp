@@ -147,7 +147,7 @@ TEST(Backward, AnOutputWithoutACotangentAddsNothing) {
 
 TEST(GraphBreak, CarriesGradientsAndSizesThatDependOnData) {
   const Block body{op("y", "mul", {"x", "x"}), op("chosen", "masked_select", {"y", "mask"}),
-                   op("cut", "sum_to_size", {"chosen", 1}), op("z", "sum", {"cut"})};
+                   op("copy", "msort", {"chosen"}), op("z", "sum", {"copy"})};
   CompiledFunction function = compile(body, {"z"}, {.fallback = run_on_libtorch});
   const Array x = leaf({1, 2, 3});
   const Array one = make_array({{}, {DType::Float32, std::vector<Scalar>{1}}});
@@ -160,7 +160,7 @@ TEST(GraphBreak, CarriesGradientsAndSizesThatDependOnData) {
   }
   const Array mask = vector_of({true, true, true}, DType::Bool);
   EXPECT_THAT([&] { compile(body, {"z"})({{"x", &x}, {"mask", &mask}}); },
-              ThrowsMessage<Unsupported>(HasSubstr("sum_to_size")));
+              ThrowsMessage<Unsupported>(HasSubstr("msort")));
 }
 
 TEST(Options, NarrowingComputesInSinglePrecision) {
