@@ -32,6 +32,12 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
   if (call.name == "signbit" || (call.name == "copysign" && operand.parameter == "other")) {
     return [](double value) { return std::isnan(value); };
   }
+  // At a NaN, eager's vector code takes one branch of these slopes and its scalar code the other.
+  constexpr std::array<std::string_view, 5> branching = {"hardtanh_backward", "hardshrink_backward", "softshrink_backward",
+                                                         "hardswish_backward", "elu_backward"};
+  if (operand.parameter.starts_with("self") && std::ranges::count(branching, call.name) > 0) {
+    return [](double value) { return std::isnan(value); };
+  }
   // Eager's fused attention turns a row of NaN scores into zeros, if it is shorter than a vector.
   if (call.name == "_scaled_dot_product_flash_attention_for_cpu" && operand.parameter != "value") {
     if (operand.parameter == "attn_mask") return [](double value) { return std::isnan(value); };

@@ -144,6 +144,18 @@ fn(random(float32, 1, 1, 4, 4), values(float32, [[[0.5, )") + sample + "]]]))");
   }
 }
 
+TEST(Excuses, TheSlopeOfHardtanhIsOpenOnlyAtANaN) {
+  const Program program = program_of(R"(
+def fn(x):
+    return hardtanh(x)
+backward(fn(values(float32, [nan, 0.5]).grad()))
+)");
+  for (const auto& [position, verdict] : {std::pair(0, Verdict::Inconclusive), {1, Verdict::Mismatch}}) {
+    const auto drop = [&](Execution& run) { run.back().observations.front().values.data.set(position, 0.0); };
+    EXPECT_EQ(judge_edited(program, drop).verdict, verdict);
+  }
+}
+
 TEST(Excuses, ATrigammaMayBeMoreExactThanEagersButNotWrong) {
   const Program program = program_of(R"(
 def fn(x):

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "backends/compiler/lowerings/lowering.h"
+#include "backends/compiler/lowerings/pointwise.h"
 #include "backends/compiler/lowerings/reduction.h"
 
 namespace conformance::compiler::frontend {
@@ -45,6 +46,7 @@ Tensor lower_inner(Call& call) {
   return contracted(call, self, other, {self.rank() - 1}, {other.rank() - 1});
 }
 
+/// Eager saves views that do not share their bases' versions, so no write makes its backward raise.
 Tensor lower_kron(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor other = call.tensor("other");
@@ -57,7 +59,8 @@ Tensor lower_kron(Call& call) {
     inner.insert(inner.end(), {1, size_in(other)});
     merged.push_back(size_in(self) * size_in(other));
   }
-  return call("reshape", call("mul", reshaped(self, outer), reshaped(other, inner)), merged);
+  const Pointwise in({reshaped(self, outer), reshaped(other, inner)});
+  return reshaped(in.result(in[0] * in.unrounded(1)), merged);
 }
 
 Tensor lower_vecdot(Call& call) {
@@ -102,7 +105,7 @@ constexpr Lowering table[] = {
     {"linalg.vander", "x * N", lower_vander, composite},
     {"tensordot", "self other dims_self dims_other", lower_tensordot, composite},
     {"inner", "self other", lower_inner, composite},
-    {"kron", "self other", lower_kron, composite},
+    {"kron", "self other", lower_kron},
     {"linalg.vecdot", "x y * dim", lower_vecdot, composite},
     {"linalg.matrix_power", "self n", lower_matrix_power, composite},
 };
