@@ -97,7 +97,11 @@ def optional_passes() -> list[str]:
     from conformance_worker import tunables
 
     switches = tunables.of_layers(["inductor"]).items()
-    return [f"--option={name}={it[0]}" for name, it in switches if re.search("_fusion_options|conv_bn", name)]
+    return [
+        f"--option={name}={it[0]}"
+        for name, it in switches
+        if re.search("_fusion_options|conv_bn", name)
+    ]
 
 
 def main() -> None:

@@ -50,7 +50,9 @@ def wave_step(field: Tensor, potential: Tensor, wavenumbers: Tensor) -> Tensor:
     return field * torch.exp(-0.5j * step * (potential + field.abs() ** 2))
 
 
-def llama_block(x: Tensor, turns: Tensor, attention: Tensor, inner: Tensor, outer: Tensor) -> Tensor:
+def llama_block(
+    x: Tensor, turns: Tensor, attention: Tensor, inner: Tensor, outer: Tensor
+) -> Tensor:
     batch, length, width = x.shape
     heads = width // (2 * turns.shape[-1])
 

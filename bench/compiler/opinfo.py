@@ -34,7 +34,9 @@ def observe(function: Callable[..., Any], sample: Any) -> list[torch.Tensor | No
     arguments, keywords = tree_map_only(torch.Tensor, copied, given)
     inputs = [each for each in tree_leaves((arguments, keywords)) if torch.is_tensor(each)]
     torch.manual_seed(0)
-    results = [each for each in tree_leaves(function(*arguments, **keywords)) if torch.is_tensor(each)]
+    results = [
+        each for each in tree_leaves(function(*arguments, **keywords)) if torch.is_tensor(each)
+    ]
     tracked = [each for each in results if each.requires_grad]
     leaves = [each for each in inputs if each.requires_grad]
     if not tracked or not leaves:
@@ -73,9 +75,15 @@ def verdict(info: Any, sample: Any, tolerance: float) -> str:
 
     problem = difference(functools.partial(through, ours), expected, tolerance)
     if problem is None:
-        return "right, with no operator in eager" if graphs and not reasons else "right, with eager's help"
+        return (
+            "right, with no operator in eager"
+            if graphs and not reasons
+            else "right, with eager's help"
+        )
     controls = (functools.partial(observe, call, sample), functools.partial(through, "eager"))
-    if "empty" in info.name or any(difference(control, expected, tolerance) for control in controls):
+    if "empty" in info.name or any(
+        difference(control, expected, tolerance) for control in controls
+    ):
         return "not repeatable, or Dynamo's fault"
     print(f"{info.name} {info.variant_test_name} {sample.summary()}: {problem}", flush=True)
     return "wrong"

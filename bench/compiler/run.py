@@ -141,7 +141,9 @@ def time_workloads(pattern: str, with_inductor: bool, options: Options) -> None:
             gains.append(min(times) / run_ms)
             print_row(workload.name, [run_ms, *times, trial.copy_ms(), gains[-1], compile_ms])
         if gains:
-            print(f"{group}: {statistics.geometric_mean(gains):.2f} times as fast, by geometric mean")
+            print(
+                f"{group}: {statistics.geometric_mean(gains):.2f} times as fast, by geometric mean"
+            )
 
 
 def time_long_programs(options: Options) -> None:
@@ -157,7 +159,9 @@ def time_a_call() -> None:
         trial = Trial(Workload(literal_chain, [(torch.complex64, (1,))] * 2, backward))
         function = trial.compiled("conformance")[0]
         step = functools.partial(trial.step, function, trial.inputs)
-        print(f"{trial.workload.name}: {least_ms(step, 1000) * 1e3:.0f} microseconds on one element")
+        print(
+            f"{trial.workload.name}: {least_ms(step, 1000) * 1e3:.0f} microseconds on one element"
+        )
 
 
 def main() -> None:

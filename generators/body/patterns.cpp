@@ -157,8 +157,9 @@ void convolution_block(Writer& write) {
     const auto statistic = [&] { return write("detach", {write.beside(x, {channels})}); };
     const Argument mean = statistic();
     const Argument variance = write("exp", {statistic()});
-    y = write("batch_norm", {y, write.beside(x, {channels}), write.beside(x, {channels}), mean,
-      variance, literal(false), literal(0.1), literal(1e-5), literal(false)});
+    y = write("batch_norm",
+              {y, write.beside(x, {channels}), write.beside(x, {channels}), mean, variance,
+               literal(false), literal(0.1), literal(1e-5), literal(false)});
   }
   if (write.choices().chance(0.4)) y = write("add", {y, x});
   write(write.choices().pick({"relu", "relu", "leaky_relu", "hardtanh", "silu", "sigmoid"}), {y});
@@ -230,9 +231,9 @@ void modulus_relu(Writer& write) {
 }  // namespace
 
 void add_pattern(Body& body) {
-  constexpr std::array patterns = {complex_rope,  half_split_rope, attention,        softmax,
-                                   normalization, dense_layer,     fft_filter,       power_spectrum,
-                                   phase_shift,   modulus_relu,    convolution_block, regrouping};
+  constexpr std::array patterns = {
+      complex_rope, half_split_rope, attention,   softmax,      normalization,     dense_layer,
+      fft_filter,   power_spectrum,  phase_shift, modulus_relu, convolution_block, regrouping};
   const Body::Checkpoint checkpoint = body.checkpoint();
   Writer writer(body);
   body.style().choices().pick(patterns)(writer);

@@ -33,7 +33,8 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
     return [](double value) { return std::isnan(value); };
   }
   // At a NaN, eager's vector code takes one branch of these slopes and its scalar code the other.
-  constexpr std::array<std::string_view, 5> branching = {"hardtanh_backward", "hardshrink_backward", "softshrink_backward",
+  constexpr std::array<std::string_view, 5> branching = {"hardtanh_backward", "hardshrink_backward",
+                                                         "softshrink_backward",
                                                          "hardswish_backward", "elu_backward"};
   if (operand.parameter.starts_with("self") && std::ranges::count(branching, call.name) > 0) {
     return [](double value) { return std::isnan(value); };

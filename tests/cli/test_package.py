@@ -28,7 +28,9 @@ def test_an_installation_can_be_moved_and_has_no_link_to_the_checkout(cli):
     assert json.loads(run("fuzz", "--cases", "3", "--seed", "1", "--json"))["cases"] == 3
     user = "import torch; print(torch.compile(torch.neg, backend='conformance')(torch.ones(())))"
     site = f"import site; site.addsitedir({str(next(moved.glob('lib/*/site-packages')))!r})"
-    assert subprocess.check_output([sys.executable, "-I", "-c", f"{site}; {user}"]) == b"tensor(-1.)\n"
+    assert (
+        subprocess.check_output([sys.executable, "-I", "-c", f"{site}; {user}"]) == b"tensor(-1.)\n"
+    )
     Path("sine.py").write_text("import torch\ntorch.compile(torch.sin)(torch.ones(2))\n")
     assert run("check", "sine.py", "--backend", "variant") == "variant: pass\n"
 

@@ -134,13 +134,16 @@ fn(values(float32, [[1, 2], [3, 4], [5, 6]]), values(bool, [True]), values(int64
 }
 
 TEST(Excuses, AFractionalPoolingIsUndefinedOnlyForASampleOutOfRange) {
-  for (const auto& [sample, verdict] : {std::pair("-0.5", Verdict::Inconclusive), {"0.5", Verdict::Mismatch}}) {
+  for (const auto& [sample, verdict] :
+       {std::pair("-0.5", Verdict::Inconclusive), {"0.5", Verdict::Mismatch}}) {
     const Program program = program_of(std::string(R"(
 def fn(x, samples):
     y, places = aten.fractional_max_pool2d(x, [1, 1], [2, 2], samples)
     return y
-fn(random(float32, 1, 1, 4, 4), values(float32, [[[0.5, )") + sample + "]]]))");
-    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, 70.0); }).verdict, verdict);
+fn(random(float32, 1, 1, 4, 4), values(float32, [[[0.5, )") +
+                                       sample + "]]]))");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, 70.0); }).verdict,
+              verdict);
   }
 }
 
@@ -150,8 +153,11 @@ def fn(x):
     return hardtanh(x)
 backward(fn(values(float32, [nan, 0.5]).grad()))
 )");
-  for (const auto& [position, verdict] : {std::pair(0, Verdict::Inconclusive), {1, Verdict::Mismatch}}) {
-    const auto drop = [&](Execution& run) { run.back().observations.front().values.data.set(position, 0.0); };
+  for (const auto& [position, verdict] :
+       {std::pair(0, Verdict::Inconclusive), {1, Verdict::Mismatch}}) {
+    const auto drop = [&](Execution& run) {
+      run.back().observations.front().values.data.set(position, 0.0);
+    };
     EXPECT_EQ(judge_edited(program, drop).verdict, verdict);
   }
 }

@@ -23,7 +23,9 @@ Value* polynomial(Code& code, std::span<const float> coefficients, Value* x) {
   return fma(code, polynomial(code, coefficients.subspan(1), x), x, first);
 }
 
-Value* bits_of(Code& code, Value* x) { return code.CreateBitCast(x, with_lanes(code.getInt32Ty(), lanes_of(x))); }
+Value* bits_of(Code& code, Value* x) {
+  return code.CreateBitCast(x, with_lanes(code.getInt32Ty(), lanes_of(x)));
+}
 
 /// `x` is `count * unit + rest`, for a unit that is the sum of `pieces`.
 struct Reduced {
@@ -63,40 +65,51 @@ Value* circular(Code& code, Primitive primitive, Value* x) {
   static constexpr std::array of_cosine{-0.5F, 0.041666646F, -0.0013887298F, 2.4430088e-05F};
   const Reduced angle(code, x, quarter_turn);
   Value* square = code.CreateFMul(angle.rest, angle.rest);
-  Value* sine = fma(code, code.CreateFMul(square, angle.rest), polynomial(code, of_sine, square), angle.rest);
+  Value* sine =
+      fma(code, code.CreateFMul(square, angle.rest), polynomial(code, of_sine, square), angle.rest);
   Value* cosine = fma(code, square, polynomial(code, of_cosine, square), number_like(x, 1));
   Value* quadrant = angle.count;
-  if (primitive == Primitive::Cos) quadrant = code.CreateAdd(quadrant, llvm::ConstantInt::get(quadrant->getType(), 1));
+  if (primitive == Primitive::Cos)
+    quadrant = code.CreateAdd(quadrant, llvm::ConstantInt::get(quadrant->getType(), 1));
   Value* size = code.CreateSelect(code.CreateIsNull(code.CreateAnd(quadrant, 1)), sine, cosine);
   Value* sign = code.CreateShl(code.CreateAnd(quadrant, 2), 30);
   Value* near = code.CreateBitCast(code.CreateXor(bits_of(code, size), sign), x->getType());
-  if (primitive == Primitive::Sin) near = code.CreateSelect(code.CreateFCmpOEQ(x, number_like(x, 0)), x, near);
-  return or_sleef(code, code.CreateFCmpOLT(magnitude(code, x), number_like(x, 0x1p16)), near, primitive, x);
+  if (primitive == Primitive::Sin)
+    near = code.CreateSelect(code.CreateFCmpOEQ(x, number_like(x, 0)), x, near);
+  return or_sleef(code, code.CreateFCmpOLT(magnitude(code, x), number_like(x, 0x1p16)), near,
+                  primitive, x);
 }
 
 /// Far below zero it needs no help, so a masked score takes no call.
 Value* exponential(Code& code, Value* x) {
   static constexpr std::array log_of_two{0x1.62e43p-1, -0x1.05c61p-29};
-  static constexpr std::array series{1.0F, 1.0F, 0.49999994F, 0.16666521F, 0.04166828F, 0.0083686905F, 0.0013819513F};
+  static constexpr std::array series{1.0F,        1.0F,          0.49999994F,  0.16666521F,
+                                     0.04166828F, 0.0083686905F, 0.0013819513F};
   const Reduced power(code, x, log_of_two);
-  Value* scaled = code.CreateAdd(bits_of(code, polynomial(code, series, power.rest)), code.CreateShl(power.count, 23));
+  Value* scaled = code.CreateAdd(bits_of(code, polynomial(code, series, power.rest)),
+                                 code.CreateShl(power.count, 23));
   Value* vanishes = code.CreateFCmpOLT(x, number_like(x, -104));
-  Value* near = code.CreateSelect(vanishes, number_like(x, 0), code.CreateBitCast(scaled, x->getType()));
+  Value* near =
+      code.CreateSelect(vanishes, number_like(x, 0), code.CreateBitCast(scaled, x->getType()));
   Value* is_normal = code.CreateFCmpOLT(magnitude(code, x), number_like(x, 87));
   return or_sleef(code, code.CreateOr(is_normal, vanishes), near, Primitive::Exp, x);
 }
 
 /// `x` is a power of two times a number between 2/3 and 4/3.
 Value* logarithm(Code& code, Value* x) {
-  static constexpr std::array series{-0.5F, 0.33333215F, -0.24999805F, 0.2001043F, -0.16680248F,
-                                     0.14005668F, -0.121868856F, 0.13984945F, -0.12882249F};
+  static constexpr std::array series{-0.5F,         0.33333215F,  -0.24999805F,
+                                     0.2001043F,    -0.16680248F, 0.14005668F,
+                                     -0.121868856F, 0.13984945F,  -0.12882249F};
   Value* bits = bits_of(code, x);
   Value* power = code.CreateAShr(code.CreateSub(bits, bits_of(code, number_like(x, 2.0 / 3))), 23);
   Value* factor = code.CreateBitCast(code.CreateSub(bits, code.CreateShl(power, 23)), x->getType());
   Value* excess = code.CreateFSub(factor, number_like(x, 1));
-  Value* small = fma(code, code.CreateFMul(excess, excess), polynomial(code, series, excess), excess);
-  Value* near = fma(code, code.CreateSIToFP(power, x->getType()), number_like(x, std::numbers::ln2), small);
-  Value* is_normal = code.CreateAnd(code.CreateFCmpOGE(x, number_like(x, 0x1p-126)), code.CreateFCmpOLT(x, number_like(x, 0x1p127)));
+  Value* small =
+      fma(code, code.CreateFMul(excess, excess), polynomial(code, series, excess), excess);
+  Value* near =
+      fma(code, code.CreateSIToFP(power, x->getType()), number_like(x, std::numbers::ln2), small);
+  Value* is_normal = code.CreateAnd(code.CreateFCmpOGE(x, number_like(x, 0x1p-126)),
+                                    code.CreateFCmpOLT(x, number_like(x, 0x1p127)));
   return or_sleef(code, is_normal, near, Primitive::Log, x);
 }
 

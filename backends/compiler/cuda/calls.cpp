@@ -80,7 +80,8 @@ void launch_call(const std::string& name, const loops::Call& call, std::span<con
     const std::int64_t tiles = loops::divide_up(rows, tile) * loops::divide_up(length, tile);
     return module.launch({name, result.sizes[0] * tiles, 1, block_size, arguments});
   }
-  if (call.primitive == Primitive::Fft && device.transform(first, call.transform.direction, result)) return;
+  if (call.primitive == Primitive::Fft && device.transform(first, call.transform.direction, result))
+    return;
 
   // Passes go back and forth between the result and spare memory, so that the last ends in the
   // result.

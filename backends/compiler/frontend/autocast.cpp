@@ -15,7 +15,8 @@ constexpr std::string_view widened =
     "prod trace polar view_as_complex stft mse_loss l1_loss smooth_l1_loss huber_loss nll_loss "
     "soft_margin_loss cross_entropy_loss binary_cross_entropy_with_logits fft.fft fft.ifft "
     "fft.rfft fft.irfft fft.hfft fft.ihfft fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2 fft.fftn "
-    "fft.ifftn fft.rfftn fft.irfftn fft.hfft2 fft.hfftn linalg.inv linalg.solve linalg.cholesky kl_div max_pool3d";
+    "fft.ifftn fft.rfftn fft.irfftn fft.hfft2 fft.hfftn linalg.inv linalg.solve linalg.cholesky "
+    "kl_div max_pool3d";
 /// They go to the widest dtype among them.
 constexpr std::string_view promoted = "cat stack index_copy";
 constexpr std::string_view own_ways = "einsum pad";

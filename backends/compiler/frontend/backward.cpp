@@ -197,8 +197,7 @@ class BackwardTracer {
 
 }  // namespace
 
-std::vector<NodeId> choose_saved(const Tape& tape, const Stager& stager,
-                                 const Recording& recording,
+std::vector<NodeId> choose_saved(const Tape& tape, const Stager& stager, const Recording& recording,
                                  const std::function<int(NodeId)>& moves) {
   Builder& builder = stager.builder();
   const auto placeholders = [&](const Values& values) {

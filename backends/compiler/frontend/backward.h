@@ -9,8 +9,7 @@ namespace conformance::compiler::frontend {
 
 /// The forward nodes to save, so that a backward from any of the outputs can be computed.
 /// `moves` is as in `JointGraph`.
-std::vector<NodeId> choose_saved(const Tape& tape, const Stager& stager,
-                                 const Recording& recording,
+std::vector<NodeId> choose_saved(const Tape& tape, const Stager& stager, const Recording& recording,
                                  const std::function<int(NodeId)>& moves);
 
 /// Frees what the backward does not need, and notes the versions of what is watched.

@@ -114,9 +114,9 @@ Tensor Call::number(std::string_view name, const std::optional<Scalar>& otherwis
 
 Number Call::read(Value value) const {
   const Slot held = scope_.stager.launch({{value, {}}});
-  const Slot slot = scope_.recording.define(fmt::format("${} as a number", held), [held](const Frame& frame) {
-    return read_values(frame.array(held)).data.get(0);
-  });
+  const Slot slot = scope_.recording.define(
+      fmt::format("${} as a number", held),
+      [held](const Frame& frame) { return read_values(frame.array(held)).data.get(0); });
   return guards().observe_number(slot, /*always_varies=*/true);
 }
 

@@ -16,7 +16,8 @@ class Keeper {
 
   /// Chooses what to save, and adds to the call's last launch what that lacks. `results` has the
   /// position in `requests` of each output's storage.
-  void request(std::vector<Request>& requests, const std::map<const Storage*, std::size_t>& results);
+  void request(std::vector<Request>& requests,
+               const std::map<const Storage*, std::size_t>& results);
 
   /// Follows that launch, whose results start at `first`.
   void keep(Slot first);

@@ -77,8 +77,8 @@ struct Transform {
 };
 
 /// Each primitive's comment names the alternative that it takes.
-using Attribute =
-    std::variant<std::monostate, InputIndex, Scalar, Size, Axis, Axes, Window, Fold, Direction, Transform>;
+using Attribute = std::variant<std::monostate, InputIndex, Scalar, Size, Axis, Axes, Window, Fold,
+                               Direction, Transform>;
 
 /// A position in `Graph::nodes`.
 using NodeId = int;

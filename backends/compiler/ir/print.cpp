@@ -33,7 +33,8 @@ std::string describe_attribute(const Node& node) {
                 node.operands.size() > 1 ? fmt::format(" component={}", fold.component) : "");
           },
           [](const Transform& transform) {
-            return fmt::format(" {} axis={} kept={}", transform.direction, transform.axis, transform.kept);
+            return fmt::format(" {} axis={} kept={}", transform.direction, transform.axis,
+                               transform.kept);
           },
           [](Direction direction) { return fmt::format(" {}", direction); }},
       node.attribute);

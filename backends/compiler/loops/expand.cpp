@@ -77,7 +77,8 @@ Value expand_matmul(const Type& type, Value left, Value right) {
   if (depth == 0) return left.builder().constant(type, 0);
   // A matrix that meets one vector is read once, so one that is computed need never be stored.
   const bool is_fused = is_at_most(rows * depth * columns, largest_fused_product) || depth == 1 ||
-                        rows * columns == 1 || (rows == 1 && is_computed(right)) || (columns == 1 && is_computed(left));
+                        rows * columns == 1 || (rows == 1 && is_computed(right)) ||
+                        (columns == 1 && is_computed(left));
   if (!is_fused) return matmul(from_parts(left), from_parts(right));
 
   // The terms of a transposed factor stay in the order in which it was computed.
@@ -135,7 +136,8 @@ Value expand_node(Builder& builder, const Node& node, const Values& operands) {
       if (direction != nullptr) return expand_fft(operands[0], *direction);
       // One transform can write where the next reads.
       const bool is_chained = operands[0].primitive() == Primitive::Fft;
-      return builder.add(node.primitive, node.type, {is_chained ? operands[0] : from_parts(operands[0])}, node.attribute);
+      return builder.add(node.primitive, node.type,
+                         {is_chained ? operands[0] : from_parts(operands[0])}, node.attribute);
     }
     case Primitive::Reduce:
     case Primitive::Scan: {

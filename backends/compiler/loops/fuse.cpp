@@ -297,11 +297,13 @@ class Fuser {
   void call(NodeId id) {
     const Node& node = graph_[id];
     const bool is_product = node.primitive == Primitive::Matmul;
-    const bool by_columns = is_product && ledger_.destinations(id).empty() && suits_columns(node, traits_);
+    const bool by_columns =
+        is_product && ledger_.destinations(id).empty() && suits_columns(node, traits_);
     if (by_columns) ledger_.store(id, {add_temporary(node.type, true)});
     const Destination target = ledger_.sole_destination(id, /*row_major=*/!by_columns);
-    const StepId step = ledger_.add_call(
-        {.primitive = node.primitive, .transform = transform_of(node), .result = {node.type, target.view}});
+    const StepId step = ledger_.add_call({.primitive = node.primitive,
+                                          .transform = transform_of(node),
+                                          .result = {node.type, target.view}});
     ledger_.order().precede(step, target.readers);
     for (const NodeId operand : node.operands) {
       const Type& type = graph_[operand].type;

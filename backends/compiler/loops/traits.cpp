@@ -58,7 +58,8 @@ int near_axis_of(const Graph& graph, const Node& node, const std::vector<Traits>
   const int first = traits[node.operands[0]].near_axis;
   switch (node.primitive) {
     case Primitive::Permute: return first < 0 ? -1 : inverse(node.get<Axes>())[first];
-    case Primitive::Reshape: return first < 0 ? -1 : reshaped_axis(graph[node.operands[0]].type.sizes, first, sizes);
+    case Primitive::Reshape:
+      return first < 0 ? -1 : reshaped_axis(graph[node.operands[0]].type.sizes, first, sizes);
     case Primitive::Broadcast: return -1;
     case Primitive::Slice:
     case Primitive::Flip: return first;
@@ -102,7 +103,8 @@ std::vector<Traits> traits_of(const Graph& graph) {
       }
     }
     operations.push_back(std::min(count, too_many));
-    traits.push_back({count < too_many, follows_reduction, input_view(graph, node, traits), near_axis_of(graph, node, traits)});
+    traits.push_back({count < too_many, follows_reduction, input_view(graph, node, traits),
+                      near_axis_of(graph, node, traits)});
   }
   return traits;
 }

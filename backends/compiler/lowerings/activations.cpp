@@ -39,8 +39,8 @@ Tensor lower_selu(Call& call) {
 Tensor lower_leaky_relu(Call& call) {
   const Pointwise in = operand_of(call);
   const Value slope = in.coefficient(call.number("negative_slope", 0.01));
-  return in.result(with_derivative(select(in[0] > 0, in[0], in[0] * slope), in[0],
-                                   select(in[0] > 0, 1, slope)));
+  return in.result(
+      with_derivative(select(in[0] > 0, in[0], in[0] * slope), in[0], select(in[0] > 0, 1, slope)));
 }
 
 Tensor lower_prelu(Call& call) {
@@ -95,7 +95,8 @@ Tensor lower_shrink(Call& call) {
   const Value x = in[0];
   const Value kept = select((x >= -bound) & (x <= bound), 0, x);
   if (!Soft) return in.result(kept);
-  return in.result(surrogate(select(x > bound, x - bound, select(x < -bound, x + bound, x * 0)), kept));
+  return in.result(
+      surrogate(select(x > bound, x - bound, select(x < -bound, x + bound, x * 0)), kept));
 }
 
 Tensor lower_threshold(Call& call) {
@@ -134,7 +135,8 @@ Tensor lower_glu(Call& call) {
   const int axis = wrap_axis(call.integer("dim", -1), self.rank());
   const Size half = call.guards().divide(self.sizes()[axis], 2);
   require(half * 2 == self.sizes()[axis], "it cannot halve an odd size");
-  const auto in = Pointwise::of_floats({sliced(self, {axis}, half), sliced(self, {axis, half}, half)});
+  const auto in =
+      Pointwise::of_floats({sliced(self, {axis}, half), sliced(self, {axis, half}, half)});
   const Value gate = logistic(in[1]);
   return in.result(in[0] * with_derivative(gate, in[1], gate * (1 - gate)));
 }

@@ -32,7 +32,8 @@ Tensor lower_index_fill(Call& call) {
   upright[axis] = size;
   require_fit(value, self.dtype());
   const Value fill = broadcast(convert(value.value(), self.dtype()), base.sizes());
-  return make_like(self, reshape(select(spread(reshape(marks, upright), base), fill, base), self.sizes()));
+  return make_like(
+      self, reshape(select(spread(reshape(marks, upright), base), fill, base), self.sizes()));
 }
 
 Tensor lower_index_copy(Call& call) {
@@ -59,9 +60,11 @@ Tensor lower_take(Call& call) {
 Tensor lower_take_along_dim(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor index = long_index(call, "indices");
-  lower_only_if(call.has("dim") && self.rank() == index.rank() && self.rank() > 0, "it has no axis, or its ranks differ");
+  lower_only_if(call.has("dim") && self.rank() == index.rank() && self.rank() > 0,
+                "it has no axis, or its ranks differ");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
-  const Sizes sizes = broadcast_sizes(call.guards(), without_axes(self.sizes(), {axis}), without_axes(index.sizes(), {axis}));
+  const Sizes sizes = broadcast_sizes(call.guards(), without_axes(self.sizes(), {axis}),
+                                      without_axes(index.sizes(), {axis}));
   const auto whole = [&](Tensor tensor) {
     Sizes all = sizes;
     all.insert(all.begin() + axis, tensor.sizes()[axis]);
@@ -74,7 +77,8 @@ Tensor lower_put(Call& call) {
   const Tensor self = call.tensor("self");
   const Value base = flattened(self);
   const Value source = flattened(call.tensor("source"));
-  const Value indices = checked_indices(call, flattened(long_index(call, "index")), base.sizes()[0], true);
+  const Value indices =
+      checked_indices(call, flattened(long_index(call, "index")), base.sizes()[0], true);
   require(source.dtype() == self.dtype() && call.guards().unify(source.sizes(), indices.sizes()),
           "it needs one {} for each index", self.dtype());
   const Value written = (call.flag("accumulate") ? scatter_add : scatter)(base, indices, source, 0);
@@ -85,14 +89,16 @@ Tensor lower_embedding(Call& call) {
   const Tensor weight = call.tensor("weight");
   const Tensor given = call.tensor("indices");
   require(weight.rank() == 2, "its weight must be a matrix");
-  lower_only_if(!call.flag("scale_grad_by_freq") && !call.flag("sparse") && !weight.layout().is_empty() &&
+  lower_only_if(!call.flag("scale_grad_by_freq") && !call.flag("sparse") &&
+                    !weight.layout().is_empty() &&
                     !(is_complex(weight.dtype()) && call.is_recorded()),
                 "its gradient is scaled, sparse or complex");
   const Sizes rows{product(given.sizes()), weight.sizes()[1]};
   const Value indices = broadcast(
       reshape(checked_indices(call, given.value(), weight.sizes()[0], false), {rows[0], 1}), rows);
   Value chosen = gather(weight.value(), indices, 0);
-  if (const std::int64_t padding = call.integer("padding_idx", -1); padding >= 0 && is_inexact(weight.dtype())) {
+  if (const std::int64_t padding = call.integer("padding_idx", -1);
+      padding >= 0 && is_inexact(weight.dtype())) {
     chosen = surrogate(chosen, select(equal(indices, padding), 0, chosen));
   }
   Sizes sizes = given.sizes();
@@ -110,7 +116,8 @@ Tensor lower_masked_scatter(Call& call) {
   lower_only_if(product(sizes) != 0 && source.sizes()[0] != 0, "an operand is empty");
   const Value takes = reshape(broadcast(mask.value(), sizes), {product(sizes)});
   const Value counts = scan(Combiner::Sum, convert(takes, DType::Int64), 0);
-  const Value indices = checked_indices(call, select(takes, counts - 1, 0), source.sizes()[0], false);
+  const Value indices =
+      checked_indices(call, select(takes, counts - 1, 0), source.sizes()[0], false);
   return call.scope().make(select(reshape(takes, sizes), reshape(gather(source, indices, 0), sizes),
                                   broadcast(self.value(), sizes)));
 }
@@ -120,11 +127,15 @@ Tensor lower_diagonal_scatter(Call& call) {
   const Tensor source = call.tensor("src");
   lower_only_if(!may_overlap_itself(call.guards(), self.layout()), "its operand overlaps itself");
   const bool has_bits = self.layout().conj || self.layout().neg;
-  const Tensor copy = has_bits ? make_like(self, self.value()) : call.scope().make(self.value(), self.strides());
-  const Tensor diagonal = diagonal_of(copy, call.integer("offset", 0), wrap_axis(call.integer("dim1", 0), self.rank()),
+  const Tensor copy =
+      has_bits ? make_like(self, self.value()) : call.scope().make(self.value(), self.strides());
+  const Tensor diagonal =
+      diagonal_of(copy, call.integer("offset", 0), wrap_axis(call.integer("dim1", 0), self.rank()),
                   wrap_axis(call.integer("dim2", 1), self.rank()));
-  require(call.guards().unify(source.sizes(), diagonal.sizes()), "its source must have sizes {}", diagonal.sizes());
-  return call.scope().make(diagonal->lens.put(self.value(), convert(source.value(), self.dtype())), copy.strides());
+  require(call.guards().unify(source.sizes(), diagonal.sizes()), "its source must have sizes {}",
+          diagonal.sizes());
+  return call.scope().make(diagonal->lens.put(self.value(), convert(source.value(), self.dtype())),
+                           copy.strides());
 }
 
 Tensor lower_diag_embed(Call& call) {
@@ -139,7 +150,8 @@ Tensor lower_diag_embed(Call& call) {
     sizes.insert(sizes.begin() + axis, self.sizes().back() + std::abs(offset));
   }
   const Tensor zeros = call.scope().make(call.builder().constant({self.dtype(), sizes}, 0));
-  return call.scope().make(diagonal_of(zeros, offset, first, second)->lens.put(zeros.value(), self.value()));
+  return call.scope().make(
+      diagonal_of(zeros, offset, first, second)->lens.put(zeros.value(), self.value()));
 }
 
 Tensor lower_diag(Call& call) {
@@ -154,7 +166,8 @@ constexpr Lowering table[] = {
     {"take", "self index", lower_take, "self index"},
     {"take_along_dim", "self indices dim", lower_take_along_dim, composite},
     {"put", "self index source accumulate", lower_put, "index source:source"},
-    {"embedding", "weight indices padding_idx scale_grad_by_freq sparse", lower_embedding, "indices"},
+    {"embedding", "weight indices padding_idx scale_grad_by_freq sparse", lower_embedding,
+     "indices"},
     {"masked_scatter", "self mask source", lower_masked_scatter, "mask"},
     {"diagonal_scatter", "self src offset dim1 dim2", lower_diagonal_scatter},
     {"diag_embed", "self offset dim1 dim2", lower_diag_embed},

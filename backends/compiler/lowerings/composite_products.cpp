@@ -9,11 +9,14 @@
 namespace conformance::compiler::frontend {
 namespace {
 
-Tensor contracted(const Call& call, Tensor left, Tensor right, const Axes& left_axes, const Axes& right_axes) {
-  require(left.dtype() == right.dtype() && left_axes.size() == right_axes.size(), "its operands do not match");
+Tensor contracted(const Call& call, Tensor left, Tensor right, const Axes& left_axes,
+                  const Axes& right_axes) {
+  require(left.dtype() == right.dtype() && left_axes.size() == right_axes.size(),
+          "its operands do not match");
   for (std::size_t index = 0; index < left_axes.size(); ++index) {
-    lower_only_if(call.guards().unify(left.sizes()[left_axes[index]], right.sizes()[right_axes[index]]),
-                  "the sizes that it sums over differ");
+    lower_only_if(
+        call.guards().unify(left.sizes()[left_axes[index]], right.sizes()[right_axes[index]]),
+        "the sizes that it sums over differ");
   }
   const auto as_matrix = [&](Tensor tensor, const Axes& summed, bool is_left) {
     Axes order = all_axes(tensor.rank());
@@ -28,7 +31,8 @@ Tensor contracted(const Call& call, Tensor left, Tensor right, const Axes& left_
   const Tensor rows = as_matrix(left, left_axes, true);
   const Tensor columns = as_matrix(right, right_axes, false);
   // Autocast leaves a dot product alone.
-  const Tensor sums = product(sizes) == 1 ? call("dot", squeezed(rows, {0}), squeezed(columns, {1})) : call("mm", rows, columns);
+  const Tensor sums = product(sizes) == 1 ? call("dot", squeezed(rows, {0}), squeezed(columns, {1}))
+                                          : call("mm", rows, columns);
   return call("reshape", sums, sizes);
 }
 
@@ -54,7 +58,9 @@ Tensor lower_kron(Call& call) {
   Sizes inner;
   Sizes merged;
   for (int axis = -std::max(self.rank(), other.rank()); axis < 0; ++axis) {
-    const auto size_in = [&](Tensor tensor) { return -axis > tensor.rank() ? 1 : tensor.sizes().end()[axis]; };
+    const auto size_in = [&](Tensor tensor) {
+      return -axis > tensor.rank() ? 1 : tensor.sizes().end()[axis];
+    };
     outer.insert(outer.end(), {size_in(self), 1});
     inner.insert(inner.end(), {1, size_in(other)});
     merged.push_back(size_in(self) * size_in(other));
@@ -66,7 +72,8 @@ Tensor lower_kron(Call& call) {
 Tensor lower_vecdot(Call& call) {
   const Tensor x = call.tensor("x");
   const Tensor y = call.tensor("y");
-  require(is_inexact(x.dtype()) && x.dtype() == y.dtype(), "it needs one floating or complex dtype");
+  require(is_inexact(x.dtype()) && x.dtype() == y.dtype(),
+          "it needs one floating or complex dtype");
   if (x.rank() == 1 && y.rank() == 1) return call("vdot", x, y);
   return call("sum", call("mul", conjugated(x), y), call.given("dim", -1));
 }
@@ -74,8 +81,9 @@ Tensor lower_vecdot(Call& call) {
 Tensor lower_matrix_power(Call& call) {
   Tensor square = call.tensor("self");
   std::int64_t power = call.integer("n");
-  require(square.rank() >= 2 && call.guards().unify(square.sizes().end()[-1], square.sizes().end()[-2]),
-          "it takes square matrices");
+  require(
+      square.rank() >= 2 && call.guards().unify(square.sizes().end()[-1], square.sizes().end()[-2]),
+      "it takes square matrices");
   lower_only_if(power != 0 && std::abs(power) < 1 << 20, "its power is 0, or huge");
   if (power < 0) square = call("linalg.inv", square);
   if (power == -1) return square;
@@ -92,7 +100,8 @@ Tensor lower_matrix_power(Call& call) {
 
 Tensor lower_vander(Call& call) {
   const Tensor x = call.tensor("x");
-  lower_only_if(x.rank() > 0 && !is_half_width(x.dtype()) && x.dtype() != DType::Bool, "its operand is unusual");
+  lower_only_if(x.rank() > 0 && !is_half_width(x.dtype()) && x.dtype() != DType::Bool,
+                "its operand is unusual");
   Sizes sizes = x.sizes();
   sizes.push_back(call.size("N", sizes.back()) - 1);
   require(call.guards().less(0, sizes.back()), "it needs at least two powers");

@@ -51,7 +51,8 @@ Tensor lower_repeat_interleave(Call& call) {
   const Tensor self = call.tensor("self");
   const Size count = to_sizes({call.size("repeats")})[0];
   lower_only_if(self.rank() > 0 || !call.has("dim"), "its operand is 0-dim");
-  const Value value = call.has("dim") ? self.value() : reshape(self.value(), {product(self.sizes())});
+  const Value value =
+      call.has("dim") ? self.value() : reshape(self.value(), {product(self.sizes())});
   const int axis = wrap_axis(call.integer("dim", 0), value.rank());
   Sizes once = value.sizes();
   once.insert(once.begin() + axis + 1, 1);
@@ -79,12 +80,14 @@ Tensor lower_pixel_shuffle(Call& call) {
   Value value;
   if (ToSpace) {
     const Size channels = part(given[0], factor * factor);
-    value = permute(reshape(self.value(), {batch * channels, factor, factor, given[1], given[2]}), {0, 3, 1, 4, 2});
+    value = permute(reshape(self.value(), {batch * channels, factor, factor, given[1], given[2]}),
+                    {0, 3, 1, 4, 2});
     sizes.insert(sizes.end(), {channels, given[1] * factor, given[2] * factor});
   } else {
     const Size height = part(given[1], factor);
     const Size width = part(given[2], factor);
-    value = permute(reshape(self.value(), {batch * given[0], height, factor, width, factor}), {0, 2, 4, 1, 3});
+    value = permute(reshape(self.value(), {batch * given[0], height, factor, width, factor}),
+                    {0, 2, 4, 1, 3});
     sizes.insert(sizes.end(), {given[0] * factor * factor, height, width});
   }
   const MemoryFormat format = suggested_format(guards, self.layout());
@@ -99,10 +102,12 @@ Tensor lower_fftshift(Call& call) {
   Axes axes = all_axes(self.rank());
   if (call.has("dim")) {
     axes.clear();
-    for (const std::int64_t axis : call.integers("dim")) axes.push_back(wrap_axis(axis, self.rank()));
+    for (const std::int64_t axis : call.integers("dim"))
+      axes.push_back(wrap_axis(axis, self.rank()));
   }
   Shape shifts;
-  for (const int axis : axes) shifts.push_back((call.guards().fix(self.sizes()[axis]) + Rounding) / 2);
+  for (const int axis : axes)
+    shifts.push_back((call.guards().fix(self.sizes()[axis]) + Rounding) / 2);
   return call("roll", self, shifts, axes);
 }
 
@@ -119,8 +124,8 @@ Tensor lower_diff(Call& call) {
   if (order == 0 || result.sizes()[axis] == 0) return call("clone", result);
   for (std::int64_t round = 0; round < order && result.sizes()[axis] != 0; ++round) {
     const Size length = result.sizes()[axis] - 1;
-    result = call(result.dtype() == DType::Bool ? "logical_xor" : "sub", sliced(result, {axis, 1}, length),
-                  sliced(result, {axis}, length));
+    result = call(result.dtype() == DType::Bool ? "logical_xor" : "sub",
+                  sliced(result, {axis, 1}, length), sliced(result, {axis}, length));
   }
   return result;
 }

@@ -14,7 +14,9 @@ Tensor lower_positive(Call& call) {
   return call.tensor("self");
 }
 
-Tensor lower_alias(Call& call) { return permuted(call.tensor("self"), all_axes(call.tensor("self").rank())); }
+Tensor lower_alias(Call& call) {
+  return permuted(call.tensor("self"), all_axes(call.tensor("self").rank()));
+}
 
 Tensor lower_movedim(Call& call) {
   const Tensor self = call.tensor("self");
@@ -25,7 +27,8 @@ Tensor lower_movedim(Call& call) {
   Axes rest = all_axes(self.rank());
   std::erase_if(rest, [&](int axis) { return std::ranges::count(sources, axis) > 0; });
   Axes order(self.rank(), -1);
-  for (std::size_t index = 0; index < sources.size(); ++index) order[destinations[index]] = sources[index];
+  for (std::size_t index = 0; index < sources.size(); ++index)
+    order[destinations[index]] = sources[index];
   for (auto next = rest.begin(); int& axis : order) {
     if (axis < 0) axis = *next++;
   }
@@ -50,7 +53,8 @@ Tensor lower_hermitian(Call& call) {
 }
 
 Tensor lower_last_diagonal(Call& call) {
-  return call("diagonal", call.tensor("A"), call.given("offset"), call.given("dim1", -2), call.given("dim2", -1));
+  return call("diagonal", call.tensor("A"), call.given("offset"), call.given("dim1", -2),
+              call.given("dim2", -1));
 }
 
 Tensor lower_unflatten(Call& call) {
@@ -64,12 +68,22 @@ Tensor lower_unflatten(Call& call) {
   return call("view", self, sizes);
 }
 
-Tensor lower_ravel(Call& call) { return call("view", call("contiguous", call.tensor("self")), Shape{-1}); }
+Tensor lower_ravel(Call& call) {
+  return call("view", call("contiguous", call.tensor("self")), Shape{-1});
+}
 
-Tensor lower_expand_as(Call& call) { return call("expand", call.tensor("self"), call.tensor("other").sizes()); }
-Tensor lower_view_as(Call& call) { return call("view", call.tensor("self"), call.tensor("other").sizes()); }
-Tensor lower_reshape_as(Call& call) { return call("reshape", call.tensor("self"), call.tensor("other").sizes()); }
-Tensor lower_type_as(Call& call) { return call("to", call.tensor("self"), call.tensor("other").dtype()); }
+Tensor lower_expand_as(Call& call) {
+  return call("expand", call.tensor("self"), call.tensor("other").sizes());
+}
+Tensor lower_view_as(Call& call) {
+  return call("view", call.tensor("self"), call.tensor("other").sizes());
+}
+Tensor lower_reshape_as(Call& call) {
+  return call("reshape", call.tensor("self"), call.tensor("other").sizes());
+}
+Tensor lower_type_as(Call& call) {
+  return call("to", call.tensor("self"), call.tensor("other").dtype());
+}
 
 template <int Rank>
 Tensors lower_at_least(Call& call) {
@@ -95,12 +109,14 @@ Tensors lower_broadcast_tensors(Call& call) {
 Tensors lower_meshgrid(Call& call) {
   Tensors tensors = call.tensors("tensors");
   const auto indexing = call.get<std::string>("indexing", "ij");
-  require(!tensors.empty() && (indexing == "ij" || indexing == "xy"), "it needs tensors, and ij or xy");
+  require(!tensors.empty() && (indexing == "ij" || indexing == "xy"),
+          "it needs tensors, and ij or xy");
   const bool swaps = indexing == "xy" && tensors.size() > 1;
   if (swaps) std::swap(tensors[0], tensors[1]);
   Sizes sizes;
   for (const Tensor tensor : tensors) {
-    require(tensor.rank() <= 1 && tensor.dtype() == tensors[0].dtype(), "it takes vectors of one dtype");
+    require(tensor.rank() <= 1 && tensor.dtype() == tensors[0].dtype(),
+            "it takes vectors of one dtype");
     sizes.push_back(product(tensor.sizes()));
   }
   for (std::size_t axis = 0; axis < tensors.size(); ++axis) {
@@ -120,14 +136,16 @@ Tensors cut(const Call& call, std::int64_t given_axis, bool must_divide) {
   if (call.get_if<Argument::List>("sections") == nullptr) {
     const std::int64_t size = call.guards().fix(self.sizes()[axis]);
     const std::int64_t count = std::exchange(ends, {})[0];
-    require(count > 0 && (!must_divide || size % count == 0), "it cannot cut {} into {}", size, count);
+    require(count > 0 && (!must_divide || size % count == 0), "it cannot cut {} into {}", size,
+            count);
     for (std::int64_t index = 1; index < count; ++index) {
       ends.push_back((index * (size / count)) + std::min(index, size % count));
     }
   }
   Tensors parts;
   std::int64_t start = 0;
-  for (const std::int64_t end : ends) parts.push_back(call("slice", self, axis, std::exchange(start, end), end));
+  for (const std::int64_t end : ends)
+    parts.push_back(call("slice", self, axis, std::exchange(start, end), end));
   parts.push_back(call("slice", self, axis, start));
   return parts;
 }
@@ -152,13 +170,15 @@ Value windows_of(Value value, const Size& count, std::int64_t width, std::int64_
   };
   if (width == 0 || width % step != 0 || width / step > most_steps) {
     const Sizes sizes = ending({count, width});
-    const Value places = (value.builder().iota(sizes, last) * step) + value.builder().iota(sizes, last + 1);
+    const Value places =
+        (value.builder().iota(sizes, last) * step) + value.builder().iota(sizes, last + 1);
     return reshape(gather(value, reshape(places, ending({count * width})), last), sizes);
   }
   const Size rows = count + ((width / step) - 1);
   const Value steps = reshape(slice(value, {last}, rows * step), ending({rows, step}));
   Values parts;
-  for (std::int64_t row = 0; row < width / step; ++row) parts.push_back(slice(steps, {last, row}, count));
+  for (std::int64_t row = 0; row < width / step; ++row)
+    parts.push_back(slice(steps, {last, row}, count));
   return concat(parts, last + 1);
 }
 
@@ -178,7 +198,8 @@ Tensor lower_unfold(Call& call) {
   layout.strides[axis] = layout.strides[axis] * step;
   const int last = self.rank() - 1;
   return self.view(layout, {[=](Value parent) {
-                     return transpose(windows_of(transpose(parent, axis, last), count, width, step), axis, last);
+                     return transpose(windows_of(transpose(parent, axis, last), count, width, step),
+                                      axis, last);
                    }});
 }
 
@@ -186,7 +207,8 @@ Tensor lower_unfold(Call& call) {
 Tensors lower_view_copy(Call& call) {
   const std::string_view name = call.name();
   Tensors views = call.passed_to(name.substr(0, name.rfind("_copy")));
-  for (Tensor& view : views) view = call("clone", view, named("memory_format", MemoryFormat::Contiguous));
+  for (Tensor& view : views)
+    view = call("clone", view, named("memory_format", MemoryFormat::Contiguous));
   return views;
 }
 

@@ -45,10 +45,12 @@ Value correlate_transposed(const Call& call, Value input, Value weight, std::vec
   const Shape extra = per_axis(call, "output_padding", std::ssize(axes), 0);
   lower_only_if(call.integer("groups", 1) == 1, "it is transposed and grouped");
   for (int axis = 2; Sliding& sliding : axes) {
-    require(extra[axis - 2] < std::max(sliding.stride, sliding.dilation), "its output_padding is too large");
+    require(extra[axis - 2] < std::max(sliding.stride, sliding.dilation),
+            "its output_padding is too large");
     Sizes sizes = input.sizes();
     sizes[axis] = ((sizes[axis] - 1) * sliding.stride) + 1;
-    input = embed(call.builder().constant({input.dtype(), sizes}, 0), input, {axis, 0, sliding.stride});
+    input =
+        embed(call.builder().constant({input.dtype(), sizes}, 0), input, {axis, 0, sliding.stride});
     weight = flip(weight, axis);
     sliding.stride = 1;
     sliding.before = sliding.reach() - 1 - sliding.before;
@@ -65,9 +67,9 @@ Value correlate_transposed(const Call& call, Value input, Value weight, std::vec
 template <int Rank>
 Axes result_order(Call& call, Tensor input, Tensor weight) {
   Guards& guards = call.guards();
-  const bool reads_in_place = is_complex(input.dtype())
-                                  ? (Rank > 1 || product(input.sizes()) == 1) && !input.layout().conj
-                                  : Rank > 1 || is_contiguous(guards, input.layout());
+  const bool reads_in_place =
+      is_complex(input.dtype()) ? (Rank > 1 || product(input.sizes()) == 1) && !input.layout().conj
+                                : Rank > 1 || is_contiguous(guards, input.layout());
   if (reads_in_place) call.also_saved.push_back(input);
   if (!weight.layout().conj) call.also_saved.push_back(weight);
   const auto is_channels_last = [&](Tensor operand) {
@@ -91,14 +93,16 @@ Tensor lower_convolution(Call& call) {
   const Shape strides = per_axis(call, "stride", Rank, 1);
   const auto* word = Transposed ? nullptr : call.get_if<std::string>("padding");
   const bool is_same = word != nullptr && *word == "same";
-  require(word == nullptr || *word == "valid" || (is_same && std::ranges::max(strides) == 1), "its padding does not suit it");
+  require(word == nullptr || *word == "valid" || (is_same && std::ranges::max(strides) == 1),
+          "its padding does not suit it");
   const Shape paddings = word != nullptr ? Shape(Rank) : per_axis(call, "padding", Rank, 0);
   const Shape dilations = per_axis(call, "dilation", Rank, 1);
   const bool is_batched = input.rank() == Rank + 2;
   require((is_batched || input.rank() == Rank + 1) && weight.rank() == Rank + 2,
           "its operands have the wrong ranks");
-  lower_only_if(!input.layout().is_empty() && !weight.layout().is_empty() && is_inexact(input.dtype()),
-                "an operand is empty or holds integers");
+  lower_only_if(
+      !input.layout().is_empty() && !weight.layout().is_empty() && is_inexact(input.dtype()),
+      "an operand is empty or holds integers");
   std::vector<Sliding> axes;
   for (int axis = 0; axis < Rank; ++axis) {
     axes.push_back({call.guards().fix(weight.sizes()[axis + 2]), strides[axis], dilations[axis],

@@ -73,7 +73,8 @@ Tensor lower_like(Call& call) {
 
 Tensor lower_arange(Call& call) {
   const bool from_zero = !call.has("end");
-  if (from_zero && !call.has("step") && !call.is_tensor("start") && call.number("start").dtype() == DType::Int64) {
+  if (from_zero && !call.has("step") && !call.is_tensor("start") &&
+      call.number("start").dtype() == DType::Int64) {
     const DType dtype = call.get("dtype", DType::Int64);
     const Size count = call.size("start");
     if (!count.is_constant() && (is_integer(dtype) || is_floating(dtype))) {
@@ -107,8 +108,9 @@ Tensor lower_new(Call& call) {
 
 Tensor lower_eye(Call& call) {
   const Sizes sizes = to_sizes({call.size("n"), call.size("m", call.size("n"))});
-  return call.scope().make(convert(equal(call.builder().iota(sizes, 0), call.builder().iota(sizes, 1)),
-                                   call.get("dtype", DType::Float32)));
+  return call.scope().make(
+      convert(equal(call.builder().iota(sizes, 0), call.builder().iota(sizes, 1)),
+              call.get("dtype", DType::Float32)));
 }
 
 /// Each half is measured from its own end.
@@ -118,8 +120,8 @@ Tensor lower_linspace(Call& call) {
   const std::int64_t steps = call.integer("steps");
   const Category kind = std::max({start.category(), end.category(), Category::Floating});
   const DType dtype = call.get("dtype", default_dtype(kind));
-  lower_only_if(category_of(dtype) >= kind && !is_half_width(dtype) && steps >= 0 && steps <= max_tensor_elements &&
-                    fits(start, dtype) && fits(end, dtype),
+  lower_only_if(category_of(dtype) >= kind && !is_half_width(dtype) && steps >= 0 &&
+                    steps <= max_tensor_elements && fits(start, dtype) && fits(end, dtype),
                 "its dtype, its ends or its count is unusual");
   const Value index = call.builder().iota({steps}, 0);
   const Value first = call.builder().constant({dtype, {steps}}, start);
@@ -134,7 +136,8 @@ Tensor lower_to(Call& call) {
   const Tensor self = call.tensor("self");
   const DType dtype = call.get("dtype", self.dtype());
   const MemoryFormat format = format_of(call);
-  const bool keeps_format = format == MemoryFormat::Preserve || format == suggested_format(call.guards(), self.layout());
+  const bool keeps_format =
+      format == MemoryFormat::Preserve || format == suggested_format(call.guards(), self.layout());
   if (dtype == self.dtype() && !call.flag("copy") && keeps_format) return self;
   return make_like(self, convert(self.value(), dtype), format);
 }

@@ -19,12 +19,14 @@ using Exact = long double;
 /// A function on [0, infinity] that has a limit there, as a Chebyshev series in (x - k) / (x + k).
 class Series {
  public:
-  Series(Exact (*function)(Exact), double middle, int terms) : middle_(middle), coefficients_(terms) {
+  Series(Exact (*function)(Exact), double middle, int terms)
+      : middle_(middle), coefficients_(terms) {
     std::vector<Exact> sums(terms);
     for (int node = 0; node < terms; ++node) {
       const Exact angle = std::numbers::pi_v<Exact> * (node + 0.5L) / terms;
       const Exact value = function(middle * (1 + std::cos(angle)) / (1 - std::cos(angle)));
-      for (int term = 0; term < terms; ++term) sums[term] += value * std::cos(term * angle) * 2 / terms;
+      for (int term = 0; term < terms; ++term)
+        sums[term] += value * std::cos(term * angle) * 2 / terms;
     }
     std::ranges::copy(sums, coefficients_.begin());
   }
@@ -55,8 +57,8 @@ Exact level_erfcx(Exact x) {
 
 constexpr double far_from = 8;
 
-/// i0e(x) or i1e(x) / x past `far_from`, times the power of 1 + x that gives it a limit. The midpoint rule on
-/// Poisson's integral converges geometrically.
+/// i0e(x) or i1e(x) / x past `far_from`, times the power of 1 + x that gives it a limit. The
+/// midpoint rule on Poisson's integral converges geometrically.
 template <int Order>
 Exact level_bessel(Exact excess) {
   const Exact x = far_from + excess;
@@ -64,7 +66,8 @@ Exact level_bessel(Exact excess) {
   Exact sum = 0;
   for (int step = 0; step < steps; ++step) {
     const Exact angle = std::numbers::pi_v<Exact> * (step + 0.5L) / steps;
-    sum += std::exp(-2 * x * std::pow(std::sin(angle / 2), 2)) * std::pow(std::sin(angle), 2 * Order);
+    sum +=
+        std::exp(-2 * x * std::pow(std::sin(angle / 2), 2)) * std::pow(std::sin(angle), 2 * Order);
   }
   return sum / steps * std::pow(1 + x, Order + 0.5L);
 }
@@ -93,14 +96,17 @@ Value scaled_bessel(Value x) {
   static const Series series(level_bessel<Order>, 10, 24);
   const Value size = abs(x);
   Value sum = like(x, 1);
-  for (int term = 24; term > 0; --term) sum = fma(sum * (x * x), like(x, 0.25 / term / (term + Order)), like(x, 1));
+  for (int term = 24; term > 0; --term)
+    sum = fma(sum * (x * x), like(x, 0.25 / term / (term + Order)), like(x, 1));
   const Value near = sum * exp(-size);
   return select(size < far_from, Order == 0 ? near : near * (size + 1) * 0.5,
                 series(maximum(size - far_from, like(x, 0))) / sqrt(size + 1));
 }
 
 Value scaled_i0(Value x) { return scaled_bessel<0>(x); }
-Value scaled_i1(Value x) { return scaled_bessel<1>(x) * select(is_infinite(x), sign(x), x / (abs(x) + 1)); }
+Value scaled_i1(Value x) {
+  return scaled_bessel<1>(x) * select(is_infinite(x), sign(x), x / (abs(x) + 1));
+}
 Value i1_over_x(Value x) { return scaled_bessel<1>(x) / (abs(x) + 1); }
 
 /// A function's value and its derivative.
@@ -115,19 +121,23 @@ Graded erfcx(Value x) {
 
 Graded log_ndtr(Value x) {
   const Value t = x * (std::numbers::sqrt2 / 2);
-  const Value y = select(x < -1, log(scaled_tail(t) * 0.5) - (t * t), log1p(complementary_erf(t) * -0.5));
+  const Value y =
+      select(x < -1, log(scaled_tail(t) * 0.5) - (t * t), log1p(complementary_erf(t) * -0.5));
   return {y, exp(-(y + (t * t))) * (inv_sqrtpi / std::numbers::sqrt2)};
 }
 
 Graded i0(Value x) { return {exp(abs(x)) * scaled_i0(x), exp(abs(x)) * scaled_i1(x)}; }
 Graded i0e(Value x) { return {scaled_i0(x), scaled_i1(x) - (sign(x) * scaled_i0(x))}; }
-Graded i1(Value x) { return {exp(abs(x)) * scaled_i1(x), exp(abs(x)) * (scaled_i0(x) - i1_over_x(x))}; }
+Graded i1(Value x) {
+  return {exp(abs(x)) * scaled_i1(x), exp(abs(x)) * (scaled_i0(x) - i1_over_x(x))};
+}
 Graded i1e(Value x) { return {scaled_i1(x), scaled_i0(x) - abs(scaled_i1(x)) - i1_over_x(x)}; }
 
 /// The recurrence carries a positive argument to where the asymptotic series holds.
 Graded digamma(Value x) {
   using std::numbers::pi;
-  constexpr std::array bernoulli{1.0 / 6, -1.0 / 30, 1.0 / 42, -1.0 / 30, 5.0 / 66, -691.0 / 2730, 7.0 / 6, -3617.0 / 510};
+  constexpr std::array bernoulli{1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
+                                 5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};
   Value far = select(x < 0, 1 - x, x);
   Value y = like(x, 0);
   Value slope = y;
@@ -148,7 +158,8 @@ Graded digamma(Value x) {
   slope = slope + ((1 + (0.5 / far) + slope_tail) / far);
   const Value angle = (x - trunc(x)) * pi;
   const Value reflected = select(equal(angle, 0), not_a_number, y - (cos(angle) / sin(angle) * pi));
-  return {select(x < 0, reflected, y), select(x < 0, (pi * pi / (sin(angle) * sin(angle))) - slope, slope)};
+  return {select(x < 0, reflected, y),
+          select(x < 0, (pi * pi / (sin(angle) * sin(angle))) - slope, slope)};
 }
 
 template <Graded (*Function)(Value)>

@@ -23,10 +23,14 @@ class Signal {
       : call_(call), self_(call.tensor("self")), layout_(self_.layout()) {
     lower_only_if(!is_half_width(self_.dtype()), "its dtype is narrow");
     require(self_.rank() > 0 || rank == any_rank, "it takes at least one dimension");
-    const Sizes counts = call.has("n") ? call.sizes("n") : call.has("s") ? call.sizes("s") : Sizes();
+    const Sizes counts = call.has("n")   ? call.sizes("n")
+                         : call.has("s") ? call.sizes("s")
+                                         : Sizes();
     Shape given = call.has("dim") ? call.integers("dim") : Shape();
     if (!call.has("dim")) {
-      const auto count = rank != any_rank ? rank : call.has("s") ? std::ssize(counts) : self_.rank();
+      const auto count = rank != any_rank ? rank
+                         : call.has("s")  ? std::ssize(counts)
+                                          : self_.rank();
       for (std::int64_t axis = -count; axis < 0; ++axis) given.push_back(axis);
     }
     lower_only_if(self_.rank() > 0 && !given.empty(), "it has no axis");
@@ -84,11 +88,13 @@ class Signal {
   /// Divides by the count of points if the argument `norm` names `direction`.
   void normalize(Direction direction) {
     const auto norm = call_.get<std::string>("norm", "backward");
-    require(norm == "forward" || norm == "backward" || norm == "ortho", "there is no norm '{}'", norm);
+    require(norm == "forward" || norm == "backward" || norm == "ortho", "there is no norm '{}'",
+            norm);
     if (norm != "ortho" && norm != name_of(direction)) return;
     const Value count = convert(call_.builder().size_of({}, total_), real_dtype(value_.dtype()));
     const Value factor = broadcast(1 / (norm == "ortho" ? sqrt(count) : count), value_.sizes());
-    value_ = is_complex(value_.dtype()) ? make_complex(real(value_) * factor, imag(value_) * factor) : value_ * factor;
+    value_ = is_complex(value_.dtype()) ? make_complex(real(value_) * factor, imag(value_) * factor)
+                                        : value_ * factor;
   }
 
   /// Eager's result has the transformed axes innermost. Both groups keep the operand's order, but
@@ -98,9 +104,10 @@ class Signal {
       return call_.guards().less(layout_.strides[right], layout_.strides[left]);
     };
     Axes order = all_axes(self_.rank());
-    order.erase(std::partition(order.begin(), order.end(),
-                               [&](int axis) { return std::ranges::count(transformed, axis) == 0; }),
-                order.end());
+    order.erase(
+        std::partition(order.begin(), order.end(),
+                       [&](int axis) { return std::ranges::count(transformed, axis) == 0; }),
+        order.end());
     std::ranges::stable_sort(order, is_outer);
     std::stable_sort(transformed.begin(), transformed.end() - (is_real ? 1 : 0), is_outer);
     order.insert(order.end(), transformed.begin(), transformed.end());
@@ -132,7 +139,8 @@ Tensor lower_fft(Call& call) {
   signal.normalize(Way);
   signal.lay_out(signal.axes(), false);
   // Eager's inverse of a real signal is its forward transform with the conj bit set.
-  if (Rank != 1 || Way == Forward || is_complex(call.tensor("self").dtype())) return signal.result();
+  if (Rank != 1 || Way == Forward || is_complex(call.tensor("self").dtype()))
+    return signal.result();
   signal.value() = conj(signal.value());
   return conjugated(signal.result());
 }
@@ -146,7 +154,8 @@ Tensor lower_rfft(Call& call) {
   for (const int axis : signal.axes() | std::views::reverse) {
     signal.transform(axis, Forward);
     if (axis != signal.axes().back()) continue;
-    signal.value() = slice(signal.value(), {axis}, call.guards().divide(signal.last_count(), 2) + 1);
+    signal.value() =
+        slice(signal.value(), {axis}, call.guards().divide(signal.last_count(), 2) + 1);
   }
   signal.normalize(Way);
   signal.lay_out(signal.axes(), true);
@@ -173,7 +182,8 @@ Tensor lower_irfft(Call& call) {
   const Value frequency = call.builder().iota(half.sizes(), axis);
   const Value unpaired =
       equal(frequency, 0) | equal(frequency * 2, call.builder().size_of(half.sizes(), points));
-  signal.value() = signal.padded(select(unpaired, convert(real(half), half.dtype()), half + half), axis, points);
+  signal.value() =
+      signal.padded(select(unpaired, convert(real(half), half.dtype()), half + half), axis, points);
   signal.transform(axis, Backward);
   signal.value() = real(signal.value());
   signal.normalize(Way);
@@ -197,8 +207,9 @@ Tensor lower_stft(Call& call) {
   const std::int64_t left = (points - width) / 2;
   if (width < points) window = call("pad", window, Shape{left, points - width - left});
   const Tensor frames = call("unfold", self, -1, points, call.integer("hop_length", points / 4));
-  const Tensor spectra = call(call.flag("onesided", true) ? "fft.rfft" : "fft.fft", call("mul", frames, window),
-                              named("norm", call.flag("normalized") ? "ortho" : "backward"));
+  const Tensor spectra =
+      call(call.flag("onesided", true) ? "fft.rfft" : "fft.fft", call("mul", frames, window),
+           named("norm", call.flag("normalized") ? "ortho" : "backward"));
   return transposed(spectra, self.rank() - 1, self.rank());
 }
 
@@ -222,7 +233,8 @@ constexpr Lowering table[] = {
     {"fft.hfft", one_axis, lower_irfft<1, Forward>},
     {"fft.hfft2", several, lower_irfft<2, Forward>},
     {"fft.hfftn", several, lower_irfft<any_rank, Forward>},
-    {"stft", "self n_fft hop_length win_length window * normalized onesided return_complex", lower_stft, composite},
+    {"stft", "self n_fft hop_length win_length window * normalized onesided return_complex",
+     lower_stft, composite},
 };
 
 }  // namespace

@@ -79,8 +79,9 @@ Tensor lower_scatter_reduce(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor index = call.tensor("index");
   const Tensor source = call.tensor("src");
-  lower_only_if((reduction == "sum" || reduction == "mean") && is_floating(self.dtype()) && !is_half_width(self.dtype()) &&
-                    source.dtype() == self.dtype() && !index.layout().is_empty() && source.sizes() == index.sizes(),
+  lower_only_if((reduction == "sum" || reduction == "mean") && is_floating(self.dtype()) &&
+                    !is_half_width(self.dtype()) && source.dtype() == self.dtype() &&
+                    !index.layout().is_empty() && source.sizes() == index.sizes(),
                 "it is no sum or mean of floats");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
   const Value given = at_least_1d(index.value());
@@ -125,7 +126,9 @@ Tensor lower_index_add(Call& call) {
   return call.scope().make(reshape(scatter_add(base, indices, added, axis), self.sizes()));
 }
 
-bool is_mask(Tensor index) { return index && (index.dtype() == DType::Bool || index.dtype() == DType::UInt8); }
+bool is_mask(Tensor index) {
+  return index && (index.dtype() == DType::Bool || index.dtype() == DType::UInt8);
+}
 
 /// The indices, with each mask as the positions that it selects.
 Tensors without_masks(const Call& call) {
@@ -136,11 +139,14 @@ Tensors without_masks(const Call& call) {
       indices.push_back(index);
       continue;
     }
-    lower_only_if(index.rank() > 0 && indices.size() + index.rank() <= sizes.size(), "its mask has no axis, or too many");
+    lower_only_if(index.rank() > 0 && indices.size() + index.rank() <= sizes.size(),
+                  "its mask has no axis, or too many");
     const auto first = sizes.begin() + std::ssize(indices);
-    require(call.guards().unify(index.sizes(), {first, first + index.rank()}), "its mask does not match");
+    require(call.guards().unify(index.sizes(), {first, first + index.rank()}),
+            "its mask does not match");
     const Tensor positions = true_positions(call, index);
-    for (int axis = 0; axis < index.rank(); ++axis) indices.push_back(squeezed(sliced(positions, {1, axis}, 1), {1}));
+    for (int axis = 0; axis < index.rank(); ++axis)
+      indices.push_back(squeezed(sliced(positions, {1, axis}, 1), {1}));
   }
   return indices;
 }
@@ -264,7 +270,8 @@ constexpr Lowering table[] = {
     {"gather", "self dim index", lower_gather, "self index"},
     {"scatter", "self dim index src * value", lower_scatter<scatter>, "index"},
     {"scatter_add", "self dim index src", lower_scatter<scatter_add>, "index:src"},
-    {"scatter_reduce", "self dim index src reduce * include_self", lower_scatter_reduce, "self index src result"},
+    {"scatter_reduce", "self dim index src reduce * include_self", lower_scatter_reduce,
+     "self index src result"},
     {"index_select", "self dim index", lower_index_select, "index"},
     {"index_add", "self dim index source * alpha", lower_index_add, "index:source source:source"},
     {"index", "self indices", lower_index, "indices"},

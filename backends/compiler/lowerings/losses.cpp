@@ -53,8 +53,10 @@ Tensor lower_l1_loss(Call& call) {
 Tensor lower_kl_div(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor target = call.tensor("target");
-  lower_only_if(is_floating(self.dtype()) && is_floating(target.dtype()), "its dtypes are not floating");
-  if (call.flag("log_target")) return reduced(call, call("mul", call("exp", target), call("sub", target, self)));
+  lower_only_if(is_floating(self.dtype()) && is_floating(target.dtype()),
+                "its dtypes are not floating");
+  if (call.flag("log_target"))
+    return reduced(call, call("mul", call("exp", target), call("sub", target, self)));
   return reduced(call, call("sub", call("xlogy", target, target), call("mul", target, self)));
 }
 
@@ -95,7 +97,8 @@ Tensor lower_nll_loss(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor target = call.tensor("target");
   lower_only_if(is_floating(self.dtype()) && self.rank() == 2 && target.rank() == 1 &&
-                    target.dtype() == DType::Int64 && !self.layout().is_empty() && !call.has("weight"),
+                    target.dtype() == DType::Int64 && !self.layout().is_empty() &&
+                    !call.has("weight"),
                 "it is not an unweighted batch of classes");
   const Size& rows = self.sizes()[0];
   require(call.guards().unify(rows, target.sizes()[0]), "it needs a target for each row");
@@ -125,7 +128,8 @@ constexpr Lowering table[] = {
     {"l1_loss", "self target reduction", lower_l1_loss, composite},
     {"smooth_l1_loss", "self target reduction beta", lower_robust_loss<false>, of_both},
     {"huber_loss", "self target reduction delta", lower_robust_loss<true>, of_both},
-    {"binary_cross_entropy_with_logits", "self target weight pos_weight reduction", lower_bce_with_logits, of_both},
+    {"binary_cross_entropy_with_logits", "self target weight pos_weight reduction",
+     lower_bce_with_logits, of_both},
     {"soft_margin_loss", "self target reduction", lower_soft_margin_loss, of_both},
     {"kl_div", "self target reduction * log_target", lower_kl_div, composite},
     {"nll_loss", "self target weight reduction ignore_index", lower_nll_loss, of_both},

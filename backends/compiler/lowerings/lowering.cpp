@@ -10,12 +10,14 @@ namespace conformance::compiler::frontend {
 namespace {
 
 constexpr std::string_view aliases =
-    "det=linalg.det nll_loss_nd=nll_loss special.digamma=digamma inverse=linalg.inv slogdet=linalg.slogdet "
+    "det=linalg.det nll_loss_nd=nll_loss special.digamma=digamma inverse=linalg.inv "
+    "slogdet=linalg.slogdet "
     "absolute=abs arccos=acos arccosh=acosh arcsin=asin arcsinh=asinh arctan=atan arctan2=atan2 "
     "arctanh=atanh adjoint=mH broadcast_to=expand clip=clamp concat=cat concatenate=cat _conj=conj "
     "divide=div fix=trunc ger=outer greater=gt greater_equal=ge less=lt less_equal=le "
     "linalg.matmul=matmul moveaxis=movedim multiply=mul negative=neg not_equal=ne "
-    "row_stack=vstack special.erf=erf special.erfc=erfc special.i0=i0 special.exp2=exp2 special.expit=sigmoid "
+    "row_stack=vstack special.erf=erf special.erfc=erfc special.i0=i0 special.exp2=exp2 "
+    "special.expit=sigmoid "
     "special.expm1=expm1 special.log1p=log1p special.logit=logit special.round=round "
     "special.log_softmax=log_softmax special.logsumexp=logsumexp special.sinc=sinc "
     "special.softmax=softmax special.xlogy=xlogy split_with_sizes=split subtract=sub "
@@ -32,11 +34,35 @@ std::string aten_name(std::string_view name) {
 const Lowering* find_lowering(std::string_view name) {
   static const auto by_name = [] {
     std::map<std::string, const Lowering*> rows;
-    for (const std::span<const Lowering> table :
-         {arithmetic_lowerings(), elementary_lowerings(), comparison_lowerings(),
-          creation_lowerings(), view_lowerings(), movement_lowerings(), indexing_lowerings(),
-          reduction_lowerings(), product_lowerings(), einsum_lowerings(), fourier_lowerings(),
-          neural_lowerings(), activation_lowerings(), bitwise_lowerings(), special_lowerings(), loss_lowerings(), normalization_lowerings(), convolution_lowerings(), pooling_lowerings(), ranking_lowerings(), statistic_lowerings(), composite_view_lowerings(), composite_shape_lowerings(), composite_product_lowerings(), composite_indexing_lowerings(), foreach_lowerings(), fitted_lowerings(), linear_algebra_lowerings(), selection_lowerings()}) {
+    for (const std::span<const Lowering> table : {arithmetic_lowerings(),
+                                                  elementary_lowerings(),
+                                                  comparison_lowerings(),
+                                                  creation_lowerings(),
+                                                  view_lowerings(),
+                                                  movement_lowerings(),
+                                                  indexing_lowerings(),
+                                                  reduction_lowerings(),
+                                                  product_lowerings(),
+                                                  einsum_lowerings(),
+                                                  fourier_lowerings(),
+                                                  neural_lowerings(),
+                                                  activation_lowerings(),
+                                                  bitwise_lowerings(),
+                                                  special_lowerings(),
+                                                  loss_lowerings(),
+                                                  normalization_lowerings(),
+                                                  convolution_lowerings(),
+                                                  pooling_lowerings(),
+                                                  ranking_lowerings(),
+                                                  statistic_lowerings(),
+                                                  composite_view_lowerings(),
+                                                  composite_shape_lowerings(),
+                                                  composite_product_lowerings(),
+                                                  composite_indexing_lowerings(),
+                                                  foreach_lowerings(),
+                                                  fitted_lowerings(),
+                                                  linear_algebra_lowerings(),
+                                                  selection_lowerings()}) {
       for (const Lowering& row : table) rows.emplace(aten_name(row.name), &row);
     }
     for (const std::string_view pair : words(aliases)) {

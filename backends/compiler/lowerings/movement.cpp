@@ -125,7 +125,8 @@ Value pad_from_inside(Guards& guards, Value value, int axis, std::int64_t before
           "padding ({}, {}) does not suit size {}", before, after, size);
   const auto margin = [&](std::int64_t width, bool is_before) {
     if (mode == "circular") return slice(value, {axis, is_before ? size - width : 0}, width);
-    if (mode == "reflect") return flip(slice(value, {axis, is_before ? 1 : size - 1 - width}, width), axis);
+    if (mode == "reflect")
+      return flip(slice(value, {axis, is_before ? 1 : size - 1 - width}, width), axis);
     sizes[axis] = width;
     return broadcast(slice(value, {axis, is_before ? 0 : size - 1}, 1), sizes);
   };

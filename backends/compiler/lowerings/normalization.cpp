@@ -92,8 +92,8 @@ Tensor lower_group_norm(Call& call) {
                                   call.scalar("eps", 1e-5));
   const MemoryFormat format = suggested_format(guards, input.layout());
   if (is_contiguous(guards, input.layout(), format)) call.also_saved.push_back(input);
-  return make_like(input, scaled_and_shifted(call, reshape(unit, input.sizes()), {upright[1]}, upright),
-                   format);
+  return make_like(
+      input, scaled_and_shifted(call, reshape(unit, input.sizes()), {upright[1]}, upright), format);
 }
 
 Tensor lower_batch_norm(Call& call) {
@@ -104,8 +104,10 @@ Tensor lower_batch_norm(Call& call) {
                     !call.tensor("running_var").requires_grad() && real_of(call, "eps") > 0,
                 "it is not in evaluation");
   const Value x = widened(input.value());
-  const Value scale = 1 / sqrt(parameter(call, "running_var", {upright[1]}, upright) + call.scalar("eps"));
-  const Value unit = (x - spread(parameter(call, "running_mean", {upright[1]}, upright), x)) * spread(scale, x);
+  const Value scale =
+      1 / sqrt(parameter(call, "running_var", {upright[1]}, upright) + call.scalar("eps"));
+  const Value unit =
+      (x - spread(parameter(call, "running_mean", {upright[1]}, upright), x)) * spread(scale, x);
   return make_like(input, scaled_and_shifted(call, unit, {upright[1]}, upright),
                    is_contiguous(call.guards(), input.layout())
                        ? MemoryFormat::Contiguous
@@ -113,7 +115,8 @@ Tensor lower_batch_norm(Call& call) {
 }
 
 constexpr Lowering table[] = {
-    {"layer_norm", "input normalized_shape weight bias eps cudnn_enable", lower_layer_norm, "input weight bias"},
+    {"layer_norm", "input normalized_shape weight bias eps cudnn_enable", lower_layer_norm,
+     "input weight bias"},
     {"rms_norm", "input normalized_shape weight eps", lower_rms_norm, composite},
     {"group_norm", "input num_groups weight bias eps cudnn_enabled", lower_group_norm, "weight"},
     {"batch_norm", "input weight bias running_mean running_var training momentum eps cudnn_enabled",

@@ -58,7 +58,8 @@ inline Value with_derivative(Value value, Value x, Value derivative) {
 inline Value logistic(Value x) { return 1 / (exp(-x) + 1); }
 
 /// A real argument, as a constant.
-inline double real_of(const Call& call, std::string_view name, std::optional<Scalar> otherwise = {}) {
+inline double real_of(const Call& call, std::string_view name,
+                      std::optional<Scalar> otherwise = {}) {
   const Scalar value = call.scalar(name, otherwise);
   lower_only_if(value.category() != Category::Complex, "a setting is complex");
   return value.to_double();

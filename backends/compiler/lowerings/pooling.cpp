@@ -13,7 +13,8 @@ namespace {
 
 Tensor operand_of(const Call& call, int rank) {
   const Tensor self = call.tensor("self");
-  lower_only_if(is_floating(self.dtype()) && !self.layout().is_empty(), "it is empty or not floating");
+  lower_only_if(is_floating(self.dtype()) && !self.layout().is_empty(),
+                "it is empty or not floating");
   require(self.rank() == rank + 1 || self.rank() == rank + 2, "its operand has the wrong rank");
   return self;
 }
@@ -27,7 +28,8 @@ std::vector<Sliding> windows_of(const Call& call, Tensor self, int rank) {
   const Shape dilations = per_axis(call, "dilation", rank, 1);
   std::vector<Sliding> axes;
   for (int axis = 0; axis < rank; ++axis) {
-    Sliding& sliding = axes.emplace_back(taps[axis], strides[axis], dilations[axis], paddings[axis], paddings[axis]);
+    Sliding& sliding = axes.emplace_back(taps[axis], strides[axis], dilations[axis], paddings[axis],
+                                         paddings[axis]);
     lower_only_if(2 * sliding.before <= sliding.taps, "its padding is wide");
     const std::int64_t size = call.guards().fix(self.sizes()[self.rank() - rank + axis]);
     const std::int64_t room = size + (2 * sliding.before) - sliding.reach();
@@ -41,14 +43,17 @@ std::vector<Sliding> windows_of(const Call& call, Tensor self, int rank) {
 /// Eager pools one axis as two.
 Tensor pooled(Tensor self, Value value, int rank) {
   const Tensor batched = rank == 1 ? unsqueezed(self, self.rank() - 1) : self;
-  const bool is_last = suggested_format(self.guards(), batched.layout()) != MemoryFormat::Contiguous;
+  const bool is_last =
+      suggested_format(self.guards(), batched.layout()) != MemoryFormat::Contiguous;
   lower_only_if(!is_last || rank == 2, "its operand has its channels last");
-  return self.scope().make(
-      convert(value, self.dtype()),
-      format_strides(value.sizes(), is_last ? MemoryFormat::ChannelsLast : MemoryFormat::Contiguous));
+  return self.scope().make(convert(value, self.dtype()),
+                           format_strides(value.sizes(), is_last ? MemoryFormat::ChannelsLast
+                                                                 : MemoryFormat::Contiguous));
 }
 
-Value sum_of(const Values& terms) { return std::accumulate(terms.begin() + 1, terms.end(), terms[0]); }
+Value sum_of(const Values& terms) {
+  return std::accumulate(terms.begin() + 1, terms.end(), terms[0]);
+}
 
 template <int Rank>
 Tensor lower_avg_pool(Call& call) {
@@ -104,7 +109,8 @@ Tensor lower_adaptive_avg_pool(Call& call) {
   return pooled(self, x, Rank);
 }
 
-constexpr std::string_view averaging = "self kernel_size stride padding ceil_mode count_include_pad";
+constexpr std::string_view averaging =
+    "self kernel_size stride padding ceil_mode count_include_pad";
 constexpr std::string_view maximizing = "self kernel_size stride padding dilation ceil_mode";
 
 constexpr Lowering table[] = {

@@ -116,11 +116,16 @@ Tensor added_to_self(const Call& call, Value matrix, DType dtype) {
 }
 
 Tensor add_product(const Call& call, Tensor left, Tensor right) {
-  return added_to_self(call, matrix_product(call.guards(), left.value(), right.value()), left.dtype());
+  return added_to_self(call, matrix_product(call.guards(), left.value(), right.value()),
+                       left.dtype());
 }
 
-Tensor lower_addmm(Call& call) { return add_product(call, ranked(call, "mat1", 2), ranked(call, "mat2", 2)); }
-Tensor lower_addmv(Call& call) { return add_product(call, ranked(call, "mat", 2), ranked(call, "vec", 1)); }
+Tensor lower_addmm(Call& call) {
+  return add_product(call, ranked(call, "mat1", 2), ranked(call, "mat2", 2));
+}
+Tensor lower_addmv(Call& call) {
+  return add_product(call, ranked(call, "mat", 2), ranked(call, "vec", 1));
+}
 
 template <bool Summed>
 Tensor lower_add_batches(Call& call) {
@@ -138,13 +143,16 @@ Tensor lower_addr(Call& call) {
   const Tensor row = unsqueezed(ranked(call, "vec2", 1), 0);
   const Tensor start = call("expand", self, Sizes{column.sizes()[0], row.sizes()[1]});
   const Pointwise in({start, column, row});
-  lower_only_if(in.dtype() != DType::Bool && in.dtype() == self.dtype() && in.dtype() == column.dtype() && in.dtype() == row.dtype(),
+  lower_only_if(in.dtype() != DType::Bool && in.dtype() == self.dtype() &&
+                    in.dtype() == column.dtype() && in.dtype() == row.dtype(),
                 "its dtypes are mixed or bool");
   for (const std::string_view name : {"beta", "alpha"}) {
     const Category kind = category_of(call.number(name, 1).dtype());
-    require(kind != Category::Bool && kind <= category_of(in.dtype()), "its {} does not suit {}", name, in.dtype());
+    require(kind != Category::Bool && kind <= category_of(in.dtype()), "its {} does not suit {}",
+            name, in.dtype());
   }
-  return in.result(scaled_term(call, "beta", in[0]) + (in.coefficient(call.number("alpha", 1)) * in[1] * in[2]));
+  return in.result(scaled_term(call, "beta", in[0]) +
+                   (in.coefficient(call.number("alpha", 1)) * in[1] * in[2]));
 }
 
 Tensor lower_cross(Call& call) {
@@ -160,7 +168,8 @@ Tensor lower_cross(Call& call) {
   const auto term = [&](int left, int right) {
     return slice(in[0], {axis, left}, 1) * slice(in[1], {axis, right}, 1);
   };
-  const Value parts = concat({term(1, 2) - term(2, 1), term(2, 0) - term(0, 2), term(0, 1) - term(1, 0)}, axis);
+  const Value parts =
+      concat({term(1, 2) - term(2, 1), term(2, 0) - term(0, 2), term(0, 1) - term(1, 0)}, axis);
   return call.scope().make(convert(parts, self.dtype()));
 }
 

@@ -17,7 +17,8 @@ Value position_of(Combiner extreme, const Reduction& reduction) {
   Builder& builder = x.builder();
   Value position = builder.constant({DType::Int64, x.sizes()}, 0);
   for (const int axis : reduction.axes) {
-    position = (position * builder.size_of(x.sizes(), x.sizes()[axis])) + builder.iota(x.sizes(), axis);
+    position =
+        (position * builder.size_of(x.sizes(), x.sizes()[axis])) + builder.iota(x.sizes(), axis);
   }
   const Value wins = equal(x, reduction.spread(reduce(extreme, x, reduction.axes))) | is_nan(x);
   return reduce(Min, select(wins, position, builder.size_of(x.sizes(), reduction.count())),
@@ -47,8 +48,9 @@ Tensor shared_among_ties(const Reduction& reduction, Value value) {
   if (!is_inexact(x.dtype())) return reduction.result(value, x.dtype());
   const Value ties = equal(x, reduction.spread(value)) | is_nan(x);
   const Value count = sum_over(convert(ties, x.dtype()), reduction.axes);
-  return reduction.result(surrogate(value, sum_over(select(ties, x, 0), reduction.axes) / detach(count)),
-                          reduction.self.dtype());
+  return reduction.result(
+      surrogate(value, sum_over(select(ties, x, 0), reduction.axes) / detach(count)),
+      reduction.self.dtype());
 }
 
 template <Combiner Extreme>
@@ -62,7 +64,8 @@ Tensors lower_extreme(Call& call) {
   const Reduction reduction(call);
   const Value positions = position_of(Extreme, reduction);
   if (call.has("dim")) return chosen(call, reduction, positions);
-  return {shared_among_ties(reduction, reduce(Extreme, widened(reduction.self.value()), reduction.axes))};
+  return {shared_among_ties(reduction,
+                            reduce(Extreme, widened(reduction.self.value()), reduction.axes))};
 }
 
 Tensors lower_aminmax(Call& call) {
@@ -125,7 +128,8 @@ Tensors lower_topk(Call& call) {
   const int axis = wrap_axis(call.integer("dim", -1), self.rank());
   const std::int64_t count = call.integer("k");
   require(count >= 0 && !call.guards().less(self.sizes()[axis], count), "k is out of range");
-  const Value order = slice(order_along(self.value(), axis, call.flag("largest", true)), {axis}, count);
+  const Value order =
+      slice(order_along(self.value(), axis, call.flag("largest", true)), {axis}, count);
   call.also_saved.push_back(call.scope().make(order));
   return {call.scope().make(gather(self.value(), order, axis)), call.also_saved[0]};
 }
@@ -137,7 +141,8 @@ Tensors lower_kthvalue(Call& call) {
   reduction.axes = {axis};
   const std::int64_t rank = call.integer("k");
   require(rank >= 1 && !call.guards().less(self.sizes()[axis], rank), "k is out of range");
-  return chosen(call, reduction, slice(order_along(self.value(), axis, false), {axis, rank - 1}, 1));
+  return chosen(call, reduction,
+                slice(order_along(self.value(), axis, false), {axis, rank - 1}, 1));
 }
 
 /// The lower of two in the middle, or the first NaN.
@@ -149,11 +154,13 @@ Tensors lower_median(Call& call) {
   const Value x = is_whole ? reshape(self.value(), {reduction.count()}) : self.value();
   const Size middle = call.guards().divide(reduction.count() - 1, 2);
   const Value end = call.builder().size_of(x.sizes(), reduction.count());
-  const Value nan_at = reduce(Min, select(is_nan(widened(x)), call.builder().iota(x.sizes(), axis), end), {axis});
-  const Value positions = select(nan_at < call.builder().size_of(nan_at.sizes(), reduction.count()), nan_at,
-                                 slice(order_along(x, axis, false), {axis, middle}, 1));
+  const Value nan_at =
+      reduce(Min, select(is_nan(widened(x)), call.builder().iota(x.sizes(), axis), end), {axis});
+  const Value positions = select(nan_at < call.builder().size_of(nan_at.sizes(), reduction.count()),
+                                 nan_at, slice(order_along(x, axis, false), {axis, middle}, 1));
   if (!is_whole) return chosen(call, reduction, positions);
-  return {shared_among_ties(reduction, reshape(widened(gather(x, positions, 0)), Sizes(self.rank(), 1)))};
+  return {shared_among_ties(reduction,
+                            reshape(widened(gather(x, positions, 0)), Sizes(self.rank(), 1)))};
 }
 
 constexpr Lowering table[] = {

@@ -1,9 +1,10 @@
+#include "backends/compiler/lowerings/selection.h"
+
 #include <fmt/ranges.h>
 
 #include "backends/compiler/frontend/explain.h"
 #include "backends/compiler/lowerings/lowering.h"
 #include "backends/compiler/lowerings/reduction.h"
-#include "backends/compiler/lowerings/selection.h"
 
 namespace conformance::compiler::frontend {
 namespace {
@@ -14,7 +15,8 @@ Value flat_positions(const Call& call, Value mask) {
   const Value ones = convert(mask, DType::Int64);
   const Size count = call.guards().size_of(call.read(reshape(sum_over(ones, {0}), {})));
   if (count == 0) return builder.constant({DType::Int64, {0}}, 0);
-  const Value places = select(mask, scan(Combiner::Sum, ones, 0) - 1, builder.size_of(mask.sizes(), count));
+  const Value places =
+      select(mask, scan(Combiner::Sum, ones, 0) - 1, builder.size_of(mask.sizes(), count));
   const Value room = builder.constant({DType::Int64, {count + 1}}, 0);
   return slice(scatter(room, places, builder.iota(mask.sizes(), 0), 0), {0}, count);
 }
@@ -56,7 +58,8 @@ Tensor true_positions(const Call& call, Tensor mask) {
   const Size count = rest.sizes()[0];
   const Sizes sizes{count, mask.rank()};
   const Sizes strides = packed_strides(sizes, {0, 1});
-  if (product(sizes) == 0) return call.scope().make(call.builder().constant({DType::Int64, sizes}, 0), strides);
+  if (product(sizes) == 0)
+    return call.scope().make(call.builder().constant({DType::Int64, sizes}, 0), strides);
   Values columns(mask.rank());
   for (int axis = mask.rank(); axis-- > 0;) {
     const Value size = call.builder().size_of({count}, mask.sizes()[axis]);

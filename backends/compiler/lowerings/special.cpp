@@ -51,7 +51,8 @@ Value log_of_sum(Value x, Value y, double unit) {
 template <bool Binary>
 Tensor lower_logaddexp(Call& call) {
   const Pointwise in({call.tensor("self"), call.tensor("other")});
-  lower_only_if(Binary ? is_floating(in.dtype()) : is_inexact(in.dtype()), "it has no kernel for the dtype");
+  lower_only_if(Binary ? is_floating(in.dtype()) : is_inexact(in.dtype()),
+                "it has no kernel for the dtype");
   return in.result(log_of_sum(in[0], in[1], Binary ? ln2 : 1));
 }
 
@@ -60,7 +61,8 @@ Tensor lower_logaddexp(Call& call) {
 Tensor lower_logcumsumexp(Call& call) {
   constexpr std::int64_t longest = 32;
   const Tensor self = call.tensor("self");
-  lower_only_if(is_inexact(self.dtype()) && !self.layout().is_empty(), "it is empty or holds integers");
+  lower_only_if(is_inexact(self.dtype()) && !self.layout().is_empty(),
+                "it is empty or holds integers");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
   const Value x = convert(at_least_1d(self.value()), promote_types(self.dtype(), DType::Float64));
   const std::int64_t length = call.guards().fix(x.sizes()[axis]);
@@ -90,8 +92,9 @@ Tensor lower_xlogy(Call& call) {
   const auto [x, y] = std::array{in[0], in[1]};
   const Value logarithm = Shift == 0 ? log(y) : log1p(y);
   const Value value = select(is_nan(y), y, select(equal(x, 0), 0, x * logarithm));
-  lower_only_if(!call.is_recorded() || !call.is_tensor("self") || !call.tensor("self").requires_grad(),
-                "its gradient depends on whether the cotangent is zero");
+  lower_only_if(
+      !call.is_recorded() || !call.is_tensor("self") || !call.tensor("self").requires_grad(),
+      "its gradient depends on whether the cotangent is zero");
   return in.result(with_derivative(value, y, x / (y + Shift)));
 }
 
@@ -125,12 +128,14 @@ Tensor lower_ldexp(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor other = call.tensor("other");
   const auto in = Pointwise::to_inexact({self, other});
-  lower_only_if(!is_half_width(in.dtype()) && is_inexact(self.dtype()), "its dtype is narrow or integral");
+  lower_only_if(!is_half_width(in.dtype()) && is_inexact(self.dtype()),
+                "its dtype is narrow or integral");
   if (is_floating(in.dtype()) && !is_inexact(other.dtype())) {
     // The power itself may be out of range.
     const Value half = floor(convert(in[1], DType::Float64) * 0.5);
     const auto power = [](Value exponent) { return compiler::apply(Primitive::Exp2, {exponent}); };
-    const Value scaled = convert(in[0], DType::Float64) * power(half) * power(convert(in[1], DType::Float64) - half);
+    const Value scaled =
+        convert(in[0], DType::Float64) * power(half) * power(convert(in[1], DType::Float64) - half);
     return in.result(convert(scaled, in.dtype()));
   }
   return in.result(in[0] * pow(like(in[1], 2), in[1]));
@@ -156,13 +161,16 @@ Tensor lower_nan_to_num(Call& call) {
     const auto setting = [&](std::string_view name, double otherwise) {
       return like(x, round_to(dtype, real_of(call, name, otherwise)));
     };
-    const Value y = select(equal(x, infinity), setting("posinf", greatest_float(dtype)),
-                           select(equal(x, -infinity), setting("neginf", -greatest_float(dtype)), x));
-    return with_derivative(select(is_nan(x), setting("nan", 0), y), x, convert(is_finite(x), x.dtype()));
+    const Value y =
+        select(equal(x, infinity), setting("posinf", greatest_float(dtype)),
+               select(equal(x, -infinity), setting("neginf", -greatest_float(dtype)), x));
+    return with_derivative(select(is_nan(x), setting("nan", 0), y), x,
+                           convert(is_finite(x), x.dtype()));
   };
   const Pointwise in({self});
   const Value z = in[0];
-  return in.result(is_complex(z.dtype()) ? make_complex(mended(real(z)), mended(imag(z))) : mended(z));
+  return in.result(is_complex(z.dtype()) ? make_complex(mended(real(z)), mended(imag(z)))
+                                         : mended(z));
 }
 
 constexpr Lowering table[] = {

@@ -10,7 +10,8 @@ Tensor lower_nanmean(Call& call) {
   const Tensor self = call.tensor("self");
   lower_only_if(is_floating(self.dtype()), "its dtype is not floating");
   const Tensor present = call("logical_not", call("isnan", self));
-  return call("div", call.passed_to("nansum").front(), call("sum", present, call.given("dim"), call.given("keepdim")));
+  return call("div", call.passed_to("nansum").front(),
+              call("sum", present, call.given("dim"), call.given("keepdim")));
 }
 
 /// Eager saves the operands, and not their difference.
@@ -22,20 +23,23 @@ Tensor lower_dist(Call& call) {
 Tensor lower_matrix_norm(Call& call) {
   const Tensor self = call.tensor("self");
   lower_only_if(call.get<std::string>("ord", "fro") == "fro", "it is not Frobenius's");
-  require(self.rank() >= 2 && (!call.has("dim") || call.integers("dim").size() == 2), "it takes matrices");
-  return call("linalg.vector_norm", self, 2, call.given("dim", Shape{-2, -1}), call.given("keepdim"),
-              named("dtype", call.given("dtype")));
+  require(self.rank() >= 2 && (!call.has("dim") || call.integers("dim").size() == 2),
+          "it takes matrices");
+  return call("linalg.vector_norm", self, 2, call.given("dim", Shape{-2, -1}),
+              call.given("keepdim"), named("dtype", call.given("dtype")));
 }
 
 Tensor lower_pairwise_distance(Call& call) {
-  const Tensor gap = call("add", call("sub", call.tensor("x1"), call.tensor("x2")), call.given("eps", 1e-6));
+  const Tensor gap =
+      call("add", call("sub", call.tensor("x1"), call.tensor("x2")), call.given("eps", 1e-6));
   return call("linalg.vector_norm", gap, call.given("p"), -1, call.given("keepdim"));
 }
 
 Tensor lower_cosine_similarity(Call& call) {
   const Tensors given{call.tensor("x1"), call.tensor("x2")};
   const DType dtype = given[0].dtype();
-  lower_only_if(is_floating(dtype) && !is_half_width(dtype) && given[1].dtype() == dtype, "its dtypes are unusual");
+  lower_only_if(is_floating(dtype) && !is_half_width(dtype) && given[1].dtype() == dtype,
+                "its dtypes are unusual");
   require(real_of(call, "eps", 0) >= 0, "eps cannot be negative");
   const Item axis = call.given("dim", 1);
   Tensors units = call.all("broadcast_tensors", {given});

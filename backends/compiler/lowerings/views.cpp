@@ -227,7 +227,8 @@ Tensor lower_narrow(Call& call) {
   const Size given = call.size("start");
   const Size length = call.size("length");
   const Size start = is_negative(given) ? size + given : given;
-  require(!is_negative(length) && !call.guards().less(start, 0) && !call.guards().less(size - start, length),
+  require(!is_negative(length) && !call.guards().less(start, 0) &&
+              !call.guards().less(size - start, length),
           "{} elements from {} do not lie within {}", length, given, size);
   return sliced(self, {axis, start}, length);
 }

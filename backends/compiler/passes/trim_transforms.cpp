@@ -27,7 +27,8 @@ struct Use {
 Shape reach_in_operand(const Node& node, Shape reach, int operand_rank) {
   if (node.primitive == Permute) {
     const Shape permuted = reach;
-    for (std::size_t axis = 0; axis < reach.size(); ++axis) reach[node.get<Axes>()[axis]] = permuted[axis];
+    for (std::size_t axis = 0; axis < reach.size(); ++axis)
+      reach[node.get<Axes>()[axis]] = permuted[axis];
   } else if (node.primitive == Slice) {
     const auto& [axis, start, step] = node.get<Window>();
     const Size end = start + ((node.type.sizes[axis] - 1) * step) + 1;
@@ -48,8 +49,9 @@ std::vector<Use> uses_of(const Graph& graph) {
     for (const NodeId operand : graph[id].operands) {
       Use& use = uses[operand];
       use.only_real_part &= graph[id].primitive == Real;
-      std::ranges::transform(use.reach, reach_in_operand(graph[id], uses[id].reach, graph[operand].type.rank()),
-                             use.reach.begin(), std::ranges::max);
+      std::ranges::transform(
+          use.reach, reach_in_operand(graph[id], uses[id].reach, graph[operand].type.rank()),
+          use.reach.begin(), std::ranges::max);
     }
   }
   return uses;
@@ -84,8 +86,9 @@ Value trimmed(Value signal, Direction direction, const Use& use) {
     for (Value& part : parts) part = part.operand(1);
   }
   const Size kept = use.reach.back() == whole ? type.sizes[axis] : use.reach.back();
-  const Value result = signal.builder().add(Fft, type, {parts.size() == 1 ? parts[0] : make_complex(parts[0], parts[1])},
-                                            Transform{direction, axis, kept});
+  const Value result = signal.builder().add(
+      Fft, type, {parts.size() == 1 ? parts[0] : make_complex(parts[0], parts[1])},
+      Transform{direction, axis, kept});
   return make_complex(permute(real(result), order), permute(imag(result), order));
 }
 
@@ -93,7 +96,8 @@ Value trimmed(Value signal, Direction direction, const Use& use) {
 
 Graph trim_transforms(const Graph& graph) {
   const auto is_long = [](const Node& node) {
-    return node.primitive == Fft && !loops::is_at_most(node.type.sizes.back(), loops::longest_fused_transform);
+    return node.primitive == Fft &&
+           !loops::is_at_most(node.type.sizes.back(), loops::longest_fused_transform);
   };
   if (std::ranges::none_of(graph.nodes, is_long)) return graph;
   const std::vector<Use> uses = uses_of(graph);
@@ -101,7 +105,8 @@ Graph trim_transforms(const Graph& graph) {
   NodeId next = 0;
   return simplify(rewrite(graph, [&](Value node) {
     const NodeId id = next++;
-    if (is_long(node.node())) return trimmed(node.operand(0), node.node().get<Direction>(), uses[id]);
+    if (is_long(node.node()))
+      return trimmed(node.operand(0), node.node().get<Direction>(), uses[id]);
     const bool is_part = node.primitive() == Real || node.primitive() == Imag;
     if (!is_part || node.operand(0).primitive() != Complex) return node;
     return node.operand(0).operand(node.primitive() == Real ? 0 : 1);

@@ -30,7 +30,8 @@ namespace conformance::compiler::runtime {
 namespace {
 
 template <typename Real>
-void transform_rows(Real* from, Direction direction, Real* to, std::int64_t count, std::int64_t length) {
+void transform_rows(Real* from, Direction direction, Real* to, std::int64_t count,
+                    std::int64_t length) {
   constexpr unsigned preserve_input = 1U << 4U;
   constexpr unsigned plan_by_estimate = 1U << 6U;
   constexpr bool is_double = sizeof(Real) == 8;
@@ -56,7 +57,8 @@ void for_each_real(const Signals<Real>& signals, std::int64_t length, const auto
   for (std::int64_t signal = 0; signal < signals.count; ++signal) {
     Real* element = signals.at(signal, 0);
     for (std::int64_t position = 0; position < signals.used; ++position) {
-      for (int part = 0; part < signals.parts; ++part) visit(element[part], (2 * ((signal * length) + position)) + part);
+      for (int part = 0; part < signals.parts; ++part)
+        visit(element[part], (2 * ((signal * length) + position)) + part);
       element += signals.parts * signals.inner;
     }
   }
@@ -74,16 +76,20 @@ void transform(const Array& values, const Transform& how, const Array& result, i
   };
   std::vector<Real> before = copy_for(from);
   std::vector<Real> after = copy_for(to);
-  if (!before.empty()) for_each_real(from, to.length, [&](Real value, std::int64_t place) { before[place] = value; });
-  transform_rows(before.empty() ? from.data : before.data(), how.direction, after.empty() ? to.data : after.data(), to.count, to.length);
-  if (!after.empty()) for_each_real(to, to.length, [&](Real& value, std::int64_t place) { value = after[place]; });
+  if (!before.empty())
+    for_each_real(from, to.length, [&](Real value, std::int64_t place) { before[place] = value; });
+  transform_rows(before.empty() ? from.data : before.data(), how.direction,
+                 after.empty() ? to.data : after.data(), to.count, to.length);
+  if (!after.empty())
+    for_each_real(to, to.length, [&](Real& value, std::int64_t place) { value = after[place]; });
 }
 
 }  // namespace
 
 void fft(const Array& values, const Transform& transform, const Array& result, int threads) {
   const bool is_double = real_dtype(values.dtype) == DType::Float64;
-  (is_double ? runtime::transform<double> : runtime::transform<float>)(values, transform, result, threads);
+  (is_double ? runtime::transform<double> : runtime::transform<float>)(values, transform, result,
+                                                                       threads);
 }
 
 }  // namespace conformance::compiler::runtime

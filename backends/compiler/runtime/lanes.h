@@ -19,7 +19,9 @@ class Lanes {
 
   /// For the signals from `first` on.
   Lanes(const Signals<Real>& signals, std::int64_t first)
-      : signals_(signals), count_(static_cast<int>(std::min<std::int64_t>(width, signals.count - first))), has_next_(first + (2 * width) <= signals.count) {
+      : signals_(signals),
+        count_(static_cast<int>(std::min<std::int64_t>(width, signals.count - first))),
+        has_next_(first + (2 * width) <= signals.count) {
     for (int lane = 0; lane < count_; ++lane) {
       const bool continues = lane > 0 && (first + lane) % signals.inner != 0;
       if (!continues) runs_[run_count_++] = {signals.at(first + lane, 0), lane, 0};
@@ -46,10 +48,13 @@ class Lanes {
 
   /// Interleaves two vectors, or with `Undoes` takes their even and their odd elements.
   template <bool Undoes>
-  [[gnu::always_inline]] static void zip(const Vector& x, const Vector& y, Vector& low, Vector& high) {
+  [[gnu::always_inline]] static void zip(const Vector& x, const Vector& y, Vector& low,
+                                         Vector& high) {
     [&]<int... Lane>(std::integer_sequence<int, Lane...>) __attribute__((always_inline)) {
-      const Vector first = __builtin_shufflevector(x, y, (Undoes ? 2 * Lane : (Lane / 2) + (Lane % 2 * width))...);
-      high = __builtin_shufflevector(x, y, (Undoes ? (2 * Lane) + 1 : ((Lane + width) / 2) + (Lane % 2 * width))...);
+      const Vector first =
+          __builtin_shufflevector(x, y, (Undoes ? 2 * Lane : (Lane / 2) + (Lane % 2 * width))...);
+      high = __builtin_shufflevector(
+          x, y, (Undoes ? (2 * Lane) + 1 : ((Lane + width) / 2) + (Lane % 2 * width))...);
       low = first;
     }(std::make_integer_sequence<int, width>());
   }
@@ -85,7 +90,8 @@ class Lanes {
       }
       // So many rows at once are more than the processor follows by itself.
       for (int lane = 0; lane < count_ && has_next_; ++lane) {
-        __builtin_prefetch(runs_[lane].start + done + (width * signals_.length * signals_.parts), Loads ? 0 : 1);
+        __builtin_prefetch(runs_[lane].start + done + (width * signals_.length * signals_.parts),
+                           Loads ? 0 : 1);
       }
       transpose(tile);
 #pragma unroll
@@ -115,12 +121,14 @@ class Lanes {
           continue;
         }
         Real* memory = runs_[0].start + (position * stride) + (part * width);
-        if (position + lookahead < signals_.used) __builtin_prefetch(memory + (lookahead * stride), Loads ? 0 : 1);
+        if (position + lookahead < signals_.used)
+          __builtin_prefetch(memory + (lookahead * stride), Loads ? 0 : 1);
         copy<Loads>(&vectors[part], memory, width);
       }
       for (int run = 0; runs_[0].lanes < width && run < run_count_; ++run) {
         const auto& [start, first_lane, lanes] = runs_[run];
-        copy<Loads>(reinterpret_cast<Real*>(vectors) + (first_lane * parts), start + (position * stride), lanes * parts);
+        copy<Loads>(reinterpret_cast<Real*>(vectors) + (first_lane * parts),
+                    start + (position * stride), lanes * parts);
       }
       if (Loads && parts == 2) zip<true>(vectors[0], vectors[1], vectors[0], vectors[1]);
     }

@@ -87,7 +87,10 @@ class HostExecutable final : public Executable {
  public:
   HostExecutable(const loops::Plan& plan, const std::vector<KernelFunction>& functions,
                  std::shared_ptr<void> code, ThreadCount threads)
-      : buffers_(plan.buffers), slots_(plan.slots), code_(std::move(code)), threads_(std::move(threads)) {
+      : buffers_(plan.buffers),
+        slots_(plan.slots),
+        code_(std::move(code)),
+        threads_(std::move(threads)) {
     auto function = functions.begin();
     for (const loops::Step& step : plan.steps) {
       if (const auto* kernel = std::get_if<loops::Kernel>(&step)) {

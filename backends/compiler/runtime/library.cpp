@@ -54,7 +54,8 @@ void call_library(const loops::Call& call, std::span<void* const> buffers,
   const BlasThreads limit(threads);
   switch (call.primitive) {
     case Primitive::Matmul: return matmul(first, bind(call.operands[1]), result, threads);
-    case Primitive::Fft: return fft(first, {direction, axis, kept.evaluate(symbols)}, result, threads);
+    case Primitive::Fft:
+      return fft(first, {direction, axis, kept.evaluate(symbols)}, result, threads);
     default: throw InternalError(fmt::format("no library has {}", call.primitive));
   }
 }

@@ -77,17 +77,20 @@ void multiply_on_onednn(const Array& left, const Array& right, const Array& resu
   const Matrices a(left);
   const Matrices b(right);
   const Matrices c(result);
-  const auto letter = [](const Matrices& factor) { return factor.transposition == as_is ? 'N' : 'T'; };
+  const auto letter = [](const Matrices& factor) {
+    return factor.transposition == as_is ? 'N' : 'T';
+  };
   const int callers_threads = omp_get_max_threads();
   omp_set_num_threads(threads);
   dnnl_status_t status = dnnl_success;
   for (std::int64_t batch = 0; batch < result.sizes[0] && status == dnnl_success; ++batch) {
     status = dnnl_sgemm(letter(a), letter(b), result.sizes[1], result.sizes[2], left.sizes[2], 1,
-                        static_cast<float*>(a[batch]), a.leading, static_cast<float*>(b[batch]), b.leading, 0,
-                        static_cast<float*>(c[batch]), result.sizes[2]);
+                        static_cast<float*>(a[batch]), a.leading, static_cast<float*>(b[batch]),
+                        b.leading, 0, static_cast<float*>(c[batch]), result.sizes[2]);
   }
   omp_set_num_threads(callers_threads);
-  if (status != dnnl_success) throw InternalError(fmt::format("oneDNN's sgemm gave status {}", static_cast<int>(status)));
+  if (status != dnnl_success)
+    throw InternalError(fmt::format("oneDNN's sgemm gave status {}", static_cast<int>(status)));
 }
 
 template <typename Real>

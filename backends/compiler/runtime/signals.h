@@ -11,7 +11,10 @@ namespace conformance::compiler::runtime {
 template <typename Real>
 struct Signals {
   Signals(const Array& array, int axis, std::int64_t used)
-      : data(static_cast<Real*>(array.data)), parts(loops::parts_of(array.dtype)), length(array.sizes[axis]), used(used) {
+      : data(static_cast<Real*>(array.data)),
+        parts(loops::parts_of(array.dtype)),
+        length(array.sizes[axis]),
+        used(used) {
     for (int other = 0; other < std::ssize(array.sizes); ++other) {
       if (other != axis) count *= array.sizes[other];
       if (other > axis) inner *= array.sizes[other];
@@ -37,7 +40,9 @@ struct Signals {
 bool suits_lanes(std::int64_t count, std::int64_t length);
 
 /// Transforms as many signals at once as a vector has lanes.
-void transform_in_lanes(const Signals<float>& from, Direction direction, const Signals<float>& to, int threads);
-void transform_in_lanes(const Signals<double>& from, Direction direction, const Signals<double>& to, int threads);
+void transform_in_lanes(const Signals<float>& from, Direction direction, const Signals<float>& to,
+                        int threads);
+void transform_in_lanes(const Signals<double>& from, Direction direction, const Signals<double>& to,
+                        int threads);
 
 }  // namespace conformance::compiler::runtime

@@ -41,8 +41,12 @@ template <typename Real>
 struct Point {
   using Vector = Lanes<Real>::Vector;
 
-  [[gnu::always_inline]] Point operator+(const Point& other) const { return {re + other.re, im + other.im}; }
-  [[gnu::always_inline]] Point operator-(const Point& other) const { return {re - other.re, im - other.im}; }
+  [[gnu::always_inline]] Point operator+(const Point& other) const {
+    return {re + other.re, im + other.im};
+  }
+  [[gnu::always_inline]] Point operator-(const Point& other) const {
+    return {re - other.re, im - other.im};
+  }
   [[gnu::always_inline]] Point operator*(Real factor) const { return {re * factor, im * factor}; }
   [[gnu::always_inline]] Point operator*(std::complex<Real> root) const {
     return {(re * root.real()) - (im * root.imag()), (re * root.imag()) + (im * root.real())};
@@ -74,7 +78,8 @@ class Transformer {
     const bool halves_result = to_.parts == 1 && length_ % 2 == 0 && !halves_operand;
     Vector* loaded = vectors(now_);
     Lanes<Real>(from_, first).load(loaded);
-    for (std::int64_t index = from_.used * from_.parts; index < length_ * from_.parts; ++index) loaded[index] = Vector{};
+    for (std::int64_t index = from_.used * from_.parts; index < length_ * from_.parts; ++index)
+      loaded[index] = Vector{};
     if (halves_operand) {
       transform(length_ / 2);
       unpack_spectrum();
@@ -84,7 +89,8 @@ class Transformer {
       transform(halves_result ? length_ / 2 : length_);
     }
     if (to_.parts == 1 && !halves_result) {
-      for (std::int64_t index = 0; index < to_.used; ++index) vectors(next_)[index] = now_[index].re;
+      for (std::int64_t index = 0; index < to_.used; ++index)
+        vectors(next_)[index] = now_[index].re;
       std::swap(now_, next_);
     }
     Lanes<Real>(to_, first).store(vectors(now_));
@@ -97,7 +103,8 @@ class Transformer {
   static Vector* vectors(Points* points) { return reinterpret_cast<Vector*>(points); }
 
   [[gnu::always_inline]] void make_complex() {
-    for (std::int64_t index = 0; index < length_; ++index) next_[index] = {vectors(now_)[index], Vector{}};
+    for (std::int64_t index = 0; index < length_; ++index)
+      next_[index] = {vectors(now_)[index], Vector{}};
     std::swap(now_, next_);
   }
 
@@ -137,19 +144,21 @@ class Transformer {
           const Points* from = now_ + (index * stride);
           Points* to = next_ + (index * stride * radix);
           const std::int64_t power = index * (length_ / count);
-          radix == 4 ? butterflies_of_4(from, apart, to, stride, power) : butterflies(radix, from, apart, to, stride, power);
+          radix == 4 ? butterflies_of_4(from, apart, to, stride, power)
+                     : butterflies(radix, from, apart, to, stride, power);
         }
         std::swap(now_, next_);
       }
     }
   }
 
-  [[gnu::always_inline]] void butterflies_of_4(const Points* from, std::int64_t apart, Points* to, std::int64_t stride,
-                                               std::int64_t power) const {
+  [[gnu::always_inline]] void butterflies_of_4(const Points* from, std::int64_t apart, Points* to,
+                                               std::int64_t stride, std::int64_t power) const {
     // The fourth root of unity is -i or i.
     const int minus = is_forward_ ? 1 : 3;
     const int plus = 4 - minus;
-    const auto [root_minus, root_even, root_plus] = std::array{roots_[minus * power], roots_[2 * power], roots_[plus * power]};
+    const auto [root_minus, root_even, root_plus] =
+        std::array{roots_[minus * power], roots_[2 * power], roots_[plus * power]};
     for (std::int64_t each = 0; each < stride; ++each, ++from, ++to) {
       const Points even_sum = from[0] + from[2 * apart];
       const Points even_gap = from[0] - from[2 * apart];
@@ -162,16 +171,19 @@ class Transformer {
     }
   }
 
-  [[gnu::always_inline]] void butterflies(int radix, const Points* from, std::int64_t apart, Points* to, std::int64_t stride,
+  [[gnu::always_inline]] void butterflies(int radix, const Points* from, std::int64_t apart,
+                                          Points* to, std::int64_t stride,
                                           std::int64_t power) const {
     const std::int64_t turn = length_ / radix;
     for (int output = 0; output < radix; ++output) {
       std::array<std::complex<Real>, radices.back()> weights;
-      for (int input = 1; input < radix; ++input) weights[input] = roots_[input * output % radix * turn];
+      for (int input = 1; input < radix; ++input)
+        weights[input] = roots_[input * output % radix * turn];
       const std::complex<Real> root = roots_[output * power];
       for (std::int64_t each = 0; each < stride; ++each) {
         Points sum = from[each];
-        for (int input = 1; input < radix; ++input) sum = sum + (from[each + (input * apart)] * weights[input]);
+        for (int input = 1; input < radix; ++input)
+          sum = sum + (from[each + (input * apart)] * weights[input]);
         to[each + (output * stride)] = sum * root;
       }
     }
@@ -189,12 +201,15 @@ class Transformer {
 
 #ifdef __x86_64__
 template <typename Real>
-[[gnu::target("arch=x86-64-v4"), clang::min_vector_width(512)]] void run_on_avx512(Transformer<Real>& transformer, std::int64_t first) {
+[[gnu::target("arch=x86-64-v4"),
+  clang::min_vector_width(512)]] void run_on_avx512(Transformer<Real>& transformer,
+                                                    std::int64_t first) {
   transformer.run(first);
 }
 
 template <typename Real>
-[[gnu::target("arch=x86-64-v3")]] void run_on_avx2(Transformer<Real>& transformer, std::int64_t first) {
+[[gnu::target("arch=x86-64-v3")]] void run_on_avx2(Transformer<Real>& transformer,
+                                                   std::int64_t first) {
   transformer.run(first);
 }
 #endif
@@ -209,10 +224,12 @@ void run_group(Transformer<Real>& transformer, std::int64_t first) {
 }
 
 template <typename Real>
-void run_groups(const Signals<Real>& from, Direction direction, const Signals<Real>& to, int threads) {
+void run_groups(const Signals<Real>& from, Direction direction, const Signals<Real>& to,
+                int threads) {
   constexpr int width = Lanes<Real>::width;
   const std::int64_t groups = (to.count + width - 1) / width;
-  const std::int64_t tasks = std::clamp<std::int64_t>(to.count * to.length / smallest_task, 1, std::min<std::int64_t>(threads, groups));
+  const std::int64_t tasks = std::clamp<std::int64_t>(to.count * to.length / smallest_task, 1,
+                                                      std::min<std::int64_t>(threads, groups));
   std::vector<Transformer<Real>> transformers;
   for (int task = 0; task < tasks; ++task) transformers.emplace_back(from, direction, to);
 #pragma omp parallel for num_threads(threads) if (tasks > 1)
@@ -233,11 +250,13 @@ bool suits_lanes(std::int64_t count, std::int64_t length) {
   return length == 1;
 }
 
-void transform_in_lanes(const Signals<float>& from, Direction direction, const Signals<float>& to, int threads) {
+void transform_in_lanes(const Signals<float>& from, Direction direction, const Signals<float>& to,
+                        int threads) {
   run_groups(from, direction, to, threads);
 }
 
-void transform_in_lanes(const Signals<double>& from, Direction direction, const Signals<double>& to, int threads) {
+void transform_in_lanes(const Signals<double>& from, Direction direction, const Signals<double>& to,
+                        int threads) {
   run_groups(from, direction, to, threads);
 }
 

@@ -29,7 +29,8 @@ constexpr std::pair<DType, ScalarType> dtypes[] = {
 };
 
 struct StorageLoan final : Loan {
-  explicit StorageLoan(c10::Storage storage) : storage(std::move(storage)), size(this->storage.nbytes()) {}
+  explicit StorageLoan(c10::Storage storage)
+      : storage(std::move(storage)), size(this->storage.nbytes()) {}
 
   std::byte* data() const override {
     if (storage.nbytes() < size) throw ProgramError("the storage of a saved tensor has shrunk");
@@ -37,7 +38,9 @@ struct StorageLoan final : Loan {
     return const_cast<std::byte*>(static_cast<const std::byte*>(storage.data()));
   }
 
-  std::uint64_t version() const override { return counter.enabled() ? counter.current_version() : 0; }
+  std::uint64_t version() const override {
+    return counter.enabled() ? counter.current_version() : 0;
+  }
 
   c10::Storage storage;
   std::size_t size;
@@ -54,8 +57,10 @@ std::optional<DType> dtype_of(ScalarType type) {
 
 bool is_plain(const at::TensorBase& tensor) {
   using enum c10::DispatchKey;
-  static const c10::DispatchKeySet usual{CPU, AutogradCPU, ADInplaceOrView, AutocastCPU, Conjugate, Negative};
-  return tensor.is_cpu() && usual.isSupersetOf(tensor.key_set()) && dtype_of(tensor.scalar_type()) &&
+  static const c10::DispatchKeySet usual{CPU,         AutogradCPU, ADInplaceOrView,
+                                         AutocastCPU, Conjugate,   Negative};
+  return tensor.is_cpu() && usual.isSupersetOf(tensor.key_set()) &&
+         dtype_of(tensor.scalar_type()) &&
          !tensor.unsafeGetTensorImpl()->_fw_grad(0, tensor).defined();
 }
 
@@ -73,16 +78,19 @@ Array borrow(const at::TensorBase& tensor) {
 }
 
 std::shared_ptr<Loan> lend(std::size_t bytes) {
-  return std::make_shared<StorageLoan>(
-      c10::Storage(c10::Storage::use_byte_size_t(), bytes, c10::GetCPUAllocator(), /*resizable=*/true));
+  return std::make_shared<StorageLoan>(c10::Storage(c10::Storage::use_byte_size_t(), bytes,
+                                                    c10::GetCPUAllocator(), /*resizable=*/true));
 }
 
 at::TensorBase tensor_of(const Array& array) {
   auto& loan = dynamic_cast<StorageLoan&>(*array.memory->loan());
-  const ScalarType type = std::ranges::find(dtypes, array.dtype, &std::pair<DType, ScalarType>::first)->second;
-  auto tensor = c10::make_intrusive<c10::TensorImpl>(c10::Storage(loan.storage), c10::DispatchKeySet(c10::DispatchKey::CPU),
+  const ScalarType type =
+      std::ranges::find(dtypes, array.dtype, &std::pair<DType, ScalarType>::first)->second;
+  auto tensor = c10::make_intrusive<c10::TensorImpl>(c10::Storage(loan.storage),
+                                                     c10::DispatchKeySet(c10::DispatchKey::CPU),
                                                      c10::scalarTypeToTypeMeta(type));
-  tensor->set_sizes_and_strides(c10::IntArrayRef(array.sizes), c10::IntArrayRef(array.strides), array.offset);
+  tensor->set_sizes_and_strides(c10::IntArrayRef(array.sizes), c10::IntArrayRef(array.strides),
+                                array.offset);
   tensor->_set_conj(array.conj);
   tensor->_set_neg(array.neg);
   if (loan.counter.enabled()) {

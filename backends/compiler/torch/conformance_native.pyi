@@ -34,7 +34,10 @@ class Piece:
 
 def has_lowering(op: str) -> bool: ...
 def obstacle(
-    parameters: Sequence[str], body: Sequence[Statement], returns: Sequence[str], operands: list[Any]
+    parameters: Sequence[str],
+    body: Sequence[Statement],
+    returns: Sequence[str],
+    operands: list[Any],
 ) -> str | None:
     """A tensor is given as its dtype, sizes, strides, conj bit, neg bit and requires_grad."""
 

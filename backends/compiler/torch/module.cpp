@@ -20,12 +20,14 @@ Scalar scalar_of(py::handle number) {
   if (PyFloat_Check(number.ptr())) return number.cast<double>();
   if (PyComplex_Check(number.ptr())) return number.cast<std::complex<double>>();
   py::detail::make_caster<std::int64_t> integer;
-  if (!integer.load(number, false)) throw Unsupported("an argument is no tensor and no number of 64 bits");
+  if (!integer.load(number, false))
+    throw Unsupported("an argument is no tensor and no number of 64 bits");
   return static_cast<std::int64_t>(integer);
 }
 
 DType known_dtype(py::handle dtype) {
-  const std::optional<DType> known = dtype_of(reinterpret_cast<THPDtype*>(dtype.ptr())->scalar_type);
+  const std::optional<DType> known =
+      dtype_of(reinterpret_cast<THPDtype*>(dtype.ptr())->scalar_type);
   if (!known) throw Unsupported("the compiler lacks " + py::str(dtype).cast<std::string>());
   return *known;
 }
@@ -36,7 +38,9 @@ Argument argument_of(py::handle given) {
   if (py::isinstance<py::str>(given)) return {given.cast<std::string>()};
   if (THPDtype_Check(given.ptr())) return {known_dtype(given)};
   if (THPMemoryFormat_Check(given.ptr())) {
-    return {parse_enum<MemoryFormat>(reinterpret_cast<THPMemoryFormat*>(given.ptr())->name + std::string_view("torch.").size()).value()};
+    return {parse_enum<MemoryFormat>(reinterpret_cast<THPMemoryFormat*>(given.ptr())->name +
+                                     std::string_view("torch.").size())
+                .value()};
   }
   if (!py::isinstance<py::list>(given)) return literal(scalar_of(given));
   Argument::List items;
@@ -46,8 +50,10 @@ Argument argument_of(py::handle given) {
 
 using Names = std::vector<std::string>;
 
-Statement make_statement(Names results, std::string op, const py::list& arguments, const py::dict& keywords) {
-  Statement statement{std::move(results), std::move(op), *argument_of(arguments).as<Argument::List>()};
+Statement make_statement(Names results, std::string op, const py::list& arguments,
+                         const py::dict& keywords) {
+  Statement statement{std::move(results), std::move(op),
+                      *argument_of(arguments).as<Argument::List>()};
   for (const auto& [name, value] : keywords) {
     statement.keywords.push_back({name.cast<std::string>(), argument_of(value)});
   }
@@ -61,11 +67,13 @@ Datum description_of(py::handle given) {
   return Array{nullptr, known_dtype(dtype), sizes, strides, 0, conj, neg, requires_grad};
 }
 
-std::optional<std::string> obstacle(Names parameters, Block body, Names returns, const py::list& arguments) {
+std::optional<std::string> obstacle(Names parameters, Block body, Names returns,
+                                    const py::list& arguments) {
   std::vector<Datum> described;
   for (const py::handle argument : arguments) described.push_back(description_of(argument));
-  return obstacle_to({.parameters = std::move(parameters), .body = std::move(body), .returns = std::move(returns)},
-                     std::move(described));
+  return obstacle_to(
+      {.parameters = std::move(parameters), .body = std::move(body), .returns = std::move(returns)},
+      std::move(described));
 }
 
 py::object to_python(const Operand& operand) {
@@ -77,7 +85,8 @@ py::object to_python(const Operand& operand) {
 
 py::tuple to_python(const std::ranges::range auto& all) {
   py::tuple objects(all.size());
-  for (std::size_t index = 0; index < all.size(); ++index) objects[index] = to_python(Operand(all[index]));
+  for (std::size_t index = 0; index < all.size(); ++index)
+    objects[index] = to_python(Operand(all[index]));
   return objects;
 }
 
@@ -90,7 +99,8 @@ EagerGradients eager_gradients_of(const py::object& eager) {
   return [held](const Operands& operands, const Tensors& cotangents) {
     const py::gil_scoped_acquire lock;
     Tensors gradients;
-    for (const py::handle each : held->attr("gradients")(to_python(operands), to_python(cotangents))) {
+    for (const py::handle each :
+         held->attr("gradients")(to_python(operands), to_python(cotangents))) {
       gradients.push_back(each.is_none() ? at::Tensor() : THPVariable_Unpack(each.ptr()));
     }
     return gradients;
@@ -99,10 +109,12 @@ EagerGradients eager_gradients_of(const py::object& eager) {
 
 class PythonPiece {
  public:
-  PythonPiece(Names parameters, Block body, Names returns, const Switches& switches, py::object eager)
-      : piece_(std::make_shared<Piece>(
-            Function{.parameters = std::move(parameters), .body = std::move(body), .returns = std::move(returns)},
-            options_of(switches), eager_gradients_of(eager))),
+  PythonPiece(Names parameters, Block body, Names returns, const Switches& switches,
+              py::object eager)
+      : piece_(std::make_shared<Piece>(Function{.parameters = std::move(parameters),
+                                                .body = std::move(body),
+                                                .returns = std::move(returns)},
+                                       options_of(switches), eager_gradients_of(eager))),
         eager_(std::move(eager)) {}
 
   py::object operator()(const py::args& arguments) const {
@@ -160,7 +172,8 @@ PYBIND11_MODULE(conformance_native, module) {
   py::class_<PythonPiece>(module, "Piece", py::module_local())
       .def(py::init<Names, Block, Names, const Switches&, py::object>())
       .def("run", &PythonPiece::operator());
-  module.def("has_lowering", [](const std::string& op) { return frontend::find_lowering(op) != nullptr; });
+  module.def("has_lowering",
+             [](const std::string& op) { return frontend::find_lowering(op) != nullptr; });
   module.def("obstacle", obstacle);
   module.def("stages", stages);
   module.def("check_options", [](const Switches& switches) { apply_switches({}, switches); });

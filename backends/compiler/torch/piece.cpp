@@ -51,7 +51,8 @@ Datum datum_of(const Operand& operand, bool records) {
   return array;
 }
 
-Bindings bindings_of(const std::vector<std::string>& parameters, const std::vector<Datum>& arguments) {
+Bindings bindings_of(const std::vector<std::string>& parameters,
+                     const std::vector<Datum>& arguments) {
   Bindings bindings;
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     const Datum& argument = arguments.at(index);
@@ -71,7 +72,8 @@ void require_new_memory(const std::vector<Datum>& outputs, const std::vector<Dat
       const auto* array = std::get_if<Array>(&other);
       return array != nullptr && array->memory == std::get<Array>(output).memory;
     };
-    if (std::ranges::any_of(arguments, is_beside) || std::ranges::count_if(outputs, is_beside) > 1) {
+    if (std::ranges::any_of(arguments, is_beside) ||
+        std::ranges::count_if(outputs, is_beside) > 1) {
       throw Unsupported("a result that was traced as a copy is a view");
     }
   }
@@ -118,7 +120,8 @@ class Piece::Backward final : public autograd::Node {
     const bool are_plain = std::ranges::all_of(
         cotangents, [](const at::Tensor& each) { return !each.defined() || is_plain(each); });
     const bool is_differentiated = c10::GradMode::is_enabled();
-    return are_plain && !is_differentiated && !is_intercepted() ? compiled(cotangents) : in_eager(cotangents);
+    return are_plain && !is_differentiated && !is_intercepted() ? compiled(cotangents)
+                                                                : in_eager(cotangents);
   }
 
   Tensors compiled(const Tensors& cotangents) {
@@ -132,7 +135,8 @@ class Piece::Backward final : public autograd::Node {
     Tensors gradients;
     for (const Datum& argument : arguments_) {
       const auto gradient = found.find(std::get_if<Array>(&argument));
-      gradients.emplace_back(gradient != found.end() ? tensor_of(gradient->second) : at::TensorBase());
+      gradients.emplace_back(gradient != found.end() ? tensor_of(gradient->second)
+                                                     : at::TensorBase());
     }
     return gradients;
   }
@@ -184,8 +188,9 @@ CallResult Piece::run(const std::vector<Datum>& arguments, bool records) {
 }
 
 Tensors Piece::operator()(const Operands& operands) {
-  const bool records = c10::GradMode::is_enabled() && std::ranges::any_of(operands, requires_grad) &&
-                       !c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutogradFunctionality);
+  const bool records =
+      c10::GradMode::is_enabled() && std::ranges::any_of(operands, requires_grad) &&
+      !c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutogradFunctionality);
   require_usual_modes(records);
   std::vector<Datum> arguments;
   arguments.reserve(operands.size());
@@ -193,18 +198,21 @@ Tensors Piece::operator()(const Operands& operands) {
   CallResult result = run(arguments, records);
 
   Tensors outputs;
-  for (const Datum& output : result.outputs) outputs.emplace_back(tensor_of(std::get<Array>(output)));
+  for (const Datum& output : result.outputs)
+    outputs.emplace_back(tensor_of(std::get<Array>(output)));
   if (!records) return outputs;
   autograd::edge_list edges;
   for (const Operand& operand : operands) {
-    edges.push_back(requires_grad(operand) ? autograd::impl::gradient_edge(std::get<at::Tensor>(operand))
-                                           : autograd::Edge());
+    edges.push_back(requires_grad(operand)
+                        ? autograd::impl::gradient_edge(std::get<at::Tensor>(operand))
+                        : autograd::Edge());
   }
-  const auto node = c10::make_intrusive<Backward>(shared_from_this(), std::move(edges), std::move(arguments),
-                                                  std::move(result.backward));
+  const auto node = c10::make_intrusive<Backward>(shared_from_this(), std::move(edges),
+                                                  std::move(arguments), std::move(result.backward));
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     if (std::get<Array>(result.outputs[index]).requires_grad) {
-      autograd::impl::set_gradient_edge(outputs[index], {node, node->add_input_metadata(outputs[index])});
+      autograd::impl::set_gradient_edge(outputs[index],
+                                        {node, node->add_input_metadata(outputs[index])});
     } else {
       node->add_input_metadata(autograd::Node::undefined_input());
     }

@@ -9,7 +9,9 @@ import torch
 
 _REQUIRED = importlib.metadata.metadata("conformance-compiler")["Requires-Dist"]
 if f"torch=={importlib.metadata.version('torch')}" != _REQUIRED:
-    raise ImportError(f"the back end 'conformance' is built for {_REQUIRED}, not {torch.__version__}")
+    raise ImportError(
+        f"the back end 'conformance' is built for {_REQUIRED}, not {torch.__version__}"
+    )
 
 from conformance_compiler.pieces import Partition  # noqa: E402
 from conformance_compiler.settings import OPTIONS, Settings  # noqa: E402

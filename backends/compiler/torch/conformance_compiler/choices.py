@@ -8,7 +8,7 @@ from conformance_compiler import sizes
 from conformance_compiler.spellings import Call, NotLoweredError
 
 _SMALL = 4096
-# Eager has oneDNN's or LAPACK's kernel for these, or one that needs no sort and no matrix of scores.
+# Eager has oneDNN's or LAPACK's kernel for these, or one without a sort or a matrix of scores.
 _TUNED = (
     *("conv", "avg_pool", "max_pool", "adaptive_avg_pool", "scaled_dot_product_attention"),
     *("sort", "argsort", "topk", "kthvalue", "median", "logcumsumexp", "embedding"),

@@ -31,7 +31,7 @@ _SIZES = {"size", "numel", "sym_size", "sym_numel"}
 def title_of(node: Node) -> str:
     if node.target is getattr:
         return str(node.args[1])
-    name = node.target if isinstance(node.target, str) else name_of(node.target)
+    name: str = node.target if isinstance(node.target, str) else name_of(node.target)
     return name.split(".")[1] if name.startswith("aten.") else name
 
 
@@ -46,9 +46,7 @@ class Partition:
         # The items of a node's results go into a piece with it, and so before their turn.
         self._taken: set[Node] = set()
         self._reshaped = {
-            id(example_of(target))
-            for node in module.graph.nodes
-            for target in _reshaped_by(node)
+            id(example_of(target)) for node in module.graph.nodes for target in _reshaped_by(node)
         }
         self._begin_piece()
 
@@ -215,7 +213,9 @@ def _is_observed(node: Node) -> bool:
 def _touches_tensors(node: Node) -> bool:
     """A node without an example may hold anything."""
     numbers = int | float | torch.SymInt | torch.SymFloat | torch.SymBool | torch.Size
-    return not all(isinstance(example_of(each), numbers) for each in node.all_input_nodes) or isinstance(example_of(node), torch.Tensor)
+    return not all(
+        isinstance(example_of(each), numbers) for each in node.all_input_nodes
+    ) or isinstance(example_of(node), torch.Tensor)
 
 
 def _reshaped_by(node: Node) -> list[Node]:

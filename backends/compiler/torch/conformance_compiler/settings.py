@@ -14,7 +14,9 @@ class Settings:
     def __init__(self, options: Mapping[str, object], reasons: dict[str, str]) -> None:
         if unknown := sorted(options.keys() - OPTIONS):
             known = ", ".join(OPTIONS)
-            raise ValueError(f"the back end 'conformance' has no option {unknown[0]!r}. It has: {known}")
+            raise ValueError(
+                f"the back end 'conformance' has no option {unknown[0]!r}. It has: {known}"
+            )
         self.switches = {
             name: str(value).lower() if isinstance(value, bool) else str(value)
             for name, value in options.items()

@@ -42,8 +42,12 @@ def compute(size: int | torch.SymInt, value_of: Callable[[Any], Any], apply: App
         if part.is_Symbol:
             return value_of(part)
         if _is_power(part):
-            return functools.reduce(functools.partial(apply, operator.mul), [of(part.base)] * part.exp)
-        return functools.reduce(functools.partial(apply, _OPERATORS[type(part)]), map(of, part.args))
+            return functools.reduce(
+                functools.partial(apply, operator.mul), [of(part.base)] * part.exp
+            )
+        return functools.reduce(
+            functools.partial(apply, _OPERATORS[type(part)]), map(of, part.args)
+        )
 
     return size if isinstance(size, int) else of(size.node.expr)
 

@@ -40,7 +40,9 @@ def _apply_plain_items(tensor: torch.Tensor, index: Any) -> tuple[torch.Tensor, 
         elif isinstance(item, slice):
             if any(isinstance(bound, torch.Tensor) for bound in (item.start, item.stop, item.step)):
                 raise NotLoweredError("a tensor bounds a slice")
-            tensor = aten.slice(tensor, axis, item.start, item.stop, 1 if item.step is None else item.step)
+            tensor = aten.slice(
+                tensor, axis, item.start, item.stop, 1 if item.step is None else item.step
+            )
             tensors.append(None)
         elif type(item) in (int, torch.SymInt):
             tensor = aten.select(tensor, axis, item)

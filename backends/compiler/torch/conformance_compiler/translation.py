@@ -59,7 +59,9 @@ class Translation:
     may_copy: bool = False
 
 
-def translate(node: Node, symbols: Mapping[Any, Node], variable_of: Callable[[Node], str]) -> Translation:
+def translate(
+    node: Node, symbols: Mapping[Any, Node], variable_of: Callable[[Node], str]
+) -> Translation:
     """Raises NotLoweredError."""
     recorder = _Recorder(node, symbols, variable_of)
     try:
@@ -70,7 +72,9 @@ def translate(node: Node, symbols: Mapping[Any, Node], variable_of: Callable[[No
 
 
 class _Recorder(TorchFunctionMode):  # type: ignore[misc]
-    def __init__(self, node: Node, symbols: Mapping[Any, Node], variable_of: Callable[[Node], str]) -> None:
+    def __init__(
+        self, node: Node, symbols: Mapping[Any, Node], variable_of: Callable[[Node], str]
+    ) -> None:
         self.translation = Translation()
         self._node = node
         self._symbols = symbols
@@ -203,14 +207,18 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
         if len(owners) > 1 or (owners == {None} and len(storages) < len(tensors)):
             raise NotLoweredError("its results share memory in several ways")
         translation.viewed = owners.pop() if owners else None
-        if translation.written and any(each is not self._operands[translation.written] for each in tensors):
+        if translation.written and any(
+            each is not self._operands[translation.written] for each in tensors
+        ):
             raise NotLoweredError("it writes to one tensor and gives another")
 
     def _try_out(self) -> None:
         """Traces the statements alone, as a lowering can turn down a form of its operator."""
         translation = self.translation
         records = any(each.requires_grad for each in self._examples())
-        parameters = {self._variable_of(node): _describe(node, records) for node in translation.reads}
+        parameters = {
+            self._variable_of(node): _describe(node, records) for node in translation.reads
+        }
         body = list(translation.statements)
         if translation.written is not None:
             # An argument that requires a gradient is a leaf, and so cannot be written to.
@@ -218,7 +226,9 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
             given = self._fresh_name()
             parameters[given] = parameters.pop(target)
             body.insert(0, native.Statement([target], "aten.clone", [native.Variable(given)], {}))
-        if obstacle := native.obstacle([*parameters], body, translation.results, [*parameters.values()]):
+        if obstacle := native.obstacle(
+            [*parameters], body, translation.results, [*parameters.values()]
+        ):
             raise NotLoweredError(obstacle.partition("needs the eager fallback: ")[2] or obstacle)
 
 
@@ -234,8 +244,17 @@ def _describe(node: Node, records: bool) -> Any:
     if not isinstance(value, torch.Tensor):
         hint = sizes.typical(value)
         return hint if hint is not None else 2.0 if isinstance(value, torch.SymFloat) else 2
-    shape, strides = ([sizes.typical(each) for each in row] for row in (value.shape, value.stride()))
-    return value.dtype, shape, strides, value.is_conj(), value.is_neg(), records and value.requires_grad
+    shape, strides = (
+        [sizes.typical(each) for each in row] for row in (value.shape, value.stride())
+    )
+    return (
+        value.dtype,
+        shape,
+        strides,
+        value.is_conj(),
+        value.is_neg(),
+        records and value.requires_grad,
+    )
 
 
 def can_follow(node: Node) -> bool:
@@ -244,7 +263,11 @@ def can_follow(node: Node) -> bool:
         return isinstance(node.args[0], Node) and isinstance(example_of(node.args[0]), torch.Tensor)
     value = example_of(node)
     items = value if isinstance(value, list | tuple) else [value]
-    if node.op != "call_function" or not items or not all(isinstance(each, torch.Tensor) for each in items):
+    if (
+        node.op != "call_function"
+        or not items
+        or not all(isinstance(each, torch.Tensor) for each in items)
+    ):
         return False
     module = getattr(node.target, "__module__", None) or ""
     return module in _PYTORCH_MODULES or module.startswith("torch._ops.aten")

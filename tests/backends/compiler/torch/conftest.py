@@ -14,7 +14,9 @@ def whole():
 
     def compile(function, dynamic=None, **options):
         options["fallback"] = False
-        return torch.compile(function, backend="conformance", fullgraph=True, dynamic=dynamic, options=options)
+        return torch.compile(
+            function, backend="conformance", fullgraph=True, dynamic=dynamic, options=options
+        )
 
     return compile
 
@@ -29,12 +31,16 @@ def agree():
         leaves = [each for each in inputs if getattr(each, "requires_grad", False)]
         torch.manual_seed(1)
         cotangents = [torch.randn(each.shape, dtype=each.dtype) for each in tracked]
-        gradients = torch.autograd.grad(tracked, leaves, cotangents, allow_unused=True) if tracked else ()
+        gradients = (
+            torch.autograd.grad(tracked, leaves, cotangents, allow_unused=True) if tracked else ()
+        )
         return results, gradients
 
     def check(compiled, function, *inputs, **tolerances):
         ours, eager = observe(compiled, inputs), observe(function, inputs)
         torch.testing.assert_close(ours, eager, equal_nan=True, **tolerances)
-        assert [each.is_contiguous() for each in ours[0]] == [each.is_contiguous() for each in eager[0]]
+        assert [each.is_contiguous() for each in ours[0]] == [
+            each.is_contiguous() for each in eager[0]
+        ]
 
     return check

@@ -66,7 +66,9 @@ def test_a_mode_that_compiled_code_would_ignore_sends_the_call_to_eager():
 
     with torch.autocast("cpu"):
         assert left_to_eager(function, torch.ones(2, 2))["sin"] == "autocast is on"
-        assert torch.compile(function, backend="conformance")(torch.ones(2, 2)).dtype == torch.bfloat16
+        assert (
+            torch.compile(function, backend="conformance")(torch.ones(2, 2)).dtype == torch.bfloat16
+        )
 
 
 def test_views_and_writes_reach_the_callers_tensors():
@@ -92,7 +94,11 @@ def test_an_error_is_eagers_own():
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({"fuze": True}, "no option 'fuze'"), ({"fuse": "no"}, "true or false"), ({"emit": "x"}, "loops")],
+    [
+        ({"fuze": True}, "no option 'fuze'"),
+        ({"fuse": "no"}, "true or false"),
+        ({"emit": "x"}, "loops"),
+    ],
 )
 def test_a_bad_option_is_named(options, words):
     with pytest.raises(Exception, match=words):
@@ -112,10 +118,24 @@ def test_threads_can_share_a_function(whole):
 
 def test_the_fuzzer_passes_it_and_finds_a_fault_that_is_planted(tmp_path):
     def fuzz(*flags):
-        command = ["conformance", "fuzz", "--backend", "dynamo:conformance", "--seed", "1", "--jobs", "1", "--json"]
-        return json.loads(subprocess.run([*command, *flags], cwd=tmp_path, capture_output=True).stdout)
+        command = [
+            "conformance",
+            "fuzz",
+            "--backend",
+            "dynamo:conformance",
+            "--seed",
+            "1",
+            "--jobs",
+            "1",
+            "--json",
+        ]
+        return json.loads(
+            subprocess.run([*command, *flags], cwd=tmp_path, capture_output=True).stdout
+        )
 
     right = fuzz("--cases", "30", "--profile", "core", "--out", "right")
     assert right["verdicts"] == {"pass": 30}
-    wrong = fuzz("--cases", "1", "--profile", "core", "--ops", "exp", "--option", "plant=inexact_exp")
+    wrong = fuzz(
+        "--cases", "1", "--profile", "core", "--ops", "exp", "--option", "plant=inexact_exp"
+    )
     assert [finding["ops"] for finding in wrong["findings"]] == [1]

@@ -13,7 +13,11 @@ def test_transforms_of_random_lengths_along_random_axes(whole, agree):
     for name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft", "fftn", "rfftn", "irfftn") * 3:
         sizes = [draws.choice((1, 3, 5)), draws.choice(lengths), draws.choice((1, 2, 17, 32))]
         axis, count = draws.choice((1, 1, 2)), draws.choice(lengths)
-        keywords = {"s": (draws.choice(lengths), count), "dim": (3 - axis, axis)} if name[-1] == "n" else {"n": count, "dim": axis}
+        keywords = (
+            {"s": (draws.choice(lengths), count), "dim": (3 - axis, axis)}
+            if name[-1] == "n"
+            else {"n": count, "dim": axis}
+        )
         keywords["norm"] = draws.choice(("forward", "backward", "ortho"))
         real = draws.choice((torch.float32, torch.float64))
         takes_reals = name.startswith(("r", "ih")) or draws.random() < 0.3
@@ -36,7 +40,11 @@ def test_a_signal_is_not_spoilt_by_a_nan_in_its_neighbour(whole):
 
 @pytest.mark.parametrize(
     ("rule", "left", "right"),
-    [("bix,oi->box", (4, 20, 90), (17, 20)), ("hn,hnl->hl", (3, 40), (3, 40, 300)), ("ij,j->i", (200, 50), (50,))],
+    [
+        ("bix,oi->box", (4, 20, 90), (17, 20)),
+        ("hn,hnl->hl", (3, 40), (3, 40, 300)),
+        ("ij,j->i", (200, 50), (50,)),
+    ],
 )
 @pytest.mark.parametrize("dtype", [torch.float32, torch.complex128])
 def test_products_of_computed_and_transposed_factors(whole, agree, rule, left, right, dtype):
@@ -55,12 +63,16 @@ def test_inline_functions_are_within_two_ulps(whole, function):
     exact = function(x.double())
     ulp = 2 ** exact.abs().clamp(min=2**-126).log2().floor() * 2**-23
     ours = whole(function)(x)
-    assert (((ours - exact).abs() <= 2 * ulp) | (ours == exact.float()) | (ours.isnan() & exact.isnan())).all()
+    assert (
+        ((ours - exact).abs() <= 2 * ulp) | (ours == exact.float()) | (ours.isnan() & exact.isnan())
+    ).all()
 
 
 def test_windows_and_margins_have_their_gradients(whole, agree):
     def function(x):
         padded = [F.pad(x, (3, 5), mode) for mode in ("reflect", "replicate", "circular")]
-        return [each.unfold(-1, width, 4) * 2 for each, width in zip(padded, (8, 6, 4), strict=True)]
+        return [
+            each.unfold(-1, width, 4) * 2 for each, width in zip(padded, (8, 6, 4), strict=True)
+        ]
 
     agree(whole(function), function, torch.randn(2, 37, requires_grad=True))
