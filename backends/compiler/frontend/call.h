@@ -121,6 +121,8 @@ class Call {
   bool stops_gradient = false;
   /// Set for a composite operator whose results all require a gradient if one does.
   bool shares_node = false;
+  /// Set where eager resizes `out=` by itself and then copies to it, which makes it contiguous.
+  bool copies_to_out = false;
 
  private:
   const Argument* find(std::string_view name) const;

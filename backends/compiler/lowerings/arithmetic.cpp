@@ -228,6 +228,7 @@ Tensor lower_abs(Call& call) {
   const Pointwise in({self});
   in.require_numeric();
   const Tensor result = in.result(abs(in[0]));
+  call.copies_to_out = is_complex(self.dtype());
   return is_complex(self.dtype()) ? make_like(self, result.value()) : result;
 }
 
@@ -278,6 +279,8 @@ Tensor lower_copysign(Call& call) {
 
 Tensor lower_conj_physical(Call& call) {
   const Tensor self = call.tensor("self");
+  const Pointwise in({self});
+  if (call.out()) return in.result(conj(in[0]));
   return is_complex(self.dtype()) ? make_like(self, conj(self.value())) : self;
 }
 

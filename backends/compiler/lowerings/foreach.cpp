@@ -29,8 +29,6 @@ Tensors lower_foreach(Call& call) {
   const bool in_place = op.ends_with('_');
   if (in_place) op.pop_back();
   if (op == "norm") op = "linalg.vector_norm";
-  if (op == "maximum") op = "clamp_min";
-  if (op == "minimum") op = "clamp_max";
   const std::size_t count = call.tensors("self").size();
   require(count > 0, "it needs tensors");
   Tensors results;

@@ -51,6 +51,11 @@ class Signal {
   bool is_last_given() const { return is_last_given_; }
   Value& value() { return value_; }
 
+  void conjugate() {
+    value_ = conj(value_);
+    layout_.conj = !layout_.conj;
+  }
+
   /// Cuts or pads each axis to its count.
   void resize() {
     Guards& guards = call_.guards();
@@ -170,8 +175,8 @@ Tensor lower_irfft(Call& call) {
   const Size points = signal.is_last_given() ? signal.last_count() : (signal.last_count() - 1) * 2;
   require(call.guards().less(0, points), "it needs at least one point");
   signal.last_count() = call.guards().divide(points, 2) + 1;
+  if (Way == Forward) signal.conjugate();
   signal.resize();
-  if (Way == Forward) signal.value() = conj(signal.value());
   Axes others = signal.axes();
   const int axis = others.back();
   others.pop_back();

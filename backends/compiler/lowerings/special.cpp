@@ -120,6 +120,7 @@ Tensor lower_logit(Call& call) {
 }
 
 Tensor lower_ndtr(Call& call) {
+  call.copies_to_out = true;
   const Tensor scaled = call("mul", call.tensor("self"), std::numbers::sqrt2 / 2);
   return call("mul", call("add", call("erf", scaled), 1), 0.5);
 }
@@ -127,10 +128,12 @@ Tensor lower_ndtr(Call& call) {
 Tensor lower_ldexp(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor other = call.tensor("other");
-  const auto in = Pointwise::to_inexact({self, other});
+  // Eager multiplies by a contiguous power, unless it scales reals by integers.
+  const bool scales = is_floating(self.dtype()) && !is_inexact(other.dtype());
+  const auto in = Pointwise::to_inexact({self, scales ? other : call.scope().make(other.value())});
   lower_only_if(!is_half_width(in.dtype()) && is_inexact(self.dtype()),
                 "its dtype is narrow or integral");
-  if (is_floating(in.dtype()) && !is_inexact(other.dtype())) {
+  if (scales) {
     // The power itself may be out of range.
     const Value half = floor(convert(in[1], DType::Float64) * 0.5);
     const auto power = [](Value exponent) { return compiler::apply(Primitive::Exp2, {exponent}); };
@@ -154,6 +157,7 @@ Tensor lower_float_power(Call& call) {
 
 Tensor lower_nan_to_num(Call& call) {
   const Tensor self = call.tensor("self");
+  call.copies_to_out = !is_inexact(self.dtype());
   if (!is_inexact(self.dtype())) return make_like(self, self.value());
   lower_only_if(is_floating(self.dtype()) || !call.is_recorded(), "its backward raises");
   const DType dtype = real_dtype(self.dtype());
