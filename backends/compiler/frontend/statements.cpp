@@ -160,7 +160,8 @@ class Application {
     if (!target.guards().unify(target.sizes(), result.sizes())) {
       require(!in_place_, "a tensor of {} cannot hold a result of {}", target.layout().type(),
               result.layout().type());
-      target = resize(state_, target, result.sizes(), call_.copies_to_out ? row_major_strides(result.sizes()) : result.strides());
+      target = resize(state_, target, result.sizes(),
+                      call_.copies_to_out ? row_major_strides(result.sizes()) : result.strides());
     }
     require(category_of(result.dtype()) <= category_of(target.dtype()),
             "result type {} cannot be cast to {}", result.dtype(), target.dtype());

@@ -213,8 +213,8 @@ constexpr Lowering table[] = {
 Value matrix_product(Guards& guards, Value left, Value right) {
   require(left.rank() > 0 && right.rank() > 0, "its operands need at least one dimension");
   lower_only_if(left.dtype() != DType::Bool, "eager takes bool only if it is empty");
-  require(left.dtype() == right.dtype(),
-          "it cannot multiply {} by {}", left.dtype(), right.dtype());
+  require(left.dtype() == right.dtype(), "it cannot multiply {} by {}", left.dtype(),
+          right.dtype());
   const Size& inner = left.sizes().back();
   require(guards.unify(inner, right.sizes()[std::max(right.rank() - 2, 0)]),
           "sizes {} and {} cannot be multiplied", left.sizes(), right.sizes());

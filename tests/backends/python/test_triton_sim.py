@@ -115,6 +115,17 @@ def test_a_fault_of_a_kernel_has_a_lowering_for_its_culprit(simulator):
     assert simulator.judge(*fault, off=["lowering aten.sin"]).startswith("pass")
 
 
+def test_the_counter_that_inductor_gives_a_loop_is_where_the_other_tensors_are(simulator):
+    scan = (
+        "def fn(x, y, z, xs):\n  def step(state, row):\n    return state * y, z.clone()\n"
+        "  last, _ = scan(step, x, xs)\n  return last\n"
+        "compile(capture_scalar_outputs=\"true\")\n"
+        "fn(random(float32, 1), random(float32), random(float32, 1), random(float32, 1))"
+    )
+    assert simulator.judge(scan).startswith("pass")
+    assert simulator.judge(scan, r"(tmp\d) \* (tmp\d)", r"\1 - \2").startswith("mismatch")
+
+
 def test_a_vector_load_needs_the_alignment_that_inductor_has_promised(simulator):
     calls = "".join(f"\nfn(random(float32, 4100)[{part}])" for part in (":4096", "1:4097"))
     shifted = "def fn(x):\n  return -x" + calls

@@ -95,6 +95,7 @@ _pretence = _Pretence()
 def install() -> None:
     _describe_gpu()
     intercept(compile_fx, "_compile_fx_inner", _compile_for_gpu)
+    intercept(compile_fx, "_recursive_post_grad_passes", _rewrite_for_gpu)
     intercept(FakeTensorMode, "dispatch", _dispatch_on_cpu)
     intercept(FakeTensorMode, "from_tensor", _pretence.truthfully)
     intercept(FakeTensor, "__new__", _create_on_cpu)
@@ -133,13 +134,25 @@ def _compile_for_gpu(
     compile_graph: Callable[..., Any], module: Any, *arguments: Any, **keywords: Any
 ) -> Any:
     limits.check_settings(torch._inductor.config)
+    _name_only_the_gpu(module)
+    with _pretence.kept_up():
+        return compile_graph(module, *arguments, **keywords)
+
+
+def _rewrite_for_gpu(
+    rewrite: Callable[..., Any], module: Any, *arguments: Any, **keywords: Any
+) -> None:
+    """A pass may put a tensor on the CPU, such as a loop's counter, which the pretence denies."""
+    rewrite(module, *arguments, **keywords)
+    _name_only_the_gpu(module)
+
+
+def _name_only_the_gpu(module: torch.nn.Module) -> None:
     for each in module.modules():
         if isinstance(each, torch.fx.GraphModule):
             for node in each.graph.nodes:
                 node.args, node.kwargs = _moved((node.args, node.kwargs), "cpu", GPU)
             each.recompile()
-    with _pretence.kept_up():
-        return compile_graph(module, *arguments, **keywords)
 
 
 def _dispatch_on_cpu(
