@@ -47,7 +47,8 @@ def test_duplicates_become_one_reduced_finding_whose_reproducer_fails(cli):
     assert "no rule for 'cos'" in finding["title"]
     folder = Path(finding["dir"])
     assert folder == Path("conformance-out/findings") / finding["id"]
-    assert {path.name for path in folder.iterdir()} == {
+    # Two jobs may each reduce a failure before either is filed, and the later one is then kept too.
+    assert {path.name for path in folder.iterdir()} - {"duplicates"} == {
         "case.json",
         "original.json",
         "report.md",

@@ -65,6 +65,9 @@ Tensor lower_kron(Call& call) {
     inner.insert(inner.end(), {1, size_in(other)});
     merged.push_back(size_in(self) * size_in(other));
   }
+  // Eager saves aliases whose versions no write changes, so only an inference tensor is refused.
+  if (self->is_inference && other.requires_grad()) call.also_saved.push_back(self);
+  if (other->is_inference && self.requires_grad()) call.also_saved.push_back(other);
   const Pointwise in({reshaped(self, outer), reshaped(other, inner)});
   return reshaped(in.result(in[0] * in.unrounded(1)), merged);
 }
