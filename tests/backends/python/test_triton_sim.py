@@ -119,7 +119,7 @@ def test_the_counter_that_inductor_gives_a_loop_is_where_the_other_tensors_are(s
     scan = (
         "def fn(x, y, z, xs):\n  def step(state, row):\n    return state * y, z.clone()\n"
         "  last, _ = scan(step, x, xs)\n  return last\n"
-        "compile(capture_scalar_outputs=\"true\")\n"
+        'compile(capture_scalar_outputs="true")\n'
         "fn(random(float32, 1), random(float32), random(float32, 1), random(float32, 1))"
     )
     assert simulator.judge(scan).startswith("pass")
