@@ -120,7 +120,8 @@ class Partition:
             self._end_piece()
 
     def _variable_of(self, node: Node) -> str:
-        return self._variables.get(node, node.name)
+        variable: str = self._variables.get(node, node.name)
+        return variable
 
     def _require_own_target(self, written: Node | None) -> None:
         if written is None:
