@@ -23,8 +23,8 @@ def included_files(build: Path) -> dict[Path, list[Path]]:
     files = {}
     for entry in listing.split("\n\n"):
         paths = [Path(os.path.normpath(build / line.strip())) for line in entry.splitlines()[1:]]
-        if paths:
-            files[paths[0]] = [path for path in paths if path.is_relative_to(ROOT)]
+        ours = sorted(path for path in paths if path.is_relative_to(ROOT))
+        files |= {path: ours for path in ours if path.suffix == ".cpp"}
     return files
 
 
