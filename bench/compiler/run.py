@@ -92,7 +92,8 @@ class Trial:
 
     def ours(self, options: Options) -> tuple[float, float]:
         """The milliseconds to run, and those to compile that Dynamo does not take by itself."""
-        tracing_ms = self.compiled("eager")[1]
+        # The first trace of a function may import modules.
+        tracing_ms = min(self.compiled("eager")[1] for _ in range(2))
         function, compile_ms = self.compiled("conformance", options)
         self.check(self.step(function, self.inputs))
         return self.run_ms(function), compile_ms - tracing_ms
