@@ -149,6 +149,13 @@ bool element_overflows(const KernelCall& call, std::size_t index) {
   });
 }
 
+/// Eager merges running moments with a weight of zero, which makes a NaN of an infinite square.
+bool squares_overflow(const KernelCall& call) {
+  if (call.traits.terms != Terms::Deviations || call.operands.front().runs.empty()) return false;
+  return std::ranges::any_of(call.operands.front().clean(),
+                             [](Number value) { return std::isinf(std::norm(value)); });
+}
+
 /// These may compute x / σ - mean / σ. For a single value that is rounding error alone, magnified
 /// by 1 / √eps, and no jitter of x shows it.
 bool normalises_single_values(const KernelCall& call) {
@@ -239,6 +246,7 @@ void taint_wrapped_products(KernelCall& call) {
 void taint_unstable_results(KernelCall& call) {
   const bool finite_only = needs_finite_values(call);
   const bool from_finite = !call.traits.elementwise() && has_finite_operands(call);
+  const bool nan_is_overflow = from_finite && squares_overflow(call);
   for (Ensemble& result : call.results) {
     if (result.runs.empty()) continue;
     for (std::size_t index = 0; index < result.size(); ++index) {
@@ -247,7 +255,7 @@ void taint_unstable_results(KernelCall& call) {
           std::isinf(clean.real()) && rounds(call.traits.arithmetic) &&
           (call.traits.elementwise() ? element_overflows(call, index) : from_finite);
       Taint& taint = result.tainted[index];
-      if (overflow) taint |= {Rule::Range};
+      if (overflow || (nan_is_overflow && std::isnan(clean.real()))) taint |= {Rule::Range};
       if (finite_only && !is_finite(clean)) taint |= {Rule::Formula};
       if (result.spread(index) > std::max(magnitude(clean), 1.0) / 4) taint |= {Rule::Instability};
     }
