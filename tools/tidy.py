@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 def included_files(build: Path) -> dict[Path, list[Path]]:
     """For each source, itself and the project's headers that it includes."""
     listing = subprocess.check_output(["ninja", "-C", build, "-t", "deps"], text=True)
-    files = {}
+    files: dict[Path, list[Path]] = {}
     for entry in listing.split("\n\n"):
         paths = [Path(os.path.normpath(build / line.strip())) for line in entry.splitlines()[1:]]
         ours = sorted(path for path in paths if path.is_relative_to(ROOT))

@@ -165,7 +165,7 @@ backward(fn(values(float32, [nan, 0.5]).grad()))
 TEST(Excuses, ANormMayAvoidTheOverflowOfASquareButNotBeWrongInAnotherRow) {
   const Program program = program_of(R"(
 def fn(x, bias):
-    return layer_norm(x.view(2, 1), [1], None, bias)
+    return layer_norm(x.view([2, 1]), [1], None, bias)
 fn(values(float64, [-4.2e169, 3]), values(float64, [1]))
 )");
   const auto verdict_on = [&](int row, double value) {
