@@ -81,8 +81,8 @@ void Keeper::keep(Slot first) {
     const Place place = is_copy ? Place{first + static_cast<Slot>(copies_.at(node)),
                                         row_major_strides(variant_.builder[node].type.sizes)}
                                 : scope_.stager.places().at(node);
-    if (options.lender && !is_copy && exposure_of(node) != nullptr) {
-      variant_.borrowed.insert(slot_of(exposure_of(node)).value());
+    if (const Storage* exposed = options.lender && !is_copy ? exposure_of(node) : nullptr) {
+      variant_.borrowed.insert(slot_of(exposed).value());
     }
     // A snapshot keeps a saved value as it is, whoever writes to its memory before the backward.
     const auto snapshot = [slot = place.slot,
