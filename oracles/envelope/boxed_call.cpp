@@ -118,6 +118,10 @@ std::optional<std::vector<std::int64_t>> BoxedCall::axes() const {
   return reduces ? std::optional(std::vector<std::int64_t>{}) : std::nullopt;
 }
 
+bool BoxedCall::is_trigamma() const {
+  return kernel_.name() == "polygamma" && find_argument(kernel_, arguments_, "n")->toInt() == 1;
+}
+
 bool BoxedCall::is_read(std::size_t position, const c10::IValue& leaf) const {
   const c10::Argument& parameter = kernel_.schema().arguments()[position];
   if (is_tensor(leaf)) return !parameter.is_out() && !(position == 0 && traits_.ignores_self);

@@ -22,6 +22,7 @@ class BoxedCall {
 
   /// For `KernelCall::axes`.
   std::optional<std::vector<std::int64_t>> axes() const;
+  bool is_trigamma() const;
 
   /// Must come before eager runs the kernel, which may overwrite them.
   std::vector<Operand> read_operands(Memory& memory) const;

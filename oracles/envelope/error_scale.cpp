@@ -287,7 +287,7 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
     return {errors_of_widened_sum(call, working, scales.front())};
   }
   // Eager's trigamma, which is the slope of `digamma`, cuts its series short in every dtype.
-  const double truncation = call.name == "polygamma" ? 1e-9 : 0;
+  const double truncation = call.is_trigamma ? 1e-9 : 0;
   const double relative = unit(working) + call.accumulation.in_results + truncation;
   const double threshold = largest_safe_value(call, working);
   // For 16-bit floats, eager has erf as 1 - p(x)·exp(-x²) in float32.

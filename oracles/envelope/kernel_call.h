@@ -35,6 +35,8 @@ struct KernelCall {
   std::optional<std::vector<std::int64_t>> axes;
   /// The program gets at most one of its results, as from `svdvals`. The rest serve the backward.
   bool hides_results = false;
+  /// It is `polygamma` of order 1.
+  bool is_trigamma = false;
   Accumulation accumulation;
   std::vector<Operand> operands;
   /// They arrive with eager's values alone.

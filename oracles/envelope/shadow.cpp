@@ -78,7 +78,8 @@ void Shadow::follow_kernel(const bridge::Kernel& kernel, const KernelTraits& tra
                   .traits = traits,
                   .in_backward = in_backward_,
                   .axes = boxed.axes(),
-                  .hides_results = has_one_result_ && !in_backward_};
+                  .hides_results = has_one_result_ && !in_backward_,
+                  .is_trigamma = boxed.is_trigamma()};
   try {
     call.operands = boxed.read_operands(memory_);
   } catch (const c10::TypeError&) {

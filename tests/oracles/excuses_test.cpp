@@ -175,6 +175,16 @@ fn(values(float64, [-4.2e169, 3]), values(float64, [1]))
   EXPECT_EQ(verdict_on(1, 2), Verdict::Mismatch);
 }
 
+TEST(Excuses, APolygammaOfAnotherOrderHasNoneOfTrigammasSlack) {
+  const Program program = program_of(R"(
+def fn(x):
+    return aten.polygamma(2, x)
+fn(values(float64, [1]))
+)");
+  const auto spoil = [](Execution& run) { scale(elements(run), 1 + 5e-10); };
+  EXPECT_EQ(judge_edited(program, spoil).verdict, Verdict::Mismatch);
+}
+
 TEST(Excuses, ATrigammaMayBeMoreExactThanEagersButNotWrong) {
   const Program program = program_of(R"(
 def fn(x):
