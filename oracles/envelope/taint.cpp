@@ -134,6 +134,20 @@ void taint_close_comparisons(KernelCall& call, DType working) {
   }
 }
 
+/// The gamma functions have a pole at each negative integer. Rounding can land on one, which no
+/// jitter in double precision does.
+void taint_close_poles(KernelCall& call) {
+  const Operand& operand = call.operands.front();
+  if (operand.runs.empty()) return;
+  for (std::size_t index = 0; index < operand.positions.size(); ++index) {
+    const double value = operand.clean()[operand.positions[index]].real();
+    if (value < -0.5 &&
+        std::abs(value - std::round(value)) < 2 * operand.spread(operand.positions[index])) {
+      call.results[0].tainted[index] |= {Rule::Instability};
+    }
+  }
+}
+
 bool has_finite_operands(const KernelCall& call) {
   return std::ranges::all_of(call.operands, [](const Operand& operand) {
     return operand.runs.empty() || std::ranges::all_of(operand.clean(), is_finite);
@@ -194,6 +208,8 @@ void propagate_taint(KernelCall& call) {
 
 void taint_close_calls(KernelCall& call, DType working) {
   if (call.traits.arithmetic == Arithmetic::Comparison) taint_close_comparisons(call, working);
+  if (call.name == "lgamma" || call.name == "digamma" || call.name == "polygamma")
+    taint_close_poles(call);
   if (normalises_single_values(call)) call.taint_results({Rule::Instability});
   if (call.traits.arithmetic == Arithmetic::Matching &&
       std::ranges::any_of(call.operands, &Operand::is_jittered)) {

@@ -185,6 +185,20 @@ fn(values(float64, [1]))
   EXPECT_EQ(judge_edited(program, spoil).verdict, Verdict::Mismatch);
 }
 
+TEST(Excuses, RoundingMayLandOnAPoleOfGammaButNotFromAfar) {
+  const Program program = program_of(R"(
+def fn(x):
+    return (x / 3).lgamma()
+fn(values(float32, [-16400002, -7.5]))
+)");
+  const auto verdict_on_pole_at = [&](int index) {
+    const double pole = std::numeric_limits<double>::infinity();
+    return judge_edited(program, [&](Execution& run) { elements(run).set(index, pole); }).verdict;
+  };
+  EXPECT_EQ(verdict_on_pole_at(0), Verdict::Inconclusive);
+  EXPECT_EQ(verdict_on_pole_at(1), Verdict::Mismatch);
+}
+
 TEST(Excuses, ATrigammaMayBeMoreExactThanEagersButNotWrong) {
   const Program program = program_of(R"(
 def fn(x):
