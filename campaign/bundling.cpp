@@ -68,7 +68,8 @@ void absorb(Store& store, Tester& tester, const bundle::Results& results) {
 
 }  // namespace
 
-std::optional<std::string> bundle_line(Tester& tester, const std::string& name, Program program) {
+std::optional<std::string> bundle_line(Tester& tester, const std::string& name, Program program,
+                                       std::size_t most_bytes) {
   const std::optional<Trace> trace = trace_and_fit(program, tester.tracer());
   if (!trace || trace->failed_step) return std::nullopt;
   const auto answer = tester.execute(program, {find_backend("cpu"), {{"fallback", "false"}}});
@@ -77,7 +78,8 @@ std::optional<std::string> bundle_line(Tester& tester, const std::string& name, 
   const std::optional<Expectation> expected = tester.reference().expect(program);
   if (!expected || bundle::compare(*expected, *outcome).verdict != Verdict::Pass)
     return std::nullopt;
-  return bundle::print_line(bundle::Case{name, std::move(program), *expected});
+  std::string line = bundle::print_line(bundle::Case{name, std::move(program), *expected});
+  return line.size() <= most_bytes ? std::optional(std::move(line)) : std::nullopt;
 }
 
 void expect_room_for_bundle(const fs::path& folder) {
@@ -99,18 +101,12 @@ std::uintmax_t write_bundle(const fs::path& folder, const std::vector<std::strin
       {bundle::cases_file, bundle::cases_header()}};
   for (const fs::path name : {"workloads/workloads.py", "workloads/peers.py"})
     files[name] = read_file(installed_data(name.string()));
+  for (const std::string& line : lines) files[bundle::cases_file] += line;
   std::uintmax_t total = 0;
-  for (const auto& [name, contents] : files) total += contents.size();
-  for (const std::string& line : lines) {
-    total += line.size();
-    if (total > max_bundle_bytes) {
-      throw UserError(
-          fmt::format("a bundle holds {} MB, which is {} of these {} cases; ask for fewer",
-                      max_bundle_bytes / 1'000'000, &line - lines.data(), lines.size()));
-    }
-    files[bundle::cases_file] += line;
+  for (const auto& [name, contents] : files) {
+    write_file(folder / name, contents);
+    total += contents.size();
   }
-  for (const auto& [name, contents] : files) write_file(folder / name, contents);
   fs::permissions(folder / "run",
                   fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
                   fs::perm_options::add);

@@ -10,16 +10,18 @@
 
 namespace conformance {
 
-inline constexpr std::uintmax_t max_bundle_bytes = 40'000'000;
+/// The bytes that a bundle has for its cases. The rest of its 40 MB is for the runner.
+inline constexpr std::size_t room_for_cases = 34'000'000;
 
-/// The line of a bundle for this program. There is none unless `cpu` passes it with no fallback.
-std::optional<std::string> bundle_line(Tester& tester, const std::string& name, Program program);
+/// The line of a bundle for this program. There is none unless `cpu` passes it with no fallback,
+/// and it fits in `most_bytes`.
+std::optional<std::string> bundle_line(Tester& tester, const std::string& name, Program program,
+                                       std::size_t most_bytes);
 
 /// Throws UserError if a bundle would replace files there that are not an earlier bundle's.
 void expect_room_for_bundle(const std::filesystem::path& folder);
 
-/// Writes the runner, the workloads and the cases, and returns their size. Throws UserError if that
-/// would be past the limit.
+/// Writes the runner, the workloads and the cases, and returns their size.
 std::uintmax_t write_bundle(const std::filesystem::path& folder,
                             const std::vector<std::string>& lines, Scratch& scratch);
 
