@@ -34,6 +34,15 @@ std::string workload_cases(Scratch& scratch) {
   return std::get<std::string>(std::move(answer));
 }
 
+/// Its line in a bundle has more than these, and takes long to work out.
+std::size_t bytes_in(const Outcome& outcome) {
+  std::size_t bytes = 0;
+  for (const StepRecord& step : outcome.compiled) {
+    for (const Observation& each : step.observations) bytes += each.values.data.bytes().size();
+  }
+  return bytes;
+}
+
 void absorb(Store& store, Tester& tester, const bundle::Results& results) {
   const std::string target =
       json_line(Json::array({results.backend, Switches{}, results.environment}));
@@ -74,7 +83,7 @@ std::optional<std::string> bundle_line(Tester& tester, const std::string& name, 
   if (!trace || trace->failed_step) return std::nullopt;
   const auto answer = tester.execute(program, {find_backend("cpu"), {{"fallback", "false"}}});
   const auto* outcome = std::get_if<Outcome>(&answer);
-  if (!outcome || outcome->unsupported) return std::nullopt;
+  if (!outcome || outcome->unsupported || bytes_in(*outcome) > most_bytes) return std::nullopt;
   const std::optional<Expectation> expected = tester.reference().expect(program);
   if (!expected || bundle::compare(*expected, *outcome).verdict != Verdict::Pass)
     return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "program/caller.h"
 #include "program/error.h"
 #include "program/flow/construct.h"
 #include "program/inputs.h"
@@ -28,6 +29,7 @@ bool applies(Relevance relevance, const Sketch& sketch) {
     case Relevance::InnerBackward:
       return constructs_in(program.functions.front()).contains("gradients");
     case Relevance::SeveralCalls: return count_steps<Call>(program) > 1;
+    case Relevance::Transform: return has_outer_transform(program);
     case Relevance::Large: return has_large_tensor(program);
     case Relevance::Inference:
       // Such switches take the state to be constant.

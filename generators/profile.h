@@ -161,11 +161,20 @@ constexpr auto enum_names(Chance /*tag*/) {
 inline constexpr std::size_t chance_count = enum_names(Chance{}).size();
 
 /// The programs on which a compiler's switch can make a difference.
-enum class Relevance { Any, Complex, Backward, InnerBackward, Inference, Large, SeveralCalls };
+enum class Relevance {
+  Any,
+  Complex,
+  Backward,
+  InnerBackward,
+  Inference,
+  Large,
+  SeveralCalls,
+  Transform
+};
 
 constexpr auto enum_names(Relevance /*tag*/) {
-  return std::array{"any",       "complex", "backward",     "inner_backward",
-                    "inference", "large",   "several_calls"};
+  return std::array{"any",       "complex", "backward",      "inner_backward",
+                    "inference", "large",   "several_calls", "transform"};
 }
 
 struct SwitchRule {

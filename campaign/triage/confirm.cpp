@@ -6,6 +6,7 @@
 #include "campaign/triage/finding_folder.h"
 #include "campaign/triage/near_variants.h"
 #include "campaign/workers/launch.h"
+#include "program/caller.h"
 #include "reports/reproducer.h"
 #include "reports/tolerances.h"
 
@@ -52,7 +53,9 @@ Ending run_reproducer(Tester& tester, const Target& target, const fs::path& scri
   command.log_bytes = 1 << 20;
   command.environment.merge(Switches(tester.declaration(target).reproducer_variables));
   const bool runs_conformance = reproducer_runs_conformance(finding);
-  if (launch == Launch::Fork && !runs_conformance && tester.link(target).worker().is_fork()) {
+  // A fork has read the key of its caches already, and could not share it with another process.
+  const bool may_fork = !runs_conformance && !caller_does(finding.program, second_process);
+  if (launch == Launch::Fork && may_fork && tester.link(target).worker().is_fork()) {
     command = in_fork(std::move(command), target.backend.name);
   }
   Process process(command, tester.scratch());

@@ -43,6 +43,11 @@ std::vector<const Statement*> combinators_in(const Function& function) {
   return found;
 }
 
+bool is_transform(const Statement& statement) {
+  return is_combinator(statement) && combinator_of(statement) >= Combinator::Vmap &&
+         combinator_of(statement) <= Combinator::Jacfwd;
+}
+
 bool is_extension(const Statement& statement) {
   return is_combinator(statement) && (combinator_of(statement) == Combinator::AutogradFunction ||
                                       combinator_of(statement) == Combinator::CustomOp);

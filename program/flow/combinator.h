@@ -60,6 +60,8 @@ std::vector<const Statement*> combinators_in(const Function& function);
 
 /// Whether its helpers are a forward and a backward, which Python defines outside the function.
 bool is_extension(const Statement& statement);
+/// Whether it is one of `torch.func`'s, from `vmap` to `jacfwd`.
+bool is_transform(const Statement& statement);
 
 /// The arguments of any statement that name helpers. A custom operator's backward may be `None`.
 std::span<const Argument> helpers_of(const Statement& statement);

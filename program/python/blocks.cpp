@@ -137,14 +137,33 @@ class BodyPrinter {
 
   Lines simple(const Statement& statement) {
     if (!is_combinator(statement)) return python_idiom(statement, scope_, module_);
-    if (!is_extension(statement)) return python_combinator(statement, scope_, module_);
+    if (!is_extension(statement))
+      return python_combinator(statement, scope_for(statement), module_);
     const auto print = [&](const Block& body, const Lines& parameters, const Aliases& aliases) {
       const auto outer = std::exchange(scope_.expressions, aliases);
-      Lines lines = definition_body(body, parameters);
+      Lines lines = helper_body(body, parameters);
       scope_.expressions = outer;
       return lines;
     };
     return {python_extension(statement, function_.body, scope_, module_, print)};
+  }
+
+  PythonScope scope_for(const Statement& combinator) const {
+    PythonScope scope = scope_;
+    if (!module_.helper_wrapper.empty() && !is_in_helper_ && is_transform(combinator)) {
+      const std::string& helper = helpers_of(combinator)[0].as<Variable>()->name;
+      scope.expressions[helper] =
+          fmt::format("{}({})", module_.helper_wrapper, scope_.expression(helper));
+    }
+    return scope;
+  }
+
+  /// The body of a helper, which is compiled along with what calls it.
+  Lines helper_body(const Block& body, std::span<const std::string> parameters) {
+    const bool was_in_helper = std::exchange(is_in_helper_, true);
+    Lines lines = definition_body(body, parameters);
+    is_in_helper_ = was_in_helper;
+    return lines;
   }
 
   /// Whether only extensions use the helper, which print it outside the function.
@@ -221,7 +240,7 @@ class BodyPrinter {
     Lines lines;
     if (statement.idiom == Idiom::Decorator) lines.push_back("@" + python_decorator(module_));
     lines.push_back(fmt::format("def {}({}):", statement.results[0], fmt::join(parameters, ", ")));
-    append(lines, indented(definition_body(statement.blocks[0], names)));
+    append(lines, indented(helper_body(statement.blocks[0], names)));
     return lines;
   }
 
@@ -262,6 +281,7 @@ class BodyPrinter {
   ModuleScope& module_;
   PythonScope scope_;
   Names rebound_;
+  bool is_in_helper_ = false;
 };
 
 }  // namespace

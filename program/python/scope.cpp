@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/caller.h"
 #include "program/flow/construct.h"
 #include "program/overloaded.h"
 #include "program/python/content_flow.h"
@@ -110,6 +111,7 @@ ModuleScope::ModuleScope(const Program& program, std::string device) : device(st
   for (const Step& step : program.steps) {
     if (const auto* call = step.as<Call>()) taken_.insert(call->name);
   }
+  if (compiles_helpers(program)) helper_wrapper = fresh("wrap");
 }
 
 std::string ModuleScope::fresh(const std::string& stem) {

@@ -49,6 +49,8 @@ class ModuleScope {
 
   /// PyTorch's name for the kind of device that the tensors are on.
   std::string device;
+  /// The keyword parameter by which a caller compiles the helpers of transforms; empty for none.
+  std::string helper_wrapper;
   /// Definitions that go before the functions.
   std::vector<Lines> preamble;
 

@@ -84,8 +84,11 @@ std::string python_definitions(const Program& program, const Switches& options) 
                           constructor(program));
   }
   for (const Function& function : program.functions) {
-    definitions.push_back(definition(function.name, function.parameters,
-                                     python_body(program, function, module), in_module));
+    Lines parameters = function.parameters;
+    if (!module.helper_wrapper.empty())
+      append(parameters, {"*", module.helper_wrapper + "=lambda helper: helper"});
+    definitions.push_back(
+        definition(function.name, parameters, python_body(program, function, module), in_module));
   }
   std::string preamble = imports_of(program);
   for (const Lines& lines : module.preamble) preamble += text_of(lines) + "\n\n";

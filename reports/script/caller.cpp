@@ -34,7 +34,7 @@ Lines marks(const Program& program, const Tensor& tensor) {
 /// Takes away the blocks of the modes that the caller enters, and returns them, innermost first.
 Block take_callers_modes(const Program& program, Block& body) {
   Block modes;
-  while (switch_of(program, modes_around_calls) == "true" && body.size() == 1) {
+  while (caller_does(program, modes_around_calls) && body.size() == 1) {
     const Construct construct = construct_of(body.front());
     if (construct != Construct::InferenceMode &&
         (construct != Construct::Autocast || !body.front().arguments[0].as<DType>())) {
@@ -62,11 +62,11 @@ Lines prepare_calls(const Program& program, const std::string& device) {
 
 Lines before_step(const Program& program, std::size_t step) {
   const auto is_call = [](const Step& each) { return each.as<Call>() != nullptr; };
-  const bool restarts = switch_of(program, restart_between_calls) == "true" &&
+  const bool restarts = caller_does(program, restart_between_calls) &&
                         is_call(program.steps[step]) &&
                         std::ranges::any_of(std::span(program.steps).first(step), is_call);
   if (!restarts) return {};
-  return {"torch._dynamo.reset()  # As in a new process, only the caches on disk are left."};
+  return {"torch._dynamo.reset()  # Only the caches on disk are left."};
 }
 
 Program without_callers_modes(Program program) {
@@ -77,9 +77,9 @@ Program without_callers_modes(Program program) {
 Program without_callers_switches(Program program) {
   std::erase_if(program.options.switches, [](const auto& entry) {
     const std::string& name = entry.first;
-    return name == modes_around_calls || name == restart_between_calls ||
-           name.starts_with(mark_dynamic) || name.starts_with(mark_static) ||
-           name.starts_with(mark_unbacked);
+    return name == modes_around_calls || name == restart_between_calls || name == second_process ||
+           name == transforms_around_calls || name.starts_with(mark_dynamic) ||
+           name.starts_with(mark_static) || name.starts_with(mark_unbacked);
   });
   return program;
 }

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/caller.h"
+#include "program/python/scope.h"
 #include "program/python/source.h"
 #include "reports/reproducer.h"
 #include "reports/script/baseline.h"
@@ -153,13 +155,20 @@ class TorchScript {
     return lines;
   }
 
+  std::string compile(const std::string& function) const {
+    if (!compiles_helpers(program_)) return settings_.compile(function);
+    return fmt::format("lambda *{0}: {1}(*{0}, {2}=lambda helper: {3})", script_.name("args"),
+                       function, ModuleScope(program_, "").helper_wrapper,
+                       settings_.compile("helper"));
+  }
+
   Runs runs() const {
     Lines eager = parameters();
     Lines compiled;
-    for (const std::string& function : eager) compiled.push_back(settings_.compile(function));
+    for (const std::string& function : eager) compiled.push_back(compile(function));
     if (needs_module(program_)) {
       eager = {"lambda method: method"};
-      compiled = {"lambda method: " + settings_.compile("method")};
+      compiled = {"lambda method: " + compile("method")};
     }
     const std::string run = script_.name("run");
     return {fmt::format("{}({})", run, fmt::join(eager, ", ")),
@@ -201,13 +210,23 @@ class TorchScript {
     return ending;
   }
 
-  /// No graph may come from an earlier run. One from an earlier call may be the bug.
-  std::string fresh_graph_cache() {
+  /// No graph may come from an earlier run. One from an earlier call or process may be the bug.
+  Lines fresh_graph_cache() {
     const std::string environment = script_.import("os") + ".environ";
-    if (count_calls(program_) == 1)
-      return environment + R"(["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0")";
-    return fmt::format(R"({}["TORCH_COMPILE_CACHE_KEY_TAG"] = {}.uuid4().hex)", environment,
-                       script_.import("uuid"));
+    const bool is_second = caller_does(program_, second_process);
+    if (count_calls(program_) == 1 && !is_second)
+      return {environment + R"(["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0")"};
+    const std::string tag = fmt::format(R"({}["TORCH_COMPILE_CACHE_KEY_TAG"] = {}.uuid4().hex)",
+                                        environment, script_.import("uuid"));
+    if (!is_second) return {tag};
+    Lines lines = {fmt::format(R"(if "FILLS_CACHE" not in {}:)", environment)};
+    append(
+        lines,
+        indented({tag, "# A first process fills the caches on disk, and this one reads them.",
+                  fmt::format(R"({}.run([{}.executable, __file__], env={} | {{"FILLS_CACHE": )"
+                              R"("1"}}, capture_output=True))",
+                              script_.import("subprocess"), script_.import("sys"), environment)}));
+    return lines;
   }
 
   Lines threads() const {
@@ -222,10 +241,11 @@ class TorchScript {
   Lines environment() {
     const bool has_cache = !has_own_compile(finding_) && settings_.backend() != "eager" &&
                            settings_.backend() != "aot_eager";
-    const std::string cache = has_cache ? fresh_graph_cache() : "";
+    const Lines cache = has_cache ? fresh_graph_cache() : Lines{};
     Lines lines = script_.imports();
     if (!lines.empty()) lines.emplace_back();
-    if (has_cache) append(lines, {cache, ""});
+    append(lines, cache);
+    if (has_cache) lines.emplace_back();
     return lines;
   }
 

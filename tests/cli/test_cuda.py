@@ -75,3 +75,10 @@ def test_a_bundle_runs_elsewhere_and_its_results_come_home(cli):
     cases = Path("far away/cases.jsonl")
     cases.write_bytes(cases.read_bytes()[:-10])
     assert "ends in the middle of a line" in run().stderr
+
+
+def test_large_cases_do_not_overfill_a_bundle(cli):
+    cli("bundle", "--cases", 3, "--seed", 5, "--profile", "scale", "--out", "packed")
+    assert len(Path("packed/cases.jsonl").read_text().splitlines()) == 1 + 3
+    assert sum(file.stat().st_size for file in Path("packed").rglob("*")) < 40e6
+    assert "at most 10000" in cli("bundle", "--cases", 10_001, "--out", "more", status=2).stderr

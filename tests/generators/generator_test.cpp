@@ -109,7 +109,8 @@ TEST(Generator, TheDefaultMixHasWhatSurroundsACallWithin2000Cases) {
   EXPECT_THAT(
       seen, ::testing::IsSupersetOf({"mark_dynamic", "mark_static", "mark_unbacked", "py.autocast",
                                      "py.inference_mode", "max-autotune", "restart_between_calls",
-                                     "threads", "class_attribute", "submodule", "a large tensor"}));
+                                     "second_process", "transforms_around_calls", "threads",
+                                     "class_attribute", "submodule", "a large tensor"}));
 }
 
 TEST(Generator, AFunctionOfMillionsOfElementsIsCalledOnce) {

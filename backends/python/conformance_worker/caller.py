@@ -1,6 +1,8 @@
 """A program's switches for what its caller does. reports/script/caller.cpp prints the same."""
 
 import ast
+import functools
+import multiprocessing
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,6 +16,8 @@ MARK_STATIC = "mark_static"
 MARK_UNBACKED = "mark_unbacked"
 MODES_AROUND_CALLS = "modes_around_calls"
 RESTART_BETWEEN_CALLS = "restart_between_calls"
+SECOND_PROCESS = "second_process"
+TRANSFORMS_AROUND_CALLS = "transforms_around_calls"
 
 # `mark_dynamic` itself is an error where the program fixes the size, as a reduced one may.
 _MARKERS = {
@@ -33,8 +37,29 @@ def mark_tensors(program: Json, tensors: Mapping[str, torch.Tensor]) -> None:
                     marker(tensors[name], axis)
 
 
-def restarts_between_calls(program: Json) -> bool:
-    return _switches(program).get(RESTART_BETWEEN_CALLS) == "true"
+def does(program: Json, switch: str) -> bool:
+    return _switches(program).get(switch) == "true"
+
+
+def run_in_fork(run: Callable[[], object]) -> None:
+    """What it compiles reaches this process only through the caches on disk."""
+    threads = torch.get_num_threads()
+
+    def run_alike() -> None:
+        # OpenMP forgets the count in a fork, and it is a part of each graph's key.
+        torch.set_num_threads(threads)
+        run()
+
+    first = multiprocessing.get_context("fork").Process(target=run_alike)
+    first.start()
+    first.join()
+
+
+def wrapped(program: Json, function: Any, wrap: Callable[[Any], Any]) -> Any:
+    """Where transforms are around compiled code, a function takes `wrap` as its one keyword."""
+    if does(program, TRANSFORMS_AROUND_CALLS) and function.__kwdefaults__:
+        return functools.partial(function, **dict.fromkeys(function.__kwdefaults__, wrap))
+    return wrap(function)
 
 
 def in_callers_modes(program: Json, function: Json, call: Callable[..., Any]) -> Callable[..., Any]:
@@ -58,7 +83,7 @@ def without_callers_modes(program: Json, source: str) -> ast.Module:
 def _callers_modes(program: Json, function: Json) -> list[Any]:
     """Those whose blocks hold the function's whole body."""
     modes = []
-    body = function["body"] if _switches(program).get(MODES_AROUND_CALLS) == "true" else []
+    body = function["body"] if does(program, MODES_AROUND_CALLS) else []
     while len(body) == 1:
         (statement,) = body
         if statement["op"] == "py.inference_mode":

@@ -113,10 +113,12 @@ class _Run:
         self._owner = self._module.Model(*members) if members else self._module
 
         functions = program["functions"]
-        self._restarts = caller.restarts_between_calls(program)
+        self._restarts = caller.does(program, caller.RESTART_BETWEEN_CALLS)
         caller.mark_tensors(program, self._memory.tensors)
         self._functions = {
-            f["name"]: caller.in_callers_modes(program, f, wrap(getattr(self._owner, f["name"])))
+            f["name"]: caller.in_callers_modes(
+                program, f, caller.wrapped(program, getattr(self._owner, f["name"]), wrap)
+            )
             for f in functions
         }
         self._output_counts = {f["name"]: len(f["returns"]) for f in functions}

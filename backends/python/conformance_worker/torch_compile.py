@@ -1,5 +1,6 @@
 """torch.compile as a back end."""
 
+import functools
 import gc
 import importlib
 import platform
@@ -12,7 +13,7 @@ import torch
 import torch._dynamo
 from torch._dynamo.utils import counters
 
-from conformance_worker import cuda, switches, triton_sim, vector_isa, versions
+from conformance_worker import caller, cuda, switches, triton_sim, vector_isa, versions
 from conformance_worker.build import describe_build
 from conformance_worker.constructs import broken_rule, missing_construct
 from conformance_worker.coverage import Coverage
@@ -117,6 +118,9 @@ class TorchCompile:
             return {"compiled": [], "unsupported": str(error)}
         if missing := missing_construct(program):
             return {"compiled": [], "unsupported": missing}
+        is_second = caller.does(program, caller.SECOND_PROCESS)
+        if is_second and (values.get("threads", 1) != 1 or values.get("device") == "cuda"):
+            return {"compiled": [], "unsupported": "a fork can use neither threads nor a GPU"}
         announce("eager")
         eager = execute(program, source, lambda function: function)
         outcome: Json = {"eager": to_json(eager), "compiled": []}
@@ -134,7 +138,10 @@ class TorchCompile:
         announce("compiled")
         _forget_compilations()
         with switches.configured(values):
-            compiled = experiment.execute(switches.compile_arguments(values), eager)
+            run = functools.partial(experiment.execute, switches.compile_arguments(values), eager)
+            if is_second:
+                caller.run_in_fork(run)
+            compiled = run()
         outcome["compiled"] = to_json(compiled)
         outcome["fallbacks"] = sum(counters["graph_break"].values())
         if reason := _why_unsupported(compiled, fullgraph=bool(values.get("fullgraph"))):
@@ -148,7 +155,8 @@ class TorchCompile:
     def _settings(self, program: Json) -> dict[str, switches.Value]:
         options = program.get("options", {})
         arguments = {name: options[name] for name in ("dynamic", "fullgraph") if name in options}
-        caches = _graph_caches(enabled=sum("call" in step for step in program["steps"]) > 1)
+        calls = sum("call" in step for step in program["steps"])
+        caches = _graph_caches(enabled=calls > 1 or caller.does(program, caller.SECOND_PROCESS))
         own = switches.parse_switches(options.get("switches", {}))
         return caches | arguments | own | self._options
 

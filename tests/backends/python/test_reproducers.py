@@ -46,6 +46,14 @@ shift = 8
 table = values(float32, [2, 2])
 fn(x)
 """
+AROUND = """
+compile(transforms_around_calls="true")
+def fn(wrap):
+    def each(row):
+        return row * 2
+    return vmap(each, wrap)
+fn(values(float32, [[1, 2]]))
+"""
 NEGATION = "def fn(x):\n  return -x\nfn(values({}))"
 WRITE = "def fn(a):\n  a += 1\nfn(values(int64, [9007199254740992, 1]))"
 VIEW = "def fn(a):\n  return a.t()\nfn(random(float32, 3, 2)[1:])"
@@ -265,3 +273,23 @@ def test_it_creates_the_tensors_that_the_worker_does(bridge, write_script, tenso
         return describe(x), layout
 
     assert facts(seen[0]) == facts(Memory(bridge.ask(notation=notation)["program"]).tensors["x"])
+
+
+def test_a_transform_is_printed_around_its_compiled_helper(write_script):
+    judgement = mismatch("value", element=(2.0, 3.0, 1e-6))
+    script = write_script(AROUND, judgement, backend="dynamo:eager")
+    script.write_text(f"{script.read_text()}\nassert False, torch._dynamo.utils.counters['stats']")
+    assert "torch.vmap(wrap2(each))(wrap)" in script.read_text()
+    assert "wrap2=lambda helper: torch.compile(helper" in script.read_text()
+    assert "'calls_captured'" in run_script(script, None)[1]
+
+
+def test_a_second_process_is_started_once_and_shares_the_key_of_its_caches(write_script, tmp_path):
+    script = write_script(f'compile(second_process="true"){PRODUCT}', mismatch("dtype"))
+    log = tmp_path / "keys"
+    before_torch = script.read_text().partition("import torch")[0]
+    note = f"print(os.environ['TORCH_COMPILE_CACHE_KEY_TAG'], file=open({str(log)!r}, 'a'))"
+    script.write_text(before_torch + note)
+    subprocess.run([sys.executable, script], check=True)
+    first, second = log.read_text().split()
+    assert first == second

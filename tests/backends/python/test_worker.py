@@ -23,7 +23,7 @@ def aot_eager():
 def run(bridge, aot_eager):
     def run(notation, backend=aot_eager):
         case = bridge.ask(notation=notation)
-        return backend.run(case, lambda stage: None)
+        return backend.run(case, lambda stage, **more: None)
 
     return run
 
@@ -220,3 +220,13 @@ def test_a_cpp_error_is_known_by_its_first_diagnostic(tmp_path):
         run_compile_cmd("g++ -fsyntax-only kernel.cpp", cwd=str(tmp_path))
     failure = describe_failure(caught.value)
     assert (failure["type"], failure["message"]) == ("CppCompileError", "error: #error first")
+
+
+def test_a_second_process_loads_the_graph_that_the_first_compiled(run):
+    inductor = TorchCompile("inductor", {})
+    program = "def fn(x):\n  return x * 3\nbackward(fn(values(float32, [1, 2]).grad()))"
+    for switch, hits in (("false", 0), ("true", 2)):
+        outcome = run(f'compile(second_process="{switch}")\n{program}', inductor)
+        counts = torch._dynamo.utils.counters["inductor"]
+        assert (counts["fxgraph_cache_hit"], counts["fxgraph_cache_miss"]) == (hits, 0)
+        assert outcome["compiled"] == outcome["eager"]
