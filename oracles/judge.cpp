@@ -206,8 +206,11 @@ Judgement judge_valid(const Program& program, const Execution& reference, const 
   Objection disagreement;
   if (outcome.eager && *outcome.eager != reference) {
     disagreement = leave_out_disagreements({program, reference, *outcome.eager, widest}, scope);
-    // A worker need not compile a program on which its eager has failed.
-    if (disagreement && outcome.compiled.empty()) scope.steps = 0;
+    // A worker need not compile a program on which its eager has failed, even with an excuse.
+    if (outcome.compiled.empty()) {
+      if (!disagreement) disagreement = find_invalid_step(program, *outcome.eager);
+      if (disagreement) scope.steps = 0;
+    }
   }
 
   Judgement judgement = Comparison(program, reference, outcome.compiled, widest).examine(scope);

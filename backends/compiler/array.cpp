@@ -64,17 +64,22 @@ Memory::Memory(std::span<const std::byte> bytes) : Memory(bytes.size()) {
 std::shared_ptr<Memory> Memory::borrow(std::shared_ptr<Loan> loan, std::size_t size) {
   Memory memory;
   memory.size_ = size;
+  if (loan->space()) memory.copies_ = std::make_shared<Copies>();
   memory.loan_ = std::move(loan);
   return std::make_shared<Memory>(std::move(memory));
 }
 
 void Memory::require_own() const {
-  if (loan_) throw Unsupported("borrowed memory can only be read, and only on the host");
+  if (loan_) throw Unsupported("borrowed memory can only be read, and only where it is");
 }
 
 const std::byte* Memory::data() const {
-  if (loan_) return loan_->data();
-  if (!copies_->host) {
+  if (loan_ && !loan_->space()) return loan_->data();
+  if (loan_) {
+    // Its owner may have written to it since the last time.
+    if (!copies_->host) copies_->allocate_on_host(*this);
+    loan_->space()->download(copies_->host.get(), reinterpret_cast<Address>(loan_->data()), size_);
+  } else if (!copies_->host) {
     // A download can throw, and must then leave no copy.
     Copies fetched;
     fetched.allocate_on_host(*this);
@@ -85,7 +90,7 @@ const std::byte* Memory::data() const {
 }
 
 std::byte* Memory::data_in(const std::shared_ptr<Space>& space, std::size_t extent) const {
-  if (loan_ && !space) return loan_->data();
+  if (loan_ && loan_->space() == space) return loan_->data();
   require_own();
   if (space && space == copies_->space && extent <= copies_->remote_size)
     return pointer_to(*copies_->remote);

@@ -10,12 +10,14 @@
 
 namespace conformance::compiler {
 
-/// Bytes on the host that another library owns, and that it may write to or move between calls.
+/// Bytes that another library owns, and that it may write to or move between calls.
 class Loan {
  public:
   virtual ~Loan() = default;
 
   virtual std::byte* data() const = 0;
+  /// Where they are. Null is the host's memory.
+  virtual std::shared_ptr<Space> space() const { return nullptr; }
   /// It changes with every write.
   virtual std::uint64_t version() const = 0;
 };

@@ -5,8 +5,9 @@
 
 namespace conformance::compiler {
 
-/// For `Options::code_generator`: graphs run on the device. The `schedule`, `verify`, `emit` and
-/// `print` of `settings` are replaced by those of `Options`.
-CodeGenerator generator_for(std::shared_ptr<cuda::Device> device, cuda::Options settings = {});
+/// Options by which graphs run on the device. The `schedule`, `verify`, `emit` and `print` of
+/// `settings` are replaced by those of `Options`.
+Options on_device(Options options, std::shared_ptr<cuda::Device> device,
+                  cuda::Options settings = {});
 
 }  // namespace conformance::compiler

@@ -42,6 +42,9 @@ struct Options {
   std::function<std::shared_ptr<Loan>(std::size_t bytes)> lender;
   /// Computes in single precision what the program has in double.
   bool narrow = false;
+  /// Keeps complex64's division, modulus and sign in single precision, for a machine on which
+  /// doubles are slow.
+  bool avoid_doubles = false;
   bool simplify = true;
   /// Without it the backward recomputes nothing.
   bool min_cut = true;

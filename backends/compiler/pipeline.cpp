@@ -18,15 +18,27 @@ namespace {
 struct Pass {
   /// What the graph is called afterwards.
   Stage stage;
-  Graph (*run)(const Graph&) = nullptr;
+  Graph (*run)(const Graph&, const Options&) = nullptr;
   /// The switch of an optional pass.
   bool Options::* enabled = nullptr;
 };
 
+template <Graph (*pass)(const Graph&)>
+Graph always(const Graph& graph, const Options& /*options*/) {
+  return pass(graph);
+}
+
+Graph to_real(const Graph& graph, const Options& options) {
+  return lower_complex(graph, range_for(options));
+}
+
 constexpr Pass passes[] = {
-    {Stage::Primitives},          {Stage::Narrowed, narrow, &Options::narrow},
-    {Stage::Widened, widen},      {Stage::Simplified, simplify, &Options::simplify},
-    {Stage::Real, lower_complex}, {Stage::Final, simplify, &Options::simplify},
+    {Stage::Primitives},
+    {Stage::Narrowed, always<narrow>, &Options::narrow},
+    {Stage::Widened, always<widen>},
+    {Stage::Simplified, always<simplify>, &Options::simplify},
+    {Stage::Real, to_real},
+    {Stage::Final, always<simplify>, &Options::simplify},
 };
 
 std::unique_ptr<Executable> run_passes(Graph graph, std::span<const Pass> rest, Phase phase,
@@ -51,7 +63,7 @@ std::unique_ptr<Executable> run_passes(Graph graph, std::span<const Pass> rest, 
   while (!rest.empty()) {
     const auto& [stage, pass, enabled] = rest.front();
     rest = rest.subspan(1);
-    if (pass != nullptr && (enabled == nullptr || options.*enabled)) graph = pass(graph);
+    if (pass != nullptr && (enabled == nullptr || options.*enabled)) graph = pass(graph, options);
     if (options.fault != nullptr) plant(*options.fault, stage, phase, graph);
     if (options.emit == name_of(stage)) print(format_as(graph));
     // Lowerings are many, so their work is always checked.
@@ -71,6 +83,10 @@ std::vector<std::string_view> stages() {
   std::vector<std::string_view> all(names.begin(), names.end());
   all.insert(all.end(), cpu_stages.begin(), cpu_stages.end());
   return all;
+}
+
+formulas::Range range_for(const Options& options) {
+  return options.avoid_doubles ? formulas::Range::Scale : formulas::Range::Widen;
 }
 
 std::unique_ptr<Executable> compile_graph(Graph graph, Phase phase, const Options& options) {

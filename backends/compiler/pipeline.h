@@ -5,6 +5,7 @@
 
 #include "backends/compiler/ir/graph.h"
 #include "backends/compiler/options.h"
+#include "backends/compiler/passes/complex_functions.h"
 
 namespace conformance::compiler {
 
@@ -14,5 +15,7 @@ constexpr auto enum_names(Phase /*tag*/) { return std::array{"forward", "backwar
 
 /// Takes a graph of primitives, as the front end traced it, down to machine code.
 std::unique_ptr<Executable> compile_graph(Graph graph, Phase phase, const Options& options);
+
+formulas::Range range_for(const Options& options);
 
 }  // namespace conformance::compiler

@@ -15,7 +15,9 @@ def fourier_layer(x: Tensor, low: Tensor, high: Tensor, skip: Tensor) -> Tensor:
     batch, _, height, width = x.shape
     modes = low.shape[-1]
     spectrum = torch.fft.rfft2(x)
-    mixed = torch.zeros(batch, low.shape[1], height, width // 2 + 1, dtype=spectrum.dtype)
+    mixed = torch.zeros(
+        batch, low.shape[1], height, width // 2 + 1, dtype=spectrum.dtype, device=x.device
+    )
     rule = "bixy,ioxy->boxy"
     mixed[:, :, :modes, :modes] = torch.einsum(rule, spectrum[:, :, :modes, :modes], low)
     mixed[:, :, -modes:, :modes] = torch.einsum(rule, spectrum[:, :, -modes:, :modes], high)
@@ -28,7 +30,7 @@ def state_space_kernel(decay: Tensor, frequency: Tensor, readout: Tensor, step: 
     poles = -torch.exp(decay) + 1j * frequency
     discrete = poles * torch.exp(step - 5).unsqueeze(-1)
     weights = readout * (torch.exp(discrete) - 1) / poles
-    powers = torch.exp(discrete.unsqueeze(-1) * torch.arange(1024))
+    powers = torch.exp(discrete.unsqueeze(-1) * torch.arange(1024, device=decay.device))
     return 2 * torch.einsum("hn,hnl->hl", weights, powers).real
 
 

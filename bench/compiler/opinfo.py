@@ -41,7 +41,7 @@ def observe(function: Callable[..., Any], sample: Any) -> list[torch.Tensor | No
     leaves = [each for each in inputs if each.requires_grad]
     if not tracked or not leaves:
         return [*results, *inputs]
-    cotangents = [torch.randn(each.shape, dtype=each.dtype) for each in tracked]
+    cotangents = [torch.randn(each.shape, dtype=each.dtype, device=each.device) for each in tracked]
     return [*results, *inputs, *torch.autograd.grad(tracked, leaves, cotangents, allow_unused=True)]
 
 
@@ -94,18 +94,23 @@ def main() -> int:
     parser.add_argument("--filter", default="*", metavar="GLOB", help="pick operators by name")
     parser.add_argument("--samples", type=int, default=2, help="for each operator and dtype")
     parser.add_argument("--dtypes", default=",".join(TOLERANCES))
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
+    # cuDNN would keep only 10 bits of a float32.
+    torch.backends.cudnn.allow_tf32 = False
     draws = random.Random(0)
     counts: collections.Counter[str] = collections.Counter()
     for info in op_db:
         for name in options.dtypes.split(",") if fnmatch.fnmatch(info.name, options.filter) else ():
             dtype = getattr(torch, name)
-            if dtype not in info.supported_dtypes("cpu"):
+            if dtype not in info.supported_dtypes(options.device):
                 continue
-            tracks = info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
-            samples = list(info.sample_inputs("cpu", dtype, requires_grad=tracks))
+            tracks = info.supports_autograd and dtype in info.supported_backward_dtypes(
+                options.device
+            )
+            samples = list(info.sample_inputs(options.device, dtype, requires_grad=tracks))
             for sample in draws.sample(samples, min(options.samples, len(samples))):
                 counts[verdict(info, sample, TOLERANCES[name])] += 1
     for outcome, count in counts.most_common():

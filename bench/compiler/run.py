@@ -3,16 +3,19 @@
     ./dev exec python bench/compiler/run.py
 
 A time is the least of several runs, in milliseconds: CPU time on one thread, and wall time on
-more. The copy moves the bytes that a workload has to read and write, so it shows memory's limit.
+more. With --gpu it is that of ten runs back to back, on tensors 16 times as large.
+The copy moves the bytes that a workload has to read and write, so it shows memory's limit.
 """
 
 import argparse
 import ctypes
 import fnmatch
 import functools
+import math
 import statistics
 import sys
 import time
+import timeit
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +30,8 @@ from applications import APPLICATIONS
 from workloads import WORKLOADS, Workload, chain, literal_chain
 
 RUNS = 15
+# As in a bundle, this makes the large tensors several times any GPU's L2 cache.
+GPU_SCALE = 16
 
 Function = Callable[..., Tensor]
 Options = dict[str, str]
@@ -55,14 +60,24 @@ def least_ms(action: Callable[[], object], runs: int = RUNS) -> float:
     return min(times) * 1e3
 
 
+def gpu_ms(action: Callable[[], object]) -> float:
+    def ten_runs() -> None:
+        for _ in range(10):
+            action()
+        torch.cuda.synchronize()
+
+    return min(timeit.repeat(ten_runs, number=1, repeat=6)) * 100
+
+
 class Trial:
     """A workload with its data."""
 
-    def __init__(self, workload: Workload) -> None:
+    def __init__(self, workload: Workload, device: str = "cpu") -> None:
         torch.manual_seed(0)
         self.workload = workload
+        self.timer = least_ms if device == "cpu" else gpu_ms
         self.inputs = [
-            torch.randn(sizes, dtype=dtype, requires_grad=workload.backward)
+            torch.randn(sizes, dtype=dtype, device=device, requires_grad=workload.backward)
             for dtype, sizes in workload.inputs
         ]
         self.cotangent = torch.randn_like(workload.function(*self.inputs))
@@ -99,44 +114,48 @@ class Trial:
         return self.run_ms(function), compile_ms - tracing_ms
 
     def run_ms(self, function: Function) -> float:
-        return least_ms(lambda: self.step(function, self.inputs))
+        return self.timer(lambda: self.step(function, self.inputs))
 
     def eager_ms(self) -> float:
         return self.run_ms(self.workload.function)
 
     def inductor_ms(self) -> float:
-        return self.run_ms(self.compiled("inductor")[0])
+        try:
+            return self.run_ms(self.compiled("inductor")[0])
+        except torch._dynamo.exc.TorchDynamoException:
+            return math.inf
 
     def copy_ms(self) -> float:
         """With plain stores, and with the compiler's, which bypass the cache where that pays."""
         read, written = sum(each.nbytes for each in self.inputs), self.cotangent.nbytes
         moved = 3 * read + 2 * written if self.workload.backward else read + written
-        source = torch.ones(moved // 8)
+        source = torch.ones(moved // 8, device=self.cotangent.device)
         torch.compiler.reset()
         copies = (torch.clone, torch.compile(lambda x: x.clone(), backend="conformance"))
-        return min(least_ms(functools.partial(copy, source)) for copy in copies)
+        return min(self.timer(functools.partial(copy, source)) for copy in copies)
 
 
 def print_row(name: str, cells: list[str] | list[float]) -> None:
-    texts = [cell if isinstance(cell, str) else f"{cell:.2f}" for cell in cells]
+    texts = [cell if isinstance(cell, str) else f"{cell:.3f}" for cell in cells]
     print(f"{name:28}" + "".join(f"{text:>10}" for text in texts), flush=True)
 
 
-def time_workloads(pattern: str, with_inductor: bool, options: Options) -> None:
+def time_workloads(pattern: str, with_inductor: bool, on_gpu: bool, options: Options) -> None:
     peers = {"eager": Trial.eager_ms}
     if with_inductor:
+        peers["inductor"] = Trial.inductor_ms
+    if with_inductor and not on_gpu:
         vectors = torch._inductor.cpu_vec_isa.pick_vec_isa()
         if not vectors:
             raise SystemExit("Inductor has no vector code here; run this through ./dev exec")
         print(f"Inductor uses {vectors}")
-        peers["inductor"] = Trial.inductor_ms
     print_row("workload", ["ours", *peers, "copy", "speed-up", "compile"])
     for group, workloads in GROUPS.items():
         gains = []
         for workload in workloads:
             if not fnmatch.fnmatch(workload.name, pattern):
                 continue
-            trial = Trial(workload)
+            trial = Trial(workload.scaled(GPU_SCALE), "cuda") if on_gpu else Trial(workload)
             run_ms, compile_ms = trial.ours(options)
             times = [measure(trial) for measure in peers.values()]
             gains.append(min(times) / run_ms)
@@ -154,10 +173,10 @@ def time_long_programs(options: Options) -> None:
         print_row(str(operators), [compile_ms, compile_ms / operators])
 
 
-def time_a_call() -> None:
+def time_a_call(device: str) -> None:
     """On one element the kernels take no time, so all of it is the cost of the call."""
     for backward in (False, True):
-        trial = Trial(Workload(literal_chain, [(torch.complex64, (1,))] * 2, backward))
+        trial = Trial(Workload(literal_chain, [(torch.complex64, (1,))] * 2, backward), device)
         function = trial.compiled("conformance")[0]
         step = functools.partial(trial.step, function, trial.inputs)
         print(
@@ -168,6 +187,7 @@ def time_a_call() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--gpu", action="store_true", help="needs a PyTorch with CUDA")
     parser.add_argument("--filter", default="*", metavar="GLOB", help="pick workloads by name")
     parser.add_argument("--no-inductor", action="store_true", help="it takes a minute to compile")
     parser.add_argument("--scaling", action="store_true", help="time compiling long programs")
@@ -185,11 +205,11 @@ def main() -> None:
     torch.set_num_threads(options.threads)
     switches = dict(option.split("=", 1) for option in options.option)
     # Dynamo's first use takes seconds, which are no workload's.
-    time_a_call()
+    time_a_call("cuda" if options.gpu else "cpu")
     if options.scaling:
         time_long_programs(switches)
     else:
-        time_workloads(options.filter, not options.no_inductor, switches)
+        time_workloads(options.filter, not options.no_inductor, options.gpu, switches)
 
 
 if __name__ == "__main__":

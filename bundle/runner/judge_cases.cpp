@@ -41,8 +41,8 @@ void run_from(const Job& job, const std::vector<Case>& cases, std::size_t next) 
     write_file(job.out / results_file, results_header({fmt::format("{:x}{:x}", random(), random()),
                                                        job.backend, device->environment()}));
   }
-  const compiler::Options options{.code_generator = compiler::generator_for(
-                                      device, {.fault = job.kernel_fault, .waits = true})};
+  const compiler::Options options =
+      compiler::on_device(without_cpu(), device, {.fault = job.kernel_fault, .waits = true});
   for (; next < cases.size(); ++next) {
     alarm(seconds_for_a_case);
     const auto& [name, program, expected] = cases[next];

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backends/compiler/cuda/device.h"
+#include "backends/compiler/options.h"
 
 namespace conformance::bundle {
 
@@ -21,6 +22,9 @@ struct Job {
     return device;
   }
 };
+
+/// The usual code generator would link LLVM into the runner.
+inline compiler::Options without_cpu() { return {.code_generator = nullptr}; }
 
 /// Each returns the exit status.
 int judge_cases(const Job& job);

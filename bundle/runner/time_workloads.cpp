@@ -74,8 +74,7 @@ Times time_workload(const Job& job, const std::shared_ptr<cuda::Device>& device,
     bindings[function.parameters[index]] = &arrays[index];
     read += arrays[index].memory->size();
   }
-  compiler::CompiledFunction compiled(function,
-                                      {.code_generator = compiler::generator_for(device, {})});
+  compiler::CompiledFunction compiled(function, compiler::on_device(without_cpu(), device));
   const auto call = [&] {
     const compiler::CallResult result = compiled(bindings);
     if (has_backward) result.backward({&arrays.back()});
@@ -99,8 +98,11 @@ std::map<std::string, std::pair<double, double>> time_peers(const Job& job, doub
   std::FILE* output = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
   for (std::array<char, 256> line{}; output && std::fgets(line.data(), line.size(), output);) {
     std::string name;
-    std::pair<double, double> pair;
-    if (std::istringstream(line.data()) >> name >> pair.first >> pair.second) times[name] = pair;
+    double eager = 0;
+    // A stream reads no `inf`.
+    std::string inductor;
+    if (std::istringstream(line.data()) >> name >> eager >> inductor)
+      times[name] = {eager, std::stod(inductor)};
   }
   if (output) pclose(output);
   return times;
@@ -128,7 +130,7 @@ int time_workloads(const Job& job) {
     if (peers.contains(name)) {
       const auto [eager, inductor] = peers.at(name);
       const double gain = std::min(eager, inductor) / times.ours;
-      fmt::print("{:10.3f}{:10.3f}{:10.2f}", eager, inductor, gain);
+      fmt::print("{:>10.3f}{:>10.3f}{:>10.2f}", eager, inductor, gain);
       log_sum += workload.flag("is_complex") ? std::log(gain) : 0;
       complex_count += workload.flag("is_complex") ? 1 : 0;
     }
@@ -136,8 +138,8 @@ int time_workloads(const Job& job) {
     std::fflush(stdout);
   }
   if (complex_count > 0)
-    fmt::print("complex: {:.2f} times as fast, by geometric mean\n",
-               std::exp(log_sum / complex_count));
+    fmt::print("complex: {:.2f} times as fast, by the geometric mean of {}\n",
+               std::exp(log_sum / complex_count), complex_count);
   return 0;
 }
 

@@ -1,4 +1,7 @@
-"""`peers.py SCALE` prints each workload's milliseconds on a GPU, in eager and on Inductor."""
+"""`peers.py SCALE` prints each workload's milliseconds on a GPU, in eager and on Inductor.
+
+Where Inductor fails, its time is infinite.
+"""
 
 import math
 import sys
@@ -14,15 +17,9 @@ from workloads import WORKLOADS, Workload
 
 
 def least_ms(workload: Workload, function: Callable[..., torch.Tensor], scale: float) -> float:
-    first_axis = workload.inputs[0][1][0]
     inputs = [
-        torch.randn(
-            (math.ceil(first * scale) if first == first_axis else first, *rest),
-            dtype=dtype,
-            device="cuda",
-            requires_grad=workload.backward,
-        )
-        for dtype, (first, *rest) in workload.inputs
+        torch.randn(sizes, dtype=dtype, device="cuda", requires_grad=workload.backward)
+        for dtype, sizes in workload.scaled(scale).inputs
     ]
     cotangent = torch.randn_like(workload.function(*inputs))
     times = []
@@ -40,8 +37,14 @@ def least_ms(workload: Workload, function: Callable[..., torch.Tensor], scale: f
 
 if not torch.cuda.is_available():
     sys.exit(f"the PyTorch of {sys.executable} has no GPU to compare on")
+print(f"PyTorch: {torch.__version__}", file=sys.stderr)
 warnings.simplefilter("ignore")
 for each in WORKLOADS:
     torch.compiler.reset()
-    functions = (each.function, torch.compile(each.function))
-    print(each.name, *(least_ms(each, f, float(sys.argv[1])) for f in functions), flush=True)
+    eager = least_ms(each, each.function, float(sys.argv[1]))
+    try:
+        inductor = least_ms(each, torch.compile(each.function), float(sys.argv[1]))
+    except torch._dynamo.exc.TorchDynamoException as error:
+        print(f"Inductor fails on {each.name}: {str(error).splitlines()[0]}", file=sys.stderr)
+        inductor = math.inf
+    print(each.name, eager, inductor, flush=True)

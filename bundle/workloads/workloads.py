@@ -1,7 +1,8 @@
 """What the compiler's benchmarks run, on a CPU and from a bundle."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
@@ -18,6 +19,15 @@ class Workload:
     @property
     def name(self) -> str:
         return self.function.__name__ + ("+backward" if self.backward else "")
+
+    def scaled(self, scale: float) -> "Workload":
+        """The first input's first axis is the batch, in each input that begins with its size."""
+        batch = self.inputs[0][1][0]
+        inputs = [
+            (dtype, (math.ceil(first * scale) if first == batch else first, *rest))
+            for dtype, (first, *rest) in self.inputs
+        ]
+        return replace(self, inputs=inputs)
 
 
 def rope(x: Tensor, frequencies: Tensor) -> Tensor:

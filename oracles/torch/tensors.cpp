@@ -10,12 +10,6 @@
 namespace conformance::bridge {
 namespace {
 
-/// In the order of `DType`.
-constexpr std::array<at::ScalarType, all_dtypes.size()> scalar_types = {
-    at::kBool,        at::kByte,         at::kChar,         at::kShort, at::kInt,
-    at::kLong,        at::kHalf,         at::kBFloat16,     at::kFloat, at::kDouble,
-    at::kComplexHalf, at::kComplexFloat, at::kComplexDouble};
-
 struct SilentWarnings : c10::WarningHandler {
   void process(const c10::Warning& /*warning*/) override {}
 };
@@ -69,12 +63,10 @@ void prepare_libtorch() {
   c10::WarningUtils::set_warning_handler(&silence);
 }
 
-at::ScalarType to_torch(DType dtype) { return scalar_types[static_cast<std::size_t>(dtype)]; }
-
 DType from_torch(at::ScalarType dtype) {
-  const auto* found = std::ranges::find(scalar_types, dtype);
-  TORCH_CHECK_TYPE(found != scalar_types.end(), "programs have no dtype ", dtype);
-  return static_cast<DType>(found - scalar_types.begin());
+  const std::optional<DType> known = dtype_of(dtype);
+  TORCH_CHECK_TYPE(known, "programs have no dtype ", dtype);
+  return *known;
 }
 
 at::Scalar to_torch(const Scalar& value) {

@@ -4,6 +4,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include "oracles/torch/dtypes.h"
 #include "program/execution.h"
 #include "program/tensor.h"
 
@@ -14,7 +15,6 @@ namespace conformance::bridge {
 /// or run statements call it themselves.
 void prepare_libtorch();
 
-at::ScalarType to_torch(DType dtype);
 /// Throws c10::TypeError for a dtype that programs do not have.
 DType from_torch(at::ScalarType dtype);
 

@@ -1,8 +1,11 @@
 #include "program/python/constructs.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "program/catalogue.h"
 #include "program/error.h"
 #include "program/flow/calculation.h"
 #include "program/flow/construct.h"
@@ -95,10 +98,26 @@ std::string code_of(const Statement& statement, const PythonScope& scope,
   }
 }
 
+/// Whether it makes a tensor out of none. `torch.ops.aten` ignores the default device, and Dynamo
+/// loses it for some functions, so on a GPU such a statement names it.
+bool is_factory(const Statement& statement, const PythonScope& scope) {
+  const Operator* row = find_operator(statement.op);
+  const bool may_be = row == nullptr || row->group == Group::Creation ||
+                      row->group == Group::Random || row->group == Group::Other;
+  const auto is_number = [&](const std::string& name) { return scope.scalars.contains(name); };
+  return may_be && !statement.keyword("device") &&
+         std::ranges::all_of(operands(statement), is_number);
+}
+
 }  // namespace
 
 PythonStatement python_simple_statement(const Statement& statement, const PythonScope& scope,
                                         const ModuleScope& module) {
+  if (statement.is_operator() && module.device != "cpu" && is_factory(statement, scope)) {
+    Statement placed = statement;
+    placed.keywords.push_back({"device", {module.device}});
+    return python_statement(placed, scope);
+  }
   if (statement.is_operator()) return python_statement(statement, scope);
   const std::vector<std::string>& results = statement.results;
   return {results.size() == 1 && construct_of(statement) == Construct::Unpack

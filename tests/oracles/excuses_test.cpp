@@ -266,6 +266,17 @@ TEST(Excuses, ADisagreeingEagerExcusesOnlyWhereItDisagrees) {
   EXPECT_EQ(judge(program, outcome).verdict, Verdict::Inconclusive);
 }
 
+TEST(Excuses, AnExcusedErrorOfTheTargetsEagerIsNoCrashOfItsCompiler) {
+  // What a NaN becomes as an integer is undefined, and it may be a zero to divide by.
+  const Program program =
+      program_of("def fn(x):\n  return 7 // (x.to(int32) + 1)\nfn(values(float32, [nan]))");
+  Outcome outcome;
+  outcome.eager = {{.raised = internal_error}};
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Inconclusive);
+  outcome.eager = run_reference(program);
+  EXPECT_EQ(judge(program, outcome).verdict, Verdict::Crash);
+}
+
 TEST(Excuses, AWrongFormulaExcusesOnlyTheGradientsThatItReaches) {
   // In libtorch 2.14.1 the backward of index_add does not conjugate alpha. With the branch, the
   // call cannot be measured whole.

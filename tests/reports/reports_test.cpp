@@ -43,7 +43,7 @@ TEST(Reproducer, KeepsToTheGpu) {
   finding.program = read_notation(R"(
 def fn(x):
     with autocast(bfloat16):
-        y = x @ x
+        y = x @ eye(2)
     return y
 fn(values(float32, [1, 2])))",
                                   0);
@@ -54,6 +54,7 @@ fn(values(float32, [1, 2])))",
               AllOf(HasSubstr("torch.set_default_device(\"cuda\")\n"
                               "torch.backends.cudnn.allow_tf32 = False\n"),
                     HasSubstr(R"(torch.autocast("cuda", dtype=torch.bfloat16))"),
+                    HasSubstr(R"(torch.eye(2, device="cuda"))"),
                     HasSubstr("torch.empty((2,), dtype=torch.float32).copy_(torch.frombuffer(")));
 }
 

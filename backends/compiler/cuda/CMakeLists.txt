@@ -18,9 +18,10 @@ const std::string_view shim_text = R"cuda(@hooks@@shim@)cuda";
 ]])
 
 # The driver and NVRTC are loaded at run time, so only their headers are needed here.
-conformance_library(compiler_cuda SOURCES *.cpp driver/*.cpp simulator/*.cpp
+conformance_library(compiler_cuda SOURCES *.cpp driver/*.cpp simulator/*.cpp OPTIONS -fPIC
   PUBLIC compiler_loops PRIVATE ${CMAKE_DL_LIBS})
 target_sources(compiler_cuda PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/text.cpp)
+conformance_compile(${CMAKE_CURRENT_BINARY_DIR}/text.cpp OPTIONS -fPIC)
 target_include_directories(compiler_cuda SYSTEM PRIVATE ${CUDA_INCLUDE})
 set_source_files_properties(driver/nvrtc.cpp PROPERTIES
   COMPILE_DEFINITIONS CONFORMANCE_NVRTC="${NVRTC_LIBRARY}")

@@ -54,7 +54,7 @@ class Kernels final : public Executable {
       : device_(std::move(device)),
         options_(std::move(options)),
         symbol_count_(count_symbols(graph)) {
-    options_.schedule.tasks = false;
+    options_.schedule.for_gpu = true;
     plan_ = loops::schedule(graph, options_.schedule);
     if (options_.verify) loops::verify(plan_);
     if (options_.emit == "loops") options_.print(format_as(plan_));
@@ -161,8 +161,8 @@ class Kernels final : public Executable {
   void launch_kernel(std::size_t step, const std::vector<Address>& addresses, Symbols symbols,
                      Module& module) const {
     const Mapping& mapping = mappings_[step];
-    Launch launch = shape_launch(std::get<loops::Kernel>(plan_.steps[step]), mapping, symbols,
-                                 options_.split_from);
+    const auto& kernel = std::get<loops::Kernel>(plan_.steps[step]);
+    Launch launch = shape_launch(kernel, mapping, symbols);
     if (launch.blocks == 0) return;
     launch.kernel = kernel_name(step);
     for (const loops::BufferId id : mapping.buffers) launch.arguments.push_back(addresses[id]);
@@ -170,7 +170,10 @@ class Kernels final : public Executable {
                             symbols.begin() + symbol_count_);
     if (!mapping.may_split) return module.launch(launch);
 
-    const std::int64_t splits = launch.splits;
+    const std::int64_t room =
+        module.capacity(launch.kernel, launch.threads) / (launch.blocks * launch.threads);
+    const std::int64_t splits = count_splits(kernel, mapping, symbols, options_.split_from, room);
+    launch.splits = splits;
     const std::int64_t points = launch.blocks * launch.threads / mapping.team;
     const Device::Allocation partials =
         device_->allocate(splits > 1 ? mapping.folds * splits * points * partial_bytes : 0);

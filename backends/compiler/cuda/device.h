@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -13,6 +14,9 @@
 #include "program/tensor.h"
 
 namespace conformance::compiler::cuda {
+
+/// About as many as a large GPU runs at once.
+inline constexpr std::int64_t threads_to_fill = 1 << 18;
 
 /// CUDA C++ with no headers. Each kernel is `extern "C"`, and takes pointers and `int64`s.
 struct Source {
@@ -36,6 +40,10 @@ class Module {
  public:
   virtual ~Module() = default;
   virtual void launch(const Launch& launch) = 0;
+  /// How many of a kernel's threads run at once, in blocks of that size.
+  virtual std::int64_t capacity(const std::string& /*kernel*/, int /*threads*/) const {
+    return threads_to_fill;
+  }
 };
 
 /// An operand or the result of a library call at one run. Strides count elements.
@@ -66,10 +74,22 @@ class Device : public Space {
 
   virtual void copy(Address to, Address from, std::size_t bytes) = 0;
   virtual void wait() = 0;
+
+  /// Lets this thread use it. False if its stream is being recorded to be replayed, as a CUDA graph
+  /// is, which what passes through the host's memory would not survive.
+  virtual bool enter() { return true; }
+};
+
+/// A GPU that another library uses too. Work joins that library's stream and takes its memory.
+struct Tenancy {
+  int ordinal = 0;
+  void* stream = nullptr;
+  std::function<Space::Allocation(std::size_t bytes)> allocate;
 };
 
 /// The first GPU. Throws an EnvironmentError that says what is missing.
 std::shared_ptr<Device> open_gpu();
+std::shared_ptr<Device> share_gpu(Tenancy tenancy);
 
 /// Runs kernels on this processor, and checks them. NVRTC must also accept each for all of
 /// `architectures`, such as "sm_90".

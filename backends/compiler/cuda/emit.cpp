@@ -34,7 +34,7 @@ class KernelWriter {
   }
 
   std::string write(const std::string& name, int symbol_count) && {
-    open("extern \"C\" __global__ void __launch_bounds__({}) {}({})", block_size, name,
+    open("extern \"C\" __global__ void __launch_bounds__({}) {}({})", mapping_.most_threads(), name,
          parameters(symbol_count));
     line("const index point = (index)thread_number() / {};", mapping_.team);
     line("const index points = {}{};", chunk_count(0, kernel_.grid_rank),
@@ -192,7 +192,16 @@ class KernelWriter {
     ++loops_done_;
   }
 
+  bool is_compensated(const Statement& statement) const {
+    const auto* fold = std::get_if<loops::Accumulate>(&statement.operation);
+    return mapping_.compensates && fold && fold->combiner == Combiner::Sum &&
+           kernel_.registers[statement.results[0]] == DType::Float32;
+  }
+
   void write_iterations(const Section& section, const std::string& start, const std::string& step) {
+    for (const Statement& fold : section.statements) {
+      if (is_compensated(fold)) line("LongSum sum{};", fold.results[0]);
+    }
     // Unrolling keeps a recalled row in registers.
     if (!recalled_.empty()) {
       line("#pragma unroll");
@@ -201,11 +210,16 @@ class KernelWriter {
       line("const index chunk = member + turn * {};", mapping_.team);
       line("if (chunk >= {}) break;", inner_chunks());
     } else {
+      // A thread of a team loads packs, and so needs fewer turns in flight to hide their latency.
+      line("#pragma unroll {}", mapping_.team == 1 ? 4 : 2);
       open("for (index chunk = {}; chunk < {}; chunk += {})", start, inner_chunks(), step);
     }
     locate("chunk", kernel_.grid_rank, kernel_.rank());
     write_chunk(section);
     close();
+    for (const Statement& fold : section.statements) {
+      if (is_compensated(fold)) line("total{0} = sum{0}.total();", fold.results[0]);
+    }
   }
 
   void fold_team(const Section& section) {
@@ -222,8 +236,8 @@ class KernelWriter {
       folds_done_ = first_fold;
       for_each_fold(section, [&](const auto& results, const FoldText& fold) {
         action(results[0], fold,
-               fmt::format("({}*)(partials + (({} * splits + {}) * points + point) * {})",
-                           fold.type, folds_done_++, split, partial_bytes));
+               fmt::format("({}*)(partials + {} * splits * points) + {} * points + point",
+                           fold.type, folds_done_++ * partial_bytes, split));
       });
     };
     open("if (splits == 1 || phase == {})", loops_done_);
@@ -231,6 +245,7 @@ class KernelWriter {
                      fmt::format("(index)splits * {}", mapping_.team));
     close();
     open("else");
+    line("#pragma unroll 16");
     open("for (int split = member; split < splits; split += {})", mapping_.team);
     for_each_partial("split", [&](Register result, const FoldText& fold, const std::string& place) {
       line("total{0} = {1}::join(total{0}, load({2}));", result, fold.join, place);
@@ -373,6 +388,7 @@ class KernelWriter {
     const std::string term = operands.size() == 1
                                  ? operands[0]
                                  : fmt::format("{}{{{}}}", fold.type, fmt::join(operands, ", "));
+    if (is_compensated(statement)) return line("sum{}.add({});", result, term);
     if (!kernel_.ordered)
       return line("total{0} = {1}::join(total{0}, {2});", result, fold.join, term);
     line("const {0} running{1} = scan_team<{2}, {3}>(inside ? {4} : {5}, total{1});", fold.type,

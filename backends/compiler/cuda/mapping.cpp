@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/compiler/loops/sizes.h"
+#include "backends/compiler/loops/widen_sums.h"
 
 namespace conformance::compiler::cuda {
 namespace {
@@ -12,11 +13,11 @@ using loops::Kernel;
 using loops::Statement;
 
 constexpr int widest_access = 16;
-/// About as many as a large GPU runs at once.
-constexpr std::int64_t threads_to_fill = 1 << 18;
 constexpr std::int64_t most_splits = 1024;
 /// A recalled row lives in the registers of its team.
 constexpr std::int64_t most_recalled_per_thread = 32;
+/// Of a row that several loops read.
+constexpr std::int64_t revisited_per_thread = 8;
 
 Size points_of(const Kernel& kernel) {
   return product({kernel.extents.begin(), kernel.extents.begin() + kernel.grid_rank});
@@ -49,6 +50,12 @@ int team_for(const Kernel& kernel) {
   const bool by_columns = kernel.lanes == loops::Lanes::Grid && !kernel.ordered;
   if (2 * row < warp_size || (by_columns && !recalls_much)) return 1;
   if (kernel.ordered && loops::estimate(points_of(kernel)) >= threads_to_fill) return 1;
+  // The rows of all the teams that run at once must stay in the cache from one loop to the next.
+  if (std::ranges::count(kernel.sections, true, &loops::Section::is_loop) > 1) {
+    int team = warp_size;
+    while (team < block_size && row > team * revisited_per_thread) team *= 2;
+    return team;
+  }
   return row <= warp_size * most_recalled_per_thread ? warp_size : block_size;
 }
 
@@ -119,6 +126,9 @@ Mapping map_kernel(const Kernel& kernel, std::int64_t split_from) {
   mapping.loops = std::ranges::count(kernel.sections, true, &loops::Section::is_loop);
   mapping.folds = count_of<loops::Accumulate>(kernel);
 
+  mapping.compensates =
+      !kernel.ordered && !loops::is_at_most(row_of(kernel), loops::longest_single_sum);
+
   const Size points = points_of(kernel);
   const bool is_full =
       points.is_constant() && points.constant() * mapping.team >= threads_to_fill / 2;
@@ -135,18 +145,19 @@ std::int64_t largest_count(const Kernel& kernel, const Mapping& mapping,
 }
 
 Launch shape_launch(const Kernel& kernel, const Mapping& mapping,
-                    std::span<const std::int64_t> symbols, std::int64_t split_from) {
+                    std::span<const std::int64_t> symbols) {
   const std::int64_t threads = threads_of(kernel, mapping, symbols);
-  Launch launch{.blocks = divide_up(threads, block_size),
-                .threads = static_cast<int>(
-                    std::min<std::int64_t>(divide_up(threads, warp_size) * warp_size, block_size)),
-                .races = kernel.collides};
-  if (mapping.may_split && threads > 0) {
-    const std::int64_t worthwhile = row_of(kernel).evaluate(symbols) / (mapping.team * split_from);
-    launch.splits =
-        std::clamp<std::int64_t>(std::min(threads_to_fill / threads, worthwhile), 1, most_splits);
-  }
-  return launch;
+  return {.blocks = divide_up(threads, mapping.most_threads()),
+          .threads = static_cast<int>(std::min<std::int64_t>(
+              divide_up(threads, warp_size) * warp_size, mapping.most_threads())),
+          .races = kernel.collides};
+}
+
+std::int64_t count_splits(const Kernel& kernel, const Mapping& mapping,
+                          std::span<const std::int64_t> symbols, std::int64_t split_from,
+                          std::int64_t room) {
+  const std::int64_t worthwhile = row_of(kernel).evaluate(symbols) / (mapping.team * split_from);
+  return std::clamp<std::int64_t>(std::min(room, worthwhile), 1, most_splits);
 }
 
 }  // namespace conformance::compiler::cuda

@@ -13,8 +13,6 @@ namespace {
 
 /// Up to this, a fused loop beats a library call.
 constexpr std::int64_t largest_fused_product = 16 * 16 * 16;
-/// A longer float32 sum is accumulated in float64.
-constexpr std::int64_t longest_single_sum = 4096;
 
 struct Parts {
   Value real;
@@ -38,15 +36,9 @@ Value from_parts(Value value) {
 }
 
 Value expand_fold(Primitive primitive, Combiner combiner, Value value, const Axes& axes) {
-  const Size count = folded_count(value.sizes(), axes);
-  if (count == 1) return value;
-  const bool is_sum = combiner == Combiner::Sum;
-  const DType dtype = value.dtype();
-  if (is_sum && dtype == DType::Float32 && !is_at_most(count, longest_single_sum)) {
-    value = convert(value, DType::Float64);
-  }
-  if (primitive == Primitive::Scan) return convert(scan(combiner, value, axes.front()), dtype);
-  return convert(reduce(combiner, value, axes), dtype);
+  if (folded_count(value.sizes(), axes) == 1) return value;
+  return primitive == Primitive::Scan ? scan(combiner, value, axes.front())
+                                      : reduce(combiner, value, axes);
 }
 
 Value sum(Value value, int axis) {

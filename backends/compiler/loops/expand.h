@@ -12,7 +12,6 @@ inline constexpr std::int64_t longest_fused_transform = 16;
 /// - Small matrix products and Fourier transforms are sums, which fuse. The rest go to libraries.
 /// - A complex output or library operand is a `Complex` of its parts, unless a library can write
 ///   the output itself.
-/// - A long float32 sum is done in float64.
 Graph expand(const Graph& graph);
 
 }  // namespace conformance::compiler::loops

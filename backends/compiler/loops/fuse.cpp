@@ -32,6 +32,14 @@ Sizes folded_sizes(const Graph& graph, const Node& node) {
   return sizes;
 }
 
+/// Whether a reduction runs down many long columns, as the gradient of a broadcast row does.
+bool sums_columns(const Graph& graph, const Node& node) {
+  const Sizes& sizes = graph[node.operands[0]].type.sizes;
+  return node.get<Fold>().axes.back() + 1 < std::ssize(sizes) &&
+         !is_at_most(sizes.back(), narrow_columns) &&
+         !is_at_most(product(folded_sizes(graph, node)), 255);
+}
+
 Transform transform_of(const Node& node) {
   if (const auto* direction = std::get_if<Direction>(&node.attribute)) {
     return {*direction, node.type.rank() - 1, node.type.sizes.back()};
@@ -47,8 +55,12 @@ Call::Argument transposed(Call::Argument matrices) {
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, bool merge)
-      : graph_(graph), merge_(merge), traits_(traits_of(graph)), ledger_(graph, merge) {}
+  Fuser(const Graph& graph, const ScheduleOptions& options)
+      : graph_(graph),
+        merge_(options.fuse),
+        for_gpu_(options.for_gpu),
+        traits_(traits_of(graph)),
+        ledger_(graph, merge_) {}
 
   Fusion run() && {
     for (NodeId id = graph_.size(); id-- > 0;) {
@@ -125,6 +137,8 @@ class Fuser {
         if (can_loop_over(atoms_, nest, unused)) inner = unused;
       }
       if (!visits_once(demand, inner) || (is_reduction && !can_fold(demand, inner))) continue;
+      // It does better beside the rest of what is computed from its matrix.
+      if (for_gpu_ && is_reduction && inner.empty() && sums_columns(graph_, node)) continue;
       nest.inner = std::move(inner);
       return demand;
     }
@@ -169,7 +183,9 @@ class Fuser {
       if (extents_of(atoms_, nest.axes) != squeeze(sizes)) return false;
       if (ordered != nest.ordered && !is_tiny(atoms_, nest)) return false;
       const LoopAxes inner = inner_of(nest);
-      return nest.inner.empty() ? can_loop_over(atoms_, nest, inner) : nest.inner == inner;
+      if (!nest.inner.empty()) return nest.inner == inner;
+      return can_loop_over(atoms_, nest, inner) ||
+             (for_gpu_ && !ordered && has_wide_columns(atoms_, nest, inner));
     });
     const StepId step = shared ? *shared : ledger_.add_nest(sizes);
     Nest& nest = ledger_.nest(step);
@@ -322,6 +338,7 @@ class Fuser {
 
   const Graph& graph_;
   const bool merge_;
+  const bool for_gpu_;
   const std::vector<Traits> traits_;
   Ledger ledger_;
   Atoms& atoms_ = ledger_.atoms();
@@ -329,6 +346,8 @@ class Fuser {
 
 }  // namespace
 
-Fusion fuse(const Graph& graph, bool merge) { return Fuser(graph, merge).run(); }
+Fusion fuse(const Graph& graph, const ScheduleOptions& options) {
+  return Fuser(graph, options).run();
+}
 
 }  // namespace conformance::compiler::loops

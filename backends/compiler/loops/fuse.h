@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backends/compiler/loops/nest.h"
-#include "backends/compiler/loops/plan.h"
+#include "backends/compiler/loops/schedule.h"
 
 namespace conformance::compiler::loops {
 
@@ -31,7 +31,7 @@ struct Fusion {
 };
 
 /// Decides where each node of an expanded graph is computed, and which nodes are kept in memory.
-/// Without `merge`, each operation gets a nest to itself.
-Fusion fuse(const Graph& graph, bool merge);
+/// Without `options.fuse`, each operation gets a nest to itself.
+Fusion fuse(const Graph& graph, const ScheduleOptions& options);
 
 }  // namespace conformance::compiler::loops

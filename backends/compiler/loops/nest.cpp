@@ -37,6 +37,11 @@ bool can_loop_over(const Atoms& atoms, const Nest& nest, const LoopAxes& inner) 
   return is_row || is_tiny(atoms, nest);
 }
 
+bool has_wide_columns(const Atoms& atoms, const Nest& nest, const LoopAxes& inner) {
+  return std::ranges::count(inner, nest.axes.back()) == 0 &&
+         !is_at_most(atoms[nest.axes.back()].extent, narrow_columns);
+}
+
 LoopAxes axes_around(const Atoms& atoms, const Nest& nest, const LoopAxes& inner,
                      const Point& point) {
   const bool in_loop = without(inner, atoms.positions_in(point)).size() < inner.size();

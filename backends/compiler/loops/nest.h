@@ -54,6 +54,12 @@ bool is_tiny(const Atoms& atoms, const Nest& nest);
 /// threads, and rows that lie together in memory.
 bool can_loop_over(const Atoms& atoms, const Nest& nest, const LoopAxes& inner);
 
+/// So few columns leave a part of a warp idle.
+inline constexpr std::int64_t narrow_columns = 31;
+
+/// Whether a warp could run down neighbouring columns, which suits a GPU as well as rows do.
+bool has_wide_columns(const Atoms& atoms, const Nest& nest, const LoopAxes& inner);
+
 /// The axes that repeat a statement at `point`, if the nest's inner axes are `inner`.
 LoopAxes axes_around(const Atoms& atoms, const Nest& nest, const LoopAxes& inner,
                      const Point& point);

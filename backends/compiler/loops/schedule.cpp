@@ -5,12 +5,14 @@
 #include "backends/compiler/loops/fuse.h"
 #include "backends/compiler/loops/lower.h"
 #include "backends/compiler/loops/passes.h"
+#include "backends/compiler/loops/widen_sums.h"
 
 namespace conformance::compiler::loops {
 
 Plan schedule(const Graph& graph, const ScheduleOptions& options) {
-  const Graph expanded = options.tasks ? cut_folds(expand(graph)) : expand(graph);
-  const Fusion fusion = fuse(expanded, options.fuse);
+  Graph expanded = widen_sums(expand(graph), /*scans_only=*/options.for_gpu);
+  if (!options.for_gpu) expanded = cut_folds(std::move(expanded));
+  const Fusion fusion = fuse(expanded, options);
 
   Plan plan{.buffers = fusion.buffers};
   for (const auto& step : fusion.steps) {

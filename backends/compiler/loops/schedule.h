@@ -8,8 +8,8 @@ struct ScheduleOptions {
   bool fuse = true;
   bool vectorize = true;
   bool reuse = true;
-  /// Whether long folds are cut up for a CPU's tasks. A GPU splits them as it launches.
-  bool tasks = true;
+  /// Leaves long folds as they are. A GPU splits them as it launches, and keeps what a sum loses.
+  bool for_gpu = false;
 };
 
 /// The kernels and library calls that compute a graph whose complex arithmetic has been lowered.

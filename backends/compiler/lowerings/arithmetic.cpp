@@ -7,6 +7,7 @@
 #include "backends/compiler/lowerings/lowering.h"
 #include "backends/compiler/lowerings/pointwise.h"
 #include "backends/compiler/lowerings/shapes.h"
+#include "backends/compiler/pipeline.h"
 #include "program/elements.h"
 
 namespace conformance::compiler::frontend {
@@ -245,19 +246,9 @@ Tensor lower_sign(Call& call) {
   return in.result(in.dtype() == DType::Bool ? in[0] : sign(in[0]));
 }
 
-/// `z / |z|`, which is in range even where `|z|` is not.
-Value direction_of(Value z) {
-  const Value x = convert(real(z), DType::Float64);
-  const Value y = convert(imag(z), DType::Float64);
-  if (z.dtype() == DType::Complex64) {
-    const Value inverse = 1 / sqrt(fma(x, x, y * y));
-    return convert(make_complex(x * inverse, y * inverse), z.dtype());
-  }
-  const Value size = maximum(abs(x), abs(y));
-  const Value scale =
-      select(size > 0x1p500, 0x1p-600, select(size < 0x1p-500, 0x1p600, like(x, 1)));
-  const Value length = hypot(x * scale, y * scale);
-  return make_complex(x * scale / length, y * scale / length);
+Value direction_of(Value z, const Options& options) {
+  const auto [re, im] = formulas::direction({real(z), imag(z)}, range_for(options));
+  return make_complex(re, im);
 }
 
 Tensor lower_sgn(Call& call) {
@@ -265,7 +256,7 @@ Tensor lower_sgn(Call& call) {
   const Value z = in[0];
   if (!is_complex(z.dtype())) return lower_sign(call);
   const Value zero = equal(z, 0);
-  const Value unit = detach(select(zero, 0, direction_of(z)));
+  const Value unit = detach(select(zero, 0, direction_of(z, call.scope().recording.options())));
   // Only a move across the direction changes it, by an angle that shrinks with the modulus.
   const Value turn = select(zero, 0, imag(z * conj(unit)) / detach(select(zero, 1, abs(z))));
   return in.result(surrogate(unit, make_complex(-imag(unit) * turn, real(unit) * turn)));

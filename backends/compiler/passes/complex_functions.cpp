@@ -51,14 +51,22 @@ Value into_range(Parts z) {
   return by_magnitude(z, 1 / factor, factor, 1);
 }
 
+/// The reciprocal of `into_range`.
+Value out_of_range(Parts z) {
+  const double factor = rescue_factor(z.re);
+  return by_magnitude(z, factor, 1 / factor, 1);
+}
+
 /// Just under the argument at which `exp` overflows.
 double exp_limit(Value x) { return is_single(x) ? 80 : 700; }
 
 /// `z` times the conjugate of `w`.
 Parts inner(Parts z, Parts w) { return multiply(z, {w.re, -w.im}); }
 
-Parts divide_finite(Parts z, Parts w) {
-  if (is_single(z.re)) {
+Value length_of(Parts z) { return sqrt(fma(z.re, z.re, z.im * z.im)); }
+
+Parts divide_finite(Parts z, Parts w, Range range) {
+  if (is_single(z.re) && range == Range::Widen) {
     // Products of singles are exact in double precision, and cannot leave its range.
     const Parts divisor = convert(w, DType::Float64);
     const Parts product = inner(convert(z, DType::Float64), divisor);
@@ -69,8 +77,10 @@ Parts divide_finite(Parts z, Parts w) {
   const Parts divisor = scale(w, below);
   const Parts product = inner(scale(z, above), divisor);
   const Value norm = inner(divisor, divisor).re;
-  const Parts quotient{product.re / norm, product.im / norm};
-  return choose(equal(above, below), quotient, scale(scale(quotient, below), 1 / above));
+  // A backward divides by the same value again, and can share its reciprocal.
+  const Parts quotient =
+      is_single(norm) ? scale(product, 1 / norm) : Parts{product.re / norm, product.im / norm};
+  return choose(equal(above, below), quotient, scale(scale(quotient, below), out_of_range(z)));
 }
 
 /// `e^x (cosine + i sine)`, for a real part that may overflow `exp` before the products do.
@@ -104,7 +114,7 @@ Parts complex_expm1(Parts z) {
 
 Value log_modulus(Parts z) {
   const double shift = std::log(rescue_factor(z.re));
-  return log(modulus(scale(z, into_range(z)))) + by_magnitude(z, shift, -shift, 0);
+  return log(modulus(scale(z, into_range(z)), Range::Widen)) + by_magnitude(z, shift, -shift, 0);
 }
 
 Parts complex_log(Parts z) {
@@ -124,8 +134,8 @@ Parts complex_log1p(Parts z) {
 Parts complex_sqrt(Parts z) {
   const Parts scaled = scale(z, into_range(z));
   const double undo = std::sqrt(rescue_factor(z.re));
-  const Value large =
-      sqrt((abs(scaled.re) + modulus(scaled)) * 0.5) * by_magnitude(z, undo, 1 / undo, 1);
+  const Value large = sqrt((abs(scaled.re) + modulus(scaled, Range::Widen)) * 0.5) *
+                      by_magnitude(z, undo, 1 / undo, 1);
   const Value small = select(equal(large, 0), 0, abs(z.im) / (large * 2));
   const Value left = z.re < 0;
   const Parts root{select(left, small, large), copysign(select(left, large, small), z.im)};
@@ -237,14 +247,14 @@ Parts multiply(Parts z, Parts w) {
   return {difference(term(z.re, w.re), term(z.im, w.im)), sum(term(z.re, w.im), term(z.im, w.re))};
 }
 
-Parts divide(Parts z, Parts w) {
+Parts divide(Parts z, Parts w, Range range) {
   if (is_zero(w.im)) return {z.re / w.re, z.im / w.re};
   if (is_zero(w.re)) return {z.im / w.im, -z.re / w.im};
   const Parts by_zero = scale(z, copysign(like(w.re, infinity), w.re));
   const Parts by_infinity = scale(
       inner(z, {copysign(like(w.re, 1), w.re), copysign(like(w.im, 1), w.im)}), like(w.re, 0));
   return choose(is_origin(w), by_zero,
-                choose(has_infinite_part(w), by_infinity, divide_finite(z, w)));
+                choose(has_infinite_part(w), by_infinity, divide_finite(z, w, range)));
 }
 
 Parts power(Parts z, Parts w) {
@@ -255,12 +265,23 @@ Parts power(Parts z, Parts w) {
   return choose(is_origin(w), {like(z.re, 1), zero.im}, result);
 }
 
-Value modulus(Parts z) {
+Value modulus(Parts z, Range range) {
   if (is_zero(z.im)) return abs(z.re);
   if (!is_single(z.re)) return hypot(z.re, z.im);
-  const Parts wide = convert(z, DType::Float64);
-  const Value length = sqrt(fma(wide.re, wide.re, wide.im * wide.im));
-  return select(has_infinite_part(z), infinity, compiler::convert(length, DType::Float32));
+  const Value length =
+      range == Range::Widen
+          ? compiler::convert(length_of(convert(z, DType::Float64)), DType::Float32)
+          : length_of(scale(z, into_range(z))) * out_of_range(z);
+  return select(has_infinite_part(z), infinity, length);
+}
+
+Parts direction(Parts z, Range range) {
+  const DType dtype = z.re.dtype();
+  z = is_single(z.re) && range == Range::Widen ? convert(z, DType::Float64)
+                                               : scale(z, into_range(z));
+  if (dtype == DType::Float32) return convert(scale(z, 1 / length_of(z)), dtype);
+  const Value length = hypot(z.re, z.im);
+  return {z.re / length, z.im / length};
 }
 
 Parts elementary(Primitive primitive, Parts z) {

@@ -12,10 +12,20 @@ struct Parts {
   Value im;
 };
 
+/// How the squares of single-precision parts are kept in range.
+enum class Range {
+  /// They are computed in double precision, which is the fastest way on a CPU.
+  Widen,
+  /// The parts are scaled first, as those of doubles always are.
+  Scale,
+};
+
 Parts multiply(Parts z, Parts w);
-Parts divide(Parts z, Parts w);
+Parts divide(Parts z, Parts w, Range range);
 Parts power(Parts z, Parts w);
-Value modulus(Parts z);
+Value modulus(Parts z, Range range);
+/// `z / |z|`, which is in range even where `|z|` is not.
+Parts direction(Parts z, Range range);
 
 /// The elementary function `primitive`, from `Sqrt` to `Atanh`.
 Parts elementary(Primitive primitive, Parts z);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "backends/compiler/ir/arithmetic.h"
-#include "backends/compiler/passes/complex_functions.h"
 #include "backends/compiler/passes/rewrite.h"
 
 namespace conformance::compiler {
@@ -56,7 +55,7 @@ Value lower_fold(Value node) {
   return join({component(0), component(1)});
 }
 
-Value lower_node(Value node) {
+Value lower_node(Value node, formulas::Range range) {
   const Values operands = operands_of(node);
   const auto complex = [](Value value) { return is_complex(value.dtype()); };
   if (!complex(node) && std::ranges::none_of(operands, complex)) return node;
@@ -80,10 +79,10 @@ Value lower_node(Value node) {
       const Value im = z().im;
       return join({z().re, is_zero(im) ? like(im, -constant_of(im)->to_double()) : -im});
     }
-    case Abs: return formulas::modulus(z());
+    case Abs: return formulas::modulus(z(), range);
     case Equal: return equal(z().re, w().re) & equal(z().im, w().im);
     case Mul: return join(formulas::multiply(z(), w()));
-    case Div: return join(formulas::divide(z(), w()));
+    case Div: return join(formulas::divide(z(), w(), range));
     case Pow: return join(formulas::power(z(), w()));
     case Reduce:
     case Scan: return lower_fold(node);
@@ -100,6 +99,8 @@ Value lower_node(Value node) {
 
 }  // namespace
 
-Graph lower_complex(const Graph& graph) { return rewrite(graph, lower_node); }
+Graph lower_complex(const Graph& graph, formulas::Range range) {
+  return rewrite(graph, [&](Value node) { return lower_node(node, range); });
+}
 
 }  // namespace conformance::compiler

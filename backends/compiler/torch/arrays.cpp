@@ -1,36 +1,17 @@
 #include "backends/compiler/torch/arrays.h"
 
-#include <algorithm>
-
 #include <ATen/core/Tensor.h>
-#include <c10/core/CPUAllocator.h>
+#include <c10/core/Allocator.h>
 
 #include "backends/compiler/errors.h"
+#include "oracles/torch/dtypes.h"
 
 namespace conformance::compiler::binding {
 namespace {
 
-using c10::ScalarType;
-
-constexpr std::pair<DType, ScalarType> dtypes[] = {
-    {DType::Float32, ScalarType::Float},
-    {DType::Complex64, ScalarType::ComplexFloat},
-    {DType::Float64, ScalarType::Double},
-    {DType::Complex128, ScalarType::ComplexDouble},
-    {DType::BFloat16, ScalarType::BFloat16},
-    {DType::Float16, ScalarType::Half},
-    {DType::Complex32, ScalarType::ComplexHalf},
-    {DType::Int64, ScalarType::Long},
-    {DType::Int32, ScalarType::Int},
-    {DType::Int16, ScalarType::Short},
-    {DType::Int8, ScalarType::Char},
-    {DType::UInt8, ScalarType::Byte},
-    {DType::Bool, ScalarType::Bool},
-};
-
 struct StorageLoan final : Loan {
-  explicit StorageLoan(c10::Storage storage)
-      : storage(std::move(storage)), size(this->storage.nbytes()) {}
+  StorageLoan(c10::Storage storage, const Place& place)
+      : storage(std::move(storage)), gpu(place.gpu), size(this->storage.nbytes()) {}
 
   std::byte* data() const override {
     if (storage.nbytes() < size) throw ProgramError("the storage of a saved tensor has shrunk");
@@ -38,11 +19,14 @@ struct StorageLoan final : Loan {
     return const_cast<std::byte*>(static_cast<const std::byte*>(storage.data()));
   }
 
+  std::shared_ptr<Space> space() const override { return gpu; }
+
   std::uint64_t version() const override {
     return counter.enabled() ? counter.current_version() : 0;
   }
 
   c10::Storage storage;
+  std::shared_ptr<Space> gpu;
   std::size_t size;
   /// That of the tensor on it, once there is one.
   c10::VariableVersion counter{c10::VariableVersion::DISABLED};
@@ -50,26 +34,22 @@ struct StorageLoan final : Loan {
 
 }  // namespace
 
-std::optional<DType> dtype_of(ScalarType type) {
-  const auto* found = std::ranges::find(dtypes, type, &std::pair<DType, ScalarType>::second);
-  return found != std::end(dtypes) ? std::optional(found->first) : std::nullopt;
-}
-
-bool is_plain(const at::TensorBase& tensor) {
+bool is_plain(const at::TensorBase& tensor, c10::Device device) {
   using enum c10::DispatchKey;
-  static const c10::DispatchKeySet usual{CPU,         AutogradCPU, ADInplaceOrView,
-                                         AutocastCPU, Conjugate,   Negative};
-  return tensor.is_cpu() && usual.isSupersetOf(tensor.key_set()) &&
-         dtype_of(tensor.scalar_type()) &&
+  static const c10::DispatchKeySet usual{CPU,          AutogradCPU,  AutocastCPU,     CUDA,
+                                         AutogradCUDA, AutocastCUDA, ADInplaceOrView, Conjugate,
+                                         Negative};
+  return tensor.device() == device && usual.isSupersetOf(tensor.key_set()) &&
+         bridge::dtype_of(tensor.scalar_type()) &&
          !tensor.unsafeGetTensorImpl()->_fw_grad(0, tensor).defined();
 }
 
-Array borrow(const at::TensorBase& tensor) {
-  auto loan = std::make_shared<StorageLoan>(tensor.storage());
+Array borrow(const at::TensorBase& tensor, const Place& place) {
+  auto loan = std::make_shared<StorageLoan>(tensor.storage(), place);
   loan->counter = tensor.unsafeGetTensorImpl()->version_counter();
   const std::size_t size = loan->size;
   return {Memory::borrow(std::move(loan), size),
-          dtype_of(tensor.scalar_type()).value(),
+          bridge::dtype_of(tensor.scalar_type()).value(),
           tensor.sizes().vec(),
           tensor.strides().vec(),
           tensor.storage_offset(),
@@ -77,18 +57,19 @@ Array borrow(const at::TensorBase& tensor) {
           tensor.is_neg()};
 }
 
-std::shared_ptr<Loan> lend(std::size_t bytes) {
-  return std::make_shared<StorageLoan>(c10::Storage(c10::Storage::use_byte_size_t(), bytes,
-                                                    c10::GetCPUAllocator(), /*resizable=*/true));
+std::shared_ptr<Loan> lend(std::size_t bytes, const Place& place) {
+  return std::make_shared<StorageLoan>(
+      c10::Storage(c10::Storage::use_byte_size_t(), bytes, c10::GetAllocator(place.device.type()),
+                   /*resizable=*/true),
+      place);
 }
 
 at::TensorBase tensor_of(const Array& array) {
   auto& loan = dynamic_cast<StorageLoan&>(*array.memory->loan());
-  const ScalarType type =
-      std::ranges::find(dtypes, array.dtype, &std::pair<DType, ScalarType>::first)->second;
-  auto tensor = c10::make_intrusive<c10::TensorImpl>(c10::Storage(loan.storage),
-                                                     c10::DispatchKeySet(c10::DispatchKey::CPU),
-                                                     c10::scalarTypeToTypeMeta(type));
+  const auto key = loan.gpu ? c10::DispatchKey::CUDA : c10::DispatchKey::CPU;
+  auto tensor = c10::make_intrusive<c10::TensorImpl>(
+      c10::Storage(loan.storage), c10::DispatchKeySet(key),
+      c10::scalarTypeToTypeMeta(bridge::to_torch(array.dtype)));
   tensor->set_sizes_and_strides(c10::IntArrayRef(array.sizes), c10::IntArrayRef(array.strides),
                                 array.offset);
   tensor->_set_conj(array.conj);

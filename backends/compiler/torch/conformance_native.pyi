@@ -27,6 +27,7 @@ class Piece:
         parameters: Sequence[str],
         body: Sequence[Statement],
         returns: Sequence[str],
+        device: str,
         switches: Mapping[str, str],
         eager: Any,
     ) -> None: ...

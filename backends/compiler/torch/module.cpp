@@ -9,6 +9,7 @@
 #include "backends/compiler/lowerings/lowering.h"
 #include "backends/compiler/torch/arrays.h"
 #include "backends/compiler/torch/piece.h"
+#include "oracles/torch/dtypes.h"
 
 namespace conformance::compiler::binding {
 namespace {
@@ -27,7 +28,7 @@ Scalar scalar_of(py::handle number) {
 
 DType known_dtype(py::handle dtype) {
   const std::optional<DType> known =
-      dtype_of(reinterpret_cast<THPDtype*>(dtype.ptr())->scalar_type);
+      bridge::dtype_of(reinterpret_cast<THPDtype*>(dtype.ptr())->scalar_type);
   if (!known) throw Unsupported("the compiler lacks " + py::str(dtype).cast<std::string>());
   return *known;
 }
@@ -109,12 +110,13 @@ EagerGradients eager_gradients_of(const py::object& eager) {
 
 class PythonPiece {
  public:
-  PythonPiece(Names parameters, Block body, Names returns, const Switches& switches,
-              py::object eager)
+  PythonPiece(Names parameters, Block body, Names returns, const std::string& device,
+              const Switches& switches, py::object eager)
       : piece_(std::make_shared<Piece>(Function{.parameters = std::move(parameters),
                                                 .body = std::move(body),
                                                 .returns = std::move(returns)},
-                                       options_of(switches), eager_gradients_of(eager))),
+                                       c10::Device(device), options_of(switches),
+                                       eager_gradients_of(eager))),
         eager_(std::move(eager)) {}
 
   py::object operator()(const py::args& arguments) const {
@@ -170,7 +172,7 @@ PYBIND11_MODULE(conformance_native, module) {
       .def_readonly("name", &Variable::name);
   py::class_<Statement>(module, "Statement", py::module_local()).def(py::init(&make_statement));
   py::class_<PythonPiece>(module, "Piece", py::module_local())
-      .def(py::init<Names, Block, Names, const Switches&, py::object>())
+      .def(py::init<Names, Block, Names, const std::string&, const Switches&, py::object>())
       .def("run", &PythonPiece::operator());
   module.def("has_lowering",
              [](const std::string& op) { return frontend::find_lowering(op) != nullptr; });

@@ -10,6 +10,7 @@
 #include <torch/csrc/autograd/saved_variable.h>
 #include <torch/csrc/autograd/variable.h>
 
+#include "backends/compiler/cuda_generator.h"
 #include "backends/compiler/torch/arrays.h"
 
 namespace conformance::compiler::binding {
@@ -22,9 +23,10 @@ bool is_intercepted() {
 }
 
 /// Throws Unsupported if the thread is in a mode that compiled code would ignore.
-void require_usual_modes(bool records) {
+void require_usual_modes(bool records, c10::Device device) {
   if (is_intercepted()) throw Unsupported("a transform or a dispatch mode is active");
-  if (!c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutocastCPU)) {
+  if (!c10::impl::tls_is_dispatch_key_excluded(device.is_cpu() ? c10::DispatchKey::AutocastCPU
+                                                               : c10::DispatchKey::AutocastCUDA)) {
     throw Unsupported("autocast is on");
   }
   if (c10::get_default_dtype_as_scalartype() != c10::ScalarType::Float) {
@@ -40,13 +42,13 @@ bool requires_grad(const Operand& operand) {
   return tensor != nullptr && tensor->requires_grad();
 }
 
-Datum datum_of(const Operand& operand, bool records) {
+Datum datum_of(const Operand& operand, bool records, const Place& place) {
   const auto* tensor = std::get_if<at::Tensor>(&operand);
   if (tensor == nullptr) return std::get<Scalar>(operand);
-  if (!is_plain(*tensor) || (records && tensor->is_inference())) {
-    throw Unsupported("a tensor is not a plain one on the CPU");
+  if (!is_plain(*tensor, place.device) || (records && tensor->is_inference())) {
+    throw Unsupported("a tensor is not a plain one on the device that it was traced on");
   }
-  Array array = borrow(*tensor);
+  Array array = borrow(*tensor, place);
   array.requires_grad = records && tensor->requires_grad();
   return array;
 }
@@ -79,8 +81,9 @@ void require_new_memory(const std::vector<Datum>& outputs, const std::vector<Dat
   }
 }
 
-Options on_pytorch(Options options) {
-  options.lender = lend;
+Options on_pytorch(Options options, const Place& place) {
+  if (place.gpu) options = on_device(std::move(options), place.gpu);
+  options.lender = [place](std::size_t bytes) { return lend(bytes, place); };
   options.cpu.current_threads = at::get_num_threads;
   // Past the limit on compilations it then throws, and eager is faster than the interpreter.
   options.fullgraph = true;
@@ -91,10 +94,11 @@ Options on_pytorch(Options options) {
 
 class Piece::Backward final : public autograd::Node {
  public:
-  Backward(std::shared_ptr<Piece> piece, autograd::edge_list edges, std::vector<Datum> arguments,
-           decltype(CallResult::backward) backward)
+  Backward(std::shared_ptr<Piece> piece, Place place, autograd::edge_list edges,
+           std::vector<Datum> arguments, decltype(CallResult::backward) backward)
       : Node(std::move(edges)),
         piece_(std::move(piece)),
+        place_(std::move(place)),
         arguments_(std::move(arguments)),
         backward_(std::move(backward)) {
     for (const Datum& argument : arguments_) {
@@ -117,18 +121,26 @@ class Piece::Backward final : public autograd::Node {
     const std::scoped_lock lock(mutex_);
     if (std::ranges::none_of(cotangents, &at::Tensor::defined)) return Tensors(num_outputs());
     TORCH_CHECK(backward_, autograd::ERR_BACKWARD_TWICE);
-    const bool are_plain = std::ranges::all_of(
-        cotangents, [](const at::Tensor& each) { return !each.defined() || is_plain(each); });
+    const bool are_plain = std::ranges::all_of(cotangents, [&](const at::Tensor& each) {
+      return !each.defined() || is_plain(each, place_.device);
+    });
     const bool is_differentiated = c10::GradMode::is_enabled();
-    return are_plain && !is_differentiated && !is_intercepted() ? compiled(cotangents)
-                                                                : in_eager(cotangents);
+    if (!are_plain || is_differentiated || is_intercepted()) return in_eager(cotangents);
+    try {
+      return compiled(cotangents);
+    } catch (const Unsupported&) {
+      return in_eager(cotangents);
+    }
   }
 
+  /// Autograd has made the forward's stream current.
   Tensors compiled(const Tensors& cotangents) {
+    const Visit visit(place_.device);
     std::vector<Array> arrays(cotangents.size());
     std::vector<const Array*> given(cotangents.size());
     for (std::size_t index = 0; index < cotangents.size(); ++index) {
-      if (cotangents[index].defined()) given[index] = &(arrays[index] = borrow(cotangents[index]));
+      if (cotangents[index].defined())
+        given[index] = &(arrays[index] = borrow(cotangents[index], visit.place()));
     }
     const std::scoped_lock lock(piece_->mutex_);
     const InputGradients found = backward_(given);
@@ -161,22 +173,31 @@ class Piece::Backward final : public autograd::Node {
   }
 
   std::shared_ptr<Piece> piece_;
+  Place place_;
   /// The gradients go by their addresses.
   std::vector<Datum> arguments_;
   std::vector<std::uint64_t> versions_;
   decltype(CallResult::backward) backward_;
 };
 
-Piece::Piece(Function function, Options options, EagerGradients eager_gradients)
-    : parameters_(function.parameters),
-      eager_gradients_(std::move(eager_gradients)),
-      function_(std::move(function), on_pytorch(std::move(options))) {}
+Piece::Piece(Function function, c10::Device device, Options options, EagerGradients eager_gradients)
+    : function_(std::move(function)),
+      device_(device),
+      options_(std::move(options)),
+      eager_gradients_(std::move(eager_gradients)) {}
 
-CallResult Piece::run(const std::vector<Datum>& arguments, bool records) {
+CompiledFunction& Piece::compiled_for(const Place& place) {
+  const auto found = compiled_.find(place.gpu.get());
+  if (found != compiled_.end()) return found->second;
+  return compiled_.try_emplace(place.gpu.get(), function_, on_pytorch(options_, place))
+      .first->second;
+}
+
+CallResult Piece::run(const std::vector<Datum>& arguments, bool records, const Place& place) {
   const std::scoped_lock lock(mutex_);
   if (refusal_) throw Unsupported(*refusal_);
   try {
-    CallResult result = function_(bindings_of(parameters_, arguments), records);
+    CallResult result = compiled_for(place)(bindings_of(function_.parameters, arguments), records);
     require_new_memory(result.outputs, arguments);
     return result;
   } catch (const NotOneGraph&) {
@@ -191,11 +212,13 @@ Tensors Piece::operator()(const Operands& operands) {
   const bool records =
       c10::GradMode::is_enabled() && std::ranges::any_of(operands, requires_grad) &&
       !c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutogradFunctionality);
-  require_usual_modes(records);
+  require_usual_modes(records, device_);
+  const Visit visit(device_);
   std::vector<Datum> arguments;
   arguments.reserve(operands.size());
-  for (const Operand& operand : operands) arguments.push_back(datum_of(operand, records));
-  CallResult result = run(arguments, records);
+  for (const Operand& operand : operands)
+    arguments.push_back(datum_of(operand, records, visit.place()));
+  CallResult result = run(arguments, records, visit.place());
 
   Tensors outputs;
   for (const Datum& output : result.outputs)
@@ -207,8 +230,9 @@ Tensors Piece::operator()(const Operands& operands) {
                         ? autograd::impl::gradient_edge(std::get<at::Tensor>(operand))
                         : autograd::Edge());
   }
-  const auto node = c10::make_intrusive<Backward>(shared_from_this(), std::move(edges),
-                                                  std::move(arguments), std::move(result.backward));
+  const auto node =
+      c10::make_intrusive<Backward>(shared_from_this(), visit.place(), std::move(edges),
+                                    std::move(arguments), std::move(result.backward));
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     if (std::get<Array>(result.outputs[index]).requires_grad) {
       autograd::impl::set_gradient_edge(outputs[index],
@@ -224,7 +248,7 @@ std::optional<std::string> obstacle_to(Function function, std::vector<Datum> arg
   struct Traced : std::exception {};
   for (Datum& argument : arguments) {
     auto* array = std::get_if<Array>(&argument);
-    if (array != nullptr) array->memory = Memory::borrow(lend(0), byte_extent(*array));
+    if (array != nullptr) array->memory = Memory::borrow(lend(0, {}), byte_extent(*array));
   }
   const Bindings bindings = bindings_of(function.parameters, arguments);
   try {

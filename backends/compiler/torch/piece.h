@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <variant>
@@ -9,6 +10,7 @@
 #include <ATen/core/Tensor.h>
 
 #include "backends/compiler/compiler.h"
+#include "backends/compiler/torch/place.h"
 
 namespace conformance::compiler::binding {
 
@@ -24,7 +26,8 @@ using EagerGradients = std::function<Tensors(const Operands& operands, const Ten
 /// operator. Any thread may call it.
 class Piece : public std::enable_shared_from_this<Piece> {
  public:
-  Piece(Function function, Options options, EagerGradients eager_gradients);
+  /// All its tensors are on `device`.
+  Piece(Function function, c10::Device device, Options options, EagerGradients eager_gradients);
 
   /// Throws Unsupported or ProgramError, having changed nothing, if the call is eager's to make.
   Tensors operator()(const Operands& operands);
@@ -32,12 +35,15 @@ class Piece : public std::enable_shared_from_this<Piece> {
  private:
   class Backward;
 
-  CallResult run(const std::vector<Datum>& arguments, bool records);
+  CallResult run(const std::vector<Datum>& arguments, bool records, const Place& place);
+  CompiledFunction& compiled_for(const Place& place);
 
-  std::vector<std::string> parameters_;
+  Function function_;
+  c10::Device device_;
+  Options options_;
   EagerGradients eager_gradients_;
   std::mutex mutex_;
-  CompiledFunction function_;
+  std::map<const cuda::Device*, CompiledFunction> compiled_;
   /// Set once tracing has failed, so that later calls do not wait for it.
   std::optional<Unsupported> refusal_;
 };

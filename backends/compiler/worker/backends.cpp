@@ -72,7 +72,7 @@ void EmbeddedBackend::open_device(bool simulated) {
   declaration_.environment = device->environment();
   declaration_.options.assign(cuda_option_names.begin(), cuda_option_names.end());
   if (simulated) declaration_.reports.remark = "on a simulated GPU";
-  base_.code_generator = generator_for(device, settings);
+  base_ = on_device(base_, device, settings);
   cuda::check_toolchain(*device);
 }
 

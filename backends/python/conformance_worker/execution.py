@@ -144,10 +144,11 @@ class _Run:
         values = [returned] if self._output_counts[function] == 1 else returned or []
         outputs = self._outputs[name] = [as_tensor(value) for value in values]
         observations = []
+        has_places = not cuda.recycles_outputs()
         for position, (value, output) in enumerate(zip(values, outputs, strict=True)):
             observations.append(_observation("output", str(position), output))
             if value is output:
-                observations[-1] |= self._allocations.place_of(output)
+                observations[-1] |= self._allocations.place_of(output) if has_places else {}
                 observations[-1]["requires_grad"] = output.requires_grad
             if storage := self._memory.storage_of(output):
                 observations[-1]["aliases"] = storage

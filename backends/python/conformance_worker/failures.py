@@ -59,6 +59,7 @@ _DECLARED_PHRASES = (
     "compiled with non-empty donated buffers",
     "fullgraph=True found no compiled frames",
     "NYI: embedding dimension",
+    "accessing tensor output of CUDAGraphs that has been overwritten",
 )
 _DATA_DEPENDENT = {"GuardOnDataDependentSymNode"}
 _GRAPH_BREAKS = {"Unsupported", "UserError"}

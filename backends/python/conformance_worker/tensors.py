@@ -111,8 +111,9 @@ def describe(tensor: torch.Tensor) -> Json:
     """The tensor's dtype, sizes, strides and row-major values."""
     if tensor.dtype not in DTYPE_NAMES:
         raise TypeError(f"a result has the dtype {tensor.dtype}, which programs cannot hold")
-    # A copy resolves the conj and neg bits, and gives a ZeroTensor memory.
-    dense = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(tensor.detach())
+    # A copy from a GPU can lose the conj and neg bits. The copy gives a ZeroTensor memory.
+    resolved = tensor.detach().resolve_conj().resolve_neg()
+    dense = torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu").copy_(resolved)
     size = dense.numel() * dense.element_size()
     return {
         "dtype": DTYPE_NAMES[tensor.dtype],

@@ -118,16 +118,13 @@ class TorchCompile:
             return {"compiled": [], "unsupported": str(error)}
         if missing := missing_construct(program):
             return {"compiled": [], "unsupported": missing}
-        is_second = caller.does(program, caller.SECOND_PROCESS)
-        if is_second and (values.get("threads", 1) != 1 or values.get("device") == "cuda"):
-            return {"compiled": [], "unsupported": "a fork can use neither threads nor a GPU"}
         announce("eager")
         eager = execute(program, source, lambda function: function)
         outcome: Json = {"eager": to_json(eager), "compiled": []}
         if eager[-1].spoils_device:
             return {"compiled": [], "unsupported": cuda.EAGER_ASSERTS}
         if any(record.failed for record in eager):
-            rule = broken_rule(eager[-1].error)
+            rule = broken_rule(eager[-1].error) or cuda.missing_kernel(eager[-1].error)
             return outcome | ({"unsupported": f"eager refuses the program: {rule}"} if rule else {})
         if values.get("freezing") and _changes_module_state(program):
             return outcome | {"unsupported": "freezing assumes that a module's state is constant"}
@@ -139,7 +136,9 @@ class TorchCompile:
         _forget_compilations()
         with switches.configured(values):
             run = functools.partial(experiment.execute, switches.compile_arguments(values), eager)
-            if is_second:
+            # A fork can use neither threads nor a GPU.
+            can_fork = values.get("threads", 1) == 1 and values.get("device") != "cuda"
+            if can_fork and caller.does(program, caller.SECOND_PROCESS):
                 caller.run_in_fork(run)
             compiled = run()
         outcome["compiled"] = to_json(compiled)

@@ -53,7 +53,7 @@ TEST(Verifier, RejectsIllTypedAndUnloweredNodes) {
   complex.output(exp(complex.input({DType::Complex64, {3}})));
   EXPECT_THAT([&] { verify_lowered(complex.finish()); },
               ThrowsMessage<InternalError>(HasSubstr("exp is not lowered")));
-  EXPECT_NO_THROW(verify_lowered(lower_complex(complex.finish())));
+  EXPECT_NO_THROW(verify_lowered(lower_complex(complex.finish(), formulas::Range::Widen)));
 }
 
 TEST(Simplify, RemovesOnlyWhatChangesNoBit) {

@@ -4,6 +4,7 @@ import pytest
 import torch
 from conformance_worker import cuda
 from conformance_worker.torch_compile import TorchCompile
+from torch._inductor import cudagraph_trees
 
 DOUBLE = "def fn(x):\n  return x + x\nx = random(float32, 2)\nfn(x)\nfn(x)"
 BAD_INDEX = """
@@ -30,6 +31,7 @@ def run(bridge, monkeypatch):
     gpu = Gpu()
     monkeypatch.setattr(cuda, "torch", type("torch", (), {"cuda": gpu}))
     gpu.is_initialized = lambda: True
+    gpu.current_device = lambda: 0
 
     def run(notation, faulty_stage, error):
         def announce(stage):
@@ -71,3 +73,17 @@ def test_convolutions_keep_all_of_a_float32(monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
     cuda.make_default()
     assert not torch.backends.cudnn.allow_tf32
+
+
+def test_a_kernel_that_eager_lacks_there_is_unsupported(run):
+    program = "def fn(x):\n  return x @ x\nfn(values(bool, [[True]]))"
+    assert "not implemented for 'Bool'" in run(program, None, None)["unsupported"]
+
+
+def test_outputs_have_no_place_where_cuda_graphs_may_take_it(run, monkeypatch):
+    def first_output():
+        return run(DOUBLE, None, None)["compiled"][0]["observations"][0]
+
+    assert "allocation" in first_output()
+    monkeypatch.setattr(cudagraph_trees, "get_manager", lambda *_, **__: object())
+    assert "allocation" not in first_output()

@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 #include <list>
+#include <optional>
 #include <utility>
 
 #include <cuda.h>
@@ -32,9 +33,11 @@ struct Driver {
   CONFORMANCE_IMPORT(cuCtxSetCurrent);
   CONFORMANCE_IMPORT(cuStreamCreate);
   CONFORMANCE_IMPORT(cuStreamSynchronize);
+  CONFORMANCE_IMPORT(cuStreamIsCapturing);
   CONFORMANCE_IMPORT(cuModuleLoadData);
   CONFORMANCE_IMPORT(cuModuleUnload);
   CONFORMANCE_IMPORT(cuModuleGetFunction);
+  CONFORMANCE_IMPORT(cuOccupancyMaxActiveBlocksPerMultiprocessor);
   CONFORMANCE_IMPORT(cuLaunchKernel);
   CONFORMANCE_IMPORT(cuMemAlloc);
   CONFORMANCE_IMPORT(cuMemFree);
@@ -59,19 +62,10 @@ const Driver& driver() {
   return *loaded;
 }
 
-template <typename Library>
-std::unique_ptr<Library> if_installed(CUstream stream) {
-  try {
-    return std::make_unique<Library>(stream);
-  } catch (const EnvironmentError&) {
-    return nullptr;
-  }
-}
-
 class GpuModule final : public Module {
  public:
-  GpuModule(const Source& source, const std::string& architecture, CUstream stream)
-      : stream_(stream) {
+  GpuModule(const Source& source, const std::string& architecture, CUstream stream, int processors)
+      : stream_(stream), processors_(processors) {
     driver().check(
         driver().cuModuleLoadData(&module_, compile_to_cubin(source.text, architecture).data()));
     for (const std::string& name : source.kernels) {
@@ -93,34 +87,50 @@ class GpuModule final : public Module {
                                            arguments.data(), nullptr));
   }
 
+  std::int64_t capacity(const std::string& kernel, int threads) const override {
+    int blocks = 0;
+    driver().check(driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, functions_.at(kernel), threads, 0));
+    return std::int64_t{blocks} * processors_ * threads;
+  }
+
  private:
   CUstream stream_;
+  int processors_;
   CUmodule module_ = nullptr;
   std::map<std::string, CUfunction> functions_;
 };
 
 class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
  public:
-  Gpu() {
+  /// Without an allocator it has a stream and a pool of its own.
+  explicit Gpu(Tenancy tenancy)
+      : stream_(static_cast<CUstream>(tenancy.stream)), borrow_(std::move(tenancy.allocate)) {
     const auto expect = [&](CUresult result) {
       if (result != CUDA_SUCCESS)
         throw EnvironmentError("no GPU can be used: the driver says " + api_.name_of(result));
     };
     expect(api_.cuInit(0));
-    expect(api_.cuDeviceGet(&device_, 0));
-    CUcontext context = nullptr;
-    expect(api_.cuDevicePrimaryCtxRetain(&context, device_));
-    expect(api_.cuCtxSetCurrent(context));
-    expect(api_.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
+    expect(api_.cuDeviceGet(&device_, tenancy.ordinal));
+    expect(api_.cuDevicePrimaryCtxRetain(&context_, device_));
+    expect(api_.cuCtxSetCurrent(context_));
+    if (!borrow_) expect(api_.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
     int major = 0;
     int minor = 0;
     expect(
         api_.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device_));
     expect(
         api_.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device_));
+    expect(
+        api_.cuDeviceGetAttribute(&processors_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device_));
     architecture_ = fmt::format("sm_{}{}", major, minor);
-    cublas_ = if_installed<Cublas>(stream_);
-    cufft_ = if_installed<Cufft>(stream_);
+  }
+
+  bool enter() override {
+    api_.check(api_.cuCtxSetCurrent(context_));
+    CUstreamCaptureStatus status{};
+    return api_.cuStreamIsCapturing(stream_, &status) == CUDA_SUCCESS &&
+           status == CU_STREAM_CAPTURE_STATUS_NONE;
   }
 
   std::map<std::string, std::string> environment() const override {
@@ -131,15 +141,15 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
     return {{"device", fmt::format("{} ({})", name.data(), architecture_)},
             {"CUDA driver", fmt::format("{}.{}", version / 1000, version % 1000 / 10)},
             {"NVRTC", nvrtc_version()},
-            {"cuBLAS", cublas_ ? cublas_->version() : "none"},
-            {"cuFFT", cufft_ ? cufft_->version() : "none"}};
+            {"cuBLAS", cublas() ? cublas()->version() : "none"},
+            {"cuFFT", cufft() ? cufft()->version() : "none"}};
   }
 
   bool multiply(const Operand& left, const Operand& right, const Operand& result) override {
-    return cublas_ && cublas_->multiply(left, right, result);
+    return cublas() && cublas()->multiply(left, right, result);
   }
   bool transform(const Operand& values, Direction direction, const Operand& result) override {
-    return cufft_ && cufft_->transform(values, direction, result);
+    return cufft() && cufft()->transform(values, direction, result);
   }
 
   std::shared_ptr<Module> load(const Source& source) override {
@@ -147,8 +157,8 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
     if (found != modules_.end()) {
       modules_.splice(modules_.begin(), modules_, found);
     } else {
-      modules_.emplace_front(source.text,
-                             std::make_shared<GpuModule>(source, architecture_, stream_));
+      modules_.emplace_front(
+          source.text, std::make_shared<GpuModule>(source, architecture_, stream_, processors_));
       if (modules_.size() > cached_modules) modules_.pop_back();
     }
     return modules_.front().second;
@@ -156,6 +166,7 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
 
   /// There is one stream, so memory can be handed out again as soon as it is released.
   Allocation allocate(std::size_t bytes) override {
+    if (borrow_) return borrow_(bytes);
     const std::size_t size = size_class(bytes);
     Address address = 0;
     if (const auto spare = pool_.find(size); spare != pool_.end()) {
@@ -184,6 +195,19 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
  private:
   using CachedModule = std::pair<std::string, std::shared_ptr<Module>>;
 
+  /// Each takes a while to start, and so waits until it is needed.
+  template <typename Library>
+  Library* if_installed(std::optional<std::unique_ptr<Library>>& library) const {
+    try {
+      if (!library) library = std::make_unique<Library>(stream_);
+    } catch (const EnvironmentError&) {
+      library = nullptr;
+    }
+    return library->get();
+  }
+  Cublas* cublas() const { return if_installed(cublas_); }
+  Cufft* cufft() const { return if_installed(cufft_); }
+
   /// Eight classes for each power of two, which wastes an eighth at most.
   static std::size_t size_class(std::size_t bytes) {
     const std::size_t step = std::max<std::size_t>(std::bit_floor(bytes) / 8, 512);
@@ -204,10 +228,13 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
 
   const Driver& api_ = driver();
   CUdevice device_ = 0;
-  CUstream stream_ = nullptr;
+  CUcontext context_ = nullptr;
+  CUstream stream_;
+  decltype(Tenancy::allocate) borrow_;
   std::string architecture_;
-  std::unique_ptr<Cublas> cublas_;
-  std::unique_ptr<Cufft> cufft_;
+  int processors_ = 0;
+  mutable std::optional<std::unique_ptr<Cublas>> cublas_;
+  mutable std::optional<std::unique_ptr<Cufft>> cufft_;
   /// The last used first.
   std::list<CachedModule> modules_;
   std::multimap<std::size_t, Address> pool_;
@@ -215,6 +242,10 @@ class Gpu final : public Device, public std::enable_shared_from_this<Gpu> {
 
 }  // namespace
 
-std::shared_ptr<Device> open_gpu() { return std::make_shared<Gpu>(); }
+std::shared_ptr<Device> open_gpu() { return share_gpu({}); }
+
+std::shared_ptr<Device> share_gpu(Tenancy tenancy) {
+  return std::make_shared<Gpu>(std::move(tenancy));
+}
 
 }  // namespace conformance::compiler::cuda

@@ -127,6 +127,19 @@ struct Min {
   template <class T> INLINE static T join(T x, T y) { return lesser(x, y); }
 };
 
+// A float32 sum that also adds up the error of each addition, which Knuth's two-sum gives exactly.
+struct LongSum {
+  float rounded = 0, lost = 0;
+
+  INLINE void add(float term) {
+    const float next = rounded + term, taken = next - rounded;
+    lost += (rounded - (next - taken)) + (term - taken);
+    rounded = next;
+  }
+  // An infinity makes the errors NaN.
+  INLINE float total() const { return lost == lost ? rounded + lost : rounded; }
+};
+
 template <class T> INLINE T from_lane(T value, int lane) {
   return (T)__shfl_sync(0xFFFFFFFF, +value, lane);
 }

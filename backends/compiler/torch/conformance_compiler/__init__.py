@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 _REQUIRED = importlib.metadata.metadata("conformance-compiler")["Requires-Dist"]
-if f"torch=={importlib.metadata.version('torch')}" != _REQUIRED:
+if f"torch=={importlib.metadata.version('torch').partition('+')[0]}" != _REQUIRED.partition("+")[0]:
     raise ImportError(
         f"the back end 'conformance' is built for {_REQUIRED}, not {torch.__version__}"
     )

@@ -22,7 +22,7 @@ class EagerPiece:
         return results
 
     def gradients(self, operands: tuple[Any, ...], cotangents: tuple[Any, ...]) -> list[Any]:
-        with torch.enable_grad(), torch.autocast("cpu", enabled=False):
+        with torch.enable_grad(), torch._C._DisableAutocast():
             # One operand may come from another, and a view stops its gradient from counting twice.
             views = {
                 position: operand.view_as(operand)

@@ -66,6 +66,7 @@ class Partition:
 
     def _begin_piece(self) -> None:
         self._piece: dict[Node, Translation] = {}
+        self._device: torch.device | None = None
         self._variables: dict[Node, str] = {}
         # For each tensor of the piece, the node that made its memory, if that is in the piece.
         self._roots: dict[Node, Node | None] = {}
@@ -104,12 +105,17 @@ class Partition:
         if any(id(example_of(each)) in self._reshaped for each in [node, *node.all_input_nodes]):
             raise NotLoweredError("the sizes of one of its tensors change in place")
         translation = translate(node, self._symbols, self._variable_of)
+        if self._device not in (None, translation.device):
+            self._end_piece()
+            self._add(node)
+            return
         self._require_own_target(translation.written)
         is_one = not isinstance(example_of(node), list | tuple)
         if not is_one and not all(_is_item(user) for user in node.users):
             raise NotLoweredError("its results are used as one list")
 
         self._piece[node] = translation
+        self._device = translation.device
         items = {node: 0} if is_one else {user: user.args[1] for user in node.users}
         for item, position in items.items() if translation.results else ():
             self._piece.setdefault(item, Translation(viewed=translation.viewed))
@@ -177,6 +183,7 @@ class Partition:
             [*operands],
             [statement for translation in piece.values() for statement in translation.statements],
             [self._variables[node] for node in made],
+            str(self._device),
             self._settings.switches,
             EagerPiece(GraphModule(self._module, graph).forward, titles, self._settings),
         )

@@ -109,13 +109,13 @@ def _spell_cast(call: Call) -> None:
     for each in rest:
         if isinstance(each, torch.Tensor | torch.dtype):
             dtype = getattr(each, "dtype", each)
-        elif each is not None and str(each) != "cpu":
+        elif not isinstance(each, str | torch.device | None):
             raise NotLoweredError("it does more than change the dtype")
     call.op, call.arguments = "aten.to", [self, dtype]
 
 
 def _drop_idle_arguments(call: Call) -> None:
-    """A device goes too, as each result is required to be on the CPU."""
+    """A device goes too, as a node's tensors are all required to be on one."""
     call.keywords = {
         key: value
         for key, value in call.keywords.items()

@@ -24,7 +24,7 @@ _QUESTIONS = {
     *("dim", "ndim", "size", "shape", "numel", "dtype", "device", "layout", "__len__"),
     *("is_complex", "is_floating_point", "is_nested", "is_sparse", "is_cuda", "is_cpu", "is_meta"),
 }
-_UNUSUAL = "a tensor is not dense and on the CPU, or its sizes depend on data"
+_UNUSUAL = "a tensor is not dense and on a CPU or a CUDA device, or its sizes depend on data"
 # Whether these copy depends on strides or bits, which a fake tensor can have wrong.
 _MAY_COPY = {
     *("reshape", "reshape_as", "flatten", "ravel", "contiguous", "resolve_conj", "resolve_neg"),
@@ -39,7 +39,7 @@ def example_of(node: Node) -> Any:
 def is_plain(value: object) -> bool:
     return (
         isinstance(value, FakeTensor)
-        and value.device.type == "cpu"
+        and value.device.type in ("cpu", "cuda")
         and value.layout == torch.strided
         and None not in map(sizes.typical, (*value.shape, *value.stride()))
     )
@@ -57,6 +57,7 @@ class Translation:
     viewed: Node | None = None
     written: Node | None = None
     may_copy: bool = False
+    device: torch.device | None = None
 
 
 def translate(
@@ -120,8 +121,7 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
         named = {key: self._argument(value) for key, value in call.keywords.items()}
         result = function(*arguments, **keywords)
         tensors = _tensors_in(result)
-        if not all(map(is_plain, tensors)):
-            raise NotLoweredError(_UNUSUAL)
+        self._require_plain(tensors)
         if call.name.endswith("_"):
             self._note_write(call.arguments[0])
             tensors = []
@@ -134,16 +134,22 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
     def _examples(self) -> list[Any]:
         """The tensors that Dynamo has for the node's results, or for the target of its write."""
         examples = _tensors_in(example_of(self._node)) or [example_of(self._node.args[0])]
-        if not all(map(is_plain, examples)):
-            raise NotLoweredError(_UNUSUAL)
+        self._require_plain(examples)
         return examples
+
+    def _require_plain(self, tensors: list[Any]) -> None:
+        for tensor in tensors:
+            if not is_plain(tensor):
+                raise NotLoweredError(_UNUSUAL)
+            if self.translation.device not in (None, tensor.device):
+                raise NotLoweredError("its tensors are on several devices")
+            self.translation.device = tensor.device
 
     def _operand(self, node: Node) -> Any:
         if node not in self._operands:
             value = example_of(node)
             if isinstance(value, torch.Tensor):
-                if not is_plain(value):
-                    raise NotLoweredError(_UNUSUAL)
+                self._require_plain([value])
                 value = value.detach()
                 self._names[id(value)] = (self._read(node), value)
             elif not isinstance(value, torch.Size | int | float | torch.SymInt | torch.SymFloat):

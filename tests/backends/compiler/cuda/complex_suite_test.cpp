@@ -48,9 +48,9 @@ struct KernelCollector final : Device {
 /// bench simulator` takes no short cut.
 TEST(Nvrtc, TakesEveryKernelOfTheComplexSuite) {
   const auto collector = std::make_shared<KernelCollector>();
-  compiler::Options options{.fallback = run_on_libtorch};
+  compiler::Options options{.fallback = run_on_libtorch, .avoid_doubles = true};
   options.code_generator = [&](const auto&... arguments) {
-    generator_for(collector)(arguments...);
+    on_device({}, collector).code_generator(arguments...);
     return generate_for_cpu(arguments...);
   };
   for (SuiteCase& test : load_suite("complex")) {

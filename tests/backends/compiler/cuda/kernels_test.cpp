@@ -177,6 +177,95 @@ TEST_P(Kernels, FoldAndScanWholeAndSplitAmongBlocks) {
   EXPECT_THAT(text, HasSubstr("partials"));
 }
 
+TEST_P(Kernels, GiveARowThatIsReadAgainATeamToItsLength) {
+  for (const auto& [length, team] : {std::pair{200, 32}, {500, 64}, {1000, 128}}) {
+    Builder builder;
+    const Value x = builder.input({Float32, {3, length}});
+    builder.output(x - broadcast(reduce(Combiner::Sum, x, {1}), x.sizes()));
+    expect_right(example_of(builder));
+    EXPECT_THAT(text, HasSubstr(fmt::format("fold_team<{}, Sum>", team)));
+  }
+}
+
+TEST_P(Kernels, KeepWhatALongSumLosesWithoutDoubles) {
+  constexpr std::int64_t rows = 5001;
+  Builder builder;
+  builder.output(reduce(Combiner::Sum, builder.input({Float32, {rows, 8}}), {0}));
+  Example example = example_of(builder);
+  Elements& data = example.inputs[0];
+  for (std::int64_t index = 0; index < data.size(); ++index) data.set(index, 1.0);
+  // Added plainly to the first, each 1 would be lost.
+  data.set(0, 0x1p25);
+  data.set(1, INFINITY);
+  const Results sums = execute(example, {.split_from = rows});
+  EXPECT_EQ(sums[0][0].to_double(), 0x1p25 + (rows - 1));
+  EXPECT_EQ(sums[0][1].to_double(), INFINITY);
+  EXPECT_THAT(text, ::testing::Not(HasSubstr("double")));
+}
+
+TEST_P(Kernels, SumColumnsInTheKernelThatComputesThem) {
+  for (const bool sum_comes_first : {false, true}) {
+    Builder builder;
+    const Value x = builder.input({Float32, {300, 40}});
+    const Value y = sum_comes_first ? Value() : x * x;
+    builder.output(reduce(Combiner::Sum, x, {0}) * 2);
+    builder.output(sum_comes_first ? x * x : y);
+    expect_right(example_of(builder), {.split_from = 8});
+    EXPECT_THAT(text, ::testing::Not(::testing::ContainsRegex("kernel1[^{]* b0,")));
+  }
+}
+
+TEST_P(Kernels, DivideAndMeasureComplex64WithoutDoubles) {
+  std::string kernels;
+  CompiledFunction function(
+      read_notation("def fn(z):\n  return z / z.conj(), abs(z), sgn(z)\nfn(values(complex64, [1]))",
+                    0)
+          .functions[0],
+      on_device({.emit = "cuda", .print = [&](std::string_view more) { kernels += more; }},
+                device));
+  for (const double size : {0x1p-140, 0x1p-60, 1.0, 0x1p60, 0x1p124}) {
+    const Array z = make_array(
+        {{1}, Elements(Complex64, std::vector<Scalar>{std::complex(3 * size, 4 * size)})});
+    const std::vector<Datum> outputs = function({{"z", &z}}).outputs;
+    const auto value = [&](int index) {
+      return read_values(std::get<Array>(outputs[index])).data.get(0).to_complex();
+    };
+    EXPECT_LT(std::abs(value(0) - std::complex(-0.28, 0.96)), 2e-7) << size;
+    EXPECT_EQ(value(1), 5 * size);
+    EXPECT_LT(std::abs(value(2) - std::complex(0.6, 0.8)), 2e-7) << size;
+  }
+  EXPECT_THAT(kernels, ::testing::AllOf(HasSubstr("sqrtf"), ::testing::Not(HasSubstr("double"))));
+}
+
+TEST_P(Kernels, ReadAndWriteMemoryThatIsLentOnTheDevice) {
+  struct Lent final : Loan {
+    Lent(std::shared_ptr<Space> where, std::size_t bytes)
+        : where(std::move(where)), memory(this->where->allocate(bytes)) {}
+    std::byte* data() const override { return pointer_to(*memory); }
+    std::shared_ptr<Space> space() const override { return where; }
+    std::uint64_t version() const override { return 0; }
+
+    std::shared_ptr<Space> where;
+    Space::Allocation memory;
+  };
+  const auto watched = std::make_shared<Watched>(device);
+  const auto lend = [&](std::size_t bytes) { return std::make_shared<Lent>(watched, bytes); };
+  CompiledFunction twice(
+      read_notation("def fn(x):\n  return x + x\nfn(values(int64, [1]))", 0).functions[0],
+      on_device({.lender = lend}, watched));
+  const std::shared_ptr<Lent> loan = lend(sizeof(std::int64_t));
+  const Array x{Memory::borrow(loan, sizeof(std::int64_t)), Int64, {1}, {1}};
+  for (const std::int64_t value : {3, 4}) {
+    device->upload(*loan->memory, &value, sizeof value);
+    watched->transfers = 0;
+    const Array y = std::get<Array>(twice({{"x", &x}}).outputs[0]);
+    EXPECT_EQ(watched->transfers, 0);
+    EXPECT_EQ(y.memory->loan()->space(), watched);
+    EXPECT_EQ(read_values(y).data.get(0).to_int(), 2 * value);
+    EXPECT_EQ(read_values(x).data.get(0).to_int(), value);
+  }
+}
+
 TEST_P(Kernels, AddAtomicallyInEveryWidth) { expect_right(scatters()); }
 
 TEST_P(Kernels, MoveSixteenBytesAtOnceAndWidenIndicesOnlyWhereNeeded) {
@@ -210,7 +299,7 @@ TEST_P(Kernels, LeaveArraysOnTheDeviceUntilTheHostAsks) {
   const auto watched = std::make_shared<Watched>(device);
   CompiledFunction twice(
       read_notation("def fn(x):\n  return x + x\nfn(values(int64, [1]))", 0).functions[0],
-      {.code_generator = generator_for(watched, {})});
+      on_device({}, watched));
   const auto doubled = [&](const Array& x) {
     return std::get<Array>(twice({{"x", &x}}).outputs[0]);
   };
@@ -323,7 +412,7 @@ TEST(Nvrtc, TakesAListingOfAForwardAndItsBackward) {
       read_notation("def fn(x):\n  return x * x\nfn(values(float16, [1]))", 0).functions[0],
       {.emit = "cuda",
        .print = [&](std::string_view printed) { listing.add(printed); },
-       .code_generator = generator_for(cuda::open_simulator(), {})});
+       .code_generator = on_device({}, cuda::open_simulator()).code_generator});
   square({{"x", &x}}).backward({&x});
   EXPECT_THAT(listing.text(), HasSubstr("namespace graph1 {  // backward"));
   EXPECT_NO_THROW(cuda::compile_to_cubin(listing.text(), "sm_90"));

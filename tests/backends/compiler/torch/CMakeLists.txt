@@ -1,1 +1,1 @@
-conformance_pytest(compiler-torch TOGETHER autograd backend kernels)
+conformance_pytest(compiler-torch TOGETHER autograd backend gpu kernels)
