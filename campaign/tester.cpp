@@ -138,7 +138,8 @@ TestResult Tester::test_on_one_toolchain(const Program& program, const Target& t
                                          bool with_lines) {
   const auto began = Clock::now();
   TestResult result = test_alone(program, target, with_lines);
-  if (result.judgement.eager_differs) {
+  const std::optional<Failure>& failure = result.judgement.failure;
+  if (result.judgement.eager_differs || (failure && failure->type == "memory limit")) {
     restart(serving(program, target));
     result = test_alone(program, target, with_lines);
   }

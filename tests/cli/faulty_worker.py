@@ -82,9 +82,6 @@ def commit(program, reply):
         os.kill(os.getpid(), signal.SIGSEGV)
     if fault == "hang":
         time.sleep(600)
-    if fault == "hog":
-        hoard = [b"x" * (16 << 20) for _ in range(64)]
-        time.sleep(len(hoard))
     if fault == "garbage":
         print("not JSON", flush=True)
     if fault == "decline":
@@ -93,6 +90,9 @@ def commit(program, reply):
         log("asked")
         if Path("log").read_text() != "asked\n":
             return reply
+    if fault.startswith("hog"):
+        hoard = [b"x" * (16 << 20) for _ in range(64)]
+        time.sleep(len(hoard))
     if fault == "killed-once":
         os.kill(os.getpid(), signal.SIGKILL)
     return raised(trigger)

@@ -17,13 +17,14 @@ import pytest
         ("segfault", (), "crash", 1, "Segmentation fault"),
         ("hang", ("--timeout", "0.5s"), "timeout", 1, "no result within 0.5 s"),
         ("hog", ("--memory", "400M"), "crash", 1, "memory limit"),
+        ("hog-once", ("--memory", "400M"), "pass", 0, ""),
         ("decline", (), "unsupported", 3, "declined"),
         ("segfault-in-eager", (), "inconclusive", 3, "own eager run died"),
     ],
 )
 def test_a_misbehaving_worker_is_a_verdict(cli, case, fault, limit, verdict, status, words):
     output = cli("check", case, "--backend", cli.faulty(fault), *limit, status=status).stdout
-    assert re.search(f": {verdict}: .*{words}", output)
+    assert re.search(f": {verdict}(: .*)?{words}", output)
 
 
 @pytest.mark.parametrize(
