@@ -98,8 +98,6 @@ def main() -> int:
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
-    # cuDNN would keep only 10 bits of a float32.
-    torch.backends.cudnn.allow_tf32 = False
     draws = random.Random(0)
     counts: collections.Counter[str] = collections.Counter()
     for info in op_db:
@@ -119,4 +117,6 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    # cuDNN would keep only 10 bits of a float32.
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        sys.exit(main())
