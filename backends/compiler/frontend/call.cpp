@@ -84,7 +84,7 @@ Tensor Call::resolve(const Argument& argument) const {
   if (const auto* literal = argument.as<Scalar>()) return scope_.make(Number{*literal});
   const auto* variable = argument.as<Variable>();
   if (variable == nullptr) throw NotLowered("an argument is neither a tensor nor a number");
-  return variables_.at(variable->name);
+  return as_passed(state_, statement_, variables_.at(variable->name));
 }
 
 bool Call::is_reflected() const {

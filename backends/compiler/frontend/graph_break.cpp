@@ -87,7 +87,8 @@ class GraphBreak {
     const std::set<std::string> written = written_variables(statement);
     for (const std::string& name : operands(statement)) {
       if (std::ranges::count(operands_, name, &Operand::name) > 0) continue;
-      operands_.push_back({name, state.variables.at(name), written.contains(name)});
+      operands_.push_back(
+          {name, as_passed(state, statement, state.variables.at(name)), written.contains(name)});
     }
   }
 

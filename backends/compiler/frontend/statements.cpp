@@ -222,6 +222,19 @@ Tensors lower_statement(TraceState& state, const Statement& statement) {
   return results;
 }
 
+Tensor as_passed(TraceState& state, const Statement& statement, Tensor operand) {
+  static const std::vector<std::string_view> hiding = words(
+      "atleast_1d atleast_2d atleast_3d broadcast_tensors meshgrid cartesian_prod einsum type_as "
+      "sum_to_size dropout feature_dropout alpha_dropout feature_alpha_dropout");
+  const bool has_bit = !operand.is_number() && (operand.layout().conj || operand.layout().neg);
+  if (!has_bit || !state.modes.inference || statement.op.ends_with('_') ||
+      std::ranges::count(hiding, base_name(statement.op)) == 0)
+    return operand;
+  const std::string name = fmt::format("#{}", state.variables.size());
+  state.variables[name] = operand;
+  return lower_statement(state, {.op = "clone", .arguments = {variable(name)}}).front();
+}
+
 Tensor as_seen_by_autograd(const TraceState& state, Tensor result, const Tensors& operands) {
   if (state.modes.records() || std::ranges::count(operands, result) > 0) return result;
   const Tensor unseen = result.detached();

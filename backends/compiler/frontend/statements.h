@@ -36,4 +36,8 @@ Tensor resize(TraceState& state, Tensor target, Sizes sizes, Sizes strides);
 /// Writes to a tensor. With a history, that is where the new values came from.
 void write(TraceState& state, Tensor target, Value values, std::optional<HistoryId> history);
 
+/// An operand as eager's kernel gets it. Some operators return views though their schemas do not
+/// say so, and in `inference_mode` eager resolves the conj and neg bits for those.
+Tensor as_passed(TraceState& state, const Statement& statement, Tensor operand);
+
 }  // namespace conformance::compiler::frontend

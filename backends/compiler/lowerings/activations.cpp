@@ -13,27 +13,30 @@ Value clamped(Value x, double low, double high) {
   return minimum(maximum(x, like(x, low)), like(x, high));
 }
 
-Tensor exponential_unit(const Call& call, double alpha, double scale, double input_scale) {
+Tensor exponential_unit(const Call& call, double alpha, double scale, double input_scale,
+                        double slope_scale) {
   const Pointwise in = operand_of(call);
   const Value x = in[0];
-  const Value slope = select(x <= 0, exp(x * input_scale) * (alpha * scale * input_scale), scale);
+  const Value slope = select(x <= 0, exp(x * slope_scale) * (alpha * scale * slope_scale), scale);
   return in.result(with_derivative(
       select(x <= 0, expm1(x * input_scale) * (alpha * scale), x * scale), x, slope));
 }
 
 Tensor lower_elu(Call& call) {
-  return exponential_unit(call, real_of(call, "alpha", 1), real_of(call, "scale", 1),
-                          real_of(call, "input_scale", 1));
+  const double input_scale = real_of(call, "input_scale", 1);
+  return exponential_unit(call, real_of(call, "alpha", 1), real_of(call, "scale", 1), input_scale,
+                          input_scale);
 }
 
 Tensor lower_celu(Call& call) {
   const double alpha = real_of(call, "alpha", 1);
   require(alpha != 0, "alpha cannot be 0");
-  return exponential_unit(call, alpha, 1, 1 / alpha);
+  // Eager's backward rounds alpha to a float32, in every dtype.
+  return exponential_unit(call, alpha, 1, 1 / alpha, 1.0 / static_cast<float>(alpha));
 }
 
 Tensor lower_selu(Call& call) {
-  return exponential_unit(call, 1.6732632423543772, 1.0507009873554805, 1);
+  return exponential_unit(call, 1.6732632423543772, 1.0507009873554805, 1, 1);
 }
 
 Tensor lower_leaky_relu(Call& call) {
