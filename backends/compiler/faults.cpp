@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backends/compiler/ir/arithmetic.h"
-#include "backends/compiler/passes/rewrite.h"
+#include "backends/compiler/ir/rewrite.h"
 #include "program/error.h"
 
 namespace conformance::compiler {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backends/compiler/ir/builder.h"
+#include "backends/compiler/ir/rewrite.h"
 #include "backends/compiler/loops/plan.h"
 #include "backends/compiler/loops/sizes.h"
 
@@ -57,22 +57,17 @@ Value cut_fold(Value value, const Fold& fold) {
 }  // namespace
 
 Graph cut_folds(Graph graph) {
-  const auto is_long = [&](const Node& node) {
+  const auto is_long = [&](const Node& node, const auto& nodes) {
     return node.primitive == Primitive::Reduce && node.operands.size() == 1 &&
-           !is_at_most(product(graph[node.operands[0]].type.sizes), smallest_shared_fold);
+           !is_at_most(product(nodes[node.operands[0]].type.sizes), smallest_shared_fold);
   };
-  if (std::ranges::none_of(graph.nodes, is_long)) return graph;
-  Builder builder(graph.inputs);
-  Values values;
-  for (const Node& node : graph.nodes) {
-    Values operands;
-    for (const NodeId operand : node.operands) operands.push_back(values[operand]);
-    values.push_back(is_long(node)
-                         ? cut_fold(operands[0], node.get<Fold>())
-                         : builder.add(node.primitive, node.type, operands, node.attribute));
-  }
-  for (const Output& output : graph.outputs) builder.output(values[output.node], output.strides);
-  return builder.finish();
+  if (std::ranges::none_of(graph.nodes, [&](const Node& node) { return is_long(node, graph); }))
+    return graph;
+  return rewrite(graph, [&](Value node) {
+    return is_long(node.node(), node.builder())
+               ? cut_fold(node.operand(0), Fold(node.node().get<Fold>()))
+               : node;
+  });
 }
 
 }  // namespace conformance::compiler::loops

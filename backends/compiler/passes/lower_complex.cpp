@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/compiler/ir/arithmetic.h"
-#include "backends/compiler/passes/rewrite.h"
+#include "backends/compiler/ir/rewrite.h"
 
 namespace conformance::compiler {
 namespace {

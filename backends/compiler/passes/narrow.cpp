@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backends/compiler/passes/rewrite.h"
+#include "backends/compiler/ir/rewrite.h"
 
 namespace conformance::compiler {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "backends/compiler/ir/arithmetic.h"
-#include "backends/compiler/passes/rewrite.h"
+#include "backends/compiler/ir/rewrite.h"
 
 namespace conformance::compiler {
 namespace {

@@ -4,9 +4,9 @@
 #include <limits>
 
 #include "backends/compiler/ir/arithmetic.h"
+#include "backends/compiler/ir/rewrite.h"
 #include "backends/compiler/loops/expand.h"
 #include "backends/compiler/loops/sizes.h"
-#include "backends/compiler/passes/rewrite.h"
 #include "backends/compiler/passes/simplify.h"
 #include "program/tensor.h"
 

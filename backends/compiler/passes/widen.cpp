@@ -1,6 +1,6 @@
 #include "backends/compiler/passes/widen.h"
 
-#include "backends/compiler/passes/rewrite.h"
+#include "backends/compiler/ir/rewrite.h"
 
 namespace conformance::compiler {
 namespace {

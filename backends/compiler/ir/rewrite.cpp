@@ -1,4 +1,4 @@
-#include "backends/compiler/passes/rewrite.h"
+#include "backends/compiler/ir/rewrite.h"
 
 namespace conformance::compiler {
 
