@@ -14,6 +14,8 @@ dependencies:
   - compiler-rt=22.1.0
   - lld=22.1.0
   - gxx=15
+  # The oldest C library that a bundle's runner must start on.
+  - sysroot_linux-64=2.28
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14

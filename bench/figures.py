@@ -19,6 +19,7 @@ SUITES = (
     "higher_order",
     "surroundings",
     "optimizers",
+    "linalg",
     "regressions",
     "bugs",
     "accuracy",
@@ -51,6 +52,7 @@ BENCHMARKS = {
             "python bench/compiler/run.py --scaling",
         ],
     ),
+    "instructions": (2, ["python bench/compiler/instructions.py"]),
     "opinfo": (5, ["bash -c '$(./dev target opinfo | tail -n 1) bench/compiler/opinfo.py'"]),
     "simulator": (
         30,

@@ -21,7 +21,7 @@ enum class Ending { Whole, Any };
 /// Returns the header, and passes each later line to `read`.
 JsonNode read_lines(const std::filesystem::path& file, std::string_view format, Ending ending,
                     const std::function<void(const JsonNode&)>& read) {
-  const std::string text = read_file(file);
+  const std::string text = read_text(file);
   std::optional<JsonNode> header;
   std::size_t begin = 0;
   for (int line = 1; !header || text.find('\n', begin) != text.npos; ++line) {

@@ -47,7 +47,7 @@ std::vector<std::string> words_of(const std::string& text) {
 }
 
 void add_suite_file(const fs::path& path, std::vector<SuiteCase>& cases) {
-  const std::string contents = read_file(path);
+  const std::string contents = read_text(path);
   std::string place = path.string();
   try {
     for (const CaseText& text : expand_suite_file(contents)) {

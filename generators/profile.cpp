@@ -150,7 +150,7 @@ fs::path locate(const std::string& name, const fs::path& folder) {
 
 toml::table parse(const fs::path& path) {
   try {
-    return toml::parse(read_file(path), path.string());
+    return toml::parse(read_text(path), path.string());
   } catch (const toml::parse_error& error) {
     fail(error.source(), error.description());
   }

@@ -6,8 +6,10 @@
 #include <cstring>
 #include <fstream>
 
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "program/error.h"
@@ -44,7 +46,7 @@ std::error_code write_through(const fs::path& path, std::string_view contents) {
 }
 
 std::error_code replace(const fs::path& path, fs::file_status old, std::string_view contents) {
-  const fs::path partial = fmt::format("{}.{}.partial", path.string(), gettid());
+  const fs::path partial = fmt::format("{}.{}.partial", path.string(), syscall(SYS_gettid));
   std::error_code error;
   std::error_code ignored;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), error);
@@ -73,12 +75,18 @@ std::string read_file(const fs::path& path) {
       throw fail(fmt::format("is larger than the limit of {} MiB", max_file_bytes >> 20));
     }
   }
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    throw fail("is UTF-16 text; save it as UTF-8");
-  }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   return text;
+}
+
+std::string read_text(const fs::path& path) {
+  namespace conversion = boost::locale::conv;
+  try {
+    return conversion::utf_to_utf<char>(read_file(path), conversion::stop);
+  } catch (const conversion::conversion_error&) {
+    throw UserError(fmt::format("{}: is not UTF-8 text; save it as UTF-8", path.string()));
+  }
 }
 
 void write_file(const fs::path& path, std::string_view contents) {

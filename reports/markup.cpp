@@ -1,26 +1,22 @@
 #include "reports/markup.h"
 
 #include <algorithm>
-#include <bit>
+
+#include <boost/locale/utf.hpp>
 
 namespace conformance {
 namespace {
 
 /// The length of the UTF-8 sequence that `text` starts with, if its character is plain; else 0.
 std::size_t plain_character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return (lead >= ' ' && lead != 0x7F) || lead == '\t' || lead == '\n' ? 1 : 0;
-  const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7F >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xC0) != 0x80) return 0;
-    code = code << 6 | (next & 0x3F);
-  }
-  // Below these lie the overlong forms, and the control characters from 0x80.
-  constexpr char32_t smallest[] = {0xA0, 0x800, 0x10000};
-  const bool is_excluded = (0xD800 <= code && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
-  return code >= smallest[length - 2] && code <= 0x10FFFF && !is_excluded ? length : 0;
+  const auto* end = text.begin();
+  const auto code = boost::locale::utf::utf_traits<char>::decode(end, text.end());
+  const bool is_control =
+      (code < ' ' && code != '\t' && code != '\n') || (0x7F <= code && code < 0xA0);
+  // XML forbids these two.
+  const bool is_character =
+      boost::locale::utf::is_valid_codepoint(code) && code != 0xFFFE && code != 0xFFFF;
+  return is_character && !is_control ? end - text.begin() : 0;
 }
 
 /// The length of the ANSI control sequence that `text` starts with, or 0.

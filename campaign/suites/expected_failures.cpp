@@ -52,7 +52,7 @@ ExpectedFailures::Entry ExpectedFailures::read_entry(std::string line) {
 }
 
 ExpectedFailures ExpectedFailures::load(const std::filesystem::path& path) {
-  std::string text = boost::replace_all_copy(read_file(path), "\r\n", "\n");
+  std::string text = boost::replace_all_copy(read_text(path), "\r\n", "\n");
   std::ranges::replace(text, '\r', '\n');
   // A list that is copied from a web page has no-break spaces.
   boost::replace_all(text, "\u00A0", " ");

@@ -42,7 +42,7 @@ bool errs_by_at_most(double limit, const Judgement& judgement) {
 }  // namespace
 
 void KnownBugs::load(const std::filesystem::path& path) {
-  const std::string text = read_file(path);
+  const std::string text = read_text(path);
   try {
     const JsonNode root = JsonNode::parse(text);
     root.expect_format("conformance-known-bugs", 2);

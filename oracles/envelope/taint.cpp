@@ -13,6 +13,13 @@ bool is_in_range_of(DType integer, double value) {
   return std::trunc(value) >= lowest && value < lowest + span;
 }
 
+bool has_zero_alpha(const KernelCall& call) {
+  const auto alpha = std::ranges::find(call.operands, "alpha", &Operand::parameter);
+  return alpha != call.operands.end() && !alpha->eager.data.get(0).to_bool();
+}
+
+bool is_factor(const Operand& operand) { return operand.parameter != "self" && !operand.literal; }
+
 /// The values of an operand for which nothing defines the kernel's result; null if there are none.
 std::function<bool(double)> undefined_values(const KernelCall& call, const Operand& operand) {
   const DType target = call.results.front().dtype();
@@ -44,8 +51,9 @@ std::function<bool(double)> undefined_values(const KernelCall& call, const Opera
     if (operand.parameter == "attn_mask") return [](double value) { return std::isnan(value); };
     return [](double value) { return !std::isfinite(value); };
   }
-  // A product's factor may scale its terms or their sum.
-  if (operand.parameter == "alpha" && (call.name.ends_with("mm") || call.name == "addmv")) {
+  // A product's `alpha` may scale its terms or their sum, and if it is zero may leave them out.
+  if ((call.name.ends_with("mm") || call.name == "addmv") &&
+      (operand.parameter == "alpha" || (has_zero_alpha(call) && is_factor(operand)))) {
     return [](double value) { return !std::isfinite(value); };
   }
   return nullptr;
@@ -134,6 +142,28 @@ void taint_close_comparisons(KernelCall& call, DType working) {
   }
 }
 
+bool tests_for_zero(const KernelCall& call) {
+  constexpr std::array<std::string_view, 4> names = {"any", "all", "count_nonzero", "nonzero"};
+  return std::ranges::count(names, call.name) > 0 || call.name.starts_with("logical_") ||
+         (call.traits.arithmetic == Arithmetic::Move && call.results[0].dtype() == DType::Bool);
+}
+
+/// Rounding can land on zero, which no jitter in double precision does.
+void taint_close_zeros(KernelCall& call) {
+  if (std::ranges::none_of(call.operands, &Operand::is_jittered)) return;
+  const auto zeroed = call.probe([](const Operand& operand, Numbers& values) {
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      if (distance(values[index], 0) < 2 * operand.spread(index)) values[index] = 0;
+    }
+  });
+  if (!zeroed) return call.taint_results({Rule::Instability});
+  const Numbers eager = numbers_of(call.results[0].eager.data);
+  for (std::size_t index = 0; index < eager.size(); ++index) {
+    if (zeroed->front()[index] != eager[index])
+      call.results[0].tainted[index] |= {Rule::Instability};
+  }
+}
+
 /// The gamma functions have a pole at each negative integer. Rounding can land on one, which no
 /// jitter in double precision does.
 void taint_close_poles(KernelCall& call) {
@@ -166,8 +196,9 @@ bool element_overflows(const KernelCall& call, std::size_t index) {
 /// Eager merges running moments with a weight of zero, which makes a NaN of an infinite square.
 bool squares_overflow(const KernelCall& call) {
   if (call.traits.terms != Terms::Deviations || call.operands.front().runs.empty()) return false;
-  return std::ranges::any_of(call.operands.front().clean(),
-                             [](Number value) { return std::isinf(std::norm(value)); });
+  return std::ranges::any_of(call.operands.front().clean(), [](Number value) {
+    return is_finite(value) && std::isinf(std::norm(value));
+  });
 }
 
 /// These may compute x / σ - mean / σ. For a single value that is rounding error alone, magnified
@@ -208,6 +239,7 @@ void propagate_taint(KernelCall& call) {
 
 void taint_close_calls(KernelCall& call, DType working) {
   if (call.traits.arithmetic == Arithmetic::Comparison) taint_close_comparisons(call, working);
+  if (tests_for_zero(call)) taint_close_zeros(call);
   if (call.name == "lgamma" || call.name == "digamma" || call.name == "polygamma")
     taint_close_poles(call);
   if (normalises_single_values(call)) call.taint_results({Rule::Instability});
@@ -262,7 +294,7 @@ void taint_wrapped_products(KernelCall& call) {
 void taint_unstable_results(KernelCall& call) {
   const bool finite_only = needs_finite_values(call);
   const bool from_finite = !call.traits.elementwise() && has_finite_operands(call);
-  const bool nan_is_overflow = from_finite && squares_overflow(call);
+  const bool nan_is_overflow = squares_overflow(call);
   for (Ensemble& result : call.results) {
     if (result.runs.empty()) continue;
     for (std::size_t index = 0; index < result.size(); ++index) {

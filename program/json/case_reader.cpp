@@ -170,7 +170,7 @@ Program read_program(const JsonNode& node) {
 Program parse_case(std::string_view text) { return read_program(JsonNode::parse(text)); }
 
 Program load_case(const std::filesystem::path& path) {
-  const std::string text = read_file(path);
+  const std::string text = read_text(path);
   try {
     Program program = parse_case(text);
     expect_confined(program);

@@ -77,6 +77,12 @@ def test_a_case_saved_on_windows_reads_the_same(cli, case):
     assert cli.json("check", case)["verdicts"] == {"pass": 1}
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "latin-1"])
+def test_a_case_in_another_encoding_is_refused_by_name(cli, case, encoding):
+    case.write_text(case.read_text().replace('"fn"', '"fé"'), encoding=encoding)
+    assert f"{case}: is not UTF-8 text" in cli("check", case, status=2).stderr
+
+
 def test_reduce_keeps_the_original_and_says_what_to_open(cli, case):
     output = cli("reduce", case, "--backend", cli.faulty("raise"), "--out", "out", status=1).stdout
     (folder,) = Path("out/findings").iterdir()
@@ -119,6 +125,7 @@ def test_a_suite_fails_unless_its_failures_are_expected(cli):
         "surroundings",
         "scale",
         "optimizers",
+        "linalg",
         "random",
         "regressions",
         "bugs",

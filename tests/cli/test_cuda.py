@@ -1,6 +1,7 @@
 """The GPU back end and its bundles, on the simulator and on a GPU if there is one."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -16,6 +17,7 @@ SHARES = {
     "mutation": "o*",
     "dynamic": "s*",
     "frontend": "while/*",
+    "linalg": "*/@(singular|indefinite)/float32",
     "regressions": "[cip]*",
     "bugs": "conj*",
 }
@@ -59,6 +61,8 @@ def test_a_bundle_runs_elsewhere_and_its_results_come_home(cli):
 
     libraries = subprocess.check_output(["readelf", "-d", "far away/run"], text=True)
     assert not any(name in libraries for name in ("torch", "LLVM", "fmt", "stdc++", "cuda", "mkl"))
+    versions = subprocess.check_output(["readelf", "--version-info", "far away/run"], text=True)
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", versions))) <= 28
     assert run().stdout.startswith("4 of 4 cases pass on a simulated GPU")
     assert run("--kernel-fault", "one_thread_too_many", "--out", "faulty").returncode == 1
     assert "no kernel fault 'typo'" in run("--kernel-fault", "typo").stderr

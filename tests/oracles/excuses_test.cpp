@@ -70,6 +70,45 @@ fn(random(float32, 1), values(float32, [)" +
   }
 }
 
+TEST(Excuses, OnlyAZeroAlphaMayLeaveOutAnInfiniteProduct) {
+  for (const auto& [alpha, verdict] :
+       {std::pair{"0.0", Verdict::Inconclusive}, {"2.0", Verdict::Mismatch}}) {
+    const Program program = program_of(R"(
+def fn(x, y):
+    return baddbmm(x, x, y, alpha=)" + std::string(alpha) +
+                                       R"()
+fn(values(float32, [[[1.0]]]), values(float32, [[[inf]]])))");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, 1.0); }).verdict,
+              verdict);
+  }
+}
+
+TEST(Excuses, OnlyAVarianceThatOverflowsExcusesANanBesideAnother) {
+  for (const auto& [value, verdict] :
+       {std::pair{"1e170", Verdict::Inconclusive}, {"inf", Verdict::Mismatch}}) {
+    const Program program = program_of(R"(
+def fn(x, bias):
+    return layer_norm(x, [2], None, bias)
+fn(values(float64, [1.0, )" + std::string(value) +
+                                       "]), values(float64, [0.5, nan]))");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, 0.5); }).verdict,
+              verdict);
+  }
+}
+
+TEST(Excuses, OnlyAValueWithinRoundingOfZeroMayCountAsZero) {
+  for (const auto& [offset, verdict] :
+       {std::pair{"0.0", Verdict::Inconclusive}, {"0.001", Verdict::Mismatch}}) {
+    const Program program = program_of(R"(
+def fn(x):
+    return (x.sqrt().square() - x + )" +
+                                       std::string(offset) + R"().any()
+fn(values(float32, [2.0])))");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, false); }).verdict,
+              verdict);
+  }
+}
+
 TEST(Excuses, OnlyAnInterpolationOfInfinitiesHasNoBound) {
   for (const auto& [corner, verdict] :
        {std::pair{"inf", Verdict::Inconclusive}, {"4.0", Verdict::Mismatch}}) {

@@ -29,6 +29,7 @@ requirements:
     - compiler-rt=22.1.0
     - lld=22.1.0
     - gxx=15
+    - sysroot_linux-64=2.28
     - cmake=4.4
     - ninja=1.13
     - llvmdev=22.1.0

@@ -1,6 +1,5 @@
 #include "backends/compiler/cpu/compile.h"
 
-#include <algorithm>
 #include <mutex>
 
 #include <fmt/format.h>
@@ -9,6 +8,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 
+#include "backends/compiler/cpu/effort.h"
 #include "backends/compiler/cpu/emit.h"
 #include "backends/compiler/cpu/streaming.h"
 #include "backends/compiler/loops/schedule.h"
@@ -19,6 +19,7 @@ namespace conformance::compiler {
 namespace {
 
 using cpu::Effort;
+using cpu::EffortPolicy;
 using cpu::Machine;
 
 /// A plan's kernels as LLVM functions.
@@ -67,52 +68,35 @@ std::unique_ptr<Executable> load(const loops::Plan& plan, Machine machine,
   return runtime::make_executable(plan, functions, std::move(code.owner), std::move(threads));
 }
 
-Sizes iteration_counts(const loops::Plan& plan) {
-  Sizes counts;
-  for (const loops::Step& step : plan.steps) {
-    const auto* kernel = std::get_if<loops::Kernel>(&step);
-    if (kernel != nullptr) counts.push_back(product(kernel->extents));
-  }
-  return counts;
-}
-
-Effort effort_for(const Sizes& iterations, std::span<const std::int64_t> symbols,
-                  const CpuOptions& options) {
-  const auto is_large = [&](const Size& count) {
-    return count.evaluate(symbols) >= options.optimize_from;
-  };
-  return options.optimize && std::ranges::any_of(iterations, is_large) ? Effort::Optimized
-                                                                       : Effort::Quick;
-}
-
-/// With symbolic sizes only a run shows what effort pays, so the first run that wants each
-/// generates its code.
+/// The first run that wants each effort generates its code.
 class TieredExecutable final : public Executable {
  public:
-  TieredExecutable(loops::Plan plan, cpu::InstructionSet instructions, CpuOptions options)
+  TieredExecutable(loops::Plan plan, EffortPolicy policy, cpu::InstructionSet instructions,
+                   CpuOptions options)
       : plan_(std::move(plan)),
-        iterations_(iteration_counts(plan_)),
         instructions_(instructions),
-        options_(std::move(options)) {}
+        options_(std::move(options)),
+        policy_(std::move(policy)) {}
 
   void run(std::span<const void* const> inputs, std::span<void* const> outputs,
            std::span<const std::int64_t> symbols) const override {
-    code_for(effort_for(iterations_, symbols, options_)).run(inputs, outputs, symbols);
+    code_for(symbols).run(inputs, outputs, symbols);
   }
 
  private:
-  const Executable& code_for(Effort effort) const {
+  const Executable& code_for(std::span<const std::int64_t> symbols) const {
     const std::scoped_lock lock(mutex_);
+    const Effort effort = policy_.for_next_run(symbols);
     std::unique_ptr<Executable>& code = effort == Effort::Quick ? quick_ : optimized_;
     if (!code) code = load(plan_, {instructions_, effort}, options_);
     return *code;
   }
 
   loops::Plan plan_;
-  Sizes iterations_;
   cpu::InstructionSet instructions_;
   CpuOptions options_;
   mutable std::mutex mutex_;
+  mutable EffortPolicy policy_;
   mutable std::unique_ptr<Executable> quick_;
   mutable std::unique_ptr<Executable> optimized_;
 };
@@ -135,18 +119,16 @@ std::unique_ptr<Executable> compile_for_cpu(const Graph& graph, const CpuOptions
   if (options.verify) loops::verify(plan);
   if (options.emit == "loops") options.print(loops::format_as(plan));
 
-  // What is printed for symbolic sizes is the code for large ones.
-  const Sizes iterations = iteration_counts(plan);
-  const bool is_static = std::ranges::all_of(iterations, &Size::is_constant);
-  const Machine machine{
-      instructions, effort_for(is_static ? iterations : Sizes{options.optimize_from}, {}, options)};
+  EffortPolicy policy(plan, options);
+  const Machine machine{instructions, policy.at_most()};
   if (options.emit == "llvm") options.print(Translation(plan, machine, options).text());
   if (options.emit == "assembly") {
     Translation translation(plan, machine, options);
     options.print(assembly_of(translation.module, machine));
   }
-  if (is_static) return load(plan, machine, options);
-  return std::make_unique<TieredExecutable>(std::move(plan), instructions, options);
+  if (policy.is_settled()) return load(plan, machine, options);
+  return std::make_unique<TieredExecutable>(std::move(plan), std::move(policy), instructions,
+                                            options);
 }
 
 }  // namespace conformance::compiler

@@ -26,7 +26,9 @@ std::pair<std::string_view, std::vector<std::string>> signature_of(const loops::
   switch (call.primitive) {
     case Primitive::Matmul: return {"matmul", with_numbers({read, read, type + "*"}, 9)};
     case Primitive::Fft: return {"fft_stage", with_numbers({read, type + "*"}, 5)};
-    default: return {"merge_pass", with_numbers({read, "const int64*", "int64*"}, 4)};
+    case Primitive::Argsort:
+      return {"merge_pass", with_numbers({read, "const int64*", "int64*"}, 4)};
+    default: return {name_of(call.primitive), with_numbers({read, type + "*"}, 2)};
   }
 }
 
@@ -79,6 +81,11 @@ void launch_call(const std::string& name, const loops::Call& call, std::span<con
       arguments.insert(arguments.end(), factor.strides.begin(), factor.strides.end());
     const std::int64_t tiles = loops::divide_up(rows, tile) * loops::divide_up(length, tile);
     return module.launch({name, result.sizes[0] * tiles, 1, block_size, arguments});
+  }
+  if (is_factorization(call.primitive)) {
+    const Shape arguments{first.address, result.address, first.sizes[1], first.sizes[2]};
+    const int threads = static_cast<int>(std::min<std::int64_t>(length, block_size));
+    return module.launch({name, result.sizes[0], 1, threads, arguments});
   }
   if (call.primitive == Primitive::Fft && device.transform(first, call.transform.direction, result))
     return;

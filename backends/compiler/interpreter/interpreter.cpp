@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "backends/compiler/interpreter/elementwise.h"
+#include "backends/compiler/interpreter/factorizations.h"
 #include "backends/compiler/ir/builder.h"
 #include "program/tensor.h"
 
@@ -48,6 +49,12 @@ class Evaluation {
 
  private:
   Numbers defined(const Node& node) const {
+    if (is_factorization(node.primitive)) {
+      Numbers values =
+          factorized(node.primitive, values_[node.operands[0]], sizes_[node.operands[0]]);
+      for (Scalar& value : values) value = round_to(node.type.dtype, value);
+      return values;
+    }
     Numbers values(element_count(sizes_.back()));
     for (std::size_t position = 0; position < values.size(); ++position) {
       values[position] = round_to(node.type.dtype, element(node, position));

@@ -217,4 +217,10 @@ Value argsort(Value value, Direction direction) {
   return value.builder().add(Primitive::Argsort, {DType::Int64, value.sizes()}, {value}, direction);
 }
 
+Value factorize(Primitive primitive, Value matrices) {
+  Sizes sizes = matrices.sizes();
+  if (primitive == Primitive::Substitute) sizes[2] = sizes[2] - sizes[1];
+  return resized(primitive, {matrices}, std::move(sizes));
+}
+
 }  // namespace conformance::compiler

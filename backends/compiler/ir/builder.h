@@ -115,5 +115,6 @@ Value scan(Combiner combiner, Value value, int axis);
 Value matmul(Value left, Value right);
 Value fft(Value value, Direction direction);
 Value argsort(Value value, Direction direction);
+Value factorize(Primitive primitive, Value matrices);
 
 }  // namespace conformance::compiler

@@ -104,22 +104,31 @@ enum class Primitive {
   Fft,     ///< Complex to complex along the last axis, unscaled, in a `Direction`.
   /// Int64: the permutation that stably sorts the last axis, in a `Direction`. NaN is greatest.
   Argsort,
+
+  // Factorizations of [B, N, K], which have no gradient.
+  /// Gaussian elimination with partial pivoting, from `[A | R]` to `[U | S]`. A row that moves up
+  /// is negated, so the upper triangle `U` has the determinant of `A`.
+  Eliminate,
+  Substitute,  ///< From `[U | S]` to the `X` of `U X = S`. It reads only the upper triangle of `U`.
+  /// The lower factor, from the lower triangle. Its last element is NaN unless the matrix is
+  /// positive definite.
+  Cholesky,
 };
 
 constexpr auto enum_names(Primitive /*tag*/) {
   return std::array{
-      "input",  "constant",   "iota",    "size_of",     "convert",   "neg",   "abs",    "not",
-      "floor",  "ceil",       "round",   "trunc",       "sqrt",      "exp",   "exp2",   "expm1",
-      "log",    "log2",       "log10",   "log1p",       "sin",       "cos",   "tan",    "sinh",
-      "cosh",   "tanh",       "asin",    "acos",        "atan",      "asinh", "acosh",  "atanh",
-      "erf",    "add",        "sub",     "mul",         "div",       "rem",   "pow",    "atan2",
-      "hypot",  "copysign",   "max",     "min",         "and",       "or",    "xor",    "equal",
-      "less",   "less_equal", "fma",     "select",      "complex",   "real",  "imag",   "conj",
-      "detach", "surrogate",  "reshape", "permute",     "broadcast", "slice", "embed",  "flip",
-      "concat", "gather",     "scatter", "scatter_add", "reduce",    "scan",  "matmul", "fft",
-      "argsort"};
+      "input",   "constant",   "iota",       "size_of",     "convert",   "neg",   "abs",    "not",
+      "floor",   "ceil",       "round",      "trunc",       "sqrt",      "exp",   "exp2",   "expm1",
+      "log",     "log2",       "log10",      "log1p",       "sin",       "cos",   "tan",    "sinh",
+      "cosh",    "tanh",       "asin",       "acos",        "atan",      "asinh", "acosh",  "atanh",
+      "erf",     "add",        "sub",        "mul",         "div",       "rem",   "pow",    "atan2",
+      "hypot",   "copysign",   "max",        "min",         "and",       "or",    "xor",    "equal",
+      "less",    "less_equal", "fma",        "select",      "complex",   "real",  "imag",   "conj",
+      "detach",  "surrogate",  "reshape",    "permute",     "broadcast", "slice", "embed",  "flip",
+      "concat",  "gather",     "scatter",    "scatter_add", "reduce",    "scan",  "matmul", "fft",
+      "argsort", "eliminate",  "substitute", "cholesky"};
 }
-static_assert(name_of(Primitive::Argsort) == "argsort");
+static_assert(name_of(Primitive::Cholesky) == "cholesky");
 
 constexpr bool is_source(Primitive primitive) { return primitive <= Primitive::SizeOf; }
 
@@ -134,6 +143,14 @@ constexpr bool is_comparison(Primitive primitive) {
 /// Each result element is a copy of one operand element, so it works on any dtype.
 constexpr bool is_movement(Primitive primitive) {
   return primitive >= Primitive::Reshape && primitive <= Primitive::Scatter;
+}
+
+constexpr bool is_factorization(Primitive primitive) { return primitive >= Primitive::Eliminate; }
+
+/// A library computes it, on real or complex numbers as they are.
+constexpr bool is_linear_algebra(Primitive primitive) {
+  return primitive == Primitive::Matmul || primitive == Primitive::Fft ||
+         is_factorization(primitive);
 }
 
 /// It does no arithmetic, so a back end has it for 16-bit floats too.

@@ -109,6 +109,11 @@ bool is_typed(const Graph& graph, const Node& node) {
     }
     case Fft: return expected == type && is_complex(type.dtype) && type.rank() > 0;
     case Argsort: return type == Type{DType::Int64, expected.sizes} && type.rank() > 0;
+    case Substitute:
+      expected.sizes.at(2) = expected.sizes.at(2) - expected.sizes[1];
+      [[fallthrough]];
+    case Eliminate: return expected == type && type.rank() == 3;
+    case Cholesky: return expected == type && type.rank() == 3 && type.sizes[1] == type.sizes[2];
     default: return false;
   }
 }
@@ -119,7 +124,7 @@ bool is_lowered(const Graph& graph, const Node& node) {
   if (primitive == Conj || primitive == Detach || primitive == Surrogate) return false;
   if (is_source(primitive) || (primitive >= Complex && primitive <= Imag)) return true;
   const DType dtype = graph[node.operands[0]].type.dtype;
-  if (primitive == Matmul || primitive == Fft) return is_inexact(dtype) && !is_half_width(dtype);
+  if (is_linear_algebra(primitive)) return is_inexact(dtype) && !is_half_width(dtype);
   if (is_complex(dtype) || is_complex(node.type.dtype)) return false;
   if (only_moves(primitive)) return true;
   if (dtype != DType::Bool) return !is_half_width(dtype);

@@ -157,10 +157,9 @@ Graph expand(const Graph& graph) {
   Values written_by_library;
   for (const Output& output : graph.outputs) {
     const Value value = expanded[output.node];
-    const bool is_direct =
-        (value.primitive() == Primitive::Matmul || value.primitive() == Primitive::Fft) &&
-        output.strides == row_major_strides(value.sizes()) &&
-        std::ranges::count(written_by_library, value) == 0;
+    const bool is_direct = is_linear_algebra(value.primitive()) &&
+                           output.strides == row_major_strides(value.sizes()) &&
+                           std::ranges::count(written_by_library, value) == 0;
     if (is_direct) written_by_library.push_back(value);
     builder.output(is_direct ? value : from_parts(value), output.strides);
   }

@@ -78,11 +78,10 @@ class Fuser {
       case Primitive::Embed: return embed(id);
       case Primitive::Scatter:
       case Primitive::ScatterAdd: return scatter(id);
-      case Primitive::Matmul:
-      case Primitive::Fft:
       case Primitive::Argsort: return call(id);
       default: break;
     }
+    if (is_linear_algebra(node.primitive)) return call(id);
     if (is_partial_sums(node)) return add_partial_sums(id);
     const bool is_free = is_source(node.primitive) || is_reindexing(node.primitive);
     is_free || (merge_ && traits_[id].is_cheap) ? compute_everywhere(id) : compute_once(id);

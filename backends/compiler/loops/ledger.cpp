@@ -114,6 +114,11 @@ void Ledger::write(const Demand& value, const Destination& destination) {
 StepId Ledger::copy(NodeId id, const Destination& destination) {
   const Demand value = demand_all(id, destination.readers);
   write(value, destination);
+  if (is_complex(graph_[id].type.dtype)) {
+    Destination beside = destination;
+    beside.view.offset = beside.view.offset + 1;
+    write(demand(id, value, Point(element(value).point), 1), beside);
+  }
   return value.nest;
 }
 

@@ -111,7 +111,7 @@ struct Kernel {
   int lane_axis() const;
 };
 
-/// A `Matmul`, `Fft` or `Argsort` that is left to a library. The result is row-major, as are the
+/// An `Argsort`, or linear algebra, that is left to a library. The result is row-major, as are the
 /// operands, except that a `Matmul` takes any matrices that `is_blas_layout` accepts.
 struct Call {
   struct Argument {

@@ -93,7 +93,8 @@ std::string text_of(const Call::Argument& argument) {
 
 std::string text_of(const Call& call) {
   std::string text = fmt::format("call {}", call.primitive);
-  if (call.primitive != Primitive::Matmul) text += fmt::format(" {}", call.transform.direction);
+  if (call.primitive == Primitive::Fft || call.primitive == Primitive::Argsort)
+    text += fmt::format(" {}", call.transform.direction);
   if (call.primitive == Primitive::Fft) {
     text += fmt::format(" along {}, keeping {}", call.transform.axis, call.transform.kept);
   }

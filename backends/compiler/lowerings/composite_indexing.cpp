@@ -138,6 +138,33 @@ Tensor lower_diagonal_scatter(Call& call) {
                            copy.strides());
 }
 
+/// The mask may hide an index that is out of range, so none raises.
+Tensors clamped_indices(const Call& call) {
+  const Tensor self = call.tensor("self");
+  Tensors indices = call.tensors("indices");
+  lower_only_if(!self.layout().is_empty() && std::ssize(indices) <= self.rank(),
+                "its operand is empty, or has too few axes");
+  for (std::size_t axis = 0; axis < indices.size(); ++axis) {
+    if (!indices[axis]) continue;
+    const DType dtype = indices[axis].dtype();
+    require(dtype == DType::Int64 || dtype == DType::Int32, "its indices must be integers");
+    const std::int64_t size = call.guards().fix(self.sizes()[axis]);
+    indices[axis] = call("clamp", indices[axis], -size, size - 1);
+  }
+  return indices;
+}
+
+Tensor lower_masked_index(Call& call) {
+  return call("masked_fill", call("index", call.tensor("self"), clamped_indices(call)),
+              call("bitwise_not", call.tensor("mask")), call.given("fill"));
+}
+
+Tensor lower_masked_accumulate(Call& call) {
+  const Tensor values =
+      call("masked_fill", call.tensor("values"), call("bitwise_not", call.tensor("mask")), 0);
+  return call("index_put", call.tensor("self"), clamped_indices(call), values, true);
+}
+
 Tensor lower_diag_embed(Call& call) {
   const Tensor self = call.tensor("self");
   require(self.rank() > 0, "it does not take a 0-dim tensor");
@@ -169,6 +196,9 @@ constexpr Lowering table[] = {
     {"embedding", "weight indices padding_idx scale_grad_by_freq sparse", lower_embedding,
      "indices"},
     {"masked_scatter", "self mask source", lower_masked_scatter, "mask"},
+    {"_unsafe_masked_index", "self mask indices fill", lower_masked_index, "mask indices"},
+    {"_unsafe_masked_index_put_accumulate", "self mask indices values", lower_masked_accumulate,
+     "mask:values indices:values"},
     {"diagonal_scatter", "self src offset dim1 dim2", lower_diagonal_scatter},
     {"diag_embed", "self offset dim1 dim2", lower_diag_embed},
     {"diag", "self diagonal", lower_diag, composite},

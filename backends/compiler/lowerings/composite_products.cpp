@@ -69,7 +69,10 @@ Tensor lower_kron(Call& call) {
   if (self->is_inference && other.requires_grad()) call.also_saved.push_back(self);
   if (other->is_inference && self.requires_grad()) call.also_saved.push_back(other);
   const Pointwise in({reshaped(self, outer), reshaped(other, inner)});
-  return reshaped(in.result(in[0] * in.unrounded(1)), merged);
+  const Tensor products = in.result(in[0] * in.unrounded(1));
+  require(view_strides(call.guards(), products.layout(), merged).has_value(),
+          "eager cannot view the product of operands in these layouts");
+  return reshaped(products, merged);
 }
 
 Tensor lower_vecdot(Call& call) {
@@ -87,7 +90,13 @@ Tensor lower_matrix_power(Call& call) {
   require(
       square.rank() >= 2 && call.guards().unify(square.sizes().end()[-1], square.sizes().end()[-2]),
       "it takes square matrices");
-  lower_only_if(power != 0 && std::abs(power) < 1 << 20, "its power is 0, or huge");
+  lower_only_if(power > -(1 << 20) && power < 1 << 20, "its power is huge");
+  if (power == 0) {
+    const Value columns = call.builder().iota(square.sizes(), square.rank() - 1);
+    const Value identity = equal(columns, call.builder().iota(square.sizes(), square.rank() - 2));
+    return call("copy_", call("clone", square, named("memory_format", MemoryFormat::Contiguous)),
+                call.scope().make(identity));
+  }
   if (power < 0) square = call("linalg.inv", square);
   if (power == -1) return square;
   power = std::abs(power);
@@ -99,6 +108,18 @@ Tensor lower_matrix_power(Call& call) {
     if (rest % 2 == 1) result = result ? call("matmul", result, square) : square;
   }
   return result;
+}
+
+Tensor lower_tensorinv(Call& call) {
+  const Tensor self = call.tensor("self");
+  const std::int64_t count = call.integer("ind", 2);
+  lower_only_if(0 < count && count <= self.rank(), "it splits the axes at an end");
+  Sizes sizes = self.sizes();
+  const Size order = product(Sizes(sizes.begin(), sizes.begin() + count));
+  require(call.guards().unify(order, product(Sizes(sizes.begin() + count, sizes.end()))),
+          "the two groups of axes must have as many elements");
+  std::ranges::rotate(sizes, sizes.begin() + count);
+  return call("reshape", call("linalg.inv", call("reshape", self, Sizes{order, order})), sizes);
 }
 
 Tensor lower_vander(Call& call) {
@@ -119,6 +140,7 @@ constexpr Lowering table[] = {
     {"inner", "self other", lower_inner, composite},
     {"kron", "self other", lower_kron},
     {"linalg.vecdot", "x y * dim", lower_vecdot, composite},
+    {"linalg.tensorinv", "self ind", lower_tensorinv, composite},
     {"linalg.matrix_power", "self n", lower_matrix_power, composite},
 };
 

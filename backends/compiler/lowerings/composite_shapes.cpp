@@ -121,7 +121,15 @@ Tensor lower_diff(Call& call) {
   const std::int64_t order = call.integer("n", 1);
   require(result.rank() > 0 && order >= 0, "it needs an axis, and an order of at least 0");
   const int axis = wrap_axis(call.integer("dim", -1), result.rank());
-  if (order == 0 || result.sizes()[axis] == 0) return call("clone", result);
+  if (call.has("prepend") || call.has("append")) {
+    lower_only_if(order > 0, "it ignores its ends");
+    Tensors parts{result};
+    if (call.has("prepend")) parts.insert(parts.begin(), call.tensor("prepend"));
+    if (call.has("append")) parts.push_back(call.tensor("append"));
+    for (const Tensor part : parts) require(part.rank() == result.rank(), "its ranks must match");
+    result = call("cat", parts, axis);
+  }
+  if (order == 0) return call("clone", result);
   for (std::int64_t round = 0; round < order && result.sizes()[axis] != 0; ++round) {
     const Size length = result.sizes()[axis] - 1;
     result = call(result.dtype() == DType::Bool ? "logical_xor" : "sub",
@@ -144,7 +152,7 @@ constexpr Lowering table[] = {
     {"fft.fftshift", "self dim", lower_fftshift<0>, composite},
     {"fft.ifftshift", "self dim", lower_fftshift<1>, composite},
     {"constant_pad_nd", "self pad value", lower_constant_pad, composite},
-    {"diff", "self n dim", lower_diff, composite},
+    {"diff", "self n dim prepend append", lower_diff, composite},
 };
 
 }  // namespace

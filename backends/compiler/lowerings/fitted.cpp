@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <utility>
 
@@ -14,17 +15,17 @@ namespace conformance::compiler::frontend {
 namespace {
 
 using std::numbers::inv_sqrtpi;
+using std::numbers::pi;
 using Exact = long double;
 
-/// A function on [0, infinity] that has a limit there, as a Chebyshev series in (x - k) / (x + k).
-class Series {
+/// A function on [-1, 1], as a Chebyshev series.
+class Chebyshev {
  public:
-  Series(Exact (*function)(Exact), double middle, int terms)
-      : middle_(middle), coefficients_(terms) {
+  Chebyshev(const std::function<Exact(Exact)>& function, int terms) : coefficients_(terms) {
     std::vector<Exact> sums(terms);
     for (int node = 0; node < terms; ++node) {
       const Exact angle = std::numbers::pi_v<Exact> * (node + 0.5L) / terms;
-      const Exact value = function(middle * (1 + std::cos(angle)) / (1 - std::cos(angle)));
+      const Exact value = function(std::cos(angle));
       for (int term = 0; term < terms; ++term)
         sums[term] += value * std::cos(term * angle) * 2 / terms;
     }
@@ -32,9 +33,8 @@ class Series {
   }
 
   /// By Clenshaw's recurrence.
-  Value operator()(Value x) const {
-    const Value t = 1 - ((2 * middle_) / (x + middle_));
-    Value near = like(x, 0);
+  Value operator()(Value t) const {
+    Value near = like(t, 0);
     Value far = near;
     for (std::size_t term = coefficients_.size(); term-- > 1;) {
       far = std::exchange(near, fma(t + t, near, coefficients_[term] - far));
@@ -43,8 +43,21 @@ class Series {
   }
 
  private:
-  double middle_;
   std::vector<double> coefficients_;
+};
+
+/// A function on [0, infinity] that has a limit there, as a series in (x - k) / (x + k).
+class Series {
+ public:
+  Series(Exact (*function)(Exact), double middle, int terms)
+      : middle_(middle),
+        series_([&](Exact t) { return function(middle * (1 + t) / (1 - t)); }, terms) {}
+
+  Value operator()(Value x) const { return series_(1 - ((2 * middle_) / (x + middle_))); }
+
+ private:
+  double middle_;
+  Chebyshev series_;
 };
 
 /// erfcx(x), times 1 + 2x. Far out it is the asymptotic series.
@@ -133,11 +146,40 @@ Graded i1(Value x) {
 }
 Graded i1e(Value x) { return {scaled_i1(x), scaled_i0(x) - abs(scaled_i1(x)) - i1_over_x(x)}; }
 
+/// The x whose erf is `y`, and whose erfc is `rest`. Both are in [0, 1], and the smaller is exact.
+/// Newton's method runs on erf near zero, and beyond on the logarithm of erfc, which is nearly
+/// straight. There it starts from Winitzki's approximation.
+Value inverse_erf(Value y, Value rest) {
+  constexpr double half_root_pi = 0.5 / inv_sqrtpi;
+  constexpr double winitzki = 0.147;
+  const Value w = -log(rest * (2 - rest));
+  const Value t = (2 / (pi * winitzki)) - (w * 0.5);
+  Value near = y * half_root_pi * (1 + (y * y * (pi / 12)));
+  Value far = sqrt(sqrt((t * t) + (w / winitzki)) - t);
+  for (int step = 0; step < 3; ++step) {
+    near = near - ((erf(near) - y) * exp(near * near) * half_root_pi);
+    const Value tail = scaled_tail(far);
+    far = far + ((log(tail) - (far * far) - log(rest)) * tail * half_root_pi);
+  }
+  return select(y < 0.5, near, select(equal(rest, 0), infinity, far));
+}
+
+Graded erfinv(Value y) {
+  const Value x = copysign(inverse_erf(abs(y), 1 - abs(y)), y);
+  return {x, exp(x * x) * (0.5 / inv_sqrtpi)};
+}
+
+Graded ndtri(Value p) {
+  const Value x = copysign(inverse_erf(abs((2 * p) - 1), 2 * minimum(p, 1 - p)), p - 0.5);
+  return {x * std::numbers::sqrt2, exp(x * x) * (std::numbers::sqrt2 / inv_sqrtpi)};
+}
+
+/// The Bernoulli numbers of even index, from the second.
+constexpr std::array bernoulli{1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
+                               5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};
+
 /// The recurrence carries a positive argument to where the asymptotic series holds.
 Graded digamma(Value x) {
-  using std::numbers::pi;
-  constexpr std::array bernoulli{1.0 / 6,  -1.0 / 30,     1.0 / 42, -1.0 / 30,
-                                 5.0 / 66, -691.0 / 2730, 7.0 / 6,  -3617.0 / 510};
   Value far = select(x < 0, 1 - x, x);
   Value y = like(x, 0);
   Value slope = y;
@@ -162,6 +204,28 @@ Graded digamma(Value x) {
           select(x < 0, (pi * pi / (sin(angle) * sin(angle))) - slope, slope)};
 }
 
+/// The recurrence carries an argument under 10 to between the zeros at 1 and 2, which are factored
+/// out. A larger one takes Stirling's series, and a negative one is reflected.
+Graded lgamma(Value x) {
+  static const Chebyshev between_zeros(
+      [](Exact t) { return 4 * std::lgamma((t + 3) / 2) / ((t * t) - 1); }, 22);
+  const Value size = abs(x);
+  const Value part = size - floor(size);
+  Value factors = select(size < 1, size, 1);
+  for (int step = 1; step < 9; ++step) factors = factors * select(size >= step + 1, size - step, 1);
+  const Value near = (part * (part - 1) * between_zeros((2 * part) - 1)) +
+                     select(size < 1, -log(factors), log(factors));
+  Value tail = like(x, 0);
+  for (std::size_t term = bernoulli.size(); term > 0; --term)
+    tail = (tail / (size * size)) + (bernoulli[term - 1] / (2.0 * term * ((2.0 * term) - 1)));
+  const Value far = ((size - 0.5) * (log(size) - 1)) + ((std::log(2 * pi) - 1) / 2) + (tail / size);
+  const Value y = select(size < 10, near, far);
+  const Value reflected = -log(abs(sin((x - round(x)) * pi)) / pi) - log(size) - y;
+  return {
+      select(is_infinite(x) | ((x < 0) & equal(part, 0)), infinity, select(x < 0, reflected, y)),
+      digamma(x).first};
+}
+
 template <Graded (*Function)(Value)>
 Tensor lower_fitted(Call& call) {
   const auto in = Pointwise::to_inexact({call.tensor("self")});
@@ -175,6 +239,9 @@ constexpr Lowering table[] = {
     {"erfc", "self", lower_fitted<erfc>, "self"},
     {"special.erfcx", "self", lower_fitted<erfcx>, "self result"},
     {"special.log_ndtr", "self", lower_fitted<log_ndtr>, "self result"},
+    {"erfinv", "self", lower_fitted<erfinv>, "self"},
+    {"special.ndtri", "self", lower_fitted<ndtri>, "result"},
+    {"lgamma", "self", lower_fitted<lgamma>, "self"},
     {"digamma", "self", lower_fitted<digamma>, "self"},
     {"i0", "self", lower_fitted<i0>, "self"},
     {"special.i0e", "self", lower_fitted<i0e>, "self result"},

@@ -1,17 +1,14 @@
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include <fmt/ranges.h>
 
+#include "backends/compiler/lowerings/factorizations.h"
 #include "backends/compiler/lowerings/lowering.h"
 #include "backends/compiler/lowerings/reduction.h"
 
 namespace conformance::compiler::frontend {
 namespace {
-
-/// The steps are unrolled, so a larger matrix is left to eager's LAPACK.
-constexpr std::int64_t largest = 6;
 
 /// Square matrices, as [batch, n, n].
 struct Squares {
@@ -20,9 +17,9 @@ struct Squares {
         given.rank() >= 2 && given.guards().unify(given.sizes().end()[-1], given.sizes().end()[-2]),
         "it takes square matrices");
     order = given.guards().fix(given.sizes().back());
-    lower_only_if(order <= largest && !given.layout().is_empty() && is_inexact(given.dtype()) &&
-                      !is_half_width(given.dtype()),
-                  "its matrices are large, empty or not of LAPACK's dtypes");
+    lower_only_if(
+        !given.layout().is_empty() && is_inexact(given.dtype()) && !is_half_width(given.dtype()),
+        "its matrices are empty, or not of LAPACK's dtypes");
     batch.assign(given.sizes().begin(), given.sizes().end() - 2);
     value = reshape(given.value(), {product(batch), order, order});
   }
@@ -38,9 +35,6 @@ struct Squares {
 };
 
 Value adjoint(Value matrices) { return conj(transpose(matrices, 1, 2)); }
-Value entry(Value matrices, int row, int column) {
-  return slice(slice(matrices, {1, row}, 1), {2, column}, 1);
-}
 
 /// LAPACK's matrices lie by columns.
 Tensor by_columns(const Call& call, Value matrices, const Sizes& sizes) {
@@ -50,63 +44,19 @@ Tensor by_columns(const Call& call, Value matrices, const Sizes& sizes) {
   return call.scope().make(reshape(matrices, sizes), packed_strides(sizes, order));
 }
 
-/// Solves `[U | B]` for an upper triangle `U`, from the last row up.
-Value substitute(Value rows) {
-  const auto order = static_cast<int>(rows.sizes()[1].constant());
-  Values found(order);
-  for (int row = order; row-- > 0;) {
-    Value rest = slice(slice(rows, {1, row}, 1), {2, order}, rows.sizes()[2] - order);
-    for (int later = row + 1; later < order; ++later)
-      rest = rest - (spread(entry(rows, row, later), rest) * found[later]);
-    found[row] = rest / spread(entry(rows, row, row), rest);
-  }
-  return concat(found, 1);
+Elimination eliminate_beside(const Squares& squares, Value right) {
+  return eliminate(concat({squares.value, right}, 2));
 }
 
-/// Gaussian elimination with partial pivoting, on `[A | B]`. Nothing in it has a gradient.
-struct Elimination {
-  Elimination(const Squares& squares, Value right)
-      : rows(detach(concat({squares.value, right}, 2))) {
-    const auto order = static_cast<int>(squares.order);
-    const Value number = rows.builder().iota(rows.sizes(), 1);
-    for (int step = 0; step < order; ++step) {
-      const Value candidates = slice(slice(rows, {2, step}, 1), {1, step}, order - step);
-      const Value sizes = abs(real(candidates)) + abs(imag(candidates));
-      const Value wins =
-          equal(sizes, spread(reduce(Combiner::Max, sizes, {1}), sizes)) | is_nan(sizes);
-      const Value best =
-          reduce(Combiner::Min,
-                 select(wins, rows.builder().iota(sizes.sizes(), 1) + step, order - 1), {1});
-      const Value chosen = spread(best, rows);
-      rows = gather(
-          rows, select(equal(number, step), chosen, select(equal(number, chosen), step, number)),
-          1);
-      const Value pivot = entry(rows, step, step);
-      pivots.push_back(select(equal(best, step), pivot, -pivot));
-      const Value factors = slice(rows, {2, step}, 1);
-      const Value scaled = factors / spread(select(equal(pivot, 0), 1, pivot), factors);
-      rows = select(number > step,
-                    rows - (spread(scaled, rows) * spread(slice(rows, {1, step}, 1), rows)), rows);
-    }
-  }
-
-  Value solution() const { return substitute(rows); }
-
-  void require_regular(const Call& call) const {
-    call.scope().stager.check(equal(concat(pivots, 1), 0), "a matrix is singular");
-  }
-
-  Value rows;
-  /// Each is negated if its row was exchanged, so their product is the determinant.
-  Values pivots;
-};
+Value inverse_of(const Squares& squares) {
+  return substitute(eliminate_beside(squares, squares.identity()).rows);
+}
 
 Value solved(const Call& call, const Squares& squares, Value right) {
-  const Elimination elimination(squares, right);
-  elimination.require_regular(call);
-  const Value solution = elimination.solution();
-  const Value inverse = Elimination(squares, squares.identity()).solution();
-  return surrogate(solution, matmul(inverse, right - matmul(squares.value, solution)));
+  const auto [rows, pivots] = eliminate_beside(squares, right);
+  call.scope().stager.check(equal(pivots, 0), "a matrix is singular");
+  const Value solution = substitute(rows);
+  return surrogate(solution, matmul(inverse_of(squares), right - matmul(squares.value, solution)));
 }
 
 Tensor lower_inv(Call& call) {
@@ -137,8 +87,7 @@ Tensor lower_solve_triangular(Call& call) {
   // With both axes reversed, a lower triangle is an upper one.
   const auto turned = [&](Value value, int axis) { return is_upper ? value : flip(value, axis); };
   const auto solve = [&](Value sides) {
-    return turned(substitute(detach(concat({turned(turned(triangle, 1), 2), turned(sides, 1)}, 2))),
-                  1);
+    return turned(substitute(concat({turned(turned(triangle, 1), 2), turned(sides, 1)}, 2)), 1);
   };
   const Value sides =
       reshape(right.value(), {product(squares.batch), squares.order, right.sizes().back()});
@@ -185,25 +134,24 @@ Value expanded_determinant(Value matrices, int order) {
 Tensor lower_det(Call& call) {
   const Squares squares(call.tensor("A"));
   lower_only_if(squares.order <= 4 || !call.is_recorded(), "its cofactors are many");
-  const Values pivots = Elimination(squares, squares.identity()).pivots;
-  const Value determinant =
-      std::accumulate(pivots.begin() + 1, pivots.end(), pivots[0], std::multiplies());
-  return call.scope().make(reshape(
-      surrogate(determinant, expanded_determinant(squares.value, static_cast<int>(squares.order))),
-      squares.batch));
+  Value determinant = reduce(Combiner::Product, eliminate(squares.value).pivots, {1});
+  if (call.is_recorded()) {
+    determinant = surrogate(determinant,
+                            expanded_determinant(squares.value, static_cast<int>(squares.order)));
+  }
+  return call.scope().make(reshape(determinant, squares.batch));
 }
 
 Tensors lower_slogdet(Call& call) {
   const Squares squares(call.tensor("A"));
-  const Elimination elimination(squares, squares.identity());
-  const Value pivots = concat(elimination.pivots, 1);
+  const Value pivots = eliminate(squares.value).pivots;
   const Value sizes = abs(pivots);
   const Value units = is_complex(pivots.dtype())
                           ? select(equal(sizes, 0), 0, pivots / convert(sizes, pivots.dtype()))
                           : sign(pivots);
   const Value unit = reduce(Combiner::Product, units, {1});
   // The change of the logarithm of the determinant.
-  const Value change = sum_over(transpose(elimination.solution(), 1, 2) * squares.value, {1, 2});
+  const Value change = sum_over(transpose(inverse_of(squares), 1, 2) * squares.value, {1, 2});
   const Value turned =
       is_complex(unit.dtype())
           ? surrogate(unit, unit * make_complex(like(imag(change), 0), imag(change)))
@@ -219,19 +167,10 @@ Tensor lower_cholesky(Call& call) {
   Squares squares(call.tensor("self"));
   const bool is_upper = call.flag("upper");
   const Value given = squares.value;
-  Value rest = detach(is_upper ? adjoint(given) : given);
-  Values columns;
-  for (int step = 0; step < squares.order; ++step) {
-    const Value pivot = real(entry(rest, step, step));
-    call.scope().stager.check(~(pivot > 0), "a matrix is not positive definite");
-    const Value below = slice(rest, {2, step}, 1);
-    const Value root = spread(convert(sqrt(pivot), rest.dtype()), below);
-    const Value number = slice(squares.row_numbers(), {2, 0}, 1);
-    columns.push_back(select(number > step, below / root, select(equal(number, step), root, 0)));
-    rest = rest - (spread(columns.back(), rest) * spread(adjoint(columns.back()), rest));
-  }
-  const Value factor = squares.value = concat(columns, 2);
-  const Value inverse = Elimination(squares, squares.identity()).solution();
+  const Value factor = squares.value = cholesky(is_upper ? adjoint(given) : given);
+  const Value last = real(entry(factor, squares.order - 1, squares.order - 1));
+  call.scope().stager.check(is_nan(last), "a matrix is not positive definite");
+  const Value inverse = inverse_of(squares);
   const Value middle = matmul(matmul(inverse, given), adjoint(inverse));
   const Value lower =
       select(squares.row_numbers() > squares.column_numbers(), (middle + adjoint(middle)) * 0.5,

@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::string_view aliases =
     "det=linalg.det nll_loss_nd=nll_loss special.digamma=digamma inverse=linalg.inv "
-    "slogdet=linalg.slogdet "
+    "slogdet=linalg.slogdet alpha_dropout=dropout feature_dropout=dropout "
+    "feature_alpha_dropout=dropout special.erfinv=erfinv special.gammaln=lgamma "
     "absolute=abs arccos=acos arccosh=acosh arcsin=asin arcsinh=asinh arctan=atan arctan2=atan2 "
     "arctanh=atanh adjoint=mH broadcast_to=expand clip=clamp concat=cat concatenate=cat _conj=conj "
     "divide=div fix=trunc ger=outer greater=gt greater_equal=ge less=lt less_equal=le "

@@ -40,8 +40,10 @@ std::vector<Sliding> windows_of(const Call& call, Tensor self, int rank) {
   return axes;
 }
 
-/// Eager pools one axis as two.
+/// Eager pools one axis as two, and a single volume as a batch of one.
 Tensor pooled(Tensor self, Value value, int rank) {
+  lower_only_if(rank < 3 || self.rank() == 5 || is_contiguous(self.guards(), self.layout()),
+                "its operand may have its channels last");
   const Tensor batched = rank == 1 ? unsqueezed(self, self.rank() - 1) : self;
   const bool is_last =
       suggested_format(self.guards(), batched.layout()) != MemoryFormat::Contiguous;

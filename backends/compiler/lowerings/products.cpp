@@ -123,7 +123,16 @@ Tensor add_product(const Call& call, Tensor left, Tensor right) {
 Tensor lower_addmm(Call& call) {
   return add_product(call, ranked(call, "mat1", 2), ranked(call, "mat2", 2));
 }
+
+/// The kernels for vectors take their factors in the tensors' own dtype.
+void require_factors_fit(const Call& call) {
+  for (const std::string_view name : {"beta", "alpha"})
+    require_fit(call.number(name, 1), call.tensor("self").dtype());
+}
+
 Tensor lower_addmv(Call& call) {
+  lower_only_if(!call.tensor("mat").layout().is_empty(), "its matrix is empty");
+  require_factors_fit(call);
   return add_product(call, ranked(call, "mat", 2), ranked(call, "vec", 1));
 }
 
@@ -151,6 +160,7 @@ Tensor lower_addr(Call& call) {
     require(kind != Category::Bool && kind <= category_of(in.dtype()), "its {} does not suit {}",
             name, in.dtype());
   }
+  require_factors_fit(call);
   return in.result(scaled_term(call, "beta", in[0]) +
                    (in.coefficient(call.number("alpha", 1)) * in[1] * in[2]));
 }

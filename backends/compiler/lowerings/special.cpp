@@ -64,7 +64,8 @@ Tensor lower_logcumsumexp(Call& call) {
   lower_only_if(is_inexact(self.dtype()) && !self.layout().is_empty(),
                 "it is empty or holds integers");
   const int axis = wrap_axis(call.integer("dim"), self.rank());
-  const Value x = convert(at_least_1d(self.value()), promote_types(self.dtype(), DType::Float64));
+  if (self.rank() == 0) return call("clone", self);
+  const Value x = convert(self.value(), promote_types(self.dtype(), DType::Float64));
   const std::int64_t length = call.guards().fix(x.sizes()[axis]);
   lower_only_if(length <= longest, "its axis is long");
   Values steps{slice(x, {axis}, 1)};
@@ -82,8 +83,7 @@ Tensor lower_logcumsumexp(Call& call) {
   const Value counts = call.builder().iota(pairs, axis + 1) <= call.builder().iota(pairs, axis);
   const Value weights = detach(select(counts, exp(along(x, axis) - along(sums, axis + 1)), 0));
   const Value linear = sum_over(select(counts, along(x, axis) * weights, 0), {axis + 1});
-  return call.scope().make(
-      convert(reshape(surrogate(sums, reshape(linear, x.sizes())), self.sizes()), self.dtype()));
+  return call.scope().make(convert(surrogate(sums, reshape(linear, x.sizes())), self.dtype()));
 }
 
 template <int Shift>
@@ -128,9 +128,12 @@ Tensor lower_ndtr(Call& call) {
 Tensor lower_ldexp(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor other = call.tensor("other");
-  // Eager multiplies by a contiguous power, unless it scales reals by integers.
+  // Unless it scales reals by integers, eager multiplies by a power, which for float32 is
+  // contiguous.
   const bool scales = is_floating(self.dtype()) && !is_inexact(other.dtype());
-  const auto in = Pointwise::to_inexact({self, scales ? other : call.scope().make(other.value())});
+  const bool is_copied = !scales && self.dtype() == DType::Float32;
+  const auto in =
+      Pointwise::to_inexact({self, is_copied ? call.scope().make(other.value()) : other});
   lower_only_if(!is_half_width(in.dtype()) && is_inexact(self.dtype()),
                 "its dtype is narrow or integral");
   if (scales) {

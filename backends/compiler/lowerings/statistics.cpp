@@ -29,6 +29,15 @@ Tensor lower_matrix_norm(Call& call) {
               call.given("keepdim"), named("dtype", call.given("dtype")));
 }
 
+Tensor lower_norm(Call& call) {
+  const std::int64_t axes =
+      call.has("dim") ? std::ssize(call.integers("dim")) : call.tensor("self").rank();
+  if (!call.has("ord") && !call.has("dim")) return call.passed_to("linalg.vector_norm").front();
+  require(axes == 1 || axes == 2, "it takes one axis or two");
+  const bool of_matrices = call.has("ord") && (axes == 2 || call.get_if<std::string>("ord"));
+  return call.passed_to(of_matrices ? "linalg.matrix_norm" : "linalg.vector_norm").front();
+}
+
 Tensor lower_pairwise_distance(Call& call) {
   const Tensor gap =
       call("add", call("sub", call.tensor("x1"), call.tensor("x2")), call.given("eps", 1e-6));
@@ -63,6 +72,7 @@ constexpr Lowering table[] = {
     {"nanmean", "self dim keepdim * dtype", lower_nanmean, composite},
     {"dist", "self other p", lower_dist, "self other result"},
     {"linalg.matrix_norm", "self ord dim keepdim * dtype", lower_matrix_norm, composite},
+    {"linalg.norm", "self ord dim keepdim * dtype", lower_norm, composite},
     {"pairwise_distance", "x1 x2 p eps keepdim", lower_pairwise_distance, composite},
     {"cosine_similarity", "x1 x2 dim eps", lower_cosine_similarity, composite},
     {"dropout", "input p train", lower_dropout},

@@ -58,14 +58,13 @@ Value lower_fold(Value node) {
 Value lower_node(Value node, formulas::Range range) {
   const Values operands = operands_of(node);
   const auto complex = [](Value value) { return is_complex(value.dtype()); };
+  if (is_linear_algebra(node.primitive())) return node;
   if (!complex(node) && std::ranges::none_of(operands, complex)) return node;
   const auto z = [&] { return split(operands[0]); };
   const auto w = [&] { return split(operands[1]); };
   switch (node.primitive()) {
     case Input:
-    case Complex:
-    case Matmul:
-    case Fft: return node;
+    case Complex: return node;
     case Constant: {
       const std::complex<double> number = constant_of(node)->to_complex();
       const Type part{real_dtype(node.dtype()), node.sizes()};

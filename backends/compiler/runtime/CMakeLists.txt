@@ -1,5 +1,6 @@
-# Any library with the CBLAS or the FFTW interface will do. MKL has both.
+# Any library with the CBLAS, the LAPACK or the FFTW interface will do. MKL has all three.
 find_library(CBLAS_LIBRARY cblas REQUIRED)
+find_library(LAPACK_LIBRARY lapack REQUIRED)
 find_library(FFTW_DOUBLE_LIBRARY NAMES mkl_rt fftw3 REQUIRED)
 find_library(FFTW_SINGLE_LIBRARY NAMES mkl_rt fftw3f REQUIRED)
 find_library(ONEDNN_LIBRARY dnnl REQUIRED)
@@ -7,5 +8,5 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 conformance_library(compiler_runtime SOURCES *.cpp OPTIONS -fPIC ${OpenMP_CXX_FLAGS}
   PUBLIC compiler_loops
-  PRIVATE OpenMP::OpenMP_CXX ${CBLAS_LIBRARY} ${ONEDNN_LIBRARY}
+  PRIVATE OpenMP::OpenMP_CXX ${CBLAS_LIBRARY} ${LAPACK_LIBRARY} ${ONEDNN_LIBRARY}
     ${FFTW_DOUBLE_LIBRARY} ${FFTW_SINGLE_LIBRARY})

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -35,6 +36,11 @@ std::int64_t Array::count() const {
   return std::reduce(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies());
 }
 
+int blas_size(std::int64_t size) {
+  if (std::in_range<int>(size)) return static_cast<int>(size);
+  throw UserError(fmt::format("a matrix's size or stride of {} is too large for BLAS", size));
+}
+
 void call_library(const loops::Call& call, std::span<void* const> buffers,
                   std::span<const std::int64_t> symbols, int threads) {
   const auto bind = [&](const loops::Call::Argument& argument) {
@@ -52,6 +58,7 @@ void call_library(const loops::Call& call, std::span<void* const> buffers,
   if (call.primitive == Primitive::Argsort) return argsort(first, direction, result);
 
   const BlasThreads limit(threads);
+  if (is_factorization(call.primitive)) return factorize(call.primitive, first, result);
   switch (call.primitive) {
     case Primitive::Matmul: return matmul(first, bind(call.operands[1]), result, threads);
     case Primitive::Fft:

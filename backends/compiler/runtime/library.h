@@ -22,10 +22,14 @@ struct Array {
 void call_library(const loops::Call& call, std::span<void* const> buffers,
                   std::span<const std::int64_t> symbols, int threads);
 
+/// A size or a stride as BLAS and LAPACK take it. Throws UserError if it is too large.
+int blas_size(std::int64_t size);
+
 /// The primitives, for results that aren't empty.
 void matmul(const Array& left, const Array& right, const Array& result, int threads);
 /// `transform.kept` is a constant.
 void fft(const Array& values, const Transform& transform, const Array& result, int threads);
 void argsort(const Array& keys, Direction direction, const Array& result);
+void factorize(Primitive primitive, const Array& matrices, const Array& results);
 
 }  // namespace conformance::compiler::runtime

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <complex>
 #include <cstring>
-#include <utility>
 
 #include <dnnl.h>
 #include <fmt/format.h>
@@ -35,11 +34,6 @@ constexpr int row_major = 101;
 constexpr int as_is = 111;
 constexpr int transposed = 112;
 
-int narrow(std::int64_t size) {
-  if (std::in_range<int>(size)) return static_cast<int>(size);
-  throw UserError(fmt::format("matmul: a size or stride of {} is too large for BLAS", size));
-}
-
 /// A batch of matrices in CBLAS's terms.
 struct Matrices {
   explicit Matrices(const Array& array)
@@ -47,7 +41,7 @@ struct Matrices {
         batch_bytes(array.strides[0] * static_cast<std::int64_t>(size_of(array.dtype))) {
     const bool by_rows = array.strides[2] == 1 && array.strides[1] >= array.sizes[2];
     transposition = by_rows ? as_is : transposed;
-    leading = narrow(array.strides[by_rows ? 1 : 2]);
+    leading = blas_size(array.strides[by_rows ? 1 : 2]);
   }
 
   void* operator[](std::int64_t batch) const { return data + (batch * batch_bytes); }
@@ -64,10 +58,10 @@ void multiply(Gemm<Factor> gemm, Factor one, Factor zero, const Array& left, con
   const Matrices a(left);
   const Matrices b(right);
   const Matrices c(result);
-  const int columns = narrow(result.sizes[2]);
+  const int columns = blas_size(result.sizes[2]);
   for (std::int64_t batch = 0; batch < result.sizes[0]; ++batch) {
-    gemm(row_major, a.transposition, b.transposition, narrow(result.sizes[1]), columns,
-         narrow(left.sizes[2]), one, a[batch], a.leading, b[batch], b.leading, zero, c[batch],
+    gemm(row_major, a.transposition, b.transposition, blas_size(result.sizes[1]), columns,
+         blas_size(left.sizes[2]), one, a[batch], a.leading, b[batch], b.leading, zero, c[batch],
          columns);
   }
 }

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "backends/compiler/errors.h"
 #include "backends/compiler/stablehlo/elementwise.h"
 
 namespace conformance::compiler::stablehlo {
@@ -85,6 +86,9 @@ class Exporter {
                             "rhs_contracting_dimensions = [1]>");
       case Fft: return fft(operands[0], node.get<Direction>());
       case Argsort: return argsort(operands[0], node.get<Direction>());
+      case Eliminate:
+      case Substitute:
+      case Cholesky: throw Unsupported("a large factorization is not exported to StableHLO");
       default: return write_elementwise(writer_, node.primitive, operands, result);
     }
   }

@@ -101,7 +101,7 @@ TEST(Programs, LeaveNothingOnTheHeap) {
     while (rounds-- > 0) {
       for (const Program& program : programs) run_program(program, {.fallback = run_on_libtorch});
     }
-    return static_cast<std::int64_t>(mallinfo2().uordblks);
+    return static_cast<std::int64_t>(mallinfo().uordblks);
   };
   // The first rounds fill caches.
   const std::int64_t warm = heap_after_rounds(3);

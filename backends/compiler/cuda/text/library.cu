@@ -1,4 +1,4 @@
-// Matrix products, Fourier transforms and sorts. calls.cpp has their launches.
+// Matrix products, Fourier transforms, sorts and factorizations. calls.cpp has their launches.
 
 INLINE float multiply_add(float x, float y, float z) { return fmaf(x, y, z); }
 INLINE double multiply_add(double x, double y, double z) { return fma(x, y, z); }
@@ -106,4 +106,82 @@ INLINE void merge_pass(const T* keys, const int64* from, int64* to, int64 count,
     }
   }
   store(to + row + start + place % run + (low - other), position(place));
+}
+
+// Factorizations. A block takes one matrix, and its threads share the columns or the rows.
+
+template <class T> INLINE T real_of(T x) { return x; }
+template <class T> INLINE T real_of(Complex<T> z) { return z.re; }
+template <class T> INLINE T conjugate(T x) { return x; }
+template <class T> INLINE Complex<T> conjugate(Complex<T> z) { return {z.re, -z.im}; }
+template <class T> INLINE T negated(T x) { return -x; }
+template <class T> INLINE Complex<T> negated(Complex<T> z) { return {-z.re, -z.im}; }
+template <class T> INLINE T size_of(T x) { return x < 0 ? -x : x; }
+template <class T> INLINE T size_of(Complex<T> z) { return size_of(z.re) + size_of(z.im); }
+template <class T> INLINE T ratio(T x, T y) { return x / y; }
+template <class T> INLINE Complex<T> ratio(Complex<T> z, T y) { return {z.re / y, z.im / y}; }
+template <class T> INLINE Complex<T> ratio(Complex<T> z, Complex<T> w) {
+  const T scale = size_of(w);
+  if (scale == 0) return ratio(z, scale);
+  w = ratio(w, scale);
+  return ratio(ratio(z, scale) * conjugate(w), w.re * w.re + w.im * w.im);
+}
+
+template <class T> INLINE void eliminate(const T* from, T* to, int64 order, int64 width) {
+  from += blockIdx.x * order * width, to += blockIdx.x * order * width;
+  for (int64 item = threadIdx.x; item < order * width; item += blockDim.x) store(to + item, load(from + item));
+  for (int64 step = 0; step < order; ++step) {
+    __syncthreads();
+    int64 best = step;
+    for (int64 row = step + 1; row < order; ++row) {
+      if (size_of(load(to + row * width + step)) > size_of(load(to + best * width + step))) best = row;
+    }
+    __syncthreads();
+    for (int64 column = step + threadIdx.x; best != step && column < width; column += blockDim.x) {
+      const T lower = load(to + best * width + column);
+      store(to + best * width + column, load(to + step * width + column));
+      store(to + step * width + column, negated(lower));
+    }
+    __syncthreads();
+    const T pivot = load(to + step * width + step);
+    for (int64 column = step + 1 + threadIdx.x; size_of(pivot) != 0 && column < width; column += blockDim.x) {
+      const T top = negated(load(to + step * width + column));
+      for (int64 row = step + 1; row < order; ++row) {
+        T* entry = to + row * width + column;
+        store(entry, multiply_add(ratio(load(to + row * width + step), pivot), top, load(entry)));
+      }
+    }
+    __syncthreads();
+    for (int64 row = step + 1 + threadIdx.x; row < order; row += blockDim.x) store(to + row * width + step, T());
+  }
+}
+
+template <class T> INLINE void substitute(const T* from, T* to, int64 order, int64 width) {
+  const int64 sides = width - order;
+  from += blockIdx.x * order * width, to += blockIdx.x * order * sides;
+  for (int64 side = threadIdx.x; side < sides; side += blockDim.x) {
+    for (int64 row = order; row-- > 0;) {
+      T rest = load(from + row * width + order + side);
+      for (int64 later = row + 1; later < order; ++later)
+        rest = multiply_add(negated(load(from + row * width + later)), load(to + later * sides + side), rest);
+      store(to + row * sides + side, ratio(rest, load(from + row * width + row)));
+    }
+  }
+}
+
+template <class T> INLINE void cholesky(const T* from, T* to, int64 order, int64) {
+  from += blockIdx.x * order * order, to += blockIdx.x * order * order;
+  for (int64 step = 0; step < order; ++step) {
+    const auto rest_at = [&](int64 row) {
+      T rest = load(from + row * order + step);
+      for (int64 before = 0; before < step; ++before)
+        rest = multiply_add(negated(load(to + row * order + before)), conjugate(load(to + step * order + before)), rest);
+      return rest;
+    };
+    const auto pivot = real_of(rest_at(step));
+    const decltype(pivot) root = sqrt(pivot > 0 ? double(pivot) : -1.0);
+    for (int64 row = threadIdx.x; row < order; row += blockDim.x)
+      store(to + row * order + step, row < step ? T() : row == step ? T{root} : ratio(rest_at(row), root));
+    __syncthreads();
+  }
 }

@@ -26,10 +26,10 @@ std::int64_t mapped_pages() {
 TEST(Jit, GivesBackTheMemoryOfEachGraph) {
   constexpr int graphs = 500;
   compile_and_drop(0, 200);
-  const std::int64_t heap = mallinfo2().uordblks;
+  const std::int64_t heap = mallinfo().uordblks;
   const std::int64_t pages = mapped_pages();
   compile_and_drop(200, 200 + graphs);
-  EXPECT_LT(static_cast<std::int64_t>(mallinfo2().uordblks) - heap, graphs * 64);
+  EXPECT_LT(static_cast<std::int64_t>(mallinfo().uordblks) - heap, graphs * 64);
   // A sanitizer keeps freed memory, and then reports no heap.
   if (heap > 0) EXPECT_LT(mapped_pages() - pages, graphs / 2);
 }

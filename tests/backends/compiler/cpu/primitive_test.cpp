@@ -294,16 +294,18 @@ TEST(Fft, MatchesTheDefinitionFusedAndThroughTheLibrary) {
       sketch.builder.output(forward, {1, 2, 6});
       sketch.builder.output(fft(make_complex(imag(z), real(z)), Direction::Backward));
       const Results actual = execute(sketch.finish());
-      const Results expected = interpret(sketch.example);
-      for (std::size_t output = 0; output < actual.size(); ++output) {
-        for (std::size_t index = 0; index < actual[output].size(); ++index) {
-          ASSERT_LE(
-              std::abs(actual[output][index].to_complex() - expected[output][index].to_complex()),
-              length * (dtype == DType::Complex64 ? 1e-6 : 1e-14))
-              << "length " << length;
-        }
-      }
+      ASSERT_LE(largest_gap(actual, interpret(sketch.example)),
+                length * (dtype == DType::Complex64 ? 1e-6 : 1e-14))
+          << "length " << length;
     }
+  }
+}
+
+TEST(Factorizations, MatchTheDefinitionThroughLapack) {
+  for (const DType dtype : {DType::Float32, DType::Float64, DType::Complex64, DType::Complex128}) {
+    const Example example = factorizations(dtype);
+    EXPECT_LT(largest_gap(execute(example), interpret(example)),
+              real_dtype(dtype) == DType::Float32 ? 1e-3 : 1e-11);
   }
 }
 

@@ -4,11 +4,13 @@
 #include <cstring>
 #include <deque>
 #include <numeric>
+#include <random>
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "backends/compiler/interpreter/interpreter.h"
+#include "backends/compiler/ir/builder.h"
 #include "program/tensor.h"
 
 namespace conformance::compiler::testing {
@@ -89,6 +91,36 @@ Results interpret(const Example& example) { return run(*interpreted(example.grap
 Results execute(const Example& example, CpuOptions options) {
   options.verify = true;
   return run(*compile_for_cpu(example.graph, options), example);
+}
+
+Example factorizations(DType dtype) {
+  Builder builder;
+  const Value rows = builder.input({dtype, {2, 9, 12}});
+  const Value eliminated = factorize(Primitive::Eliminate, rows);
+  builder.output(eliminated);
+  builder.output(factorize(Primitive::Substitute, eliminated));
+  builder.output(factorize(Primitive::Cholesky, builder.input({dtype, {1, 9, 9}})));
+  Example example{builder.finish(), {Elements(dtype, 2 * 9 * 12), Elements(dtype, 9 * 9)}};
+  std::minstd_rand random;
+  for (Elements& data : example.inputs) {
+    const auto next = [&] { return (static_cast<double>(random() % 2001) / 1000) - 1; };
+    for (int index = 0; index < data.size(); ++index)
+      data.set(index, std::complex<double>{next(), next()});
+  }
+  for (int row = 0; row < 9; ++row) example.inputs[1].set(row * 10, 12.0 + row);
+  return example;
+}
+
+double largest_gap(const Results& left, const Results& right) {
+  double largest = 0;
+  for (std::size_t output = 0; output < left.size(); ++output) {
+    for (std::size_t index = 0; index < left[output].size(); ++index) {
+      const double gap =
+          std::abs(left[output][index].to_complex() - right[output][index].to_complex());
+      largest = std::max(largest, std::isnan(gap) ? INFINITY : gap);
+    }
+  }
+  return largest;
 }
 
 }  // namespace conformance::compiler::testing

@@ -27,6 +27,12 @@ Results run(const Executable& executable, const Example& example);
 
 Results interpret(const Example& example);
 
+/// Eliminations that exchange rows, their solutions, and Cholesky factors.
+Example factorizations(DType dtype);
+
+/// The largest distance between two elements in the same place.
+double largest_gap(const Results& left, const Results& right);
+
 /// Compiles, verifies and runs the graph.
 Results execute(const Example& example, CpuOptions options = {});
 

@@ -352,6 +352,13 @@ TEST_P(Kernels, MultiplyAndSortAcrossTilesAndRuns) {
   EXPECT_THAT(text, HasSubstr("matmul("));
 }
 
+TEST_P(Kernels, FactorizeAMatrixInEachBlock) {
+  for (const auto& [dtype, bound] : {std::pair{Float32, 1e-3}, {Complex128, 1e-11}}) {
+    const Example example = factorizations(dtype);
+    EXPECT_LT(largest_gap(execute(example, {}), interpret(example)), bound);
+  }
+}
+
 TEST_P(Kernels, TransformEveryKindOfLength) {
   Builder builder;
   for (const std::int64_t length : {17, 32, 60, 98}) {
