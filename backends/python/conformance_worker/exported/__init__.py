@@ -5,6 +5,7 @@ Each is one file here, named as its back end is, that defines `COMPILER`. They a
 - `compiler`: what such a file says of its compiler;
 - `function`: a function or a module, exported and compiled for the arguments of each call;
 - `excerpt`: the part of those files that a reproducer needs;
+- `isolation`: its parts, which a search for a culprit leaves to eager;
 - `operators`: which of PyTorch's a compiler lacks;
 - `backend`: the worker.
 """

@@ -19,6 +19,7 @@ from conformance_worker.execution import Function, StepRecord, execute
 from conformance_worker.exported import find_compiler
 from conformance_worker.exported.compiler import CONTROL, Compiler
 from conformance_worker.exported.function import dense
+from conformance_worker.exported.isolation import Isolation
 from conformance_worker.exported.limits import StateWatch, ValueWatch, caught_refusals
 from conformance_worker.exported.shortcuts import take_shortcuts
 from conformance_worker.failures import describe_failure
@@ -53,7 +54,7 @@ class Exported:
             "shares_gradient_formulas": False,
             "layers": list(compiler.all_layers),
             "control": "" if compiler.name == CONTROL else CONTROL,
-            "answers": ["scripts", "versions"],
+            "answers": ["scripts", "versions", "parts"],
             **own,
             "options": [*compiler.options, *own.get("options", ())],
             "environment": environment | own.get("environment", {}),
@@ -98,9 +99,13 @@ class Exported:
         announce("compiled")
         _forget_compilations()
         options = self._own_options(request["program"]) | self._options
-        wrap = functools.partial(self._compiler.compile, layer=request.get("layer"), **options)
+        isolation = Isolation(self._compiler, request)
+        compiler = isolation if request.get("parts") or request.get("off") else self._compiler
+        wrap = functools.partial(compiler.compile, layer=request.get("layer"), **options)
         with caught_refusals() as caught:
             compiled = execute(program, source, wrap)
+        if request.get("parts"):
+            return {"parts": isolation.parts()}
         if caught:
             return outcome | {"unsupported": self._compiler.reason_to_decline(caught[0])}
         outcome["compiled"] = to_json(compiled)

@@ -51,6 +51,10 @@ class Compiler:
     objection: Callable[[torch.Tensor], str | None] | None = None
     # A pattern for what differs between its errors for one bug, such as the name of a node.
     noise: str = ""
+    # Whether it first has PyTorch decompose a program, so that its parts are the core operators.
+    takes_core_operators: bool = False
+    # Options that say which code it falls back on for that program, given those that are set.
+    fallback: Callable[[ExportedProgram, Json], Json] = lambda program, options: {}
     # Those that differ from the usual, which are `dynamic_sizes` and `state` alone.
     promises: dict[str, bool] = field(default_factory=dict)
     # Other keys of its declaration, such as `dtypes`, `time_limit` and `reports`.
@@ -73,25 +77,31 @@ class Compiler:
         return _PROMISES | self.promises
 
     @property
-    def options(self) -> dict[str, Any]:
+    def own_options(self) -> dict[str, Any]:
         """With their defaults."""
-        options = {"dynamic": False, "strict": False}
+        options: dict[str, Any] = {}
         for layer in self.layers.values():
             options |= layer.__kwdefaults__ or {}
         return options
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"dynamic": False, "strict": False} | self.own_options
 
     @property
     def takes_views(self) -> bool:
         """One that writes back to its inputs must get the caller's own memory."""
         return self.all_promises["input_writes"]
 
+    def as_input(self, tensor: torch.Tensor) -> torch.Tensor:
+        return tensor.detach() if self.takes_views else dense(tensor)
+
     def compile(self, function: Function, layer: str | None = None, **options: Any) -> Function:
         """As torch.compile: a function or a module is compiled when it is called, for those inputs.
 
         It is compiled again for inputs that do not fit, and once its state has changed.
         """
-        as_input = torch.Tensor.detach if self.takes_views else dense
-        return exporting(self.all_layers[layer or self.name], as_input, function, **options)
+        return exporting(self.all_layers[layer or self.name], self.as_input, function, **options)
 
     def source(self, layer: str) -> str:
         """Python that needs nothing of this project. Its `compile_function` is `compile`."""

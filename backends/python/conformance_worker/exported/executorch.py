@@ -88,6 +88,7 @@ COMPILER = Compiler(
     layers={"executorch-kernels": without_xnnpack, "executorch": on_runtime},
     packages=("executorch",),
     refusal=refusal,
+    takes_core_operators=True,
     promises={"dynamic_sizes": False},
     noise=r"\[\w+\.cpp:\d+\] ",
     declaration={

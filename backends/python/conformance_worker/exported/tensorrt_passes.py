@@ -1,5 +1,7 @@
 """Torch-TensorRT's lowering, whose graph PyTorch's kernels run in place of an engine."""
 
+import contextlib
+import copy
 import importlib
 import importlib.machinery
 import importlib.metadata
@@ -15,6 +17,7 @@ from conformance_worker.exported.arrays import as_outputs, output_examples
 from conformance_worker.exported.compiler import Compiler
 from conformance_worker.exported.function import Function
 from conformance_worker.exported.operators import refusal_by_torch_tensorrt
+from conformance_worker.protocol import Json
 
 
 def import_lowering() -> Any:
@@ -67,10 +70,22 @@ def lowered(program: ExportedProgram, *, use_complex_decomposition: bool = True)
     return run
 
 
+def older_rewrite(program: ExportedProgram, options: Json) -> Json:
+    """One operator that the newer complex rewrite lacks sends the whole graph to the older."""
+    adapter = sys.modules[f"{LOWERING.__name__}.passes.complex_decomposition_adapter"]
+    older = adapter.complex_graph_detection
+    with mock.patch.object(adapter, older.__name__, wraps=older) as spy:
+        if options.get("use_complex_decomposition", True):
+            with contextlib.suppress(Exception):
+                lowered(copy.deepcopy(program))
+    return {"use_complex_decomposition": False} if spy.called else {}
+
+
 COMPILER = Compiler(
     layers={"tensorrt-passes": lowered},
     packages=("torch-tensorrt",),
     refusal=refusal_by_torch_tensorrt,
+    fallback=older_rewrite,
     declaration={
         "reports": {
             "tracker": "torch-tensorrt",

@@ -60,6 +60,7 @@ COMPILER = Compiler(
     layers={"tvm": on_virtual_machine},
     packages=("apache-tvm", "apache-tvm-ffi"),
     refusal=refusal,
+    takes_core_operators=True,
     # It prints an operator with all its fields, and an expression with the names of its variables.
     noise=r'ir\.Op\(.*?name="|", description=.*?support_level=\d+\)| +However, .*',
     declaration={

@@ -43,6 +43,8 @@ class Iree:
     def run(self, request: Json, announce: Announce) -> Json:
         if "program" not in request or not self._takes_stablehlo(request["program"]):
             return self._exported.run(request, announce)
+        if request.get("parts"):
+            return {"parts": []}
         # What torch.export is to the one route, the embedded compiler is to the other.
         if request.get("layer") == "export":
             return self._relay.interpret(request["program"])
