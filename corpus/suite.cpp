@@ -24,11 +24,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Every shipped suite is a folder or a file in corpus/suites/, but for two folders of cases.
+/// Every shipped suite is a folder or a file in corpus/suites/, but for the folders of cases.
 std::map<std::string, fs::path> shipped_suites() {
   const fs::path corpus = installed_data("corpus");
   std::map<std::string, fs::path> suites;
   for (const char* name : {"bugs", "regressions"}) suites[name] = corpus / name;
+  for (const fs::path& path : fs::directory_iterator(corpus / "bugs")) {
+    if (fs::is_directory(path)) suites["bugs/" + path.filename().string()] = path;
+  }
   for (const fs::path& path : fs::directory_iterator(corpus / "suites")) {
     if (fs::is_directory(path) || path.extension() == ".toml") suites[path.stem()] = path;
   }

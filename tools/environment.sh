@@ -50,6 +50,8 @@ activate() {
   export PYTHONPATH=$root/build/release/share/conformance/site${PYTHONPATH:+:$PYTHONPATH}
   export CONFORMANCE_ENVIRONMENT=$environment
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  # The same compiler in another environment has other headers.
+  export CCACHE_COMPILERCHECK=string:${environment##*/}
   # Without these ccache refuses every file that uses a precompiled header.
   export CCACHE_SLOPPINESS=pch_defines,time_macros
 }

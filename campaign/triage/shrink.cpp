@@ -1,5 +1,6 @@
 #include "campaign/triage/shrink.h"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -13,10 +14,25 @@
 namespace conformance {
 namespace {
 
+/// How many times its bound the worst element is off.
+double excess_of(const Judgement& judgement) {
+  const WrongElement& worst = judgement.discrepancy->elements.front();
+  return std::abs(worst.compiled.to_complex() - worst.precise.to_complex()) / worst.tolerance;
+}
+
+/// Plainer data or a smaller shape can leave a loss of digits so faint that no maintainer would
+/// take it for a bug.
+bool fades(const Finding& draft, const Program& program, const Judgement& judgement) {
+  constexpr double plain_to_see = 100;
+  return is_slight(draft.judgement) && is_slight(judgement) &&
+         excess_of(judgement) < std::min(excess_of(draft.judgement) / 2, plain_to_see) &&
+         program != draft.program && traits_of(program) == traits_of(draft.program);
+}
+
 /// Keeps the draft's judgement in step.
 bool keeps_failure(Finding& draft, const Program& program, Judgement judgement,
                    const Stumble& stumble) {
-  const bool same = same_failure(draft.judgement, judgement) &&
+  const bool same = same_failure(draft.judgement, judgement) && !fades(draft, program, judgement) &&
                     (draft.unreduced || is_slight(draft.judgement) == is_slight(judgement));
   if (same) {
     draft.judgement = std::move(judgement);

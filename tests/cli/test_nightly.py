@@ -250,6 +250,18 @@ def test_a_fault_in_one_primitive_is_one_finding_whatever_operators_show_it(cli)
     assert "fails is simplified. The culprit is primitive mul." in report
 
 
+def test_a_loss_of_digits_is_not_reduced_to_a_faint_one(cli):
+    Path("suite.toml").write_text(
+        '[[case]]\nop = "expm1"\ndtype = "complex64"\ncode = """\n'
+        "def fn(z):\n  return z.expm1()\n"
+        'fn(values(complex64, [0.004, 0.0001]))\n"""\n'
+    )
+    flags = ("--suite", "suite.toml", "--option", "plant=naive_expm1", "--out", "out")
+    (finding,) = cli.json("run", *flags, status=1)["findings"]
+    assert finding["symptom"] == "slightly wrong values"
+    assert "0.0001" in Path(finding["dir"], "case.json").read_text()
+
+
 def test_an_interrupted_reduction_goes_on_in_the_next_run(cli):
     command = ("fuzz", *SMALL, "--backend", cli.faulty("slow"), "--jobs", 1)
     with start(*command) as campaign:

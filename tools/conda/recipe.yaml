@@ -64,6 +64,10 @@ tests:
       - conformance run --suite complex
       - conformance run --suite scalars --filter 'add/*' --backend cuda-sim
       - conformance fuzz --cases 200 --seed 1
+      - >-
+        python -c "import torch; z = torch.randn(9, dtype=torch.cfloat); f = lambda z: (z * 2j).exp();
+        g = torch.compile(f, backend='conformance', options={'fallback': False});
+        torch.testing.assert_close(g(z), f(z))"
 
 about:
   summary: A fuzzer for tensor compilers

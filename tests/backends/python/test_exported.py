@@ -53,6 +53,12 @@ def fn(x):
 fn(values(float32, [1, 2]))
 """
 NEEDS_LAYOUT = "def fn(x):\n  return x.t().view([6])\nfn(random(float32, 2, 3).t())"
+CHAIN = """
+def fn(x):
+    y, order = x.sin().sort()
+    return y.abs().exp(), order
+fn(values(float32, [2, 1, -3]))
+"""
 SINE = "def fn(x):\n  return x.sin()\nfn(values(float32, [1, 2]))"
 
 
@@ -139,6 +145,28 @@ def test_a_refusal_is_heard_among_the_causes_of_an_error(bridge, worker):
 
     judgement = judge(bridge, worker(layers={"vendor": declines}), SINE)
     assert (judgement["verdict"], judgement["detail"]) == ("unsupported", "no aten.sin")
+
+
+@pytest.mark.parametrize("wrong", ["sin", "abs", "exp"])
+def test_only_with_the_wrong_operator_off_does_a_program_pass(bridge, worker, wrong):
+    def faulty(program):
+        module = program.module()
+        for node in module.graph.nodes:
+            if node.target is getattr(torch.ops.aten, wrong).default:
+                node.target = torch.ops.aten.cos.default
+        module.recompile()
+        return module
+
+    vendor = worker(layers={"vendor": faulty})
+    request = bridge.ask(notation=CHAIN)
+    parts = [
+        part["name"] for part in vendor.run(request | {"parts": True}, lambda stage: None)["parts"]
+    ]
+    assert parts == [f"translation of aten.{name}" for name in ("sin", "sort", "abs", "exp")]
+    for part in parts:
+        outcome = vendor.run(request | {"off": [part]}, lambda stage: None)
+        verdict = bridge.ask(program=request["program"], outcome=outcome)["verdict"]
+        assert verdict == ("pass" if part.endswith(wrong) else "mismatch"), part
 
 
 def test_export_is_the_control_of_every_other_compiler(worker):
