@@ -79,8 +79,8 @@ BENCHMARKS = {
     ),
     "rediscovery": (30, ["python bench/campaigns/rediscover.py"]),
     "scripts": (10, ["python bench/campaigns/known_bugs.py"]),
-    "bugs": (5, ["python bench/campaigns/bugs.py"]),
-    "culprits": (30, ["python bench/campaigns/culprits.py"]),
+    "bugs": (25, ["./dev bugs verdicts", "./dev bugs unknown"]),
+    "culprits": (60, ["./dev bugs culprits"]),
     "reduction": (3, ["python bench/campaigns/reduction.py"]),
     "models": (
         8,

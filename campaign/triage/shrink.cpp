@@ -105,7 +105,9 @@ bool recurs(Tester& tester, const Target& target, Finding& draft) {
 
 namespace {
 
-void shrink_and_blame(Tester& tester, const Target& target, Finding& draft, const Shrinking& how) {
+void shrink_and_blame(Tester& tester, const Target& target, Finding& draft, Shrinking how) {
+  // With another operator it may fail through another part than the one that has been blamed.
+  if (!draft.unreduced && has_narrow_culprit(draft)) how.operators = Operators::Keep;
   // Every attempt that still hangs costs its whole limit. The reproducer waits the full time.
   Target hasty = target;
   if (draft.judgement.verdict == Verdict::Timeout) hasty.time_share = 0.25;

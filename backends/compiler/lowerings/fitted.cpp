@@ -141,10 +141,16 @@ Graded log_ndtr(Value x) {
 
 Graded i0(Value x) { return {exp(abs(x)) * scaled_i0(x), exp(abs(x)) * scaled_i1(x)}; }
 Graded i0e(Value x) { return {scaled_i0(x), scaled_i1(x) - (sign(x) * scaled_i0(x))}; }
+
+/// Eager gives a NaN the slope that it gives zero.
+Value slope_of_i1(Value x, Value slope) { return select(is_nan(x), 0.5, slope); }
+
 Graded i1(Value x) {
-  return {exp(abs(x)) * scaled_i1(x), exp(abs(x)) * (scaled_i0(x) - i1_over_x(x))};
+  return {exp(abs(x)) * scaled_i1(x), slope_of_i1(x, exp(abs(x)) * (scaled_i0(x) - i1_over_x(x)))};
 }
-Graded i1e(Value x) { return {scaled_i1(x), scaled_i0(x) - abs(scaled_i1(x)) - i1_over_x(x)}; }
+Graded i1e(Value x) {
+  return {scaled_i1(x), slope_of_i1(x, scaled_i0(x) - abs(scaled_i1(x)) - i1_over_x(x))};
+}
 
 /// The x whose erf is `y`, and whose erfc is `rest`. Both are in [0, 1], and the smaller is exact.
 /// Newton's method runs on erf near zero, and beyond on the logarithm of erfc, which is nearly

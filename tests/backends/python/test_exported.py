@@ -56,7 +56,7 @@ NEEDS_LAYOUT = "def fn(x):\n  return x.t().view([6])\nfn(random(float32, 2, 3).t
 CHAIN = """
 def fn(x):
     y, order = x.sin().sort()
-    return y.abs().exp(), order
+    return y.abs().exp().sin(), order
 fn(values(float32, [2, 1, -3]))
 """
 SINE = "def fn(x):\n  return x.sin()\nfn(values(float32, [1, 2]))"

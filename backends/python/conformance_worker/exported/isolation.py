@@ -1,7 +1,7 @@
 """The parts of a compiler of exported programs: its translation of each operator.
 
-One that is off is left to eager. Its results become inputs of the rest of the program, which is
-exported and compiled anew.
+One that is off is left to eager. The rest of the program is exported and compiled anew, with that
+operator's results among its inputs.
 """
 
 import functools
@@ -25,7 +25,6 @@ class Isolation:
     def __init__(self, compiler: Compiler, request: Json) -> None:
         self._compiler = compiler
         self._off = set(request.get("off", ()))
-        # In the program's order. With those before it off, an operator gets eager's operands.
         self._met: dict[str, None] = {}
 
     def compile(self, function: Function, layer: str | None = None, **options: Any) -> Function:
@@ -64,22 +63,41 @@ class Isolation:
             for name, default in self._compiler.own_options.items()
             if options.get(name, default) != default
         ]
-        return f"translation of {node.target.overloadpacket}{''.join(chosen)}"
+        return f"translation of {_subject_of(node)}{''.join(chosen)}"
+
+
+def _subject_of(node: Node) -> str:
+    """PyTorch resolves a lazy bit by a copy, which is no operator of the program's."""
+    if node.target is torch.ops.aten.clone.default:
+        operand = node.args[0].meta["val"]
+        if operand.is_conj() or operand.is_neg():
+            return "a conj or neg bit"
+    return str(node.target.overloadpacket)
 
 
 def _run_around(module: Any, cut: list[Node], compile_rest: Function, *inputs: Any) -> list[Any]:
-    eager = Interpreter(module, garbage_collect_values=False)
-    results: list[Any] = tree_leaves(eager.run(*inputs, enable_io_processing=False))
-    outputs = enumerate(tree_leaves(module.graph.output_node().args))
-    left = [at for at, node in outputs if node.op == "call_function" and node not in cut]
+    """The rest gives the operands of what is cut out, and takes its results.
+
+    So it is compiled once, and run until a wrong value has had time to pass through every cut.
+    """
+    output = module.graph.output_node()
+    read = dict.fromkeys(node for user in (*cut, output) for node in user.all_input_nodes)
+    made = [
+        node
+        for node in read
+        if node.op == "call_function" and node not in cut and torch.is_tensor(node.meta.get("val"))
+    ]
+
+    def values(inputs: Any, nodes: list[Node], known: Any) -> dict[Node, Any]:
+        interpreter = Interpreter(module, garbage_collect_values=False)
+        given = dict(zip(nodes, known, strict=True))
+        interpreter.run(*inputs, initial_env=given, enable_io_processing=False)
+        return dict(interpreter.env)
 
     def rest(inputs: Any, given: Any) -> list[Any]:
-        known = dict(zip(cut, given, strict=True))
-        values = Interpreter(module).run(*inputs, initial_env=known, enable_io_processing=False)
-        return [tree_leaves(values)[at] for at in left]
+        return list(map(values(inputs, cut, given).get, made))
 
-    if left:
-        compiled = compile_rest(rest)(inputs, [eager.env[node] for node in cut])
-        for at, value in zip(left, compiled, strict=True):
-            results[at] = value
-    return results
+    compiled, found = compile_rest(rest), values(inputs, [], [])
+    for _ in made:
+        found = values(inputs, made, compiled(inputs, [found[node] for node in cut]))
+    return list(tree_leaves(found[output]))

@@ -1,0 +1,40 @@
+"""any write, diagonal, any operator, copy_ on complex64: an input is left with wrong values (in pass reinplace_inplaceable_ops)
+
+Seen with PyTorch 2.14.1.
+"""
+
+import os
+
+os.environ["TORCHINDUCTOR_FX_GRAPH_CACHE"] = "0"
+
+import torch
+
+torch.set_num_threads(1)
+
+
+def fn(table):
+    table += 2.0
+    t = torch.diagonal(table)
+    t2 = t.flip([0])
+    t.copy_(t2)
+
+
+def to_double(t):
+    return t.to(torch.complex128 if t.is_complex() else torch.float64)
+
+
+def run(fn, cast=lambda t: t):
+    table = cast(torch.tensor([[1 + 2j, 2 + 3j], [3 + 4j, 4 + 5j]], dtype=torch.complex64))
+    out = fn(table)
+    return table
+
+
+expected = run(fn)
+actual = run(torch.compile(fn))
+
+torch.set_default_dtype(torch.float64)
+baseline = run(fn, cast=to_double)
+for name, result in ("float64", baseline), ("eager", expected), ("compiled", actual):
+    print(name, [result.flatten()[index].item() for index in (3, 0)])
+
+torch.testing.assert_close(actual, expected, equal_nan=True)

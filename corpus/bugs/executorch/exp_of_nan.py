@@ -1,0 +1,39 @@
+"""exp(float32): wrong values (in translation of aten.exp)
+
+Seen with PyTorch 2.14.1, executorch 1.5.1, python 3.13.16.
+"""
+
+import functools
+
+import torch
+from conformance_worker.exported import find_compiler
+
+compile_function = functools.partial(find_compiler("executorch").compile, layer="executorch")
+
+
+def fn(y):
+    return torch.exp(y)
+
+
+def to_double(t):
+    return t.to(torch.complex128 if t.is_complex() else torch.float64)
+
+
+def run(fn, cast=lambda t: t):
+    y = cast(
+        torch.tensor([[float("-inf"), 1.8], [float("nan"), float("-inf")]], dtype=torch.float32)
+    )
+    out = fn(y)
+    return out
+
+
+expected = run(fn)
+actual = run(compile_function(fn))
+
+torch.set_default_dtype(torch.float64)
+baseline = run(fn, cast=to_double)
+for name, result in ("float64", baseline), ("eager", expected), ("compiled", actual):
+    print(name, [result.flatten()[index].item() for index in (2,)])
+print("same:", torch._dynamo.utils.same(expected, actual, fp64_ref=baseline, equal_nan=True))
+
+torch.testing.assert_close(actual, expected, equal_nan=True)

@@ -1,0 +1,43 @@
+"""matmul(float32, float32): wrong values (in translation of aten.mm)
+
+Seen with PyTorch 2.14.1, executorch 1.5.1, python 3.13.16.
+"""
+
+import functools
+
+import torch
+from conformance_worker.exported import find_compiler
+
+compile_function = functools.partial(find_compiler("executorch").compile, layer="executorch")
+
+
+def fn(x):
+    return x @ table
+
+
+def to_double(t):
+    return t.to(torch.complex128 if t.is_complex() else torch.float64)
+
+
+def run(fn, cast=lambda t: t):
+    table2 = cast(torch.ones((1,), dtype=torch.float32))
+    x = cast(torch.ones((1,), dtype=torch.float32))
+    table3_data = cast(torch.tensor([1.0, 2.0], dtype=torch.float32))
+    table3 = table3_data.as_strided((1, 1), (1, 1), 1)
+    global table
+    table = table2
+    table = table3
+    out = fn(x)
+    return out
+
+
+expected = run(fn)
+actual = run(compile_function(fn))
+
+torch.set_default_dtype(torch.float64)
+baseline = run(fn, cast=to_double)
+for name, result in ("float64", baseline), ("eager", expected), ("compiled", actual):
+    print(name, [result.flatten()[index].item() for index in (0,)])
+print("same:", torch._dynamo.utils.same(expected, actual, fp64_ref=baseline, equal_nan=True))
+
+torch.testing.assert_close(actual, expected, equal_nan=True)

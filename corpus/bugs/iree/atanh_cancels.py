@@ -1,0 +1,39 @@
+"""atanh(float32): wrong values (in translation of aten.atanh)
+
+Seen with PyTorch 2.14.1, iree-base-compiler 3.14.0, iree-base-runtime 3.14.0, iree-turbine 3.9.0, python 3.13.16.
+"""
+
+import functools
+
+import torch
+from conformance_worker.exported import find_compiler
+
+compile_function = functools.partial(find_compiler("iree").compile, layer="iree")
+
+
+def fn(x):
+    return torch.atanh(x)
+
+
+def to_double(t):
+    return t.to(torch.complex128 if t.is_complex() else torch.float64)
+
+
+def run(fn, cast=lambda t: t):
+    x = cast(torch.tensor([2e-08], dtype=torch.float32))
+    out = fn(x)
+    return out
+
+
+expected = run(fn)
+actual = run(compile_function(fn))
+
+torch.set_default_dtype(torch.float64)
+baseline = run(fn, cast=to_double)
+for name, result in ("float64", baseline), ("eager", expected), ("compiled", actual):
+    print(name, [result.flatten()[index].item() for index in (0,)])
+print("same:", torch._dynamo.utils.same(expected, actual, fp64_ref=baseline, equal_nan=True))
+
+got, want = actual.flatten().tolist(), expected.flatten().tolist()
+# These are within default tolerances, but beyond what rounding allows.
+torch.testing.assert_close(got[0], want[0], rtol=0, atol=2.3e-14)

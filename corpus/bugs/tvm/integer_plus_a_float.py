@@ -1,0 +1,26 @@
+"""add(0-dim int64, float literal): wrong output dtype (in translation of aten.add)
+
+Seen with PyTorch 2.14.1, apache-tvm 0.27.0.post1, apache-tvm-ffi 0.1.16, python 3.13.16.
+"""
+
+import functools
+
+import torch
+from conformance_worker.exported import find_compiler
+
+compile_function = functools.partial(find_compiler("tvm").compile, layer="tvm")
+
+
+def fn(x):
+    return torch.add(x, 2.0)
+
+
+def run(fn):
+    x = torch.tensor(1, dtype=torch.int64)
+    out = fn(x)
+    return out
+
+
+expected = run(fn).dtype
+actual = run(compile_function(fn)).dtype
+assert actual == expected, f"the dtype is {actual} instead of {expected}"
