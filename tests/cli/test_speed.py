@@ -87,6 +87,16 @@ def backend(graph, inputs):
 """
 
 
+def test_a_fork_of_a_cuda_build_without_a_gpu_runs_a_backward(cli):
+    cache = Path(os.environ["CONFORMANCE_ENVIRONMENT"]).parent
+    installed = sorted(cache.glob("torch-*-pypi/.has-torch"))
+    if not installed:
+        pytest.skip("`./dev torch VERSION --pypi` installs such a build")
+    flags = ("--backend", "aot_eager", "--python", installed[-1].parent / "bin/python", "--jobs", 1)
+    summary = cli.json("run", "--suite", "linalg", "--filter", "linalg.inv/ex*/float32", *flags)
+    assert summary["verdicts"] == {"pass": 1}
+
+
 def test_a_worker_that_dies_is_replaced_by_a_fork_that_leaves_nothing_behind(
     cli, case, monkeypatch
 ):

@@ -35,6 +35,9 @@ def warm_up(backend: str | None, imports: list[str]) -> None:
     # Whatever asks about a GPU, as loading a compiler does, leaves it unusable in a fork.
     if torch.cuda.device_count() > 0:
         return
+    # The first backward starts a thread for each device, and then no fork can run one. It comes
+    # before the first compile, at which a CUDA build that has no GPU begins to pretend to some.
+    torch.ones((), requires_grad=True).backward()
     if backend is not None:
         from conformance_worker.warm_up import load_compiler
 
