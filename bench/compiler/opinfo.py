@@ -20,7 +20,14 @@ import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-TOLERANCES = {"float64": 1e-7, "complex128": 1e-7, "float32": 1e-3, "complex64": 1e-3, "int64": 0}
+# By the dtype of a sample, for those of its results that are not integers.
+TOLERANCES = {
+    "float64": 1e-7,
+    "complex128": 1e-7,
+    "float32": 1e-3,
+    "complex64": 1e-3,
+    "int64": 1e-5,
+}
 
 
 def copied(tensor: torch.Tensor) -> torch.Tensor:
@@ -47,7 +54,10 @@ def observe(function: Callable[..., Any], sample: Any) -> list[torch.Tensor | No
 
 def difference(run: Callable[[], Any], expected: Any, tolerance: float) -> str | None:
     try:
-        torch.testing.assert_close(run(), expected, rtol=tolerance, atol=tolerance, equal_nan=True)
+        for actual, wanted in zip(run(), expected, strict=True):
+            rounds = wanted is not None and (wanted.is_floating_point() or wanted.is_complex())
+            bound = tolerance if rounds else 0
+            torch.testing.assert_close(actual, wanted, rtol=bound, atol=bound, equal_nan=True)
     except Exception as error:
         return " ".join(str(error).split())[:300]
     return None
@@ -110,6 +120,10 @@ def main() -> int:
             )
             samples = list(info.sample_inputs(options.device, dtype, requires_grad=tracks))
             for sample in draws.sample(samples, min(options.samples, len(samples))):
+                if info.name == "topk" and dtype == torch.int64:
+                    # PyTorch does not say which of equal values it takes.
+                    order = torch.randperm(sample.input.numel(), device=options.device)
+                    sample.input = order.view_as(sample.input)
                 counts[verdict(info, sample, TOLERANCES[name])] += 1
     for outcome, count in counts.most_common():
         print(f"{count:6} {outcome}")

@@ -204,6 +204,25 @@ void add_uncancelled_errors(const KernelCall& call, Scales& errors) {
   }
 }
 
+/// A norm's rounded mean moves a whole row one way. Jitter moves its elements as far, but so that
+/// their sum stays the same.
+void add_errors_of_the_mean(const KernelCall& call, DType working, Scales& errors) {
+  std::mt19937_64 random;
+  Scales moves(errors.size());
+  for (int round = 0; round < 4; ++round) {
+    const auto moved = call.probe([&](const Operand& operand, Numbers& values) {
+      if (&operand != &call.operands.front()) return;
+      const double step = precision_of(inner_dtype(working)).eps / 2;
+      for (Number& value : values) value *= random() & 1 ? 1 + step : 1 - step;
+    });
+    for (std::size_t index = 0; moved && index < moves.size(); ++index) {
+      const Number move = moved->front()[index] - call.results.front().clean()[index];
+      moves[index] = std::max(moves[index], modulus(move));
+    }
+  }
+  std::ranges::transform(errors, moves, errors.begin(), std::plus{});
+}
+
 /// Eager's backward conjugates a complex literal, which makes a 0-dim tensor of it. Beside a 0-dim
 /// gradient of single precision it then computes in double, by accident.
 bool has_promoted_literal(const KernelCall& call) {
@@ -299,6 +318,9 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
     }
   }
   if (call.name == "_softmax_backward_data") add_uncancelled_errors(call, scales.front());
+  if (call.traits.terms == Terms::Deviations && call.name.find("_norm") != call.name.npos) {
+    add_errors_of_the_mean(call, working, scales.front());
+  }
   return scales;
 }
 

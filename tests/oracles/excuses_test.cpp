@@ -109,6 +109,19 @@ fn(values(float32, [2.0])))");
   }
 }
 
+TEST(Excuses, OnlyARowThatHardlyVariesMagnifiesTheErrorOfItsMean) {
+  for (const auto& [last, verdict] :
+       {std::pair{"0.7", Verdict::Pass}, {"1.5", Verdict::Mismatch}}) {
+    const Program program = program_of(R"(
+def fn(bias, x):
+    return layer_norm(x, [3], None, bias).sum()
+fn(values(float32, [0.25, 0.25, 0.25]), values(float32, [0.7, 0.7, )" +
+                                       std::string(last) + "]))");
+    EXPECT_EQ(judge_edited(program, [](Execution& run) { elements(run).set(0, 0.75005); }).verdict,
+              verdict);
+  }
+}
+
 TEST(Excuses, OnlyAnInterpolationOfInfinitiesHasNoBound) {
   for (const auto& [corner, verdict] :
        {std::pair{"inf", Verdict::Inconclusive}, {"4.0", Verdict::Mismatch}}) {
