@@ -143,7 +143,7 @@ TEST(SuiteFile, NamesThePlaceAndCauseOfBadInput) {
   EXPECT_EQ(load_suite(path).size(), 1);
   std::filesystem::remove(path);
   EXPECT_THAT([] { load_suite("complx"); },
-              ThrowsMessage<UserError>(HasSubstr("backward, bugs, complex")));
+              ThrowsMessage<UserError>(HasSubstr("backward, bugs, bugs/aoti")));
 }
 
 TEST(Suites, EachOfTwentyModelsRunsInInferenceAndInTraining) {

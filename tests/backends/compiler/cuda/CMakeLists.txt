@@ -6,3 +6,5 @@ target_include_directories(stand-in-libraries SYSTEM PRIVATE ${CUDA_INCLUDE})
 add_dependencies(compiler-cuda-test stand-in-libraries)
 target_compile_definitions(compiler-cuda-test PRIVATE
   STAND_IN_LIBRARIES="$<TARGET_FILE:stand-in-libraries>")
+# It is as slow as the slower pytest files, and would otherwise run alone at the end.
+set_tests_properties(compiler-cuda PROPERTIES COST 61)

@@ -1,0 +1,26 @@
+"""polar, any operator on float32: CompilerToolError: 'arith.muli' op operand #0 must be signless-non-zero-bitwidth-integer-like, but got 'complex<f32>' (in binaries.py:invoke_immediate)
+
+Seen with PyTorch 2.14.1, iree-base-compiler 3.14.0, iree-base-runtime 3.14.0, iree-turbine 3.9.0, python 3.13.16.
+"""
+
+import functools
+
+import torch
+from conformance_worker.exported import find_compiler
+
+compile_function = functools.partial(find_compiler("iree").compile, layer="iree")
+
+
+def fn(x, y):
+    t = torch.polar(y, x)
+    return torch.lerp(t, t, t)
+
+
+def run(fn):
+    x = torch.ones((1,), dtype=torch.float32)
+    y = torch.ones((1,), dtype=torch.float32)
+    out = fn(x, y)
+
+
+run(fn)  # Eager is fine.
+run(compile_function(fn))
