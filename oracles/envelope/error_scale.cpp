@@ -235,6 +235,10 @@ bool has_promoted_literal(const KernelCall& call) {
 
 }  // namespace
 
+bool standardizes(const KernelCall& call) {
+  return call.traits.terms == Terms::Deviations && call.name.find("_norm") != call.name.npos;
+}
+
 DType inner_dtype(DType working) { return size_of(working) > 2 ? working : DType::Float32; }
 
 double largest_safe_value(const KernelCall& call, DType working) {
@@ -318,9 +322,7 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
     }
   }
   if (call.name == "_softmax_backward_data") add_uncancelled_errors(call, scales.front());
-  if (call.traits.terms == Terms::Deviations && call.name.find("_norm") != call.name.npos) {
-    add_errors_of_the_mean(call, working, scales.front());
-  }
+  if (standardizes(call)) add_errors_of_the_mean(call, working, scales.front());
   return scales;
 }
 

@@ -8,6 +8,9 @@
 /// How large a correct kernel's rounding errors can be, element by element.
 namespace conformance::envelope {
 
+/// Whether the kernel is a layer, batch or group norm.
+bool standardizes(const KernelCall& call);
+
 /// The real dtype whose rounding a call suffers; nothing if it has only booleans and integers.
 std::optional<DType> working_dtype(const KernelCall& call);
 

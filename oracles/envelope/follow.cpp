@@ -59,10 +59,7 @@ bool repeats_clean_run(const KernelCall& call, std::size_t run) {
 
 void record_run(Ensemble& result, Numbers values) {
   if (is_inexact(result.dtype())) return result.runs.push_back(std::move(values));
-  const Numbers eager = numbers_of(result.eager.data);
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    if (values[index] != eager[index]) result.tainted[index] |= {Rule::Instability};
-  }
+  taint_other_values(result, values);
 }
 
 bool evaluate_runs(KernelCall& call) {

@@ -1,5 +1,6 @@
 #include "oracles/envelope/taint.h"
 
+#include "oracles/envelope/error_scale.h"
 #include "oracles/envelope/range.h"
 
 namespace conformance::envelope {
@@ -157,11 +158,7 @@ void taint_close_zeros(KernelCall& call) {
     }
   });
   if (!zeroed) return call.taint_results({Rule::Instability});
-  const Numbers eager = numbers_of(call.results[0].eager.data);
-  for (std::size_t index = 0; index < eager.size(); ++index) {
-    if (zeroed->front()[index] != eager[index])
-      call.results[0].tainted[index] |= {Rule::Instability};
-  }
+  taint_other_values(call.results[0], zeroed->front());
 }
 
 /// The gamma functions have a pole at each negative integer. Rounding can land on one, which no
@@ -204,16 +201,20 @@ bool squares_overflow(const KernelCall& call) {
 /// These may compute x / σ - mean / σ. For a single value that is rounding error alone, magnified
 /// by 1 / √eps, and no jitter of x shows it.
 bool normalises_single_values(const KernelCall& call) {
-  if (call.traits.terms != Terms::Deviations || call.name == "native_layer_norm" ||
-      call.name.find("_norm") == call.name.npos) {
-    return false;
-  }
+  if (!standardizes(call) || call.name == "native_layer_norm") return false;
   // The output and the means, after any running statistics.
   const std::size_t count = call.operands.front().size();
   return std::ranges::count(call.results, count, &Ensemble::size) >= 3;
 }
 
 }  // namespace
+
+void taint_other_values(Ensemble& result, const Numbers& values) {
+  const Numbers eager = numbers_of(result.eager.data);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (values[index] != eager[index]) result.tainted[index] |= {Rule::Instability};
+  }
+}
 
 void taint_undefined_operands(KernelCall& call) {
   if (may_index_out_of_range(call)) call.operands.front().taint_all({Rule::Undefined});

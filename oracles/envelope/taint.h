@@ -7,6 +7,9 @@
 /// The rules that say where correct implementations may differ without bound.
 namespace conformance::envelope {
 
+/// Taints the booleans or integers for which `values`, from another run, are not eager's.
+void taint_other_values(Ensemble& result, const Numbers& values);
+
 /// Taints operand elements on which the kernel is undefined.
 void taint_undefined_operands(KernelCall& call);
 
