@@ -1,10 +1,11 @@
 #include <algorithm>
-#include <limits>
 
 #include <fmt/format.h>
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "backends/compiler/cpu/code.h"
+#include "backends/compiler/ir/graph.h"
+#include "backends/compiler/ir/identity.h"
 #include "program/elements.h"
 #include "program/error.h"
 
@@ -14,7 +15,6 @@ namespace {
 using llvm::Value;
 
 bool is_signed(DType dtype) { return is_integer(dtype) && dtype != DType::UInt8; }
-bool is_half(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
 
 llvm::Constant* integer_like(const Value* model, std::int64_t value) {
   return llvm::ConstantInt::getSigned(model->getType(), value);
@@ -120,15 +120,6 @@ Value* apply_to_floats(Code& code, Primitive primitive, const Operands& operands
   }
 }
 
-llvm::Constant* extreme(Code& code, DType dtype, bool is_lowest) {
-  llvm::Type* type = type_of(code, dtype);
-  if (is_floating(dtype)) return llvm::ConstantFP::getInfinity(type, is_lowest);
-  const unsigned bits = type->getIntegerBitWidth();
-  const llvm::APInt lowest =
-      is_signed(dtype) ? llvm::APInt::getSignedMinValue(bits) : llvm::APInt::getZero(bits);
-  return code.getInt(is_lowest ? lowest : ~lowest);
-}
-
 }  // namespace
 
 llvm::Type* type_of(Code& code, DType dtype) {
@@ -143,7 +134,7 @@ llvm::Type* type_of(Code& code, DType dtype) {
 llvm::Constant* constant(Code& code, DType dtype, const Scalar& value) {
   llvm::Type* type = type_of(code, dtype);
   if (type->isFloatingPointTy()) return llvm::ConstantFP::get(type, value.to_double());
-  if (!is_half(dtype)) return llvm::ConstantInt::get(type, value.to_int(), is_signed(dtype));
+  if (!is_half_width(dtype)) return llvm::ConstantInt::get(type, value.to_int(), is_signed(dtype));
   std::uint16_t bits = 0;
   conformance::store(dtype, reinterpret_cast<std::byte*>(&bits), value);
   return code.getInt16(bits);
@@ -151,8 +142,9 @@ llvm::Constant* constant(Code& code, DType dtype, const Scalar& value) {
 
 Value* convert(Code& code, Value* value, DType from, DType to) {
   if (from == to) return value;
-  if (is_half(from)) return convert(code, widen_half(code, value, from), DType::Float32, to);
-  if (is_half(to)) return narrow_to_half(code, convert(code, value, from, DType::Float32), to);
+  if (is_half_width(from)) return convert(code, widen_half(code, value, from), DType::Float32, to);
+  if (is_half_width(to))
+    return narrow_to_half(code, convert(code, value, from, DType::Float32), to);
   llvm::Type* type = with_lanes(type_of(code, to), lanes_of(value));
   llvm::Constant* zero = llvm::Constant::getNullValue(value->getType());
   if (!is_floating(from)) {
@@ -172,20 +164,15 @@ Value* apply(Code& code, Primitive primitive, DType dtype, Operands operands) {
   for (Value*& operand : operands) operand = spread(code, operand, lanes);
   if (primitive == Primitive::Select)
     return code.CreateSelect(operands[0], operands[1], operands[2]);
-  if (is_half(dtype)) throw InternalError(fmt::format("{} of {}", primitive, dtype));
+  if (is_half_width(dtype)) throw InternalError(fmt::format("{} of {}", primitive, dtype));
   if (is_floating(dtype)) return apply_to_floats(code, primitive, operands);
   return apply_to_integers(code, primitive, dtype, operands.front(), operands.back());
 }
 
 Operands identity(Code& code, Combiner combiner, DType dtype) {
-  switch (combiner) {
-    case Combiner::Sum: return {constant(code, dtype, 0)};
-    case Combiner::Product: return {constant(code, dtype, 1)};
-    case Combiner::Max: return {extreme(code, dtype, /*is_lowest=*/true)};
-    case Combiner::Min: return {extreme(code, dtype, /*is_lowest=*/false)};
-    case Combiner::ComplexProduct: return {constant(code, dtype, 1), constant(code, dtype, 0)};
-  }
-  return {};
+  Operands parts{constant(code, dtype, identity_of(combiner, dtype))};
+  if (combiner == Combiner::ComplexProduct) parts.push_back(constant(code, dtype, 0));
+  return parts;
 }
 
 Operands combine(Code& code, Combiner combiner, DType dtype, const Operands& left,

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "backends/compiler/ir/identity.h"
 #include "program/elements.h"
 #include "program/error.h"
 
@@ -49,15 +50,6 @@ std::string apply_to_floats(Primitive primitive, DType dtype,
   }
   return fmt::format("{}{}({})", function, dtype == DType::Float32 ? "f" : "",
                      fmt::join(operands, ", "));
-}
-
-Scalar extreme(DType dtype, bool least) {
-  if (is_floating(dtype)) return std::numeric_limits<double>::infinity() * (least ? -1 : 1);
-  if (dtype == DType::Bool) return !least;
-  if (dtype == DType::UInt8) return least ? 0 : 255;
-  const std::int64_t greatest =
-      std::numeric_limits<std::int64_t>::max() >> (64 - (8 * size_of(dtype)));
-  return least ? -greatest - 1 : greatest;
 }
 
 }  // namespace
@@ -128,14 +120,15 @@ std::string apply(Primitive primitive, DType dtype, const std::vector<std::strin
 
 FoldText fold_text(Combiner combiner, DType dtype) {
   const std::string type = type_name(dtype);
-  const auto with = [&](const char* join, const Scalar& identity) {
+  const auto with = [&](const char* join) {
+    const Scalar identity = identity_of(combiner, dtype);
     return FoldText{type, join, fmt::format("({}){}", type, literal(dtype, identity))};
   };
   switch (combiner) {
-    case Combiner::Sum: return with("Sum", 0);
-    case Combiner::Product: return with("Product", 1);
-    case Combiner::Max: return with("Max", extreme(dtype, /*least=*/true));
-    case Combiner::Min: return with("Min", extreme(dtype, /*least=*/false));
+    case Combiner::Sum: return with("Sum");
+    case Combiner::Product: return with("Product");
+    case Combiner::Max: return with("Max");
+    case Combiner::Min: return with("Min");
     case Combiner::ComplexProduct: break;
   }
   return {fmt::format("Complex<{}>", type), "Product", fmt::format("Complex<{}>{{1, 0}}", type)};

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "backends/compiler/frontend/call.h"
+#include "backends/compiler/ir/identity.h"
 
 namespace conformance::compiler::frontend {
 namespace {
@@ -20,9 +21,7 @@ MaybeDType combine_ranks(MaybeDType higher, MaybeDType lower) {
 }
 
 bool fits_integer(const Scalar& value, DType dtype) {
-  const std::int64_t greatest = dtype == DType::UInt8 ? 255
-                                                      : std::numeric_limits<std::int64_t>::max() >>
-                                                            (64 - (8 * size_of(dtype)));
+  const std::int64_t greatest = greatest_integer(dtype);
   if (value.category() <= Category::Integer) {
     // A negative integer wraps into an unsigned dtype, if its magnitude fits.
     const std::int64_t least = dtype == DType::UInt8 ? -greatest : -greatest - 1;

@@ -1,7 +1,6 @@
 #include "backends/compiler/stablehlo/export.h"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <ranges>
 
@@ -9,23 +8,13 @@
 #include <fmt/ranges.h>
 
 #include "backends/compiler/errors.h"
+#include "backends/compiler/ir/identity.h"
 #include "backends/compiler/stablehlo/elementwise.h"
 
 namespace conformance::compiler::stablehlo {
 namespace {
 
 using enum Primitive;
-
-Scalar identity_of(Combiner combiner, DType dtype) {
-  if (combiner != Combiner::Max && combiner != Combiner::Min)
-    return combiner == Combiner::Sum ? 0 : 1;
-  const bool least = combiner == Combiner::Max;
-  if (is_inexact(dtype)) return std::numeric_limits<double>::infinity() * (least ? -1 : 1);
-  if (dtype == DType::Bool || dtype == DType::UInt8) return least ? 0 : 255;
-  const std::int64_t greatest =
-      std::numeric_limits<std::int64_t>::max() >> (64 - (8 * size_of(dtype)));
-  return least ? -greatest - 1 : greatest;
-}
 
 class Exporter {
  public:
