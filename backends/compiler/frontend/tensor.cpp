@@ -12,8 +12,6 @@ namespace {
 /// The dtype of the vector through which a tensor's storage is addressed. Not every byte is a Bool.
 DType cell_dtype(DType dtype) { return dtype == DType::Bool ? DType::UInt8 : real_dtype(dtype); }
 
-Value flatten(Value value) { return reshape(value, {product(value.sizes())}); }
-
 /// Values in row-major order, as cells.
 Value to_cells(Value value) {
   if (!is_complex(value.dtype())) return convert(flatten(value), cell_dtype(value.dtype()));

@@ -135,6 +135,8 @@ Value reshape(Value value, Sizes sizes) {
   return resized(Primitive::Reshape, {value}, std::move(sizes));
 }
 
+Value flatten(Value value) { return reshape(value, {product(value.sizes())}); }
+
 Value permute(Value value, const Axes& axes) {
   if (std::ranges::is_sorted(axes)) return value;
   Sizes sizes;

@@ -97,6 +97,8 @@ Value apply(Primitive primitive, const Values& operands);
 Value convert(Value value, DType dtype);
 
 Value reshape(Value value, Sizes sizes);
+/// A vector of the elements in row-major order.
+Value flatten(Value value);
 Value permute(Value value, const Axes& axes);
 Value transpose(Value value, int first, int second);
 /// Adds leading axes as needed.

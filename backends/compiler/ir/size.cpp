@@ -99,6 +99,12 @@ Size product(const Sizes& sizes) {
   return result;
 }
 
+Size count_over(const Sizes& sizes, const std::vector<int>& axes) {
+  Size count = 1;
+  for (const int axis : axes) count = count * sizes[axis];
+  return count;
+}
+
 Sizes row_major_strides(const Sizes& sizes) {
   Sizes strides(sizes.size());
   Size stride = 1;

@@ -49,6 +49,8 @@ class Size {
 using Sizes = std::vector<Size>;
 
 Size product(const Sizes& sizes);
+/// The product of the sizes of `axes`: how many elements a fold along them joins into each result.
+Size count_over(const Sizes& sizes, const std::vector<int>& axes);
 Sizes row_major_strides(const Sizes& sizes);
 std::vector<std::int64_t> evaluate(const Sizes& sizes, std::span<const std::int64_t> symbols);
 

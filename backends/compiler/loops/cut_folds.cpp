@@ -20,7 +20,7 @@ bool suits_partial_sums(Value value, const Axes& axes) {
   if (std::ranges::count(axes, last) > 0 || is_at_most(value.sizes()[last], 15)) return false;
   // The partial sums have to be small beside the matrix, or else small outright.
   const Size count = product(value.sizes());
-  const Size rows = folded_count(value.sizes(), axes);
+  const Size rows = count_over(value.sizes(), axes);
   if (rows.is_constant()) {
     return rows.constant() >= 8 * max_tasks && !is_at_most(count, smallest_shared_fold);
   }
@@ -38,7 +38,7 @@ Value partial_sums(Value value, const Axes& axes) {
 
 /// A large fold to one element has no grid to share among threads, so it gets one.
 Value fold_in_pieces(Combiner combiner, Value value, const Axes& axes) {
-  const Size count = folded_count(value.sizes(), axes);
+  const Size count = count_over(value.sizes(), axes);
   const std::optional<Size> piece = count.divided_by(max_tasks);
   if (!piece || count != product(value.sizes()) || is_at_most(count, smallest_shared_fold)) {
     return reduce(combiner, value, axes);

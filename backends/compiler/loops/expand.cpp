@@ -36,7 +36,7 @@ Value from_parts(Value value) {
 }
 
 Value expand_fold(Primitive primitive, Combiner combiner, Value value, const Axes& axes) {
-  if (folded_count(value.sizes(), axes) == 1) return value;
+  if (count_over(value.sizes(), axes) == 1) return value;
   return primitive == Primitive::Scan ? scan(combiner, value, axes.front())
                                       : reduce(combiner, value, axes);
 }
@@ -134,7 +134,7 @@ Value expand_node(Builder& builder, const Node& node, const Values& operands) {
     case Primitive::Reduce:
     case Primitive::Scan: {
       const Fold& fold = node.get<Fold>();
-      if (folded_count(operands[0].sizes(), fold.axes) == 1) return operands[fold.component];
+      if (count_over(operands[0].sizes(), fold.axes) == 1) return operands[fold.component];
       if (operands.size() > 1) break;
       return expand_fold(node.primitive, fold.combiner, operands[0], fold.axes);
     }

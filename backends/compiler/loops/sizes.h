@@ -34,13 +34,6 @@ inline double estimate(const Size& size) {
   return sum;
 }
 
-/// How many elements a fold along `axes` joins into each result.
-inline Size folded_count(const Sizes& sizes, const std::vector<int>& axes) {
-  Size count = 1;
-  for (const int axis : axes) count = count * sizes[axis];
-  return count;
-}
-
 /// `sizes` without its ones.
 inline Sizes squeeze(Sizes sizes) {
   std::erase(sizes, Size(1));

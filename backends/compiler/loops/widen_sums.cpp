@@ -13,7 +13,7 @@ Graph widen_sums(Graph graph, bool scans_only) {
         node.primitive == Primitive::Scan || (node.primitive == Primitive::Reduce && !scans_only);
     return counts && node.type.dtype == DType::Float32 &&
            node.get<Fold>().combiner == Combiner::Sum &&
-           !is_at_most(folded_count(nodes[node.operands[0]].type.sizes, node.get<Fold>().axes),
+           !is_at_most(count_over(nodes[node.operands[0]].type.sizes, node.get<Fold>().axes),
                        longest_single_sum);
   };
   if (std::ranges::none_of(graph.nodes, [&](const Node& node) { return is_long(node, graph); }))

@@ -48,12 +48,10 @@ Tensor lower_index_copy(Call& call) {
   return call.scope().make(scatter(self.value(), indices, source.value(), axis));
 }
 
-Value flattened(Tensor tensor) { return reshape(tensor.value(), {product(tensor.sizes())}); }
-
 Tensor lower_take(Call& call) {
   const Tensor index = long_index(call, "index");
-  const Value values = flattened(call.tensor("self"));
-  const Value indices = checked_indices(call, flattened(index), values.sizes()[0], true);
+  const Value values = flatten(call.tensor("self").value());
+  const Value indices = checked_indices(call, flatten(index.value()), values.sizes()[0], true);
   return call.scope().make(reshape(gather(values, indices, 0), index.sizes()));
 }
 
@@ -75,10 +73,10 @@ Tensor lower_take_along_dim(Call& call) {
 
 Tensor lower_put(Call& call) {
   const Tensor self = call.tensor("self");
-  const Value base = flattened(self);
-  const Value source = flattened(call.tensor("source"));
+  const Value base = flatten(self.value());
+  const Value source = flatten(call.tensor("source").value());
   const Value indices =
-      checked_indices(call, flattened(long_index(call, "index")), base.sizes()[0], true);
+      checked_indices(call, flatten(long_index(call, "index").value()), base.sizes()[0], true);
   require(source.dtype() == self.dtype() && call.guards().unify(source.sizes(), indices.sizes()),
           "it needs one {} for each index", self.dtype());
   const Value written = (call.flag("accumulate") ? scatter_add : scatter)(base, indices, source, 0);
@@ -110,11 +108,11 @@ Tensor lower_embedding(Call& call) {
 Tensor lower_masked_scatter(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor mask = call.tensor("mask");
-  const Value source = flattened(call.tensor("source"));
+  const Value source = flatten(call.tensor("source").value());
   require(mask.dtype() == DType::Bool && source.dtype() == self.dtype(), "its dtypes do not match");
   const Sizes sizes = broadcast_sizes(call.guards(), self.sizes(), mask.sizes());
   lower_only_if(product(sizes) != 0 && source.sizes()[0] != 0, "an operand is empty");
-  const Value takes = reshape(broadcast(mask.value(), sizes), {product(sizes)});
+  const Value takes = flatten(broadcast(mask.value(), sizes));
   const Value counts = scan(Combiner::Sum, convert(takes, DType::Int64), 0);
   const Value indices =
       checked_indices(call, select(takes, counts - 1, 0), source.sizes()[0], false);

@@ -51,8 +51,7 @@ Tensor lower_repeat_interleave(Call& call) {
   const Tensor self = call.tensor("self");
   const Size count = to_sizes({call.size("repeats")})[0];
   lower_only_if(self.rank() > 0 || !call.has("dim"), "its operand is 0-dim");
-  const Value value =
-      call.has("dim") ? self.value() : reshape(self.value(), {product(self.sizes())});
+  const Value value = call.has("dim") ? self.value() : flatten(self.value());
   const int axis = wrap_axis(call.integer("dim", 0), value.rank());
   Sizes once = value.sizes();
   once.insert(once.begin() + axis + 1, 1);

@@ -6,12 +6,6 @@
 /// Reductions that several operators are made of. Their axes stay, with size 1.
 namespace conformance::compiler::frontend {
 
-inline Size count_over(const Sizes& sizes, const Axes& axes) {
-  Size count = 1;
-  for (const int axis : axes) count = count * sizes[axis];
-  return count;
-}
-
 inline Value sum_over(Value value, const Axes& axes) { return reduce(Combiner::Sum, value, axes); }
 
 inline Value mean_over(Value value, const Axes& axes) {

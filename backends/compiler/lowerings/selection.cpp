@@ -21,8 +21,6 @@ Value flat_positions(const Call& call, Value mask) {
   return slice(scatter(room, places, builder.iota(mask.sizes(), 0), 0), {0}, count);
 }
 
-Value flattened(Value value) { return reshape(value, {product(value.sizes())}); }
-
 Tensor lower_nonzero(Call& call) {
   note_break_for_result(call.scope().recording, call.statement());
   return true_positions(call, call.tensor("self"));
@@ -34,8 +32,8 @@ Tensor lower_masked_select(Call& call) {
   require(mask.dtype() == DType::Bool, "its mask must be bool, not {}", mask.dtype());
   const Sizes sizes = broadcast_sizes(call.guards(), self.sizes(), mask.sizes());
   note_break_for_result(call.scope().recording, call.statement());
-  const Value positions = flat_positions(call, flattened(broadcast(mask.value(), sizes)));
-  return call.scope().make(gather(flattened(broadcast(self.value(), sizes)), positions, 0));
+  const Value positions = flat_positions(call, flatten(broadcast(mask.value(), sizes)));
+  return call.scope().make(gather(flatten(broadcast(self.value(), sizes)), positions, 0));
 }
 
 Tensor lower_item(Call& call) {
@@ -54,7 +52,7 @@ constexpr Lowering table[] = {
 }  // namespace
 
 Tensor true_positions(const Call& call, Tensor mask) {
-  Value rest = flat_positions(call, flattened(convert(mask.value(), DType::Bool)));
+  Value rest = flat_positions(call, flatten(convert(mask.value(), DType::Bool)));
   const Size count = rest.sizes()[0];
   const Sizes sizes{count, mask.rank()};
   const Sizes strides = packed_strides(sizes, {0, 1});

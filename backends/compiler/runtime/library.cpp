@@ -1,12 +1,11 @@
 #include "backends/compiler/runtime/library.h"
 
-#include <functional>
-#include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "program/error.h"
+#include "program/tensor.h"
 
 /// Null with another BLAS, which then picks its own number of threads.
 extern "C" [[gnu::weak]] int MKL_Set_Num_Threads_Local(int threads);
@@ -32,9 +31,7 @@ class BlasThreads {
 
 }  // namespace
 
-std::int64_t Array::count() const {
-  return std::reduce(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies());
-}
+std::int64_t Array::count() const { return element_count(sizes); }
 
 int blas_size(std::int64_t size) {
   if (std::in_range<int>(size)) return static_cast<int>(size);
