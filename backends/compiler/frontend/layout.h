@@ -24,6 +24,8 @@ struct Layout {
   int rank() const { return static_cast<int>(sizes.size()); }
   Type type() const { return {dtype, sizes}; }
   bool is_empty() const;
+  /// Whether the tensor shows the conjugate or the negation of what is in memory.
+  bool has_conj_or_neg() const { return conj || neg; }
 
   friend bool operator==(const Layout&, const Layout&) = default;
 };

@@ -42,7 +42,7 @@ void check_overlap(Tensor target, const Tensors& operands, Overlaps allowed) {
             "more than one element of the written-to tensor is at one memory location");
   }
   const auto is_copied = [&](Tensor tensor) {
-    return allowed == Overlaps::BehindBits && (tensor.layout().conj || tensor.layout().neg);
+    return allowed == Overlaps::BehindBits && tensor.layout().has_conj_or_neg();
   };
   for (const Tensor operand : operands) {
     require(is_copied(target) || is_copied(operand) || !overlaps_in_part(target, operand),
@@ -226,7 +226,7 @@ Tensor as_passed(TraceState& state, const Statement& statement, Tensor operand) 
   static const std::vector<std::string_view> hiding = words(
       "atleast_1d atleast_2d atleast_3d broadcast_tensors meshgrid cartesian_prod einsum type_as "
       "sum_to_size dropout feature_dropout alpha_dropout feature_alpha_dropout");
-  const bool has_bit = !operand.is_number() && (operand.layout().conj || operand.layout().neg);
+  const bool has_bit = !operand.is_number() && operand.layout().has_conj_or_neg();
   if (!has_bit || !state.modes.inference || statement.op.ends_with('_') ||
       std::ranges::count(hiding, base_name(statement.op)) == 0)
     return operand;

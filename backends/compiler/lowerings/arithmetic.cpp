@@ -263,8 +263,7 @@ Tensor lower_sgn(Call& call) {
 }
 
 Tensor lower_copysign(Call& call) {
-  const auto in = Pointwise::to_inexact({call.tensor("self"), call.operand("other")});
-  in.require_real();
+  const auto in = Pointwise::to_floating({call.tensor("self"), call.operand("other")});
   return in.result(copysign(in[0], in[1]));
 }
 

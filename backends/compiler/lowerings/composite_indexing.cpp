@@ -124,7 +124,7 @@ Tensor lower_diagonal_scatter(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor source = call.tensor("src");
   lower_only_if(!may_overlap_itself(call.guards(), self.layout()), "its operand overlaps itself");
-  const bool has_bits = self.layout().conj || self.layout().neg;
+  const bool has_bits = self.layout().has_conj_or_neg();
   const Tensor copy =
       has_bits ? make_like(self, self.value()) : call.scope().make(self.value(), self.strides());
   const Tensor diagonal =

@@ -17,8 +17,7 @@ Tensor lower_function(Call& call) {
 
 template <Primitive Function>
 Tensor lower_binary(Call& call) {
-  const auto in = Pointwise::to_inexact({call.tensor("self"), call.tensor("other")});
-  in.require_real();
+  const auto in = Pointwise::to_floating({call.tensor("self"), call.tensor("other")});
   return in.result(compiler::apply(Function, {in[0], in[1]}));
 }
 
@@ -29,8 +28,7 @@ Tensor lower_rsqrt(Call& call) {
 }
 
 Tensor lower_spherical_bessel_j0(Call& call) {
-  const auto in = Pointwise::to_inexact({call.tensor("x")});
-  in.require_real();
+  const auto in = Pointwise::to_floating({call.tensor("x")});
   const Value x = in[0];
   return in.result(select(equal(x, 0), 1, select(is_infinite(x), 0, sin(x) / x)));
 }
@@ -67,8 +65,7 @@ Tensor lower_relu(Call& call) {
 
 Tensor lower_gelu(Call& call) {
   using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
-  const auto in = Pointwise::to_inexact({call.tensor("self")});
-  in.require_real();
+  const auto in = Pointwise::to_floating({call.tensor("self")});
   const Value x = in[0];
   const auto approximation = call.get<std::string>("approximate", "none");
   require(approximation == "none" || approximation == "tanh", "approximate must be none or tanh");

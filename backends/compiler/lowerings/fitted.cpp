@@ -234,8 +234,7 @@ Graded lgamma(Value x) {
 
 template <Graded (*Function)(Value)>
 Tensor lower_fitted(Call& call) {
-  const auto in = Pointwise::to_inexact({call.tensor("self")});
-  in.require_real();
+  const auto in = Pointwise::to_floating({call.tensor("self")});
   const Value x = convert(in[0], DType::Float64);
   const auto [value, derivative] = Function(x);
   return in.result(convert(with_derivative(value, x, derivative), in[0].dtype()));

@@ -73,7 +73,7 @@ class Signal {
     if (grows) {
       layout_.strides = format_strides(layout_.sizes, format);
     } else if (!is_promoted_) {
-      if (layout_.conj || layout_.neg) layout_.strides = preserved_strides(guards, layout_);
+      if (layout_.has_conj_or_neg()) layout_.strides = preserved_strides(guards, layout_);
       if (is_floating(self_.dtype())) call_.saves = "self";
     }
   }

@@ -206,7 +206,7 @@ class AdvancedIndex {
   /// Eager iterates over the operand, with no stride on the indexed axes, and over the indices.
   Sizes result_strides() const {
     Guards& guards = self_.guards();
-    const bool resolved = self_.layout().conj || self_.layout().neg;
+    const bool resolved = self_.layout().has_conj_or_neg();
     const Tensor source = resolved ? permuted(make_like(self_, self_.value()), order_) : arranged_;
     std::vector<Layout> layouts{
         {.sizes = sizes_, .strides = spliced(source.strides(), Sizes(index_sizes_.size()))}};

@@ -71,8 +71,8 @@ Tensor lower_solve_triangular(Call& call) {
   const int rank = squares.tensor.rank();
   lower_only_if(call.has("upper") && call.flag("left", true) &&
                     right.dtype() == squares.tensor.dtype() && right.rank() == rank &&
-                    !right.layout().is_empty() && !squares.tensor.layout().conj &&
-                    !squares.tensor.layout().neg && !right.layout().conj && !right.layout().neg &&
+                    !right.layout().is_empty() && !squares.tensor.layout().has_conj_or_neg() &&
+                    !right.layout().has_conj_or_neg() &&
                     call.guards().unify(without_axes(right.sizes(), {rank - 1}),
                                         without_axes(squares.tensor.sizes(), {rank - 1})),
                 "its sides are not alike");

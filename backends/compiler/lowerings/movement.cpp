@@ -191,7 +191,7 @@ Tensor lower_triangle(Call& call) {
 /// A copy of `self` with its very strides, and with `part` in a window.
 Tensor with_window(Tensor self, Value part, const Window& window) {
   const Value value = embed(self.value(), convert(part, self.dtype()), window);
-  if (self.layout().conj || self.layout().neg) return make_like(self, value);
+  if (self.layout().has_conj_or_neg()) return make_like(self, value);
   if (!may_overlap_itself(self.guards(), self.layout()))
     return self.scope().make(value, self.strides());
   for (int axis = 0; axis < self.rank(); ++axis) {

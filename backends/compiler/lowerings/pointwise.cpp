@@ -12,7 +12,7 @@ Sizes pointwise_strides(const Sizes& sizes, const Tensors& operands,
   std::vector<Layout> layouts;
   for (std::size_t index = 0; index < operands.size(); ++index) {
     Layout& layout = layouts.emplace_back(operands[index].layout());
-    if (layout.conj || layout.neg || layout.dtype != dtypes[index]) {
+    if (layout.has_conj_or_neg() || layout.dtype != dtypes[index]) {
       layout.strides = preserved_strides(guards, layout);
     }
   }

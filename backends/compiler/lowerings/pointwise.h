@@ -18,6 +18,12 @@ class Pointwise {
     return Pointwise(operands, inexact(result_type(operands)));
   }
 
+  /// As `to_inexact`, for an operator that raises on complex operands.
+  static Pointwise to_floating(const Tensors& operands) {
+    Pointwise in = to_inexact(operands);
+    in.require_real();
+    return in;
+  }
   /// Leaves any but floating operands to eager.
   static Pointwise of_floats(const Tensors& operands) {
     const DType dtype = result_type(operands);

@@ -12,12 +12,6 @@ namespace {
 
 using std::numbers::ln2, std::numbers::pi;
 
-Pointwise real_operands(const Tensors& operands) {
-  const auto in = Pointwise::to_inexact(operands);
-  in.require_real();
-  return in;
-}
-
 Tensor lower_frac(Call& call) {
   const auto in = Pointwise::of_floats({call.tensor("self")});
   return in.result(in[0] - detach(trunc(in[0])));
@@ -25,7 +19,7 @@ Tensor lower_frac(Call& call) {
 
 template <bool ToRadians>
 Tensor lower_angle_unit(Call& call) {
-  const Pointwise in = real_operands({call.tensor("self")});
+  const auto in = Pointwise::to_floating({call.tensor("self")});
   return in.result(in[0] * (ToRadians ? pi / 180 : 180 / pi));
 }
 
@@ -88,7 +82,7 @@ Tensor lower_logcumsumexp(Call& call) {
 
 template <int Shift>
 Tensor lower_xlogy(Call& call) {
-  const Pointwise in = real_operands({call.operand("self"), call.operand("other")});
+  const auto in = Pointwise::to_floating({call.operand("self"), call.operand("other")});
   const auto [x, y] = std::array{in[0], in[1]};
   const Value logarithm = Shift == 0 ? log(y) : log1p(y);
   const Value value = select(is_nan(y), y, select(equal(x, 0), 0, x * logarithm));
@@ -99,14 +93,14 @@ Tensor lower_xlogy(Call& call) {
 }
 
 Tensor lower_entr(Call& call) {
-  const Pointwise in = real_operands({call.tensor("self")});
+  const auto in = Pointwise::to_floating({call.tensor("self")});
   const Value x = in[0];
   const Value y = select(equal(x, 0), 0, select(x < 0, -infinity, -x * log(x)));
   return in.result(with_derivative(y, x, -(log(x) + 1)));
 }
 
 Tensor lower_logit(Call& call) {
-  const Pointwise in = real_operands({call.tensor("self")});
+  const auto in = Pointwise::to_floating({call.tensor("self")});
   const double margin = real_of(call, "eps", -1);
   lower_only_if(margin < 0 || (margin < 0.5 && !is_half_width(in.dtype())), "its eps is unusual");
   const Value x = in[0];

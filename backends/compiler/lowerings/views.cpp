@@ -96,7 +96,7 @@ Tensor lower_reshape(Call& call) {
 Tensor view_as_dtype(Tensor self, DType dtype) {
   Guards& guards = self.guards();
   Layout layout = self.layout();
-  require(!layout.conj && !layout.neg, "a tensor with a conj or neg bit cannot change its dtype");
+  require(!layout.has_conj_or_neg(), "a tensor with a conj or neg bit cannot change its dtype");
   const auto from = static_cast<std::int64_t>(size_of(layout.dtype));
   const auto to = static_cast<std::int64_t>(size_of(dtype));
   layout.dtype = dtype;
