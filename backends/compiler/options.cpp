@@ -23,17 +23,6 @@ bool parse_flag(const Switch& given) {
   return given.second == "true";
 }
 
-int parse_count(const Switch& given) {
-  constexpr int max_count = 1024;
-  int count = 0;
-  const char* end = given.second.data() + given.second.size();
-  if (std::from_chars(given.second.data(), end, count).ptr != end || count < 1 ||
-      count > max_count) {
-    reject(given, fmt::format("a number from 1 to {}", max_count));
-  }
-  return count;
-}
-
 const Fault* parse_fault(const Switch& given) {
   if (given.second == "none") return nullptr;
   for (const Fault& fault : faults()) {
@@ -54,6 +43,15 @@ Enum parse_choice(const Switch& given, Enum first = {}) {
 }
 
 }  // namespace
+
+int parse_count(const Switches::value_type& given, int most) {
+  int count = 0;
+  const char* end = given.second.data() + given.second.size();
+  if (std::from_chars(given.second.data(), end, count).ptr != end || count < 1 || count > most) {
+    reject(given, fmt::format("a number from 1 to {}", most));
+  }
+  return count;
+}
 
 Options apply_switches(Options options, const Switches& switches) {
   const std::map<std::string_view, bool*> flags = {

@@ -72,6 +72,9 @@ struct Options {
 /// UserError for a bad value.
 Options apply_switches(Options options, const Switches& switches);
 
+/// The value of a switch that takes a number from 1 to `most`. Throws UserError for any other.
+int parse_count(const Switches::value_type& given, int most = 1024);
+
 /// What `Options::emit` can name, in the pipeline's order.
 std::vector<std::string_view> stages();
 

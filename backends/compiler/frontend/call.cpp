@@ -1,6 +1,7 @@
 #include "backends/compiler/frontend/call.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -40,10 +41,8 @@ void raise(fmt::string_view format, fmt::format_args arguments) {
 
 std::vector<std::string_view> words(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  while (!text.empty()) {
-    parts.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(text.size(), parts.back().size() + 1));
-  }
+  for (const auto part : std::views::split(text, separator))
+    parts.emplace_back(part.begin(), part.end());
   return parts;
 }
 

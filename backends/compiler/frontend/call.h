@@ -38,6 +38,7 @@ inline void lower_only_if(bool condition, const char* otherwise) {
   if (!condition) throw NotLowered(otherwise);
 }
 
+/// The parts of `text` between separators. Empty text has none.
 std::vector<std::string_view> words(std::string_view text, char separator = ' ');
 
 /// A statement's arguments, under the names that its lowering gives them. Asking for one as

@@ -13,16 +13,22 @@
 namespace conformance::compiler::frontend {
 namespace {
 
+/// The labels of each operand. Those of a 0-dim one are empty, even if it is the only operand.
+std::vector<std::string_view> terms_of(std::string_view equation) {
+  const std::string_view inputs = equation.substr(0, equation.find("->"));
+  if (inputs.empty()) return {inputs};
+  return words(inputs, ',');
+}
+
 /// Spells out each `...` in digits, which are no labels of the user's.
 std::string without_ellipsis(const std::string& equation, const Tensors& tensors) {
   constexpr std::string_view dots = "...";
   constexpr std::string_view digits = "0123456789";
   const std::size_t arrow = equation.find("->");
-  const std::string inputs = equation.substr(0, arrow) + ',';
   std::string_view widest;
   std::string spelled;
   std::size_t index = 0;
-  for (const std::string_view given : words(inputs, ',')) {
+  for (const std::string_view given : terms_of(equation)) {
     std::string term(given);
     const std::size_t start = term.find(dots);
     if (start != term.npos) term.erase(start, dots.size());
@@ -59,8 +65,7 @@ class Einsum {
     std::erase(equation, ' ');
     equation = without_ellipsis(equation, tensors);
     const std::size_t arrow = equation.find("->");
-    const std::string inputs = equation.substr(0, arrow);
-    std::string letters = inputs;
+    std::string letters = equation.substr(0, arrow);
     std::erase(letters, ',');
     std::ranges::sort(letters);
     if (arrow != std::string::npos) {
@@ -77,8 +82,7 @@ class Einsum {
     for (const char label : letters) {
       if (labels_.find(label) == std::string::npos) labels_ += label;
     }
-    const std::string terminated = inputs + ',';
-    const std::vector<std::string_view> terms = words(terminated, ',');
+    const std::vector<std::string_view> terms = terms_of(equation);
     require(terms.size() == tensors.size(), "it has {} operands for {} terms", tensors.size(),
             terms.size());
     for (std::size_t index = 0; index < terms.size(); ++index)

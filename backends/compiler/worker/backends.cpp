@@ -1,7 +1,5 @@
 #include "backends/compiler/worker/backends.h"
 
-#include <charconv>
-
 #include <boost/algorithm/string/split.hpp>
 #include <fmt/format.h>
 
@@ -21,14 +19,7 @@ namespace {
 cuda::Options cuda_settings(const Switches& switches) {
   cuda::Options settings{.waits = true};
   if (const auto given = switches.find("split_from"); given != switches.end()) {
-    const std::string& text = given->second;
-    const auto [end, error] =
-        std::from_chars(text.data(), text.data() + text.size(), settings.split_from);
-    if (error != std::errc{} || *end != '\0' || settings.split_from < 1 ||
-        settings.split_from > 1 << 30) {
-      throw UserError(
-          fmt::format("option split_from takes a whole number above 0, not '{}'", text));
-    }
+    settings.split_from = parse_count(*given, 1 << 30);
   }
   if (const auto given = switches.find("kernel_fault");
       given != switches.end() && given->second != "none") {
