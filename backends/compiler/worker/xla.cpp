@@ -58,12 +58,14 @@ class PeerExecutable : public Executable {
     const std::vector<DenseTensor> results = reply.map("outputs", read_dense_tensor);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       const auto& [node, strides] = graph_.outputs[index];
-      const std::byte* bytes = results.at(index).data.bytes().data();
-      for_each_element(graph_[node].type, strides, symbols,
-                       [&](std::int64_t from, std::int64_t to) {
-                         std::memcpy(static_cast<std::byte*>(outputs[index]) + to, bytes + from,
-                                     size_of(graph_[node].type.dtype));
-                       });
+      const Type& type = graph_[node].type;
+      const std::span<const std::byte> bytes = results.at(index).data.bytes();
+      if (bytes.size() < product(type.sizes).evaluate(symbols) * size_of(type.dtype))
+        throw TargetFailure{{"ShortOutput", "an output is smaller than its type in the module"}};
+      for_each_element(type, strides, symbols, [&](std::int64_t from, std::int64_t to) {
+        std::memcpy(static_cast<std::byte*>(outputs[index]) + to, bytes.data() + from,
+                    size_of(type.dtype));
+      });
     }
   }
 
