@@ -16,6 +16,7 @@ constexpr auto enum_names(Phase /*tag*/) { return std::array{"forward", "backwar
 /// Takes a graph of primitives, as the front end traced it, down to machine code.
 std::unique_ptr<Executable> compile_graph(Graph graph, Phase phase, const Options& options);
 
+/// How complex formulas keep squares in range, which follows from `Options::avoid_doubles`.
 formulas::Range range_for(const Options& options);
 
 }  // namespace conformance::compiler

@@ -16,7 +16,7 @@ class EffortPolicy {
 
   /// The effort for large sizes, once the plan has run for long.
   Effort at_most() const;
-  /// Whether every run gets that.
+  /// Whether every run gets `at_most()`, so that the code can be generated at once.
   bool is_settled() const;
   /// A long plan waits until it has run for about as long as optimizing it will take.
   Effort for_next_run(std::span<const std::int64_t> symbols);

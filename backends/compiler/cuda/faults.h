@@ -19,6 +19,7 @@ std::span<const KernelFault> kernel_faults();
 /// Throws UserError if there is none.
 const KernelFault& kernel_fault_named(std::string_view name);
 
+/// Puts the fault of that name into the text. An empty name changes nothing.
 void plant(std::string_view fault, std::string& text);
 
 }  // namespace conformance::compiler::cuda

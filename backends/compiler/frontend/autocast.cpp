@@ -7,18 +7,22 @@
 namespace conformance::compiler::frontend {
 namespace {
 
-/// Of the operators that have a lowering. The fallback casts for the others.
+// CPU autocast's lists, less the operators that have no lowering: the fallback casts for those.
+
+/// Their operands go to the narrow dtype.
 constexpr std::string_view narrowed =
     "mm bmm matmul addmm addbmm baddbmm linear linalg.vecdot prelu conv1d conv2d "
     "conv3d conv_transpose1d conv_transpose2d conv_transpose3d scaled_dot_product_attention";
+/// Their operands go to float32.
 constexpr std::string_view widened =
     "prod trace polar view_as_complex stft mse_loss l1_loss smooth_l1_loss huber_loss nll_loss "
     "soft_margin_loss cross_entropy_loss binary_cross_entropy_with_logits fft.fft fft.ifft "
     "fft.rfft fft.irfft fft.hfft fft.ihfft fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2 fft.fftn "
     "fft.ifftn fft.rfftn fft.irfftn fft.hfft2 fft.hfftn linalg.inv linalg.solve linalg.cholesky "
     "kl_div max_pool3d";
-/// They go to the widest dtype among them.
+/// Their operands go to the widest dtype among them.
 constexpr std::string_view promoted = "cat stack index_copy";
+/// Eager casts inside these composite operators, so they are left to it.
 constexpr std::string_view own_ways = "einsum pad";
 
 }  // namespace

@@ -1,13 +1,11 @@
 #include "backends/compiler/frontend/backward.h"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "backends/compiler/errors.h"
-#include "backends/compiler/ir/arithmetic.h"
 #include "backends/compiler/passes/differentiate.h"
 #include "backends/compiler/passes/partition.h"
 

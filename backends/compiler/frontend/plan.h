@@ -13,7 +13,7 @@
 /// Tracing runs a call and records what it did as a plan, which later calls replay.
 namespace conformance::compiler::frontend {
 
-/// A position in `Frame::slots`.
+/// A position in `Frame::slots`. Descriptions write it as `$3`.
 using Slot = int;
 
 /// The first argument that is the same tensor as a given one, and the first in the same memory.

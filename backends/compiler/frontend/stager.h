@@ -63,7 +63,8 @@ class Stager {
   Value failed_;
 };
 
-/// Turns the values in memory into those that a tensor shows, and back.
+/// Conjugates and negates as the layout's conj and neg bits say. That turns the values in memory
+/// into those that a tensor shows, and back.
 Value apply_bits(Value value, const Layout& layout);
 
 }  // namespace conformance::compiler::frontend

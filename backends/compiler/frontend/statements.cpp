@@ -74,6 +74,18 @@ void note_inference(const TraceState& state, const Statement& statement, Tensor 
   if (name == "detach") result->has_own_version = !state.modes.inference;
 }
 
+/// A view that is made while nothing is recorded passes no gradient to its base. An operator that
+/// returns one of its `operands` makes no view.
+Tensor as_seen_by_autograd(const TraceState& state, Tensor result, const Tensors& operands) {
+  if (state.modes.records() || std::ranges::count(operands, result) > 0) return result;
+  const Tensor unseen = result.detached();
+  const bool is_view = result->base != result.operator->() && !result->is_inference;
+  unseen->unseen_base = result->base->unseen_base != nullptr ? result->base->unseen_base
+                        : is_view                            ? result->base
+                                                             : nullptr;
+  return unseen;
+}
+
 /// One statement on its way through its lowering.
 class Application {
  public:
@@ -233,16 +245,6 @@ Tensor as_passed(TraceState& state, const Statement& statement, Tensor operand) 
   const std::string name = fmt::format("#{}", state.variables.size());
   state.variables[name] = operand;
   return lower_statement(state, {.op = "clone", .arguments = {variable(name)}}).front();
-}
-
-Tensor as_seen_by_autograd(const TraceState& state, Tensor result, const Tensors& operands) {
-  if (state.modes.records() || std::ranges::count(operands, result) > 0) return result;
-  const Tensor unseen = result.detached();
-  const bool is_view = result->base != result.operator->() && !result->is_inference;
-  unseen->unseen_base = result->base->unseen_base != nullptr ? result->base->unseen_base
-                        : is_view                            ? result->base
-                                                             : nullptr;
-  return unseen;
 }
 
 void check_writable(const TraceState& state, Tensor target, bool recorded) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/compiler/frontend/call.h"
-#include "backends/compiler/frontend/variant.h"
+#include "backends/compiler/frontend/tape.h"
 #include "program/flow/machine.h"
 
 namespace conformance::compiler::frontend {
@@ -20,10 +20,6 @@ void trace_statement(TraceState& state, const Statement& statement);
 
 /// The results of the statement's lowering. Throws NotLowered, having written nothing.
 Tensors lower_statement(TraceState& state, const Statement& statement);
-
-/// A view that is made while nothing is recorded passes no gradient to its base. An operator that
-/// returns one of its `operands` makes no view.
-Tensor as_seen_by_autograd(const TraceState& state, Tensor result, const Tensors& operands);
 
 /// Throws ProgramError if autograd would refuse a write to `target`. `recorded` says whether the
 /// new values require a gradient.

@@ -53,14 +53,13 @@ class Tracer {
                        [=](Frame& frame) { return frame.grad_enabled == grad_enabled; }});
     recording_.append({ActionKind::GuardAliasing, "arguments overlap as they did",
                        [=](Frame& frame) { return frame.aliasing == aliasing; }});
-    Tensors& arguments = arguments_;
     for (Slot slot = 0; slot < std::ssize(aliasing); ++slot) {
       const auto [same_tensor, same_memory] = aliasing[slot];
-      arguments.push_back(
+      arguments_.push_back(
           same_tensor != slot
-              ? arguments[same_tensor]
-              : bind(slot, same_memory != slot ? arguments[same_memory] : Tensor()));
-      state_.variables[source_.arguments[slot]] = arguments.back();
+              ? arguments_[same_tensor]
+              : bind(slot, same_memory != slot ? arguments_[same_memory] : Tensor()));
+      state_.variables[source_.arguments[slot]] = arguments_.back();
     }
   }
 

@@ -3,8 +3,9 @@
 
 #include <fmt/ranges.h>
 
+#include "backends/compiler/ir/arithmetic.h"
 #include "backends/compiler/lowerings/lowering.h"
-#include "backends/compiler/lowerings/reduction.h"
+#include "backends/compiler/lowerings/shapes.h"
 
 namespace conformance::compiler::frontend {
 namespace {

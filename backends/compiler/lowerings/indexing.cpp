@@ -5,8 +5,9 @@
 #include <fmt/ranges.h>
 
 #include "backends/compiler/frontend/explain.h"
+#include "backends/compiler/ir/arithmetic.h"
 #include "backends/compiler/lowerings/lowering.h"
-#include "backends/compiler/lowerings/pointwise.h"
+#include "backends/compiler/lowerings/promotion.h"
 #include "backends/compiler/lowerings/selection.h"
 #include "backends/compiler/lowerings/shapes.h"
 

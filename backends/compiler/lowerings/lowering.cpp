@@ -9,6 +9,7 @@
 namespace conformance::compiler::frontend {
 namespace {
 
+/// Other names of operators, each as `alias=name`.
 constexpr std::string_view aliases =
     "det=linalg.det nll_loss_nd=nll_loss special.digamma=digamma inverse=linalg.inv "
     "slogdet=linalg.slogdet alpha_dropout=dropout feature_dropout=dropout "

@@ -15,6 +15,7 @@ DType default_dtype(Category kind);
 /// Float32 in place of an integer dtype or Bool.
 inline DType inexact(DType dtype) { return is_inexact(dtype) ? dtype : DType::Float32; }
 
+/// The greatest finite value of a floating dtype, or of the parts of a complex one.
 double greatest_float(DType dtype);
 
 /// Whether PyTorch converts `value` to `dtype` without an overflow error.

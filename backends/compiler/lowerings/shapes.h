@@ -11,7 +11,7 @@ int wrap_axis(std::int64_t axis, int rank);
 /// As `wrap_axis`, for distinct axes, less the one of a 0-dim tensor.
 Axes wrap_axes(const Shape& axes, int rank);
 
-/// For a number from `Call::size`.
+/// For a number from `Call::size`, which is at least 2 if it is symbolic.
 inline bool is_negative(const Size& given) { return given.is_constant() && given.constant() < 0; }
 /// Sizes that a program gives, which must not be negative.
 Sizes to_sizes(const Sizes& sizes);

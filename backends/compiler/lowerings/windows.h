@@ -13,7 +13,7 @@ struct Sliding {
   std::int64_t taps = 1;
   std::int64_t stride = 1;
   std::int64_t dilation = 1;
-  /// The padding. A negative amount crops.
+  /// The padding. A negative amount would crop, which `taps_of` leaves to eager.
   std::int64_t before = 0;
   std::int64_t after = 0;
 

@@ -7,7 +7,6 @@
 #include <torch/csrc/autograd/python_variable.h>
 
 #include "backends/compiler/lowerings/lowering.h"
-#include "backends/compiler/torch/arrays.h"
 #include "backends/compiler/torch/piece.h"
 #include "oracles/torch/dtypes.h"
 

@@ -10,7 +10,7 @@ namespace conformance::compiler {
 /// The embedded compiler as a back end under test.
 class EmbeddedBackend : public Backend {
  public:
-  /// `name` is `cpu`, `cuda`, `cuda-sim` or `xla`. Throws UserError for a bad switch, and
+  /// `name` is `cpu`, `cuda`, `cuda-sim`, `xla` or `iree`. Throws UserError for a bad switch, and
   /// EnvironmentError if it cannot run here.
   EmbeddedBackend(std::string_view name, Switches switches);
 

@@ -15,6 +15,7 @@ std::vector<std::string> layers();
 /// from the graph that the layer starts with.
 std::vector<Part> parts_of(const std::string& layer);
 
+/// Options that compile only as far as the extent's layer, and without the parts that it has off.
 Options within(Options options, const Extent& extent);
 
 }  // namespace conformance::compiler

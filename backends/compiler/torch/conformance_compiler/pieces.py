@@ -25,7 +25,7 @@ _RESHAPERS = {
     *("resize_", "resize_as_", "set_", "as_strided_", "squeeze_", "unsqueeze_", "t_"),
     *("transpose_", "swapaxes_", "swapdims_"),
 }
-_SIZES = {"size", "numel", "sym_size", "sym_numel"}
+_SIZES = {"shape", "size", "numel", "sym_size", "sym_numel"}
 
 
 def title_of(node: Node) -> str:
@@ -80,7 +80,7 @@ class Partition:
         parts = value if isinstance(value, torch.Size) else [value]
         if (
             node.op.startswith("call_")
-            and title_of(node) in {*_SIZES, "shape"}
+            and title_of(node) in _SIZES
             and all(sizes.is_computable(part, self._symbols) for part in parts)
         ):
             computed = tuple(

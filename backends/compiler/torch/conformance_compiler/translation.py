@@ -24,6 +24,10 @@ _QUESTIONS = {
     *("dim", "ndim", "size", "shape", "numel", "dtype", "device", "layout", "__len__"),
     *("is_complex", "is_floating_point", "is_nested", "is_sparse", "is_cuda", "is_cpu", "is_meta"),
 }
+_PYTORCH_MODULES = {
+    *("_operator", "builtins", "torch", "torch.functional", "torch.nn.functional"),
+    *("torch._C._nn", "torch._C._fft", "torch._C._linalg", "torch._C._special"),
+}
 _UNUSUAL = "a tensor is not dense and on a CPU or a CUDA device, or its sizes depend on data"
 # Whether these copy depends on strides or bits, which a fake tensor can have wrong.
 _MAY_COPY = {
@@ -189,7 +193,7 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
         return native.Variable(name)
 
     def _owner_of(self, tensor: torch.Tensor) -> Node | None:
-        """The operand whose memory it shares, or else that it is."""
+        """The first operand whose memory the tensor shares, if there is one."""
         sharing = [
             node
             for node, operand in self._operands.items()
@@ -277,9 +281,3 @@ def can_follow(node: Node) -> bool:
         return False
     module = getattr(node.target, "__module__", None) or ""
     return module in _PYTORCH_MODULES or module.startswith("torch._ops.aten")
-
-
-_PYTORCH_MODULES = {
-    *("_operator", "builtins", "torch", "torch.functional", "torch.nn.functional"),
-    *("torch._C._nn", "torch._C._fft", "torch._C._linalg", "torch._C._special"),
-}
