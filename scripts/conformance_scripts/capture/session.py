@@ -16,10 +16,8 @@ from conformance_scripts.capture.recorder import Compiled, Recorder
 from conformance_scripts.capture.stand_in import CompiledModule
 from conformance_scripts.capture.tracer import Tracer
 from conformance_scripts.exports import compile_keywords, copy_of
+from conformance_scripts.ownership import is_called_by_torch
 from conformance_scripts.script import Ending, Script
-
-# These compile for their own ends, as torch.cond does.
-_COMPILING_MODULES = ("torch._", "torch.nn.attention", "torch.export")
 
 
 class Session:
@@ -76,7 +74,7 @@ class Session:
     def _compile(self, model: Any = None, **keywords: Any) -> Any:
         if model is None:
             return functools.partial(self._compile, **keywords)
-        if _is_called_by_torch():
+        if is_called_by_torch():
             return model if self._is_in_call else self._real_compile(model, **keywords)
         if keywords.get("disable"):
             return model
@@ -107,7 +105,7 @@ class Session:
 
     def _optimize(self, real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
         """torch.compile under its older name."""
-        if _is_called_by_torch():
+        if is_called_by_torch():
             return real(*args, **keywords)
         names = {"nopython": "fullgraph", "dynamic": "dynamic", "disable": "disable"}
         return self._compile(**{names[key]: keywords[key] for key in names.keys() & keywords})
@@ -164,11 +162,6 @@ class Session:
                     self._recorder.end_backward(raised)
 
         return wrapper
-
-
-def _is_called_by_torch() -> bool:
-    caller = sys._getframe(2).f_globals.get("__name__", "")
-    return bool(caller == "torch" or caller.startswith(_COMPILING_MODULES))
 
 
 def _compile_again(model: torch.nn.Module, **keywords: Any) -> Any:

@@ -11,8 +11,9 @@ import torch
 from torch._dynamo.symbolic_convert import InstructionTranslator
 from torch.fx import GraphModule, Node
 
+from conformance_scripts.ownership import PYTORCH_FOLDER
+
 _FRAME = re.compile(r'File "(.+)", line (\d+)')
-_TORCH_FOLDER = torch.__path__[0] + "/"
 
 
 class NodeSources:
@@ -41,7 +42,7 @@ class NodeSources:
 def source_line(node: Node) -> tuple[str, int] | None:
     """The innermost one outside PyTorch."""
     frames = _FRAME.findall(node.meta.get("stack_trace") or "")
-    outside = [(file, int(line)) for file, line in frames if not file.startswith(_TORCH_FOLDER)]
+    outside = [(file, int(line)) for file, line in frames if not file.startswith(PYTORCH_FOLDER)]
     return outside[-1] if outside else None
 
 

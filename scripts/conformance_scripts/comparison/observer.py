@@ -4,7 +4,6 @@ import abc
 import contextlib
 import functools
 import importlib
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -22,10 +21,10 @@ from conformance_scripts.comparison.record import (
 )
 from conformance_scripts.comparison.tensors import is_transformed, unnoticed, untransformed
 from conformance_scripts.exports import compile_keywords, copy_of
+from conformance_scripts.ownership import is_called_by_torch
 from conformance_scripts.script import Ending, Script
 
 _DIFFERENTIATORS = ("backward", "grad")
-_INTERNAL_CALLERS = ("torch._", "torch.nn.attention", "torch.export")
 
 
 class Observer(abc.ABC):
@@ -97,7 +96,7 @@ class Observer(abc.ABC):
             vars(dynamo)["optimize"] = _in_place_of(dynamo.optimize, optimize)
 
     def _compile(self, model: Any = None, **keywords: Any) -> Any:
-        if _is_called_by_torch():
+        if is_called_by_torch(wrappers=1):
             return self.real_compile(model, **keywords)
         if model is None:
             return functools.partial(torch.compile, **keywords)
@@ -238,19 +237,14 @@ class Observer(abc.ABC):
 
 def _optimize(real: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
     """torch.compile under its older name."""
-    if _is_called_by_torch():
+    if is_called_by_torch(wrappers=1):
         return real(*args, **keywords)
     fullgraph, dynamic = keywords.get("nopython", False), keywords.get("dynamic")
     return torch.compile(fullgraph=fullgraph, dynamic=dynamic, disable=keywords.get("disable"))
 
 
-def _is_called_by_torch() -> bool:
-    """PyTorch compiles for its own ends too, as torch.cond does."""
-    caller = sys._getframe(3).f_globals.get("__name__", "")
-    return bool(caller == "torch" or caller.startswith(_INTERNAL_CALLERS))
-
-
 def _in_place_of(real: Callable[..., Any], function: Callable[..., Any]) -> Callable[..., Any]:
+    """It puts one wrapper between `function` and its caller."""
     return functools.wraps(real)(lambda *args, **kwargs: function(*args, **kwargs))
 
 

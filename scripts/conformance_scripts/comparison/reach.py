@@ -4,15 +4,14 @@ import collections
 import contextlib
 import functools
 import sys
-import sysconfig
 import types
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
-from conformance_worker.own_files import is_own_file
 
 from conformance_scripts.capture.surroundings import argument_names
+from conformance_scripts.ownership import file_of, is_users
 
 # Set on what stands in for a compiled function, whose own closure is no part of the script.
 STAND_IN = "_stands_in_for_compiled"
@@ -22,7 +21,6 @@ _MAX_PLAIN_ITEMS = 1000
 _MAX_DEPTH = 48
 _MODULE_TABLES = ("_parameters", "_buffers", "_modules")
 _MODULE_PLUMBING = {*vars(torch.nn.Module()), "_compiled_call_impl"}
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 class Place(NamedTuple):
@@ -96,7 +94,7 @@ class _Walk:
             if not isinstance(value, tuple):
                 self._visited[id(value)] = value
             if type(value).__module__ not in ("builtins", "collections", "types"):
-                in_library = not _is_users(_file_of(type(value)))
+                in_library = not is_users(file_of(type(value)))
             for inner, item in self._parts(place, value):
                 self.visit(inner, item, depth + 1, in_library)
 
@@ -146,10 +144,10 @@ def _parts_of_code(place: Place, code: Any) -> Iterator[tuple[Place, Any]]:
     elif isinstance(code, types.FunctionType):
         if hasattr(code, "__wrapped__"):
             yield place.within(".__wrapped__"), code.__wrapped__
-        if not hasattr(code, STAND_IN) and _is_users(code.__code__.co_filename):
+        if not hasattr(code, STAND_IN) and is_users(code.__code__.co_filename):
             yield from _variables(place, code)
     elif isinstance(code, type | types.ModuleType):
-        if _is_users(_file_of(code)):
+        if is_users(file_of(code)):
             yield from _attributes(place._replace(name=code.__name__), code)
     elif not _is_machinery(type(code)):
         for table in _MODULE_TABLES if isinstance(code, torch.nn.Module) else ():
@@ -175,16 +173,6 @@ def _names_in(code: types.CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _names_in(constant)
-
-
-def _file_of(owner: type | types.ModuleType) -> str:
-    module = sys.modules.get(owner.__module__) if isinstance(owner, type) else owner
-    return getattr(module, "__dict__", {}).get("__file__") or ""
-
-
-def _is_users(file: str) -> bool:
-    is_installed = file.startswith((_STANDARD_LIBRARY, "<")) or "-packages/" in file
-    return bool(file) and not is_installed and not is_own_file(file)
 
 
 def _is_machinery(kind: type) -> bool:

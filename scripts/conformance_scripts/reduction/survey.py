@@ -4,7 +4,6 @@ import ast
 import functools
 import os
 import sys
-import sysconfig
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -14,14 +13,13 @@ from conformance_worker.own_files import is_own_file
 from conformance_worker.protocol import Json
 from torch.utils._pytree import tree_flatten
 
+from conformance_scripts.ownership import PYTORCH_FOLDER, file_of, is_users
 from conformance_scripts.reduction import effects, surgery
 from conformance_scripts.reduction.draft import MAIN, Draft, Layer, Line, set_origin, statements
 from conformance_scripts.script import Script
 
 # A package with more source than this is a library, wherever it lies.
 _MAX_PACKAGE_BYTES = 256 << 10
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-_PYTORCH = os.path.dirname(torch.__file__) + os.sep
 
 
 class Survey:
@@ -42,9 +40,9 @@ class Survey:
         files = {
             name: file
             for name, module in sys.modules.copy().items()
-            if name not in self._imported and os.path.isfile(file := _file_of(module))
+            if name not in self._imported and os.path.isfile(file := file_of(module))
         }
-        own = {name: file for name, file in files.items() if _is_users(file)}
+        own = {name: file for name, file in files.items() if is_users(file)}
         taken = {name: file for name, file in own.items() if _can_be_taken(name, own)}
         script = self._script
         return Draft(
@@ -76,7 +74,7 @@ class Survey:
                 kind=f"{type(layer).__name__}({layer.extra_repr()}) {list(map(_form, given))}",
                 elements=sum(tensor.numel() for tensor in (*given, *layer.parameters())),
                 keeps_shape=bool(args) and _form(result) == _form(args[0]) is not None,
-                is_own=_is_users(_file_of(sys.modules.get(type(layer).__module__))),
+                is_own=is_users(file_of(type(layer))),
                 called_at=_calling_line(),
             )
         return result
@@ -91,18 +89,9 @@ def _calling_line() -> Line:
     frame = next(
         frame
         for frame in reversed(traceback.extract_stack())
-        if not (frame.filename.startswith((_PYTORCH, "<")) or is_own_file(frame.filename))
+        if not (frame.filename.startswith((PYTORCH_FOLDER, "<")) or is_own_file(frame.filename))
     )
     return Line(frame.filename, frame.lineno or 0)
-
-
-def _file_of(module: object) -> str:
-    return str(getattr(module, "__dict__", {}).get("__file__") or "")
-
-
-def _is_users(file: str) -> bool:
-    is_installed = file.startswith((_STANDARD_LIBRARY, _PYTORCH)) or "-packages/" in file
-    return bool(file) and not is_installed and not is_own_file(file)
 
 
 def _can_be_taken(name: str, own: dict[str, str]) -> bool:
