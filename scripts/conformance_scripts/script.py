@@ -73,6 +73,14 @@ class Script:
     def describe(self, ending: Ending) -> str:
         return f"{self.place(ending.lines[-1] if ending.lines else None)}: {ending.cause}"
 
+    def why_no_call(self, ending: Ending | None, compiled_anything: bool) -> str:
+        """The error for a run in which no compiled function was called."""
+        if ending is not None:
+            return f"{self.describe(ending)}, before any compiled function ran"
+        if compiled_anything:
+            return f"{self.name} never calls what torch.compile returns"
+        return f"{self.name} never calls torch.compile or torch.export"
+
     def watch(self, seconds: float, on_hang: Callable[[Ending], None]) -> None:
         """Calls `on_hang` from another thread if this one still runs after that long."""
         thread = threading.get_ident()

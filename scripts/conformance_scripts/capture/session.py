@@ -13,11 +13,11 @@ from conformance_scripts.capture.combinators import Combinators
 from conformance_scripts.capture.interception import Interception
 from conformance_scripts.capture.limits import Guard, Stop
 from conformance_scripts.capture.recorder import Compiled, Recorder
-from conformance_scripts.capture.stand_in import CompiledModule
 from conformance_scripts.capture.tracer import Tracer
 from conformance_scripts.exports import compile_keywords, copy_of
 from conformance_scripts.ownership import is_called_by_torch
 from conformance_scripts.script import Ending, Script
+from conformance_scripts.stand_in import CompiledModule
 
 
 class Session:
@@ -52,11 +52,7 @@ class Session:
                 self._guard.refusal or f"{script.describe(ending)}, under the recorder"
             )
         if not self._recorder.calls and self._guard.refusal is None:
-            if ending is not None:
-                return {"error": f"{script.describe(ending)}, before any compiled function ran"}
-            if self._compiled_anything:
-                return {"error": f"{script.name} never calls what torch.compile returns"}
-            return {"error": f"{script.name} never calls torch.compile or torch.export"}
+            return {"error": script.why_no_call(ending, self._compiled_anything)}
         reply["departs"] = self._guard.departs
         if self._guard.shortfall is not None:
             reply["cut"] = self._guard.shortfall

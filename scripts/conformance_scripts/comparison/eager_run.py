@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from conformance_worker.protocol import Json
 
-from conformance_scripts.capture.stand_in import CompiledModule
 from conformance_scripts.channel import Channel
 from conformance_scripts.comparison.observer import Observer
 from conformance_scripts.comparison.reach import Values
 from conformance_scripts.comparison.record import Step
 from conformance_scripts.comparison.tensors import is_dense, is_transformed
 from conformance_scripts.script import Ending, Script
+from conformance_scripts.stand_in import CompiledModule
 
 _GIBIBYTE = 1 << 30
 
@@ -70,11 +70,7 @@ class FirstRun(EagerRun):
     def _reply(self, ending: Ending | None) -> Json:
         script = self.script
         if not self._called:
-            if ending is not None:
-                return {"error": f"{script.describe(ending)}, before any compiled function ran"}
-            if self.compiled_anything:
-                return {"error": f"{script.name} never calls what torch.compile returns"}
-            return {"error": f"{script.name} never calls torch.compile or torch.export"}
+            return {"error": script.why_no_call(ending, self.compiled_anything)}
         reply: Json = {
             "steps": self.step_count,
             "raising": self._raising,

@@ -15,10 +15,10 @@ from conformance_worker.exported.limits import ValueWatch
 from conformance_worker.protocol import Json
 from torch.utils._pytree import tree_leaves
 
-from conformance_scripts.capture.stand_in import CompiledModule
 from conformance_scripts.comparison import needs
 from conformance_scripts.comparison.reach import state_of
 from conformance_scripts.comparison.routes import Route
+from conformance_scripts.stand_in import CompiledModule
 
 
 class ThroughExport(Route):
