@@ -39,6 +39,7 @@ class Script:
         self.notes: list[str] = []
         # The lines of the assertions that failed, and that the script was let past.
         self.excused: list[int] = []
+        self._timer: threading.Timer | None = None
         try:
             source = Path(self.path).read_bytes() if text is None else text.encode()
             self._tree = ast.parse(source, self.path)
@@ -46,7 +47,7 @@ class Script:
         except SyntaxError as error:
             raise UsageError(f"{self.place(error.lineno)}: {error.msg}") from None
         except (OSError, ValueError, RecursionError, MemoryError) as error:
-            raise UsageError(f"{self.name}: {error or 'it is nested too deeply'}") from None
+            raise UsageError(f"{self.name}: {str(error) or 'it is nested too deeply'}") from None
         if text is not None:
             # `inspect` looks here first, and never refreshes an entry that has no time.
             linecache.cache[self.path] = (len(text), None, text.splitlines(True), self.path)
@@ -82,16 +83,16 @@ class Script:
         return f"{self.name} never calls torch.compile or torch.export"
 
     def watch(self, seconds: float, on_hang: Callable[[Ending], None]) -> None:
-        """Calls `on_hang` from another thread if this one still runs after that long."""
+        """Calls `on_hang` from another thread if `run` has not ended after that long."""
         thread = threading.get_ident()
 
         def report() -> None:
             lines = self._lines(traceback.walk_stack(sys._current_frames()[thread]))[::-1]
             on_hang(Ending(f"still running after {seconds:g} s", lines))
 
-        timer = threading.Timer(seconds, report)
-        timer.daemon = True
-        timer.start()
+        self._timer = threading.Timer(seconds, report)
+        self._timer.daemon = True
+        self._timer.start()
 
     def run(self, excuse_assertions: Callable[[], bool] | None = None) -> Ending | None:
         """The script goes on past an `assert` that fails while `excuse_assertions` says so."""
@@ -118,6 +119,10 @@ class Script:
         except BaseException as error:
             if not isinstance(error, SystemExit) or error.code:
                 return self.ending(error)
+        finally:
+            # The time that the reply takes is not the script's.
+            if self._timer is not None:
+                self._timer.cancel()
         return None
 
     def ending(self, error: BaseException) -> Ending:

@@ -1,11 +1,13 @@
 """What the recorder makes of a script. Without a catalogue, each operator is a plain ATen call."""
 
+import ast
 import json
 import operator
 import os
 import random
 import struct
 import textwrap
+from unittest import mock
 
 import pytest
 import torch
@@ -13,6 +15,7 @@ import torch._dynamo
 from conformance_scripts.capture import numbers
 from conformance_scripts.capture.session import Session
 from conformance_scripts.script import Script
+from conformance_worker.protocol import UsageError
 
 PRELUDE = "import torch\nfrom torch import nn\nfrom torch.utils.checkpoint import checkpoint\n"
 
@@ -269,3 +272,9 @@ def test_each_operator_has_its_layer_and_line(capture):
     origins = [(row["result"], row["layer"], row["line"]) for row in reply["origins"]]
     assert origins == [("t1", "0", 9), ("t2", "1.0", 7), ("t3", "", 10)]
     assert {row["file"] for row in reply["origins"]} == {os.path.abspath("script.py")}
+
+
+def test_a_parser_error_without_words_is_explained():
+    out_of_memory = mock.patch.object(ast, "parse", side_effect=MemoryError)
+    with pytest.raises(UsageError, match="it is nested too deeply"), out_of_memory:
+        Script("script.py", text="")
