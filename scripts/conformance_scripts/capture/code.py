@@ -60,7 +60,7 @@ class Statement:
         return self.op.endswith("_") or "_." in self.op or "out" in self.kwargs
 
     def reads(self) -> list[str]:
-        """Its blocks' too."""
+        """The names among its arguments, and among those of the statements in its blocks."""
         return names_in([[item.args, item.kwargs] for item in statements_in([self])])
 
     def change_leaves(self, change: Callable[[Any], Any]) -> None:
@@ -83,7 +83,7 @@ class Trace:
     arguments: dict[str, str | Number] = field(default_factory=dict)
     body: list[Statement] = field(default_factory=list)
     returns: list[Variable] = field(default_factory=list)
-    # Those of the caller.
+    # The modes that were in force where the function was called.
     modes: Modes = Modes()
 
     def leaves(self) -> list[Any]:

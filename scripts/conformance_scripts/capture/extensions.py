@@ -67,9 +67,8 @@ class _Extension:
     def trace_backward(self, backward: Function) -> bool:
         """Returns whether a program can hold it."""
         results = self._results()
-        if len(tensors_in(results)) < len(results) or len(tensors_in(self._args)) > len(
-            self._passed
-        ):
+        passes_containers = len(tensors_in(self._args)) > len(self._passed)
+        if passes_containers or len(tensors_in(results)) < len(results):
             return False
         with self._tracer.paused():
             gradients = [torch.ones_like(result) for result in results]
@@ -81,7 +80,9 @@ class _Extension:
 
         definition = self._tracer.helper([*results, *gradients], run)
         self._helpers[1] = _name_of(definition)
-        return not any(item.writes or item.op[:3] == "py." for item in definition.blocks[0][:-1])
+        return not any(
+            item.writes or item.op.startswith("py.") for item in definition.blocks[0][:-1]
+        )
 
     def finish(self, op: str, returned: Any, spelling: str = "function") -> Any:
         """`returned` is what the script gets."""

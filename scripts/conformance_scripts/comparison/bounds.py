@@ -74,11 +74,11 @@ class Comparison:
         return max(0, 1 - unjudged - (self.selection.left_out if self.selection else 0))
 
     def total_size(self) -> float:
-        """Of eager's elements."""
+        """The sum of the magnitudes of eager's elements, estimated from the typical ones."""
         return float(self.eager[self._typical].abs().nanmean()) * self.size
 
     def position(self, index: int) -> int:
-        """In the whole result."""
+        """Where the selected element with this index lies in the whole result."""
         return int(self.selection.positions[index]) if self.selection else index
 
     def centre_on(self, precise: torch.Tensor) -> None:

@@ -37,7 +37,7 @@ class _Result:
 
     @property
     def key(self) -> GradientKey | Place:
-        """Of its mark on the tape."""
+        """What it is marked with on the tape."""
         return self.gradient or self.place
 
     @property
@@ -190,7 +190,7 @@ def _has_digits(value: Any) -> bool:
 
 
 def _same(left: Any, right: Any) -> bool:
-    """Also of two NaNs."""
+    """Unlike `==`, it takes two NaNs for the same."""
     return repr(left) == repr(right)
 
 

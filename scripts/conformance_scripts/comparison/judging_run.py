@@ -138,7 +138,7 @@ class JudgingRun(EagerRun):
         if step.is_call and (has_history or step.is_transformed):
             self._has_differentiable_call = True
         else:
-            self._taping.forget({tape})
+            self._taping.forget(tape)
 
     def _compare(self, step: Step, left: Values) -> None:
         for place, value in left.items():

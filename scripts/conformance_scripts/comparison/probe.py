@@ -128,7 +128,7 @@ _GRADIENT_HOOK = """\
 
 
 def print_probe(step: int, difference: Difference, exports: bool) -> str:
-    """With them first, the script exits with 1 if the difference is there, and else with 0."""
+    """After these lines, the script exits with 1 if the difference is there, and else with 0."""
     key = difference.gradient
     probe = '"no error"' if difference.probe == "error" else difference.probe
     same = "repr(value) == repr(eager)"

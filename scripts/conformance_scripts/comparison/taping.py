@@ -50,9 +50,9 @@ class Taping(TorchDispatchMode):  # type: ignore[misc]
         self._copies, self._shelf = {}, Shelf()
         self._blocks = {key: entry for key, entry in self._blocks.items() if not key.expired()}
 
-    def forget(self, tapes: set[Tape]) -> None:
-        """Frees tapes that no backward pass will read, though the script may keep their results."""
-        self._blocks = {key: entry for key, entry in self._blocks.items() if entry[0] not in tapes}
+    def forget(self, tape: Tape) -> None:
+        """Frees a tape that no backward pass will read, though the script may keep its results."""
+        self._blocks = {key: entry for key, entry in self._blocks.items() if entry[0] is not tape}
 
     def keep(self, tensor: torch.Tensor) -> Copy:
         return Copy(tensor, self._shelf)

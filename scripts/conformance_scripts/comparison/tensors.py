@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import mmap
+import os
 import tempfile
 from collections.abc import Iterator
 from typing import IO, Any
@@ -88,7 +89,7 @@ def overwrite(tensor: torch.Tensor, elements: torch.Tensor) -> bool:
 
 
 def memory_of(dense: torch.Tensor) -> Any:
-    """Valid only while the tensor lives."""
+    """Its bytes, without a copy, and so valid only while the tensor lives."""
     size = dense.numel() * dense.element_size()
     return (ctypes.c_char * size).from_address(dense.data_ptr()) if size else bytearray()
 
@@ -112,7 +113,7 @@ class Shelf:
 
     def append(self, dense: torch.Tensor) -> int:
         self.file = self.file or tempfile.TemporaryFile()  # noqa: SIM115
-        end = self.file.seek(0, 2)
+        end = self.file.seek(0, os.SEEK_END)
         offset = self.file.seek(end + -end % mmap.ALLOCATIONGRANULARITY)
         self.file.write(memory_of(dense))
         self.file.flush()

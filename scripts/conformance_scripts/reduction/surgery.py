@@ -1,4 +1,7 @@
-"""What a draft does to a model whose source it cannot edit. It has copies of those it calls."""
+"""What a draft does to a model whose source it cannot edit.
+
+`printing` copies the functions that a draft calls into its script, so they import nothing of ours.
+"""
 
 import functools
 import importlib.machinery
