@@ -11,8 +11,10 @@ from bugs.shelves import Bug, Shelf
 
 
 def _run(shelf: Shelf, pattern: str) -> list[str]:
+    """Installs the shelf's compiler, and returns the arguments that run its bugs."""
     if shelf.has_target:
-        subprocess.run([ROOT / "dev", "target", shelf.backend], check=True, capture_output=True)
+        install: list[str | Path] = [ROOT / "dev", "target", shelf.backend]
+        subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
     return ["run", "--suite", shelf.suite, "--backend", shelf.backend, "--filter", pattern]
 
 
@@ -25,7 +27,7 @@ def _renew(bug: Bug, columns: Bug) -> bool:
 
 
 def verdicts(shelf: Shelf, pattern: str) -> int:
-    """On each release."""
+    """Runs the bugs on each release that their index has a column for."""
     bugs, changed = shelf.read(), 0
     for position, release in enumerate(shelf.releases()):
         python = ["--python", python_of(release)] if position > 0 else []
