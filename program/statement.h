@@ -136,8 +136,8 @@ std::string_view base_name(std::string_view op);
 /// How often the block, or one within it, reads the variable.
 std::size_t count_reads(const Block& block, std::string_view name);
 
-/// Whether the statement, or one within it, writes to a tensor: an in-place form, or one with
-/// `out=`.
+/// Whether the statement, or one within it, writes to a tensor: an in-place form, one with
+/// `out=`, or a normalisation that updates its running statistics.
 bool mutates(const Statement& statement);
 
 }  // namespace conformance

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/evaluation/hazards.h"
+#include "program/flow/writes.h"
 #include "program/running_statistics.h"
 
 namespace conformance {

@@ -4,20 +4,14 @@
 #include <set>
 
 #include "generators/demands/demands.h"
-#include "generators/evaluation/hazards.h"
+#include "program/catalogue.h"
 #include "program/flow/construct.h"
+#include "program/flow/writes.h"
 
 namespace conformance {
 namespace {
 
 using Names = std::set<std::string>;
-
-bool may_return_operand(const Statement& statement) {
-  const Operator* row = find_operator(plain_operator(statement.op));
-  return row == nullptr || row->group == Group::View || row->family == Family::Einsum ||
-         row->family == Family::Sampled ||
-         (row->group == Group::Conversion && row->name != "clone");
-}
 
 /// The names through which memory of the statement's operands can be reached afterwards.
 std::vector<std::string> receivers(const Statement& statement, const Function& function) {
@@ -52,7 +46,9 @@ bool may_write_input(const Program& program, const Function& function) {
     before = inputs.size();
     for (const Statement* statement : statements_in(function.body)) {
       if (std::ranges::any_of(written_variables(*statement), is_input)) return true;
-      if (statement->is_operator() && (mutates(*statement) || !may_return_operand(*statement))) {
+      if (statement->is_operator() &&
+          (mutates(*statement) ||
+           !may_return_operand(find_operator(plain_operator(statement->op))))) {
         continue;
       }
       if (std::ranges::none_of(operands(*statement), is_input)) continue;

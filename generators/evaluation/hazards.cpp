@@ -5,7 +5,7 @@
 
 #include "generators/inputs/geometry.h"
 #include "generators/inputs/numbers.h"
-#include "program/running_statistics.h"
+#include "program/flow/writes.h"
 
 namespace conformance {
 namespace {
@@ -187,13 +187,6 @@ bool writes_are_defined(const Statement& statement, const Operator& op, const Ea
 }
 
 }  // namespace
-
-std::vector<std::string> written_variables(const Statement& statement) {
-  if (!statement.is_operator() || !mutates(statement)) return {};
-  if (auto statistics = updated_statistics(statement); !statistics.empty()) return statistics;
-  const Argument* out = statement.keyword("out");
-  return operands({.arguments = {out ? *out : statement.arguments.front()}});
-}
 
 std::vector<const EagerValue*> written_values(const Statement& statement, const EagerScope& scope) {
   std::vector<const EagerValue*> values;

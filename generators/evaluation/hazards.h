@@ -7,8 +7,7 @@
 
 namespace conformance {
 
-/// The variables that a statement writes to, and their values.
-std::vector<std::string> written_variables(const Statement& statement);
+/// The values of the statement's `written_variables`.
 std::vector<const EagerValue*> written_values(const Statement& statement, const EagerScope& scope);
 
 /// Whether `value` meets a domain that is required. The other domains are only preferred.

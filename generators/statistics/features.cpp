@@ -5,8 +5,8 @@
 #include <ranges>
 #include <set>
 
-#include "generators/evaluation/hazards.h"
 #include "program/flow/construct.h"
+#include "program/flow/writes.h"
 
 namespace conformance {
 namespace {

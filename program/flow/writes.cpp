@@ -6,6 +6,7 @@
 #include "program/catalogue.h"
 #include "program/flow/combinator.h"
 #include "program/flow/construct.h"
+#include "program/running_statistics.h"
 
 namespace conformance {
 namespace {
@@ -17,14 +18,19 @@ std::vector<std::string> targets_of(const Statement& statement) {
   return operands({.arguments = {out ? *out : statement.arguments.front()}});
 }
 
-bool may_return_operand(const Statement& statement) {
-  const Operator* row = find_operator(statement.op);
+}  // namespace
+
+std::vector<std::string> written_variables(const Statement& statement) {
+  if (!statement.is_operator() || !mutates(statement)) return {};
+  if (auto statistics = updated_statistics(statement); !statistics.empty()) return statistics;
+  return targets_of(statement);
+}
+
+bool may_return_operand(const Operator* row) {
   return row == nullptr || row->group == Group::View || row->family == Family::Einsum ||
          row->family == Family::Sampled ||
          (row->group == Group::Conversion && row->name != "clone");
 }
-
-}  // namespace
 
 std::set<std::string> written_by(const Statement& definition) {
   if (!mutates(definition)) return {};
@@ -37,7 +43,8 @@ std::set<std::string> written_by(const Statement& definition) {
     if (!statement.is_operator()) return {outer.begin(), outer.end()};
     const bool is_viewed = std::ranges::any_of(
         statement.results, [&](const std::string& name) { return written.contains(name); });
-    if (mutates(statement) || (is_viewed && may_return_operand(statement))) {
+    std::ranges::copy(written_variables(statement), std::inserter(written, written.end()));
+    if (is_viewed && may_return_operand(find_operator(statement.op))) {
       std::ranges::copy(targets_of(statement), std::inserter(written, written.end()));
     }
   }

@@ -5,6 +5,7 @@
 #include "program/flow/calculation.h"
 #include "program/flow/construct.h"
 #include "program/flow/errors.h"
+#include "program/flow/writes.h"
 #include "program/validate.h"
 #include "tests/support/programs.h"
 
@@ -55,6 +56,20 @@ TEST(Calculation, RaisesAsPythonOrStopsAtTheFormatsLimit) {
   EXPECT_THROW(run(Abs, {INT64_MIN}), FormatLimit);
   EXPECT_THROW(run(Pow, {2, 64}), FormatLimit);
   EXPECT_THROW(run(Pow, {-8.0, 0.5}), FormatLimit);
+}
+
+TEST(Writes, OfANormalisationInTrainingAreToItsStatistics) {
+  const Statement normalise{.results = {"y"},
+                            .op = "batch_norm",
+                            .arguments = {variable("x"), Argument{}, Argument{}, variable("mean"),
+                                          variable("variance"), literal(true)}};
+  Statement helper = make_statement(Construct::Def, {}, {Block{normalise}});
+  helper.results = {"forward", "x", "mean", "variance"};
+  EXPECT_THAT(written_by(helper), ::testing::ElementsAre("mean", "variance"));
+}
+
+TEST(Writes, OfAnInPlaceCallWithoutArgumentsAreNone) {
+  EXPECT_TRUE(written_variables(Statement{.op = "aten.zero_.default"}).empty());
 }
 
 TEST(Validation, NamesWhatIsWrongWithControlFlow) {
