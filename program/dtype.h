@@ -30,11 +30,7 @@ constexpr auto enum_names(DType /*tag*/) {
                     "complex32", "complex64", "complex128"};
 }
 
-inline constexpr auto all_dtypes = [] {
-  std::array<DType, enum_names(DType{}).size()> dtypes{};
-  for (std::size_t index = 0; index < dtypes.size(); ++index) dtypes[index] = DType(index);
-  return dtypes;
-}();
+inline constexpr auto all_dtypes = enumerators<DType>();
 
 /// PyTorch's promotion categories, in rising order. They are also the kinds of Python literal.
 enum class Category { Bool, Integer, Floating, Complex };

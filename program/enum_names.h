@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string_view>
@@ -23,6 +24,16 @@ constexpr std::optional<Enum> parse_enum(std::string_view name) {
     if (names[index] == name) return static_cast<Enum>(index);
   }
   return std::nullopt;
+}
+
+/// Every value of the enum, in order.
+template <NamedEnum Enum>
+constexpr auto enumerators() {
+  std::array<Enum, enum_names(Enum{}).size()> values{};
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    values[index] = static_cast<Enum>(index);
+  }
+  return values;
 }
 
 /// Lets fmt print a named enum.

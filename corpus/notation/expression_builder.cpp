@@ -34,8 +34,7 @@ bool is_whole_slice(const Expression& item) {
 }
 
 Calculation calculation_for(const std::string& symbol, std::size_t operands) {
-  for (const char* name : enum_names(Calculation{})) {
-    const Calculation calculation = *parse_enum<Calculation>(name);
+  for (const Calculation calculation : enumerators<Calculation>()) {
     if (symbol_of(calculation) == symbol && is_unary(calculation) == (operands == 1)) {
       return calculation;
     }

@@ -19,8 +19,8 @@ void add_operator(const std::string& name, Demands& demands) {
 }  // namespace
 
 Offer::Offer(const Declaration& declaration) {
-  for (const char* name : enum_names(Promise{})) {
-    if (declaration.unpromised.contains(*parse_enum<Promise>(name))) unpromised_.insert(name);
+  for (const Promise promise : enumerators<Promise>()) {
+    if (declaration.unpromised.contains(promise)) unpromised_.emplace(name_of(promise));
   }
   const auto resolve = [&](const std::vector<std::string>& names, const auto& add) {
     Demands demands;
@@ -34,10 +34,10 @@ Offer::Offer(const Declaration& declaration) {
     return demands;
   };
   std::vector<std::string> operators;
-  for (const std::string& name : declaration.operators.value_or(operators)) {
+  for (const std::string& name : declaration.operators.value_or(std::vector<std::string>{})) {
     if (name == "!py.*") {
-      for (const char* facility : enum_names(Facility{})) {
-        if (is_construct(*parse_enum<Facility>(facility))) unpromised_.insert(facility);
+      for (const Facility facility : enumerators<Facility>()) {
+        if (is_construct(facility)) unpromised_.emplace(name_of(facility));
       }
       continue;
     }

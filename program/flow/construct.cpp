@@ -86,8 +86,8 @@ constexpr ConstructRow rows[] = {
 std::span<const ConstructRow> constructs() {
   static const std::vector<ConstructRow> all = [] {
     std::vector<ConstructRow> made(std::begin(rows), std::end(rows));
-    for (const char* name : enum_names(Calculation{})) {
-      made.push_back({Calculate, name, one, is_unary(*parse_enum<Calculation>(name)) ? one : two});
+    for (const Calculation calculation : enumerators<Calculation>()) {
+      made.push_back({Calculate, name_of(calculation), one, is_unary(calculation) ? one : two});
     }
     return made;
   }();

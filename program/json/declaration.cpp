@@ -30,8 +30,8 @@ EnumSet<Enum> set_of(const std::vector<std::string>& names) {
 template <typename Enum>
 std::vector<std::string> names_in(EnumSet<Enum> set) {
   std::vector<std::string> names;
-  for (const char* name : enum_names(Enum{})) {
-    if (set.contains(*parse_enum<Enum>(name))) names.emplace_back(name);
+  for (const Enum member : enumerators<Enum>()) {
+    if (set.contains(member)) names.emplace_back(name_of(member));
   }
   return names;
 }

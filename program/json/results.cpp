@@ -128,8 +128,8 @@ Json to_json(const Outcome& outcome) {
   if (outcome.single_precision) json["single_precision"] = true;
   if (outcome.flushes_subnormals) json["flushes_subnormals"] = true;
   if (outcome.spoils_worker) json["spoils_worker"] = true;
-  for (const char* name : enum_names(Promise{})) {
-    if (outcome.unpromised.contains(*parse_enum<Promise>(name))) json["unpromised"].push_back(name);
+  for (const Promise promise : enumerators<Promise>()) {
+    if (outcome.unpromised.contains(promise)) json["unpromised"].push_back(Json(name_of(promise)));
   }
   if (outcome.shares_gradient_formulas) json["shares_gradient_formulas"] = true;
   return json;
@@ -211,7 +211,7 @@ Trace read_trace(const JsonNode& node) {
 }
 
 Json to_json(const Expectation& expectation) {
-  Json steps = to_json(Outcome{expectation.eager})["compiled"];
+  Json steps = execution_to_json(expectation.eager);
   for (std::size_t step = 0; step < steps.size(); ++step) {
     for (std::size_t index = 0; const std::vector<float>& radii : expectation.radii[step]) {
       write_elements(steps[step]["observations"][index++]["radii"],
