@@ -34,12 +34,16 @@ DType dtype_named(std::string_view text) {
       fmt::format("'{}' is not a dtype; there are {}", text, fmt::join(enum_names(DType{}), ", ")));
 }
 
-std::string operator_name(std::string_view text) {
-  std::string_view name = text;
+std::string_view without_module(std::string_view name) {
   for (const std::string_view prefix :
        {"torch.", "Tensor.", "nn.", "functional.", "F.", "ops.", "aten.", "aten::"}) {
     if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
   }
+  return name;
+}
+
+std::string operator_name(std::string_view text) {
+  const std::string_view name = without_module(text);
   // `T` is not `t`, and `Add` is nothing but `add`.
   if (find_operator(name) || name.size() == 1) return std::string(name);
   for (const Operator& row : catalogue()) {

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include <boost/algorithm/string/split.hpp>
+
 #include "program/error.h"
 
 namespace conformance {
@@ -71,10 +73,7 @@ Argument draw_option(Draft& draft, const Option& option, std::int64_t rank) {
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  for (std::size_t end = 0; end != text.npos; text.remove_prefix(end == text.npos ? 0 : end + 1)) {
-    end = text.find(separator);
-    parts.push_back(text.substr(0, end));
-  }
+  boost::split(parts, text, [separator](char letter) { return letter == separator; });
   return parts;
 }
 

@@ -118,10 +118,7 @@ std::optional<std::string> first_common(const Demands& left, const Demands& righ
 }
 
 std::string plain_operator(std::string_view text) {
-  for (const std::string_view prefix :
-       {"torch.", "Tensor.", "nn.", "functional.", "F.", "ops.", "aten.", "aten::"}) {
-    if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
-  }
+  text = without_module(text);
   if (const Operator* row = find_operator(operator_name(text))) return std::string(row->name);
   // What follows the last dot is an overload's name, unless a module comes before it.
   const std::size_t dot = text.rfind('.');
