@@ -12,6 +12,7 @@
 #include "program/python/constructs.h"
 #include "program/python/extensions.h"
 #include "program/python/idioms.h"
+#include "program/python/literals.h"
 
 namespace conformance {
 namespace {
@@ -271,8 +272,7 @@ class BodyPrinter {
     const auto expressions = scope_.expressions;
     append(lines, indented(definition_body(body, {})));
     scope_.expressions = expressions;
-    lines.push_back(
-        PythonStatement{fmt::format("{}", fmt::join(results, ", ")), name + "()"}.line());
+    lines.push_back(PythonStatement{comma_separated(results), name + "()"}.line());
     return lines;
   }
 

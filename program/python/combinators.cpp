@@ -12,10 +12,11 @@ namespace {
 
 using Words = std::span<const std::string>;
 
-std::string listed(Words words) { return fmt::format("{}", fmt::join(words, ", ")); }
 std::string tuple_of(Words words) { return python_tuple({words.begin(), words.end()}); }
 /// What a tuple is assigned to.
-std::string unpacking(Words names) { return names.size() == 1 ? tuple_of(names) : listed(names); }
+std::string unpacking(Words names) {
+  return names.size() == 1 ? tuple_of(names) : comma_separated(names);
+}
 
 class CombinatorPrinter {
  public:
@@ -24,8 +25,8 @@ class CombinatorPrinter {
         scope_(scope),
         module_(module),
         results_(statement.results),
-        helpers_(expressions(helpers_of(statement))),
-        passed_(expressions(passed_by(statement))) {}
+        helpers_(scope.expressions_of(helpers_of(statement))),
+        passed_(scope.expressions_of(passed_by(statement))) {}
 
   Lines print() const {
     const Words passed = passed_;
@@ -34,22 +35,23 @@ class CombinatorPrinter {
       using enum Combinator;
       case Cond:
         return assign("torch.cond({}, {}, {})", scope_.expression(statement_.arguments[0]),
-                      listed(helpers_), tuple_of(passed));
+                      comma_separated(helpers_), tuple_of(passed));
       case WhileLoop: return while_loop();
       case Scan:
       case Map:
         return assign("torch._higher_order_ops.{}({}, {}{})", combinator, helpers_[0],
-                      listed(passed), keywords());
+                      comma_separated(passed), keywords());
       case AssociativeScan: return associative_scan();
       case FlexAttention:
         return assign("torch.nn.attention.flex_attention.flex_attention({}, score_mod={}{})",
-                      listed(passed), helpers_[0], keywords());
-      case Vmap: return assign("torch.vmap({}{})({})", helpers_[0], keywords(), listed(passed));
+                      comma_separated(passed), helpers_[0], keywords());
+      case Vmap:
+        return assign("torch.vmap({}{})({})", helpers_[0], keywords(), comma_separated(passed));
       case Grad:
       case Jacrev:
       case Jacfwd:
         return assign("torch.func.{}({}{})({})", combinator, helpers_[0], argnums(),
-                      listed(passed));
+                      comma_separated(passed));
       case Vjp: return vjp();
       case Jvp:
         return assign("torch.func.jvp({}, {}, {})", helpers_[0], tuple_of(passed.first(half)),
@@ -60,15 +62,9 @@ class CombinatorPrinter {
   }
 
  private:
-  Lines expressions(std::span<const Argument> arguments) const {
-    Lines all;
-    for (const Argument& argument : arguments) all.push_back(scope_.expression(argument));
-    return all;
-  }
-
   template <typename... Parts>
   Lines assign(fmt::format_string<Parts...> code, Parts&&... parts) const {
-    return {listed(results_) + " = " + fmt::format(code, std::forward<Parts>(parts)...)};
+    return {comma_separated(results_) + " = " + fmt::format(code, std::forward<Parts>(parts)...)};
   }
 
   /// Each after a comma. `in_dims` must be a tuple.
@@ -76,8 +72,9 @@ class CombinatorPrinter {
     std::string text;
     for (const auto& [name, value] : statement_.keywords) {
       const auto* items = value.as<Argument::List>();
-      text += fmt::format(", {}={}", name,
-                          items ? tuple_of(expressions(*items)) : scope_.expression(value));
+      text +=
+          fmt::format(", {}={}", name,
+                      items ? tuple_of(scope_.expressions_of(*items)) : scope_.expression(value));
     }
     return text;
   }
@@ -109,7 +106,7 @@ class CombinatorPrinter {
   Lines vjp() const {
     const std::string pullback = module_.fresh("pullback");
     return {fmt::format("{}, {} = torch.func.vjp({}, {})", results_[0], pullback, helpers_[0],
-                        listed(Words(passed_).first(passed_.size() - 1))),
+                        comma_separated(Words(passed_).first(passed_.size() - 1))),
             fmt::format("{} = {}({})", unpacking(results_.subspan(1)), pullback, passed_.back())};
   }
 
@@ -122,14 +119,15 @@ class CombinatorPrinter {
     // `.grad` is a copy where the other form may give the cotangent itself.
     if (statement_.spelling != Spelling::Method || has_cotangent) {
       return {fmt::format("{} = torch.autograd.grad({}, [{}], {}{})", unpacking(results_),
-                          passed_[0], listed(inputs), has_cotangent ? passed_[1] + ", " : "",
-                          options)};
+                          passed_[0], comma_separated(inputs),
+                          has_cotangent ? passed_[1] + ", " : "", options)};
     }
     Lines fields;
     for (const std::string& input : inputs) fields.push_back(input + ".grad");
-    return {fmt::format("{} = None", fmt::join(fields, " = ")),
-            fmt::format("{}.backward(inputs=[{}], {})", passed_[0], listed(inputs), options),
-            assign("{}", listed(fields))[0]};
+    return {
+        fmt::format("{} = None", fmt::join(fields, " = ")),
+        fmt::format("{}.backward(inputs=[{}], {})", passed_[0], comma_separated(inputs), options),
+        assign("{}", comma_separated(fields))[0]};
   }
 
   const Statement& statement_;

@@ -45,11 +45,8 @@ std::string calculation(const Statement& statement, const Lines& operands,
 
 std::string code_of(const Statement& statement, const PythonScope& scope,
                     const ModuleScope& module) {
-  Lines operands;
-  for (const Argument& argument : statement.arguments) {
-    operands.push_back(scope.expression(argument));
-  }
-  std::string all = fmt::format("{}", fmt::join(operands, ", "));
+  const Lines operands = scope.expressions_of(statement.arguments);
+  std::string all = comma_separated(operands);
   const std::string_view name = find_construct(statement.op)->name;
   switch (construct_of(statement)) {
     using enum Construct;
@@ -122,7 +119,7 @@ PythonStatement python_simple_statement(const Statement& statement, const Python
   const std::vector<std::string>& results = statement.results;
   return {results.size() == 1 && construct_of(statement) == Construct::Unpack
               ? python_tuple(results)
-              : fmt::format("{}", fmt::join(results, ", ")),
+              : comma_separated(results),
           code_of(statement, scope, module)};
 }
 

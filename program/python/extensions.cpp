@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "program/flow/combinator.h"
 #include "program/flow/construct.h"
@@ -13,8 +12,6 @@
 
 namespace conformance {
 namespace {
-
-std::string listed(const Lines& words) { return fmt::format("{}", fmt::join(words, ", ")); }
 
 Lines definition(const std::string& signature, Lines body) {
   Lines lines = {"def " + signature + ":"};
@@ -60,8 +57,8 @@ class ExtensionPrinter {
         combinator_of(statement_) == Combinator::CustomOp ? define_operator() : define_class();
     Lines arguments;
     for (const std::string& name : inputs_) arguments.push_back(scope_.expression(name));
-    return PythonStatement{listed(statement_.results),
-                           fmt::format("{}({})", callee, listed(arguments))}
+    return PythonStatement{comma_separated(statement_.results),
+                           fmt::format("{}({})", callee, comma_separated(arguments))}
         .line();
   }
 
@@ -90,7 +87,8 @@ class ExtensionPrinter {
     };
     Lines lines;
     if (!tensors_.names.empty()) {
-      lines.push_back(fmt::format("{}.save_for_backward({})", context, listed(chosen(tensors_))));
+      lines.push_back(
+          fmt::format("{}.save_for_backward({})", context, comma_separated(chosen(tensors_))));
     }
     if (!numbers_.names.empty()) {
       lines.push_back(fmt::format("{}.numbers = {}", context, python_tuple(chosen(numbers_))));
@@ -126,7 +124,7 @@ class ExtensionPrinter {
     Block body = backward_->blocks[0];
     body.back().arguments.resize(inputs_.size());
     append(lines, print_body_(body, {}, {}));
-    return definition(fmt::format("{}({})", name, listed(signature)), lines);
+    return definition(fmt::format("{}({})", name, comma_separated(signature)), lines);
   }
 
   /// Whether the forward can save what it has just before its one `return`.
@@ -149,8 +147,8 @@ class ExtensionPrinter {
     append(values, results);
     Lines lines = print_body_({body.begin(), body.end() - 1}, parameters_, aliases_);
     append(lines, saving(context, values));
-    lines.push_back("return " + listed(results));
-    return definition(fmt::format("forward({}, {})", context, listed(parameters_)), lines);
+    lines.push_back("return " + comma_separated(results));
+    return definition(fmt::format("forward({}, {})", context, comma_separated(parameters_)), lines);
   }
 
   Lines forward(const std::string& signature) const {
@@ -170,7 +168,7 @@ class ExtensionPrinter {
     } else {
       // Transforms need this form.
       members.emplace_back("generate_vmap_rule = True");
-      add_method(forward(fmt::format("forward({})", listed(parameters_))));
+      add_method(forward(fmt::format("forward({})", comma_separated(parameters_))));
       add_method(setup_context("setup_context"));
     }
     add_method(backward("backward"));
@@ -187,11 +185,11 @@ class ExtensionPrinter {
                                                                       : ": torch.Tensor"));
     }
     const Lines results(statement_.results.size(), "torch.Tensor");
-    return fmt::format("{}({}) -> {}", name, listed(typed),
+    return fmt::format("{}({}) -> {}", name, comma_separated(typed),
                        results.empty() ? "None"
                        : results.size() == 1
                            ? results[0]
-                           : module_.builtin("tuple") + "[" + listed(results) + "]");
+                           : module_.builtin("tuple") + "[" + comma_separated(results) + "]");
   }
 
   std::string define_operator() {

@@ -65,6 +65,10 @@ std::string python_string(std::string_view text) {
 
 std::string python_dtype(DType dtype) { return fmt::format("torch.{}", dtype); }
 
+std::string comma_separated(std::span<const std::string> items) {
+  return fmt::format("{}", fmt::join(items, ", "));
+}
+
 std::string python_tuple(const std::vector<std::string>& items) {
   return fmt::format("({}{})", fmt::join(items, ", "), items.size() == 1 ? "," : "");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,9 @@ std::string python_number(const Scalar& value, DType dtype = DType::Complex128);
 
 std::string python_string(std::string_view text);
 std::string python_dtype(DType dtype);
+
+/// `a, b`.
+std::string comma_separated(std::span<const std::string> items);
 
 /// `()`, `(a,)` or `(a, b)`.
 std::string python_tuple(const std::vector<std::string>& items);

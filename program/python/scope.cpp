@@ -14,12 +14,6 @@
 namespace conformance {
 namespace {
 
-Lines expressions_of(const PythonScope& scope, std::span<const Argument> arguments) {
-  Lines items;
-  for (const Argument& argument : arguments) items.push_back(scope.expression(argument));
-  return items;
-}
-
 /// How a method names a piece of its module's state.
 std::string member(const State& state, const Function& method) {
   if (state.kind == StateKind::Submodule) return fmt::format("self.{}.value", state.name);
@@ -44,10 +38,15 @@ std::string PythonScope::expression(const Argument& argument) const {
                                [](MemoryFormat format) { return fmt::format("torch.{}", format); },
                                [](const std::string& text) { return python_string(text); },
                                [&](const Argument::List& list) {
-                                 return fmt::format("[{}]",
-                                                    fmt::join(expressions_of(*this, list), ", "));
+                                 return fmt::format("[{}]", fmt::join(expressions_of(list), ", "));
                                }},
                     argument.value);
+}
+
+Lines PythonScope::expressions_of(std::span<const Argument> arguments) const {
+  Lines items;
+  for (const Argument& argument : arguments) items.push_back(expression(argument));
+  return items;
 }
 
 std::string PythonScope::keywords(const Statement& statement) const {
@@ -61,7 +60,7 @@ std::string PythonScope::keywords(const Statement& statement) const {
 std::string PythonScope::call(std::string_view callee, std::span<const Argument> arguments,
                               const Statement& statement) const {
   const bool is_starred = statement.idiom == Idiom::Star;
-  Lines items = expressions_of(*this, arguments);
+  Lines items = expressions_of(arguments);
   if (is_starred) items = {"*" + python_tuple(items)};
   // The `from` of uniform_ and random_ is a Python keyword.
   if (std::ranges::any_of(statement.keywords, is_python_keyword, &Keyword::name) ||

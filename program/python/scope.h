@@ -26,6 +26,7 @@ struct PythonScope {
 
   std::string expression(const std::string& name) const;
   std::string expression(const Argument& argument) const;
+  Lines expressions_of(std::span<const Argument> arguments) const;
   /// A call with these arguments and the statement's keywords.
   std::string call(std::string_view callee, std::span<const Argument> arguments,
                    const Statement& statement) const;

@@ -218,9 +218,8 @@ PythonStatement python_statement(const Statement& statement, const PythonScope& 
     const std::string edges = python_tuple({results.begin() + 1, results.end()});
     return {fmt::format("{}, {}", results.front(), edges), spell(statement, scope)};
   }
-  return {results.size() == 1 && returns_list(statement)
-              ? python_tuple(results)
-              : fmt::format("{}", fmt::join(results, ", ")),
+  return {results.size() == 1 && returns_list(statement) ? python_tuple(results)
+                                                         : comma_separated(results),
           spell(statement, scope)};
 }
 
