@@ -75,6 +75,7 @@ std::string read_file(const fs::path& path) {
       throw fail(fmt::format("is larger than the limit of {} MiB", max_file_bytes >> 20));
     }
   }
+  if (file.bad()) throw fail("cannot be read to its end");
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   return text;
