@@ -209,8 +209,9 @@ Profile load_profile(const std::string& name);
 /// The names of the shipped profiles, in order.
 std::vector<std::string> shipped_profiles();
 
-/// An operator's name, `@GROUP` or `@all`; and a dtype's name or `@CATEGORY`. They throw UserError.
+/// What an operator's name, `@GROUP`, `@all`, `@common` or `@derived` stands for. Throws UserError.
 std::vector<const Operator*> operators_named(std::string_view name);
+/// Likewise a dtype's name or `@CATEGORY`.
 std::vector<DType> dtypes_named(std::string_view name);
 
 }  // namespace conformance

@@ -75,7 +75,7 @@ void check_exception_class(const Argument& argument, const Place& place) {
 }
 
 void check_defaults(const Statement& definition, const Place& place) {
-  const auto parameters = std::span(definition.results).subspan(1);
+  const auto parameters = parameters_of(definition);
   const std::size_t count = definition.keywords.size();
   place.require(
       count <= parameters.size() &&

@@ -80,7 +80,7 @@ class Store {
   /// hit.
   void add_finding(const std::string& target, const std::string& cause, const Finding& finding);
 
-  /// Of this run's failures.
+  /// Which finding each of this run's failures has joined.
   Fates fates() const;
 
   /// The first few other programs that have joined a finding.
@@ -117,18 +117,19 @@ class Store {
   std::map<std::string, std::string> merge(const Store& other, const MayJoin& may_join);
 
  private:
-  std::int64_t count_waiting(const std::vector<std::string>& targets, bool published) const;
   class Database;
 
   static std::int64_t now();
+  std::int64_t count_waiting(const std::vector<std::string>& targets, bool published) const;
   std::vector<Finding> select_findings(const std::string& targets) const;
 
   /// These are parts of a transaction.
   void insert_finding(const Finding& finding);
   void add_hits(const std::string& id, const std::string& target, std::int64_t hits);
   void keep_duplicate(const std::string& id, const Program& program);
-  /// A failure has joined a suspect, or else a finding; and so has all of a suspect, if it has.
+  /// Notes for `fates` that a failure has joined the suspect in that row, or for row 0 the finding.
   void follow(const Finding& failure, std::int64_t suspect, const std::string& id = "");
+  /// Notes that the suspect's failures have joined the finding, or none if `id` is empty.
   void settle(const Suspect& suspect, const std::string& id = "");
   void change_status(const std::string& id, Status status);
   void note_recurrence(const std::string& id, std::int64_t time);

@@ -61,8 +61,10 @@ class Body {
   /// Ends the function with a statement that raises, and that would have had one result.
   void append_raising(Statement statement);
 
-  /// Constructs are drafted on values that have the right types, but may come from a path that the
-  /// call does not take. `replay` then runs the function in earnest.
+  // Constructs are drafted on values that have the right types, but may come from a path that the
+  // call does not take. `replay` then runs the function in earnest.
+
+  /// `stem` with a number that no other name has.
   std::string new_name(std::string_view stem);
   Modes& modes() { return frame_->modes(); }
   /// Runs and keeps a construct whose results are named. Those that are tensors or numbers become
@@ -78,7 +80,7 @@ class Body {
   void set_pending(const Local& local, bool pending);
   /// Takes away the statements that `fill` appends, and unless `exports` the locals that it makes.
   Block enclose(const std::function<void()>& fill, bool exports = false);
-  /// If it fails, nothing may be done but to roll back and replay.
+  /// Runs the whole function anew. If that fails, nothing may be done but to roll back and replay.
   bool replay();
 
   /// Rolling back undoes new inputs, and statements that wrote nothing.

@@ -3,7 +3,6 @@
 
 #include "generators/body/statements.h"
 #include "generators/flow/combiner.h"
-#include "generators/inputs/numbers.h"
 
 namespace conformance::flow {
 

@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "program/error.h"
 #include "program/flow/calculation.h"
 #include "program/flow/errors.h"
 #include "program/flow/expansion.h"

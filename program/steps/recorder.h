@@ -32,8 +32,8 @@ class RecordedMachine : public StepMachine {
   virtual Failure failure_of(const std::exception& error, const Step& step) = 0;
 };
 
-/// Runs a program's steps in order, and records what each did. `execute` in the torch.compile
-/// worker's execution.py does the same in Python.
+/// Runs a program's steps in order, and records what each did. `execute` in
+/// backends/python/conformance_worker/execution.py does the same in Python.
 class StepRecorder {
  public:
   /// Takes a step's position and its record, and says whether the run goes on.
