@@ -24,6 +24,7 @@ class Pointwise {
     in.require_real();
     return in;
   }
+
   /// Leaves any but floating operands to eager.
   static Pointwise of_floats(const Tensors& operands) {
     const DType dtype = result_type(operands);
