@@ -23,7 +23,7 @@ class Bookmark {
   const std::string& draft() const { return draft_; }
   void keep(Finding best, std::string draft = "");
 
-  /// Of the trials that have lost the failure.
+  /// Whether the trial with this key has lost the failure, in this run or an earlier one.
   bool is_rejected(const std::string& key) const { return rejected_.contains(key); }
   void reject(const std::string& key);
 
@@ -37,7 +37,7 @@ class Bookmark {
   std::optional<Finding> best_;
   std::string draft_;
   std::set<std::string> rejected_;
-  /// To start again is no progress.
+  /// False once cleared, since keeping the first result a second time is no progress.
   bool is_new_ = true;
   std::atomic<bool> has_moved_ = false;
 };

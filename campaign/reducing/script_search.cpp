@@ -7,6 +7,7 @@
 
 #include "campaign/reducing/script_editor.h"
 #include "campaign/reducing/script_failure.h"
+#include "campaign/scripts/subject.h"
 #include "campaign/triage/cause.h"
 #include "campaign/triage/draft.h"
 #include "program/error.h"
@@ -209,9 +210,8 @@ bool is_small(const Program& program) {
 
 std::optional<std::string> first_draft(Tester& tester, const ScriptCommand& script,
                                        const std::string& suspect) {
-  const Seconds time = eager_time(tester.setup());
   const Json request = {{"run", "survey"}, {"suspect", suspect}};
-  const auto answer = ask_about_script(script, request, time, tester.setup(), tester.scratch());
+  const auto answer = ask_about_script(script, request, tester.setup(), tester.scratch());
   const auto* reply = std::get_if<JsonNode>(&answer);
   if (reply == nullptr) return std::nullopt;
   return reply->text("draft");

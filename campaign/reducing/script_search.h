@@ -4,7 +4,7 @@
 #include <string>
 
 #include "campaign/reducing/workbench.h"
-#include "campaign/scripts/subject.h"
+#include "campaign/scripts/script_command.h"
 
 namespace conformance {
 

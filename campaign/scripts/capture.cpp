@@ -46,10 +46,7 @@ Origin read_origin(const JsonNode& node) {
 
 /// Whether the script gets to its end with no recorder to slow or upset it.
 bool finishes_in_eager(const ScriptCommand& script, const Setup& setup, Scratch& scratch) {
-  const Json request = {{"run", "eager"},
-                        {"seconds", eager_time(setup).count()},
-                        {"max_weight_bytes", weight_limit(setup)}};
-  const auto answer = ask_about_script(script, request, eager_time(setup), setup, scratch);
+  const auto answer = ask_about_script(script, eager_request(setup), setup, scratch);
   const auto* reply = std::get_if<JsonNode>(&answer);
   return reply != nullptr && !reply->find("stop") && !reply->find("unobservable") &&
          reply->map("excused", &JsonNode::integer).empty();
@@ -60,7 +57,7 @@ bool finishes_in_eager(const ScriptCommand& script, const Setup& setup, Scratch&
 Capture capture_script(const ScriptCommand& script, const Setup& setup, Scratch& scratch) {
   const Json request = {
       {"run", "capture"}, {"seconds", eager_time(setup).count()}, {"catalogue", spellings()}};
-  const auto answer = ask_about_script(script, request, eager_time(setup), setup, scratch);
+  const auto answer = ask_about_script(script, request, setup, scratch);
   if (const auto* ending = std::get_if<Ending>(&answer)) {
     throw UserError(fmt::format("{} ended while it was captured: {}\n{}", script.path.string(),
                                 failure_of(*ending).message, ending->log));

@@ -89,10 +89,7 @@ class ScriptJudge {
 
  private:
   EagerEnding run_eagerly() {
-    const Json request = {{"run", "eager"},
-                          {"seconds", eager_time(setup_).count()},
-                          {"max_weight_bytes", weight_limit(setup_)}};
-    ScriptProcess process(script_, request, eager_time(setup_), setup_, scratch_);
+    ScriptProcess process(script_, eager_request(setup_), eager_time(setup_), setup_, scratch_);
     const ScriptAnswer answer = resume(process, "in eager");
     if (const auto* ending = std::get_if<Ending>(&answer)) {
       return {unfinished(failure_of(*ending).message), true};
@@ -113,9 +110,9 @@ class ScriptJudge {
   void compare_on(StockToolchain stock) {
     may_be_fast_ = stock != StockToolchain::Always;
     result_.probe.clear();
-    Judgement judgement = compare(true);
+    Judgement judgement = compare(/*tapes=*/true);
     if (was_upset_ && judgement.verdict == Verdict::Inconclusive && !eager_.shortfall) {
-      judgement = compare(false);
+      judgement = compare(/*tapes=*/false);
     }
     may_be_fast_ = target_.stock != StockToolchain::Always;
     result_.judgement = std::move(judgement);

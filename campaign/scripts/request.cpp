@@ -48,8 +48,11 @@ std::int64_t script_memory(const Setup& setup) {
                   memory_without_weights + (memory_per_weight * usual_weight_limit));
 }
 
-std::int64_t weight_limit(const Setup& setup) {
-  return (script_memory(setup) - memory_without_weights) / memory_per_weight;
+Json eager_request(const Setup& setup) {
+  const std::int64_t weight_limit =
+      (script_memory(setup) - memory_without_weights) / memory_per_weight;
+  return {
+      {"run", "eager"}, {"seconds", eager_time(setup).count()}, {"max_weight_bytes", weight_limit}};
 }
 
 ScriptProcess::ScriptProcess(const ScriptCommand& script, const Json& request, Seconds time,
@@ -78,9 +81,9 @@ ScriptAnswer ScriptProcess::resume(const Deadline& deadline, const Narrator& nar
   }
 }
 
-ScriptAnswer ask_about_script(const ScriptCommand& script, const Json& request, Seconds time,
-                              const Setup& setup, Scratch& scratch) {
-  return ScriptProcess(script, request, time, setup, scratch).resume();
+ScriptAnswer ask_about_script(const ScriptCommand& script, const Json& request, const Setup& setup,
+                              Scratch& scratch) {
+  return ScriptProcess(script, request, eager_time(setup), setup, scratch).resume();
 }
 
 }  // namespace conformance

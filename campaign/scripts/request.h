@@ -22,8 +22,9 @@ Seconds eager_time(const Setup& setup);
 /// How much resident memory one run of a script may take.
 std::int64_t script_memory(const Setup& setup);
 
-/// The most that a model's weights may take, for it to be judged in that memory.
-std::int64_t weight_limit(const Setup& setup);
+/// Asks how a script ends in eager. It refuses a model whose weights are too large to be judged in
+/// that memory.
+Json eager_request(const Setup& setup);
 
 /// A fresh Python that runs a script, as the request says.
 class ScriptProcess {
@@ -41,8 +42,8 @@ class ScriptProcess {
   std::string next_line_;
 };
 
-/// The first answer of a ScriptProcess.
-ScriptAnswer ask_about_script(const ScriptCommand& script, const Json& request, Seconds time,
-                              const Setup& setup, Scratch& scratch);
+/// The first answer of a ScriptProcess that runs in eager, within `eager_time`.
+ScriptAnswer ask_about_script(const ScriptCommand& script, const Json& request, const Setup& setup,
+                              Scratch& scratch);
 
 }  // namespace conformance

@@ -115,7 +115,7 @@ Finding Subject::finding_of_script(Tester& tester, const Target& target,
   Finding finding = draft_finding(tester, target, captured, failure.judgement, name());
   finding.script = script_;
   describe_script(finding, failure);
-  finding.id = digest_of(cause_of(finding)).substr(0, id_length);
+  finding.id = id_of(cause_of(finding));
   finding.known = setup_.known.label(finding);
   finding.near_variants = try_peers(tester, target, [&](const Target& peer) {
     return judge_script(command_, peer, setup_, tester.scratch(), {}).judgement.verdict;

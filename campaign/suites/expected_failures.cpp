@@ -24,7 +24,7 @@ std::string without_comment(const std::string& line) {
   return boost::replace_all_copy(boost::trim_copy(line.substr(0, end)), "\\#", "#");
 }
 
-/// Takes it off the line.
+/// The verdict of a line that ends in ` = VERDICT`, which is then cut off the line.
 std::optional<Verdict> take_verdict(std::string& line) {
   const std::size_t sign = line.rfind(verdict_sign);
   if (sign == line.npos) return std::nullopt;
@@ -42,6 +42,7 @@ ExpectedFailures::Entry ExpectedFailures::read_entry(std::string line) {
   // Spaces belong to a command if there is one, and otherwise to the name of a case.
   const bool has_command = backend_name(line).starts_with("exec:");
   std::size_t gap = has_command ? line.find_last_of(blanks) : line.find_first_of(blanks);
+  // A blank after a comma lies within the list of back ends.
   while (gap != line.npos && line[gap - 1] == ',') {
     gap = line.find_first_of(blanks, line.find_first_not_of(blanks, gap));
   }

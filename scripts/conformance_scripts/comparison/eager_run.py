@@ -55,7 +55,7 @@ class FirstRun(EagerRun):
     def begin(self, step: Step, given: Values) -> None:
         self._called |= step.is_call
         if (weights := _weight_bytes(given)) > self._max_weight_bytes:
-            # The advice inverts `weight_limit` of campaign/scripts/request.cpp.
+            # The advice inverts `eager_request` of campaign/scripts/request.cpp.
             limit, size = self._max_weight_bytes / _GIBIBYTE, weights / _GIBIBYTE
             error = (
                 f"{self.script.here()}: the model has {size:.3g} GiB of weights, and the limit is "
