@@ -43,6 +43,7 @@ const Lowering* find_lowering(std::string_view name) {
                                                   view_lowerings(),
                                                   movement_lowerings(),
                                                   indexing_lowerings(),
+                                                  advanced_indexing_lowerings(),
                                                   reduction_lowerings(),
                                                   product_lowerings(),
                                                   einsum_lowerings(),

@@ -50,6 +50,7 @@ std::span<const Lowering> creation_lowerings();
 std::span<const Lowering> view_lowerings();
 std::span<const Lowering> movement_lowerings();
 std::span<const Lowering> indexing_lowerings();
+std::span<const Lowering> advanced_indexing_lowerings();
 std::span<const Lowering> reduction_lowerings();
 std::span<const Lowering> product_lowerings();
 std::span<const Lowering> einsum_lowerings();
