@@ -38,6 +38,7 @@ Edit inline_constants, use_pure_forms, return_results;                        //
 Edit unwrap_blocks, inline_helpers, forward_rebindings, open_collections;     // control_flow.cpp
 Edit unwrap_loops, unroll_loops, shorten_loops;                               // loops.cpp
 Edit unwrap_combinators, drop_passed_arguments;                               // combinators.cpp
+Edit use_plain_modes;                                                         // modes.cpp
 Edit drop_options;                                                            // options.cpp
 Edit pass_state_as_arguments, use_plain_attributes, inline_scalar_arguments;  // parameters.cpp
 Edit clear_bits, separate_storages, make_contiguous;                          // layouts.cpp

@@ -29,6 +29,7 @@ constexpr struct {
     {unwrap_loops, Depth::Structure},
     {unwrap_combinators, Depth::Structure},
     {drop_passed_arguments, Depth::Structure},
+    {use_plain_modes, Depth::Structure},
     {inline_helpers, Depth::Structure},
     {forward_rebindings, Depth::Structure},
     {open_collections, Depth::Structure},

@@ -1,4 +1,5 @@
-// What a reduced program must not keep: loops that it does not need, and data that no view shows.
+// What a reduced program must not keep: loops and modes that it does not need, and data that no
+// view shows.
 
 #include <algorithm>
 #include <map>
@@ -58,6 +59,34 @@ Program multiplying(Block before, const Argument& source, Block body, const Argu
   before.push_back(named("t", make_statement(Let, {variable("x")})));
   before.push_back(named("i", make_statement(For, {source}, {body})));
   return single_call({{"x", vector_of(DType::Float32, {1.5})}}, before, {"t"});
+}
+
+TEST(Modes, ThatTurnGradientsOffAllBecomeNoGrad) {
+  const Statement sine{{"y"}, "sin", {variable("x")}};
+  const auto detaches = [](const Program& program) {
+    return input_tensors(program).at(0)->requires_grad && operator_count(program) == 1 &&
+           run_reference(program).at(0).observations.at(0).requires_grad == false;
+  };
+  for (const Block& body : {Block{make_statement(InferenceMode, {}, {{sine}})},
+                            Block{make_statement(SetGradEnabled, {literal(false)}, {{sine}})},
+                            Block{make_statement(SetGradEnabled, {literal(false)}), sine}}) {
+    Program program = single_call({{"x", vector_of(DType::Float32, {1.5})}}, body, {"y"});
+    program.tensors.at(0).requires_grad = true;
+    reduce_while(program, Depth::Structure, [&](const Program& it) {
+      return !it.tensors.empty() && !constructs_in(it.functions[0]).empty() && detaches(it);
+    });
+    EXPECT_EQ(constructs_in(program.functions[0]), std::set<std::string>{"no_grad"});
+  }
+}
+
+TEST(Operators, AreSwappedForPlainerOnesOnlyIfTheTestAllowsIt) {
+  for (const bool swaps : {false, true}) {
+    Program program = single_call({{"x", vector_of(DType::Float32, {1.5})}},
+                                  {{{"y"}, "erf", {variable("x")}}}, {"y"});
+    reduce(program, Depth::Structure,
+           {trace_reference, [](const Program&) { return true; }, swaps});
+    EXPECT_EQ(program.functions[0].body.at(0).op != "erf", swaps);
+  }
 }
 
 TEST(Loops, GiveWayToTheirLastRound) {
