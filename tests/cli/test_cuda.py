@@ -44,6 +44,10 @@ def test_without_a_gpu_cuda_is_status_3_and_says_why(cli, case):
     assert "has no GPU here" in cli("check", case, *flags, status=3).stderr
 
 
+def test_compile_takes_the_options_of_the_gpu(cli, case):
+    assert "__global__" in cli("compile", case, "--emit", "cuda", "--option", "split_from=2").stdout
+
+
 def test_a_kernels_fault_is_a_finding_that_says_simulated(cli, case):
     flags = ("--backend", "cuda-sim", "--option", "kernel_fault=one_thread_too_many")
     (finding,) = cli.json("reduce", case, *flags, status=1)["findings"]

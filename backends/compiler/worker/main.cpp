@@ -25,14 +25,15 @@ constexpr std::string_view usage =
        conformance-cpu --faults                          list the values of plant=
        conformance-cpu --kernel-faults                   list the values of kernel_fault=)";
 
-Switches parse_switches(std::span<const std::string> arguments) {
+Switches parse_switches(std::span<const std::string> arguments,
+                        std::span<const std::string_view> keys) {
   Switches switches;
   for (const std::string& argument : arguments) {
     const std::size_t equals = argument.find('=');
     const std::string key = argument.substr(0, equals);
-    if (equals == std::string::npos || std::ranges::count(option_names, key) == 0) {
+    if (equals == std::string::npos || std::ranges::count(keys, key) == 0) {
       throw UserError(fmt::format("'{}' is not KEY=VALUE with one of the keys {}", argument,
-                                  fmt::join(option_names, ", ")));
+                                  fmt::join(keys, ", ")));
     }
     switches[key] = argument.substr(equals + 1);
   }
@@ -45,11 +46,14 @@ std::vector<std::string_view> printable_stages() {
   return names;
 }
 
-int emit(const std::string& stage, const std::string& file, const Switches& switches) {
+int emit(const std::string& stage, const std::string& file,
+         std::span<const std::string> arguments) {
   if (std::ranges::count(printable_stages(), stage) == 0) {
     throw UserError(fmt::format("there is no stage '{}'; the stages are {}", stage,
                                 fmt::join(printable_stages(), ", ")));
   }
+  const Switches switches = stage == "cuda" ? parse_switches(arguments, cuda_option_names)
+                                            : parse_switches(arguments, option_names);
   const Program program = load_case(file);
   Options options =
       EmbeddedBackend(stage == "cuda" ? "cuda-sim" : "cpu", switches).options_for(program);
@@ -78,7 +82,7 @@ int run(const std::vector<std::string>& arguments) {
     });
   }
   if (arguments[0] == "--emit" && arguments.size() >= 3) {
-    return emit(arguments[1], arguments[2], parse_switches(std::span(arguments).subspan(3)));
+    return emit(arguments[1], arguments[2], std::span(arguments).subspan(3));
   }
   if (arguments == std::vector<std::string>{"--stages"}) {
     fmt::print("{}\n", fmt::join(printable_stages(), "\n"));
