@@ -41,7 +41,10 @@ std::string describe(const Statement& statement) {
 
 void note_break(Recording& recording, const Statement& statement, std::string_view reason) {
   std::string text = fmt::format("at {}: {}", describe(statement), reason);
-  if (recording.options().fullgraph) throw NotOneGraph("fullgraph forbids the break " + text);
+  if (recording.options().fullgraph) {
+    // A campaign counts refusals by their first line.
+    throw NotOneGraph(fmt::format("fullgraph forbids a break: {}\n{}", reason, text));
+  }
   recording.append({ActionKind::Break, std::move(text), [](Frame&) { return true; }});
 }
 
