@@ -86,7 +86,11 @@ int serve_backend(const BackendFactory& make_backend) {
           return Json{{"parts", parts}};
         }
         const bool is_whole = extent.layer.empty() && extent.off.empty();
-        return to_json(is_whole ? backend->run(program) : backend->run_partly(program, extent));
+        try {
+          return to_json(is_whole ? backend->run(program) : backend->run_partly(program, extent));
+        } catch (const EnvironmentError& error) {
+          return Json{{"unavailable", error.what()}};
+        }
       });
 }
 

@@ -1,12 +1,12 @@
 #include "campaign/tester.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "campaign/options.h"
+#include "campaign/workers/outside_causes.h"
 #include "generators/demands/offer.h"
 #include "program/error.h"
 #include "program/json/layout.h"
@@ -45,18 +45,6 @@ Target serving(const Program& program, Target target) {
     target.options.insert(*switches.find(sanitize_switch));
   }
   return target;
-}
-
-/// A compiler that cannot write its files has no bug.
-void expect_disk_space(const Judgement& judgement) {
-  if (!judgement.failure) return;
-  for (const int error : {ENOSPC, EDQUOT}) {
-    if ((judgement.failure->message + judgement.failure->trace).find(std::strerror(error)) !=
-        std::string::npos) {
-      throw EnvironmentError(
-          fmt::format("a worker cannot write to TMPDIR: {}", std::strerror(error)));
-    }
-  }
 }
 
 }  // namespace
@@ -139,7 +127,8 @@ TestResult Tester::test_on_one_toolchain(const Program& program, const Target& t
   const auto began = Clock::now();
   TestResult result = test_alone(program, target, with_lines);
   const std::optional<Failure>& failure = result.judgement.failure;
-  if (result.judgement.eager_differs || (failure && failure->type == "memory limit")) {
+  if (result.judgement.eager_differs || (failure && failure->type == "memory limit") ||
+      may_come_from_outside(result.judgement)) {
     restart(serving(program, target));
     result = test_alone(program, target, with_lines);
   }

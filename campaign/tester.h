@@ -74,8 +74,9 @@ class Tester {
   /// What the back end answers on its stock toolchain; or, if its worker ends instead, the
   /// judgement of that.
   std::variant<Outcome, Judgement> execute(const Program& program, const Target& target);
-  /// Executes and judges. If the target's own eager run goes wrong or its memory runs out, which
-  /// earlier cases may have caused, the verdict is that of a second try in a fresh process.
+  /// Executes and judges. If the target's own eager run goes wrong, its memory runs out or it is
+  /// killed, which earlier cases or the machine may have caused, the verdict is that of a second
+  /// try in a fresh process.
   TestResult test(const Program& program, const Target& target, bool with_lines = false);
   /// For some numbers of a case, has the stock toolchain repeat a pass of the fast one. If that
   /// fails, the program gets the switch that asks for it, so that it fails wherever it goes.

@@ -134,7 +134,7 @@ std::string counts_text(const Counts& counts) {
 
 ExitStatus Summary::status() const {
   if (std::ranges::any_of(harvest.findings, is_unknown) ||
-      harvest.waiting > harvest.waiting_kills) {
+      harvest.waiting > harvest.waiting_from_outside) {
     return ExitStatus::Findings;
   }
   return counts.judged_any() && shortfalls().empty() ? ExitStatus::Clean : ExitStatus::CannotJudge;

@@ -7,6 +7,7 @@
 
 #include "campaign/scripts/capture.h"
 #include "campaign/workers/launch.h"
+#include "campaign/workers/outside_causes.h"
 #include "campaign/workers/worker.h"
 #include "program/json/results.h"
 
@@ -75,6 +76,7 @@ class ScriptJudge {
     eager_ = run_eagerly();
     if (eager_.is_lost) return {*eager_.shortfall};
     compare_on(target_.stock);
+    if (may_come_from_outside(result_.judgement)) compare_on(target_.stock);
     if (fs::remove(sign_of_fast_toolchain_)) result_.toolchains = Toolchains::Fast;
     if (result_.toolchains == Toolchains::Fast && is_failure(result_.judgement.verdict) &&
         target_.stock == StockToolchain::ForFailures) {
@@ -115,6 +117,7 @@ class ScriptJudge {
       judgement = compare(/*tapes=*/false);
     }
     may_be_fast_ = target_.stock != StockToolchain::Always;
+    expect_disk_space(judgement);
     result_.judgement = std::move(judgement);
   }
 

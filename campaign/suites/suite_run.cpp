@@ -5,6 +5,7 @@
 #include "campaign/suites/script_case.h"
 #include "campaign/triage/cause.h"
 #include "campaign/triage/draft.h"
+#include "campaign/workers/outside_causes.h"
 #include "program/edits.h"
 
 namespace conformance {
@@ -125,7 +126,7 @@ void SuiteRun::report(Tester& tester, const Target& target, const Program& progr
   Finding finding = unreduced_finding(tester, target, program, failure, name);
   if (!has_group(finding.id) &&
       !same_failure(failure, tester.test_after({}, program, target).judgement)) {
-    if (was_killed_from_outside(failure)) return;
+    if (may_come_from_outside(failure)) return;
     finding.status = Status::Flaky;
     finding.evidence = "It failed in the suite, but not alone in a fresh process.";
   }

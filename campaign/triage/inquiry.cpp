@@ -14,6 +14,7 @@
 #include "campaign/triage/near_variants.h"
 #include "campaign/triage/pursuit.h"
 #include "campaign/triage/shrink.h"
+#include "campaign/workers/outside_causes.h"
 #include "reports/reproducer.h"
 
 namespace conformance {
@@ -161,8 +162,9 @@ class Investigation : private Inquiry {
     }
     if (!refutation) {
       filing.publish(suspect_, std::move(finding), causes, reduce_further_);
-    } else if (was_killed_from_outside(finding.judgement)) {
-      filing.keep_unconfirmed(finding, "Its worker was killed from outside.\n" + *refutation);
+    } else if (may_come_from_outside(finding.judgement)) {
+      filing.keep_unconfirmed(finding,
+                              "A process was killed, or the GPU was full.\n" + *refutation);
       store.dismiss(suspect_);
     } else {
       conclude_elusive(*refutation);

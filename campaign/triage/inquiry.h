@@ -29,8 +29,8 @@ struct Inquiry {
   Workbench* workbench = nullptr;
 };
 
-/// Groups, reduces and confirms a taken suspect. It ends as a finding, as a hit of one, as a worker
-/// that was killed from outside, or back in the queue.
+/// Groups, reduces and confirms a taken suspect. It ends as a finding, as a hit of one, as the
+/// machine's doing, or back in the queue.
 void inquire(const Inquiry& inquiry, Suspect suspect);
 
 }  // namespace conformance

@@ -6,6 +6,7 @@
 #include "campaign/triage/draft.h"
 #include "campaign/triage/finding_folder.h"
 #include "campaign/triage/inquiry.h"
+#include "campaign/workers/outside_causes.h"
 #include "reports/severity.h"
 
 namespace conformance {
@@ -86,7 +87,7 @@ Harvest Triage::harvest() {
   const std::vector<Judgement> waiting = store_.waiting_failures(identities());
   Harvest harvest{.findings = findings(),
                   .waiting = std::ssize(waiting),
-                  .waiting_kills = std::ranges::count_if(waiting, was_killed_from_outside),
+                  .waiting_from_outside = std::ranges::count_if(waiting, may_come_from_outside),
                   .unconfirmed = filing_.unconfirmed(),
                   .unfinished = store_.unfinished(identities()),
                   .resumes = scope_ == Scope::Campaign};

@@ -21,10 +21,10 @@ struct Harvest {
   std::vector<Finding> findings;
   /// Failures that are stored but not yet reduced and confirmed.
   std::int64_t waiting = 0;
-  /// Those of them in which the worker was killed from outside.
-  std::int64_t waiting_kills = 0;
+  /// Those of them that the machine may have caused, as by killing the worker.
+  std::int64_t waiting_from_outside = 0;
   /// Failures of this run that did not recur in a fresh process. Each is also a hit of a flaky
-  /// finding, unless its worker was killed from outside.
+  /// finding, unless the machine may have caused it.
   std::int64_t unconfirmed = 0;
   /// Findings whose reduction the time limit cut short.
   std::int64_t unfinished = 0;

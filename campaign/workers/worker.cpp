@@ -1,7 +1,5 @@
 #include "campaign/workers/worker.h"
 
-#include <algorithm>
-#include <csignal>
 #include <cstring>
 #include <numeric>
 #include <regex>
@@ -127,13 +125,6 @@ Judgement unjudged_death(const std::string& who, const Ending& ending, const Lim
   const std::string last_words = log.substr(log.rfind('\n') + 1);
   return inconclusive(who + " died", failure_of(ending).message +
                                          (last_words.empty() ? "" : ", after: " + last_words));
-}
-
-bool was_killed_from_outside(const Judgement& judgement) {
-  const std::optional<Failure>& failure = judgement.failure;
-  return failure && failure->type == "signal" &&
-         std::ranges::any_of(std::array{SIGKILL, SIGTERM, SIGINT, SIGHUP},
-                             [&](int signal) { return failure->message == strsignal(signal); });
 }
 
 }  // namespace conformance

@@ -67,8 +67,4 @@ Failure failure_of(const Ending& ending);
 /// For the end of `who`, a process whose death says nothing of the compiler.
 Judgement unjudged_death(const std::string& who, const Ending& ending, const Limits& limits);
 
-/// Whether the worker ended by a signal that people, schedulers and the kernel send to stop a
-/// process, and that no fault of its own raises.
-bool was_killed_from_outside(const Judgement& judgement);
-
 }  // namespace conformance

@@ -5,6 +5,7 @@
 #include "campaign/jobs.h"
 #include "campaign/reducing/reduction.h"
 #include "campaign/triage/finding_folder.h"
+#include "campaign/workers/outside_causes.h"
 #include "campaign/workers/worker.h"
 #include "cli/progress.h"
 #include "cli/setup_flags.h"
@@ -86,7 +87,7 @@ class Reduce : public Command {
   }
 
   Summary summarise(const Setup& setup, const Subject& subject, Harvest harvest) {
-    harvest.waiting = harvest.waiting_kills = harvest.unfinished = 0;
+    harvest.waiting = harvest.waiting_from_outside = harvest.unfinished = 0;
     harvest.resumes = true;
     Summary summary{.harvest = std::move(harvest), .folder = out_};
     for (auto target = setup.targets.begin(); Work& work : works_) {
@@ -95,8 +96,8 @@ class Reduce : public Command {
       // A back end that is done keeps its bookmark for as long as the command must be run again.
       if (works_.back().is_done) work.bookmark.clear();
       if (work.is_done || !work.bookmark.best()) continue;
-      if (was_killed_from_outside(work.bookmark.best()->judgement)) {
-        summary.harvest.waiting = ++summary.harvest.waiting_kills;
+      if (may_come_from_outside(work.bookmark.best()->judgement)) {
+        summary.harvest.waiting = ++summary.harvest.waiting_from_outside;
         continue;
       }
       Finding& best = summary.harvest.findings.emplace_back(*work.bookmark.best());

@@ -65,7 +65,7 @@ def commit(program, reply):
         return reply
     if fault == "killed-then-slow":
         log("asked")
-        if Path("log").read_text() == "asked\n":
+        if Path("log").read_text().count("asked") <= 2:
             os.kill(os.getpid(), signal.SIGTERM)
         time.sleep(600)
     if fault == "spawn":
@@ -78,23 +78,25 @@ def commit(program, reply):
         print(json.dumps({"stage": "eager"}), flush=True)
     if fault.endswith("-on-neg") and '"neg": true' not in json.dumps(program):
         return reply
-    if fault.startswith("segfault"):
-        os.kill(os.getpid(), signal.SIGSEGV)
     if fault == "hang":
         time.sleep(600)
     if fault == "garbage":
         print("not JSON", flush=True)
     if fault == "decline":
         return {"compiled": [], "unsupported": "declined"}
-    if fault.endswith("-once"):
+    if times := {"once": 1, "twice": 2}.get(fault.rpartition("-")[2]):
         log("asked")
-        if Path("log").read_text() != "asked\n":
+        if Path("log").read_text().count("asked") > times:
             return reply
+    if fault.startswith("segfault"):
+        os.kill(os.getpid(), signal.SIGSEGV)
     if fault.startswith("hog"):
         hoard = [b"x" * (16 << 20) for _ in range(64)]
         time.sleep(len(hoard))
-    if fault == "killed-once":
+    if fault.startswith("killed"):
         os.kill(os.getpid(), signal.SIGKILL)
+    if fault.startswith("full-gpu"):
+        return raised("CUDA out of memory. Tried to allocate 2.00 MiB")
     return raised(trigger)
 
 

@@ -10,6 +10,8 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
+
 SMALL = ("--profile", "core", "--seed", 1, "--ops", "sin,cos,add,mul")
 
 
@@ -102,11 +104,13 @@ def test_two_runs_into_one_folder_find_what_one_long_run_does(cli):
     assert cli.json("fuzz", *SMALL, "--cases", 2, "--out", "parts")["findings"] == []
 
 
-def test_a_worker_that_is_killed_from_outside_costs_no_reduction(cli):
-    summary = cli.json("fuzz", *SMALL, "--cases", 3, "--backend", cli.faulty("killed-once"))
+@pytest.mark.parametrize("fault", ["killed-twice", "full-gpu-twice"])
+def test_a_failure_that_the_machine_causes_costs_no_reduction(cli, fault):
+    flags = ("--cases", 3, "--jobs", 1, "--backend", cli.faulty(fault))
+    summary = cli.json("fuzz", *SMALL, *flags)
     assert (summary["findings"], summary["unconfirmed"]) == ([], 1)
-    # At most the cases themselves, two more tries, and the reproducer.
-    assert len(Path("log").read_text().split()) <= 6
+    # At most the cases themselves, three more tries, and the reproducer.
+    assert len(Path("log").read_text().split()) <= 7
 
 
 def test_an_interrupt_ends_with_a_summary_and_the_folder_is_held_until_then(cli):

@@ -58,7 +58,7 @@ def test_output_that_cannot_be_written_is_an_error(cli, case, command, redirecti
 def test_a_waiting_failure_is_no_finding_if_its_worker_was_killed_from_outside(cli, case):
     command = ["conformance", "reduce", case, "--backend", cli.faulty("killed-then-slow"), "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as reduce:
-        wait_until(lambda: Path("log").exists() and Path("log").read_text().count("asked") == 2)
+        wait_until(lambda: Path("log").exists() and Path("log").read_text().count("asked") == 3)
         reduce.send_signal(signal.SIGTERM)
         assert json.loads(reduce.communicate()[0])["waiting"] == 1
     assert reduce.returncode == 0

@@ -1,7 +1,18 @@
 """The back end `xla`. `./dev test` installs JAX for it."""
 
+import json
+import os
+import signal
+import subprocess
 import sys
 from pathlib import Path
+
+
+def descendants(process):
+    for children in Path(f"/proc/{process}/task").glob("*/children"):
+        for child in map(int, children.read_text().split()):
+            yield child
+            yield from descendants(child)
 
 
 def test_xla_passes_the_regressions(cli):
@@ -10,6 +21,21 @@ def test_xla_passes_the_regressions(cli):
     flags = ("--backend", "xla", "--jobs", 1, "--expect", "expected.txt")
     summary = cli.json("run", "--suite", "regressions", *flags)
     assert summary["verdicts"] == {"pass": summary["cases"] - 1, "inconclusive": 1}
+
+
+def test_the_kill_of_the_compiler_behind_xla_is_no_crash_of_xla(cli):
+    command = ["conformance", "fuzz", "--backend", "xla", "--ops", "add", "--profile", "core"]
+    command += ["--dtypes", "float32", "--seed", "1", "--cases", "30", "--jobs", "1", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as campaign:
+        campaign.stderr.readline()
+        (compiler,) = [
+            process
+            for process in descendants(campaign.pid)
+            if b"conformance-cpu\0xla" in Path(f"/proc/{process}/cmdline").read_bytes()[-20:]
+        ]
+        os.kill(compiler, signal.SIGKILL)
+        summary = json.loads(campaign.communicate()[0])
+    assert summary["verdicts"] == {"pass": 30}
 
 
 def test_stablehlo_keeps_complex_types_in_the_forward_and_the_backward(cli):

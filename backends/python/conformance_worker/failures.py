@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sysconfig
 import tempfile
@@ -82,6 +83,8 @@ _MAX_LINE_LENGTH = 300
 _APPENDIX = re.compile("While executing %|Exception raised from ")
 # Where Dynamo has dropped the exception, it quotes it after the node and its tensors.
 _FX_PREAMBLE = re.compile(r"^raised exception .*Dynamo failed to run FX node .*: got ")
+# The end of Python's default `repr`.
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
 _ABSOLUTE_PATH = re.compile(r"(?<![\w.)\]/])(?:-[IL])?(?:/[\w.+@%~-]+){2,}")
 
 
@@ -150,9 +153,13 @@ def _message_lines(error: BaseException) -> list[str]:
     # KeyError would quote its argument, and with it the node that FX appends after a blank line.
     text = error.args[0] if isinstance(error, KeyError) and error.args else error
     lines = _APPENDIX.split(_FX_PREAMBLE.sub("", str(text)))[0].strip().splitlines()
-    if type(error).__name__ == "CppCompileError":
+    if isinstance(run := error.__cause__, subprocess.CalledProcessError) and run.returncode < 0:
+        # It had no time to say so. These are GCC's words for the end of one of its own programs.
+        lines = [f"{signal.strsignal(-run.returncode)} signal terminated program {run.cmd[0]}"]
+    elif type(error).__name__ == "CppCompileError":
         lines = [line[line.index("error:") :] for line in lines if "error:" in line][:1] or lines
-    return [_without_paths(line.rstrip())[:_MAX_LINE_LENGTH] for line in lines]
+    lines = [_ADDRESS.sub(">", _without_paths(line.rstrip())) for line in lines]
+    return [line[:_MAX_LINE_LENGTH] for line in lines]
 
 
 def _summary(lines: list[str]) -> str:

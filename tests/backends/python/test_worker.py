@@ -222,6 +222,21 @@ def test_a_cpp_error_is_known_by_its_first_diagnostic(tmp_path):
     assert (failure["type"], failure["message"]) == ("CppCompileError", "error: #error first")
 
 
+def test_a_killed_cpp_compiler_is_told_from_one_that_complains(tmp_path):
+    from torch._inductor.cpp_builder import run_compile_cmd
+    from torch._inductor.exc import CppCompileError
+
+    with pytest.raises(CppCompileError) as caught:
+        run_compile_cmd("sh -c 'kill -9 $$'", cwd=str(tmp_path))
+    assert describe_failure(caught.value)["message"] == "Killed signal terminated program sh"
+
+
+def test_an_objects_address_is_no_part_of_a_failure():
+    assert (
+        describe_failure(ValueError(f"{object()} at 0x10"))["message"] == "<object object> at 0x10"
+    )
+
+
 def test_a_second_process_loads_the_graph_that_the_first_compiled(run):
     inductor = TorchCompile("inductor", {})
     program = "def fn(x):\n  return x * 3\nbackward(fn(values(float32, [1, 2]).grad()))"

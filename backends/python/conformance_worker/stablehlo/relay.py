@@ -1,6 +1,8 @@
 """Relays each case to the embedded compiler, and runs the modules that it sends back."""
 
+import contextlib
 import json
+import signal
 import subprocess
 from collections.abc import Callable
 from typing import Any
@@ -81,11 +83,17 @@ class Relay:
         return {"type": type(error).__name__, "message": headline, "trace": text[:4000]}
 
     def _send(self, message: Json) -> None:
-        print(json.dumps(message), file=self._compiler.stdin, flush=True)
+        # If the compiler has ended, `_receive` says how.
+        with contextlib.suppress(BrokenPipeError):
+            print(json.dumps(message), file=self._compiler.stdin, flush=True)
 
     def _receive(self) -> Json:
         assert self._compiler.stdout is not None
-        message: Json = json.loads(self._compiler.stdout.readline())
+        line = self._compiler.stdout.readline()
+        if not line and self._compiler.wait() < 0:
+            # The two are one worker, and the coordinator tells a kill from a crash by the signal.
+            signal.raise_signal(-self._compiler.returncode)
+        message: Json = json.loads(line)
         return message
 
 
