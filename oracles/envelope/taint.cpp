@@ -265,13 +265,16 @@ void taint_ties(KernelCall& call, std::mt19937_64& random) {
   // Ranks keep the order of the values, and a random fraction breaks each tie.
   const Numbers expected = numbers_of(indices.eager.data);
   Numbers ranks = values;
+  // Any other operand, such as a fractional pooling's samples, stays as eager has it.
+  Arguments arguments(call.operands.size());
+  arguments.front() = &ranks;
   for (std::size_t run = 1; run < run_count; ++run) {
     for (std::size_t index = 0; index < values.size(); ++index) {
       if (std::isnan(values[index].real())) continue;
       const auto rank = std::ranges::lower_bound(sorted, values[index].real()) - sorted.begin();
       ranks[index] = static_cast<double>(rank) + static_cast<double>(random() >> 40) * 0x1p-25;
     }
-    const auto broken = call.evaluate({&ranks});
+    const auto broken = call.evaluate(arguments);
     if (!broken) return indices.taint_all({Rule::Tie});
     for (std::size_t index = 0; index < indices.size(); ++index) {
       if (broken->back()[index] != expected[index]) indices.tainted[index] |= {Rule::Tie};
