@@ -87,12 +87,6 @@ std::size_t widest_part(const std::vector<at::Tensor>& tensors) {
   return widest;
 }
 
-bool takes_dtype(const c10::Argument& parameter) {
-  const c10::TypePtr& type = parameter.real_type();
-  const bool optional = type->kind() == c10::TypeKind::OptionalType;
-  return (optional ? type->containedType(0) : type)->kind() == c10::TypeKind::ScalarTypeType;
-}
-
 }  // namespace
 
 const Kernels::Unrounded* Kernels::find_unrounded(const at::Tensor& tensor) const {
@@ -182,7 +176,8 @@ void Kernels::recompute(const bridge::Kernel& kernel, const Stack& arguments,
   Stack converted;
   for (std::size_t position = 0; position < arguments.size(); ++position) {
     const c10::IValue& argument = arguments[position];
-    if (argument.isInt() && takes_dtype(kernel.schema().arguments()[position])) {
+    if (argument.isInt() &&
+        bridge::takes(kernel.schema().arguments()[position], c10::TypeKind::ScalarTypeType)) {
       converted.emplace_back(with_part_size(argument.toScalarType(), size));
       continue;
     }

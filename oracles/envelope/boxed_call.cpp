@@ -13,13 +13,7 @@ namespace {
 
 using bridge::is_tensor;
 using bridge::is_written;
-
-/// Whether the parameter takes a `kind`, optionally or not.
-bool takes(const c10::Argument& parameter, c10::TypeKind kind) {
-  const c10::Type& type = *parameter.real_type();
-  return (type.kind() == c10::TypeKind::OptionalType ? type.containedType(0)->kind()
-                                                     : type.kind()) == kind;
-}
+using bridge::takes;
 
 /// Visits the value, or the items of a list.
 void for_each_item(const c10::IValue& value, const auto& visit) {

@@ -13,8 +13,7 @@ namespace conformance::envelope {
 namespace {
 
 bool has_known_dtype(const at::Tensor& tensor) {
-  return std::ranges::any_of(
-      all_dtypes, [&](DType dtype) { return bridge::to_torch(dtype) == tensor.scalar_type(); });
+  return bridge::dtype_of(tensor.scalar_type()).has_value();
 }
 
 /// Whether other values of the operand could make the kernel raise: a bad index, a zero divisor, a

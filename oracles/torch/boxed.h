@@ -14,4 +14,11 @@ inline bool is_written(const c10::Argument& parameter) {
   return parameter.alias_info() && parameter.alias_info()->isWrite();
 }
 
+/// Whether the parameter takes a `kind`, optionally or not.
+inline bool takes(const c10::Argument& parameter, c10::TypeKind kind) {
+  const c10::Type& type = *parameter.real_type();
+  return (type.kind() == c10::TypeKind::OptionalType ? type.containedType(0)->kind()
+                                                     : type.kind()) == kind;
+}
+
 }  // namespace conformance::bridge
