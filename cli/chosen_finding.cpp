@@ -6,8 +6,8 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 
-#include "cli/progress.h"
 #include "program/error.h"
+#include "reports/markup.h"
 
 namespace conformance {
 namespace {

@@ -6,6 +6,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "reports/markup.h"
+#include "reports/wording.h"
+
 namespace conformance {
 namespace {
 
@@ -79,16 +82,6 @@ std::string verdict_list(const VerdictCounts& verdicts) {
   for (const auto& [verdict, count] : verdicts) {
     text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, verdict);
   }
-  return text;
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' ' || letter == 127; }, ' ');
   return text;
 }
 

@@ -40,10 +40,4 @@ void say_over_progress(const std::string& line);
 /// "790 pass, 22 crash".
 std::string verdict_list(const VerdictCounts& verdicts);
 
-/// "1 case", "2 cases".
-std::string counted(std::int64_t count, std::string_view noun);
-
-/// A compiler's text with its control characters, which could drive a terminal, made spaces.
-std::string printable(std::string text);
-
 }  // namespace conformance

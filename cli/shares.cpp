@@ -6,7 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "cli/progress.h"
+#include "reports/markup.h"
+#include "reports/wording.h"
 
 namespace conformance {
 namespace {

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "campaign/suites/expected_failures.h"
-#include "cli/progress.h"
+#include "reports/markup.h"
 #include "reports/redaction.h"
 #include "reports/suite_scores.h"
 

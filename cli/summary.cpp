@@ -11,8 +11,10 @@
 #include "cli/progress.h"
 #include "program/json/layout.h"
 #include "program/output.h"
+#include "reports/markup.h"
 #include "reports/remains.h"
 #include "reports/severity.h"
+#include "reports/wording.h"
 
 namespace conformance {
 namespace {

@@ -59,4 +59,10 @@ std::string markup(std::string_view text) {
   return result;
 }
 
+std::string printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return letter < ' ' || letter == 127; }, ' ');
+  return text;
+}
+
 }  // namespace conformance

@@ -12,4 +12,7 @@ std::string plain_text(std::string_view text);
 /// Text that XML and HTML show as it is, in an element or in a quoted attribute. It is plain too.
 std::string markup(std::string_view text);
 
+/// A compiler's text with its control characters, which could drive a terminal, made spaces.
+std::string printable(std::string text);
+
 }  // namespace conformance

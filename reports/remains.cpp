@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "reports/wording.h"
+
 namespace conformance {
 namespace {
 
@@ -28,11 +30,10 @@ std::string text_of(const Origin& place) {
 }  // namespace
 
 std::string size_text(const Finding& finding) {
-  const std::size_t count =
-      finding.script ? std::ranges::count(*finding.script, '\n') : operator_count(finding.program);
-  return fmt::format("{}{} {}{}{}", finding.script ? "a script of " : "", count,
-                     finding.script ? "line" : "operator", count == 1 ? "" : "s",
-                     finding.unreduced ? ", not fully reduced" : "");
+  const std::string size =
+      finding.script ? "a script of " + counted(std::ranges::count(*finding.script, '\n'), "line")
+                     : counted(operator_count(finding.program), "operator");
+  return finding.unreduced ? size + ", not fully reduced" : size;
 }
 
 std::vector<Origin> places_of(const Finding& finding) {

@@ -11,6 +11,7 @@
 #include "program/flow/construct.h"
 #include "program/inputs.h"
 #include "program/uses.h"
+#include "reports/wording.h"
 
 namespace conformance {
 namespace {
@@ -135,9 +136,7 @@ std::string title_of(const Finding& finding, const Trace& trace,
   const Call& call = failing_call(program, step);
   const auto traced = trace.calls.find(call.name);
   const std::string after =
-      earlier_cases == 0
-          ? ""
-          : fmt::format(" after {} other case{}", earlier_cases, earlier_cases == 1 ? "" : "s");
+      earlier_cases == 0 ? "" : " after " + counted(earlier_cases, "other case");
   return fmt::format(
       "{}{}{}{}: {}", program.steps[step].as<Backward>() ? "backward of " : "",
       subject(program, program.function(call.function),

@@ -12,10 +12,11 @@
 #include "campaign/triage/finding_folder.h"
 #include "cli/chosen_finding.h"
 #include "cli/command.h"
-#include "cli/progress.h"
 #include "cli/setup_flags.h"
 #include "program/error.h"
 #include "program/json/layout.h"
+#include "reports/markup.h"
+#include "reports/wording.h"
 
 namespace conformance {
 namespace {

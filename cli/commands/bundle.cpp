@@ -9,6 +9,7 @@
 #include "cli/setup_flags.h"
 #include "corpus/suite.h"
 #include "program/error.h"
+#include "reports/wording.h"
 
 namespace conformance {
 namespace {

@@ -11,6 +11,7 @@
 #include "program/json/layout.h"
 #include "program/json/results.h"
 #include "program/output.h"
+#include "reports/markup.h"
 
 namespace conformance {
 namespace {

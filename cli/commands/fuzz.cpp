@@ -11,6 +11,7 @@
 #include "cli/slurm.h"
 #include "cli/summary.h"
 #include "program/error.h"
+#include "reports/wording.h"
 
 namespace conformance {
 namespace {

@@ -13,6 +13,7 @@
 #include "program/json/case.h"
 #include "program/json/layout.h"
 #include "program/python/source.h"
+#include "reports/wording.h"
 
 namespace conformance {
 namespace {

@@ -6,11 +6,11 @@
 #include "campaign/folder.h"
 #include "campaign/triage/finding_folder.h"
 #include "cli/chosen_finding.h"
-#include "cli/progress.h"
 #include "cli/setup_flags.h"
 #include "cli/summary.h"
 #include "program/error.h"
 #include "program/json/layout.h"
+#include "reports/markup.h"
 
 namespace conformance {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "campaign/folder.h"
 #include "cli/command.h"
-#include "cli/progress.h"
 #include "cli/setup_flags.h"
 #include "program/error.h"
+#include "reports/wording.h"
 
 namespace conformance {
 namespace {

@@ -14,6 +14,8 @@
 #include "cli/summary.h"
 #include "program/error.h"
 #include "program/json/layout.h"
+#include "reports/markup.h"
+#include "reports/wording.h"
 
 namespace conformance {
 namespace {

@@ -9,6 +9,7 @@
 #include "reports/remains.h"
 #include "reports/reproducer.h"
 #include "reports/tolerances.h"
+#include "reports/wording.h"
 
 namespace conformance::html {
 namespace {
@@ -97,7 +98,7 @@ std::string finding_card(const Finding& finding) {
   constexpr std::string_view layout =
       R"(<details class="finding" id="f{id}" data-status="{status}" data-backend="{backend}" data-verdict="{verdict}" data-severity="{severity}" data-culprit="{culprit}"{known}>
 <summary><span class="status">{badge}</span> <code>{id}</code> <b>{title}</b>
-<small>{label}<span>{verdict} on {backend}</span> · <span>{size}</span> · <span>{hits} hit{plural}</span></small></summary>
+<small>{label}<span>{verdict} on {backend}</span> · <span>{size}</span> · <span>{hits}</span></small></summary>
 {result}<div class="columns">
 <div><h3>Reproducer <button type="button">Copy</button></h3><pre class="code">{code}</pre>
 <p><a href="findings/{id}/report.md">report.md</a> · <a href="findings/{id}/repro.py">repro.py</a>{test}</p></div>
@@ -119,9 +120,9 @@ std::string finding_card(const Finding& finding) {
       fmt::arg("backend", markup(finding.backend)), fmt::arg("verdict", finding.judgement.verdict),
       fmt::arg("known", finding.known || is_marked ? " data-known" : ""),
       fmt::arg("title", markup(finding.title)), fmt::arg("size", size_text(finding)),
-      fmt::arg("hits", finding.hits), fmt::arg("plural", finding.hits == 1 ? "" : "s"),
-      fmt::arg("code", code(finding)), fmt::arg("graph", graph_drawing(finding)),
-      fmt::arg("result", result(finding.judgement)), fmt::arg("facts", facts(finding)));
+      fmt::arg("hits", counted(finding.hits, "hit")), fmt::arg("code", code(finding)),
+      fmt::arg("graph", graph_drawing(finding)), fmt::arg("result", result(finding.judgement)),
+      fmt::arg("facts", facts(finding)));
 }
 
 }  // namespace conformance::html

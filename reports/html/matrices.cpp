@@ -4,6 +4,7 @@
 
 #include "reports/html/parts.h"
 #include "reports/markup.h"
+#include "reports/wording.h"
 
 namespace conformance::html {
 
@@ -24,9 +25,8 @@ std::string matrices(const PassCounts& passes, const std::vector<Finding>& findi
       "<p>Uses in cases that passed. A marked cell is part of a finding, and links to it.</p>\n";
   for (const auto& [backend, names] : operators) {
     text += fmt::format(
-        "<details><summary>{}: {} operator{}</summary><div class=\"wide\"><table "
-        "class=\"matrix\"><thead><tr><th>",
-        markup(backend), names.size(), names.size() == 1 ? "" : "s");
+        R"(<details><summary>{}: {}</summary><div class="wide"><table class="matrix"><thead><tr><th>)",
+        markup(backend), counted(names.size(), "operator"));
     for (const DType dtype : all_dtypes) text += fmt::format("<th>{}", dtype);
     text += "</thead>\n";
     for (const std::string& op : names) {

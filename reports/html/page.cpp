@@ -10,6 +10,7 @@
 #include "program/installation.h"
 #include "reports/html/parts.h"
 #include "reports/markup.h"
+#include "reports/wording.h"
 
 namespace conformance::html {
 namespace {
@@ -48,8 +49,8 @@ std::string headline(const std::vector<Finding>& findings) {
     });
   };
   const auto flaky = count(Status::Flaky);
-  return fmt::format("{} finding{}, {} new{}", findings.size(), findings.size() == 1 ? "" : "s",
-                     count(Status::New), flaky > 0 ? fmt::format(", {} flaky", flaky) : "");
+  return fmt::format("{}, {} new{}", counted(findings.size(), "finding"), count(Status::New),
+                     flaky > 0 ? fmt::format(", {} flaky", flaky) : "");
 }
 
 std::string totals(const std::vector<Run>& runs) {
@@ -60,9 +61,8 @@ std::string totals(const std::vector<Run>& runs) {
     cases += run.samples.back().cases;
     seconds += run.samples.back().seconds;
   }
-  return fmt::format("{} cases in {} run{} of {:.1f} minutes in all. The last began on {}.", cases,
-                     runs.size(), runs.size() == 1 ? "" : "s", seconds / 60,
-                     date(runs.back().began));
+  return fmt::format("{} cases in {} of {:.1f} minutes in all. The last began on {}.", cases,
+                     counted(runs.size(), "run"), seconds / 60, date(runs.back().began));
 }
 
 std::string filter(std::string_view name, std::string_view label,
