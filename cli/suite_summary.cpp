@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "campaign/suites/expected_failures.h"
+#include "cli/summary.h"
 #include "reports/markup.h"
 #include "reports/redaction.h"
 #include "reports/suite_scores.h"
@@ -15,8 +16,6 @@ namespace {
 
 constexpr std::size_t max_shown_changes = 10;
 constexpr std::size_t max_comment_bytes = 160;
-
-bool passed(const SuiteResult& result) { return result.judgement.verdict == Verdict::Pass; }
 
 /// The worse ones first.
 std::string changes_text(const std::vector<SuiteResult>& results, const std::string& backend) {
@@ -96,7 +95,7 @@ void add_results(Json& summary, const std::vector<SuiteResult>& results) {
                     {"verdict", name_of(result.judgement.verdict)},
                     {"detail", result.judgement.detail},
                     {"expected_to_fail", result.expected_to_fail},
-                    {"finding", result.finding.empty() ? Json() : Json(result.finding)},
+                    {"finding", text_or_null(result.finding)},
                     {"earlier", result.earlier ? Json(name_of(*result.earlier)) : Json()}});
   }
 }

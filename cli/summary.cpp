@@ -28,8 +28,6 @@ std::vector<Finding> ranked(std::vector<Finding> findings) {
   return findings;
 }
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 std::string finding_text(const Finding& finding) {
   constexpr std::string_view indent = "          ";
   const Severity severity = severity_of(finding);
@@ -111,6 +109,8 @@ Json backends_json(const Counts& counts) {
 }
 
 }  // namespace
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string counts_text(const Counts& counts) {
   std::string text =

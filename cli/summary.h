@@ -12,6 +12,9 @@
 
 namespace conformance {
 
+/// `--json` gives null for a text that is empty.
+Json text_or_null(const std::string& text);
+
 /// The part of a summary that says what was run.
 std::string counts_text(const Counts& counts);
 

@@ -28,12 +28,10 @@ bool fits(const std::string& text) { return text.size() + std::ranges::count(tex
 enum class Extract { Everything, Reproducer, Functions, Nothing };
 
 std::string reproduction(const Finding& finding, Extract extract) {
-  const bool has_script = has_torch_script(finding) || finding.script || finding.own_reproducer ||
-                          !finding.earlier.empty();
   const bool shows_functions = extract != Extract::Nothing && !finding.script;
   const std::string functions =
       shows_functions ? fenced("python", python_source(finding.program, finding.options)) : "";
-  if (has_script) {
+  if (shows_reproducer(finding)) {
     return extract <= Extract::Reproducer
                ? fenced("python", reproducer(finding))
                : functions + "Attach `repro.py`, which is too long to paste.\n\n";

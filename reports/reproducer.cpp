@@ -150,6 +150,11 @@ bool reproducer_runs_conformance(const Finding& finding) {
          (finding.needs_worker || !has_torch_script(finding));
 }
 
+bool shows_reproducer(const Finding& finding) {
+  return has_torch_script(finding) || finding.script || finding.own_reproducer ||
+         !finding.earlier.empty();
+}
+
 std::optional<std::string> regression_test(const Finding& finding) {
   const bool is_one_program = !finding.own_reproducer && !finding.script && finding.earlier.empty();
   if (tracker_of(finding) != "pytorch" || !is_one_program || reproducer_runs_conformance(finding) ||

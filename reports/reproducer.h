@@ -17,14 +17,17 @@ inline constexpr const char* eager_is_fine = "# Eager is fine.";
 /// `conformance` on the `case.json` beside it. Either kind runs the finding's earlier cases first.
 std::string reproducer(const Finding& finding);
 
-/// Whether it is of the second kind.
+/// Whether `repro.py` needs `conformance` and the `case.json` beside it.
 bool reproducer_runs_conformance(const Finding& finding);
+
+/// Whether a report shows `repro.py`. If not, it shows the program and `check_command`.
+bool shows_reproducer(const Finding& finding);
 
 /// The text of `test.py`, which fails exactly while the bug is there. A finding has one if it is
 /// for PyTorch's tracker, and its program shows the bug by itself.
 std::optional<std::string> regression_test(const Finding& finding);
 
-/// That of the first layer that fails. The finding's report follows its form.
+/// The issue tracker of the first layer that fails. The finding's report follows its form.
 const std::string& tracker_of(const Finding& finding);
 
 /// The shell command that judges the finding's `case.json`.

@@ -26,8 +26,6 @@ std::vector<Results> by_backend(const std::vector<SuiteResult>& results) {
   return groups;
 }
 
-bool passed(const SuiteResult& result) { return result.judgement.verdict == Verdict::Pass; }
-
 struct Cell {
   int total = 0;
   int passes = 0;

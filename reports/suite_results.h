@@ -25,6 +25,8 @@ struct SuiteResult {
   std::optional<Verdict> earlier;
 };
 
+inline bool passed(const SuiteResult& result) { return result.judgement.verdict == Verdict::Pass; }
+
 /// For each back end, a plain-text table of operator by dtype that shows how many cases passed.
 std::string pass_matrix(const std::vector<SuiteResult>& results);
 

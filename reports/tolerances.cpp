@@ -19,10 +19,6 @@ double allowance(const Scalar& expected, DType dtype) {
   }
 }
 
-bool has_nan(std::complex<double> value) {
-  return std::isnan(value.real()) || std::isnan(value.imag());
-}
-
 bool is_refused(const WrongElement& element, DType dtype) {
   if (element.eager.category() <= Category::Integer) return element.eager != element.compiled;
   const std::complex<double> eager = element.eager.to_complex();
@@ -32,6 +28,10 @@ bool is_refused(const WrongElement& element, DType dtype) {
 }
 
 }  // namespace
+
+bool has_nan(std::complex<double> value) {
+  return std::isnan(value.real()) || std::isnan(value.imag());
+}
 
 bool has_wrong_elements(const Judgement& judgement) {
   return judgement.discrepancy && !judgement.discrepancy->elements.empty();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <optional>
 
 #include "corpus/finding.h"
@@ -19,6 +20,9 @@ enum class Gap {
 };
 
 Gap gap_of(const Finding& finding);
+
+/// Whether `assert_close` takes the number for a NaN, as it does if either part is one.
+bool has_nan(std::complex<double> value);
 
 /// Whether the judgement lists wrong elements.
 bool has_wrong_elements(const Judgement& judgement);

@@ -13,6 +13,7 @@
 #include "cli/chosen_finding.h"
 #include "cli/command.h"
 #include "cli/setup_flags.h"
+#include "cli/summary.h"
 #include "program/error.h"
 #include "program/json/layout.h"
 #include "reports/markup.h"
@@ -42,7 +43,6 @@ bool is_flaky(const Finding& finding, const Bisection& bisection) {
 }
 
 Json to_json(const Finding& finding, const Bisection& bisection) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   const Attempt* good = bisection.last_good();
   const bool found = bisection.conclusion == Conclusion::Found;
   Json json = {{"id", finding.id},
@@ -51,13 +51,13 @@ Json to_json(const Finding& finding, const Bisection& bisection) {
                {"last_good", good ? Json(good->name) : Json()},
                {"candidates", bisection.candidates},
                {"flaky", is_flaky(finding, bisection)},
-               {"explanation", or_null(bisection.explanation)},
+               {"explanation", text_or_null(bisection.explanation)},
                {"tried", Json::array()}};
   for (const Attempt& attempt : bisection.attempts) {
     json["tried"].push_back({{"name", attempt.name},
-                             {"description", or_null(attempt.description)},
+                             {"description", text_or_null(attempt.description)},
                              {"result", name_of(attempt.recurrence)},
-                             {"reason", or_null(attempt.reason)}});
+                             {"reason", text_or_null(attempt.reason)}});
   }
   return json;
 }

@@ -79,9 +79,7 @@ std::string facts(const Finding& finding) {
 }
 
 std::string code(const Finding& finding) {
-  const bool stands_alone = has_torch_script(finding) || finding.script || finding.own_reproducer ||
-                            !finding.earlier.empty();
-  return markup(stands_alone
+  return markup(shows_reproducer(finding)
                     ? reproducer(finding)
                     : fmt::format("{}\n# {}\n", python_source(finding.program, finding.options),
                                   check_command(finding)));

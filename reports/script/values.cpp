@@ -13,8 +13,9 @@ namespace {
 
 constexpr std::size_t max_checked_elements = 3;
 
-bool has_nan(std::complex<double> value) {
-  return std::isnan(value.real()) || std::isnan(value.imag());
+/// Whether eager has a NaN where the exact result has a limit. Either is then a right answer.
+bool has_limit(const WrongElement& element) {
+  return has_nan(element.eager.to_complex()) && !has_nan(element.precise.to_complex());
 }
 
 /// `torch.testing.assert_close` on two numbers, with `rtol=0` and `equal_nan=True`.
@@ -47,10 +48,7 @@ std::string assertion(const WrongElement& element, const std::string& actual,
   }
   const double eager_error = std::abs(element.eager.to_complex() - element.precise.to_complex());
   const double around_eager = rounded_up(element.tolerance + eager_error);
-  // A NaN in eager need not be the only right answer.
-  const bool has_limit =
-      has_nan(element.eager.to_complex()) && !has_nan(element.precise.to_complex());
-  if (has_limit) {
+  if (has_limit(element)) {
     return script.assert_true(
         fmt::format("{0} != {0} or {0} == {1}", got, python_number(element.precise)),
         "{" + got + "} is neither NaN nor the limit");
@@ -80,11 +78,8 @@ Lines assert_elements(const Discrepancy& discrepancy, Compared compared, const s
   return lines;
 }
 
-/// Where the exact result has a limit, a NaN in eager is not the only right answer.
+/// Whether every right result is within default tolerances of eager's, in all of the tensor.
 bool is_tight(const Finding& finding) {
-  const auto has_limit = [](const WrongElement& element) {
-    return has_nan(element.eager.to_complex()) && !has_nan(element.precise.to_complex());
-  };
   return finding.wrong_tensor && finding.wrong_tensor->is_tight &&
          std::ranges::none_of(finding.judgement.discrepancy->elements, has_limit);
 }
