@@ -1,11 +1,7 @@
 """`python -m conformance_worker`: the torch.compile worker."""
 
-import faulthandler
-import sys
-import warnings
-
-from conformance_worker.protocol import Backend, serve
-from conformance_worker.startup import import_torch
+from conformance_worker.protocol import Backend
+from conformance_worker.startup import import_torch, run_worker
 
 
 def start(name: str, options: dict[str, str]) -> Backend:
@@ -16,7 +12,4 @@ def start(name: str, options: dict[str, str]) -> Backend:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    # A death by a signal leaves Python's stack in the log.
-    faulthandler.enable(all_threads=False)
-    sys.exit(serve(start))
+    run_worker(start)

@@ -79,16 +79,15 @@ def _parts() -> dict[str, _Part]:
         ),
         "autocast cache": _Part(torch.is_autocast_cache_enabled, torch.set_autocast_cache_enabled),
     }
-    for device in _DEVICES:
+    # An older release has other functions for each device.
+    for device in _DEVICES if hasattr(torch, "get_autocast_dtype") else ():
         for what, read, write in (
-            ("autocast", "is_autocast_enabled", "set_autocast_enabled"),
-            ("autocast dtype", "get_autocast_dtype", "set_autocast_dtype"),
+            ("autocast", torch.is_autocast_enabled, torch.set_autocast_enabled),
+            ("autocast dtype", torch.get_autocast_dtype, torch.set_autocast_dtype),
         ):
-            if hasattr(torch, "get_autocast_dtype"):
-                parts[f"{what} on {device}"] = _Part(
-                    functools.partial(getattr(torch, read), device),
-                    functools.partial(getattr(torch, write), device),
-                )
+            parts[f"{what} on {device}"] = _Part(
+                functools.partial(read, device), functools.partial(write, device)
+            )
     parts |= {name: _config(name) for name in CONFIGS}
     # These come last, since putting autocast back changes the dispatch keys too.
     return parts | {

@@ -1,9 +1,13 @@
-"""Imports the PyTorch under test."""
+"""Starts a worker, and imports the PyTorch under test."""
 
+import faulthandler
 import os
 import sys
+import warnings
+from collections.abc import Callable
+from typing import NoReturn
 
-from conformance_worker.protocol import UnavailableError
+from conformance_worker.protocol import Backend, UnavailableError, serve
 
 # PyTorch reads these on import.
 _SETTINGS = {
@@ -15,6 +19,13 @@ _SETTINGS = {
     "SYMPY_CACHE_SIZE": "20000",
     "TORCH_DYNAMO_AUTOMATIC_DYNAMIC_LOCAL_PGO": "0",
 }
+
+
+def run_worker(start: Callable[[str, dict[str, str]], Backend]) -> NoReturn:
+    warnings.simplefilter("ignore")
+    # A death by a signal leaves Python's stack in the log.
+    faulthandler.enable(all_threads=False)
+    sys.exit(serve(start))
 
 
 def import_torch() -> None:

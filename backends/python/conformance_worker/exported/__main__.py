@@ -1,11 +1,7 @@
 """`python -m conformance_worker.exported`: the worker of every compiler in this package."""
 
-import faulthandler
-import sys
-import warnings
-
-from conformance_worker.protocol import Backend, UnavailableError, serve
-from conformance_worker.startup import import_torch
+from conformance_worker.protocol import Backend, UnavailableError
+from conformance_worker.startup import import_torch, run_worker
 
 _OLDEST_TORCH = "2.9"
 
@@ -24,6 +20,4 @@ def start(name: str, options: dict[str, str]) -> Backend:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    faulthandler.enable(all_threads=False)
-    sys.exit(serve(start))
+    run_worker(start)

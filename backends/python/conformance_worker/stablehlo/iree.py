@@ -4,14 +4,13 @@ IREE's importer for PyTorch has no gradients and few complex operators. Cases wi
 the embedded compiler, which the command starts, and reach IREE as StableHLO.
 """
 
-import faulthandler
 import json
 import sys
-import warnings
 from importlib import metadata
 
 from conformance_worker.exported import __main__ as exported
-from conformance_worker.protocol import Announce, Json, UsageError, serve
+from conformance_worker.protocol import Announce, Json, UsageError
+from conformance_worker.startup import run_worker
 
 _ROUTES = ("auto", "torch", "stablehlo")
 
@@ -64,6 +63,4 @@ class Iree:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    faulthandler.enable(all_threads=False)
-    sys.exit(serve(Iree))
+    run_worker(Iree)
