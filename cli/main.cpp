@@ -24,7 +24,7 @@ ExitStatus dispatch(int count, char** values) {
     return status;
   };
   try {
-    // The next file to be opened would take its place, and be written to.
+    // If standard output is closed, the next file to be opened takes its place and is written to.
     if (struct stat output{}; fstat(STDOUT_FILENO, &output) < 0)
       throw EnvironmentError("standard output is closed");
     Command* command = parse_arguments(count, values, commands);

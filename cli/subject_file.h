@@ -8,7 +8,7 @@
 
 namespace conformance {
 
-/// The FILE of `check` and `reduce`. Notes go to standard error.
+/// The FILE of `check`, `reduce` and `compile`. Notes go to standard error.
 class SubjectFile {
  public:
   void declare(Arguments& arguments);

@@ -79,8 +79,7 @@ class Bundle : public Command {
     const std::uintmax_t bytes = write_bundle(out_, lines, scratch);
     fmt::print(
         "Packed {} into {} ({:.1f} MB), and left out those that are too large or need the eager "
-        "fallback. Copy it, "
-        "and start {}/run.\n",
+        "fallback. Copy it, and start {}/run.\n",
         counted(lines.size(), "case"), out_, bytes / 1e6, out_);
     return ExitStatus::Clean;
   }

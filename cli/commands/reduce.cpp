@@ -40,7 +40,7 @@ class Reduce : public Command {
   }
 
  private:
-  /// Of one back end.
+  /// How far the reduction has come on one back end.
   struct Work {
     explicit Work(std::filesystem::path folder) : bookmark(std::move(folder)) {}
 

@@ -7,6 +7,9 @@ Each is one file here, named as its back end is, that defines `COMPILER`. They a
 - `excerpt`: the part of those files that a reproducer needs;
 - `isolation`: its parts, which a search for a culprit leaves to eager;
 - `operators`: which of PyTorch's a compiler lacks;
+- `limits`: what torch.export itself cannot do;
+- `arrays`: tensors to and from NumPy;
+- `shortcuts`: caches that spare a worker PyTorch's repeated work;
 - `backend`: the worker.
 """
 

@@ -36,7 +36,7 @@ class Runtime:
 class Launch:
     module: str
     inputs: list[Any]
-    # None if XLA raised.
+    # None if the compiler or its runtime raised.
     outputs: list[Any] | None = None
     # From the embedded compiler's interpreter.
     expected: list[Any] = field(default_factory=list)

@@ -116,7 +116,7 @@ class Toolchain:
             if each.key not in self._libraries and each.is_like(order)
         }
         if len(together) > 1:
-            # Each then gets its own answer.
+            # If the joint build fails, each kernel is built alone, and fails or not by itself.
             with contextlib.suppress(*_FAILED_BUILD):
                 path = self._built([joined(together)], order.flags)
                 for key in together:
