@@ -31,15 +31,16 @@ std::string reproduction(const Finding& finding, Extract extract) {
   const bool shows_functions = extract != Extract::Nothing && !finding.script;
   const std::string functions =
       shows_functions ? fenced("python", python_source(finding.program, finding.options)) : "";
+  std::string text = functions + fenced("sh", check_command(finding));
   if (shows_reproducer(finding)) {
-    return extract <= Extract::Reproducer
+    text = extract <= Extract::Reproducer
                ? fenced("python", reproducer(finding))
                : functions + "Attach `repro.py`, which is too long to paste.\n\n";
   }
-  return functions + fenced("sh", check_command(finding)) +
-         (extract == Extract::Everything
-              ? folded("case.json", fenced("json", print_case(finding.program)))
-              : "Attach `case.json`, which has the data.\n\n");
+  if (!reproducer_runs_conformance(finding)) return text;
+  return text + (extract == Extract::Everything
+                     ? folded("case.json", fenced("json", print_case(finding.program)))
+                     : "Attach `case.json`, which has the data.\n\n");
 }
 
 std::string test(const Finding& finding, Extract extract) {

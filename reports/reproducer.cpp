@@ -151,8 +151,7 @@ bool reproducer_runs_conformance(const Finding& finding) {
 }
 
 bool shows_reproducer(const Finding& finding) {
-  return has_torch_script(finding) || finding.script || finding.own_reproducer ||
-         !finding.earlier.empty();
+  return !reproducer_runs_conformance(finding) || !finding.earlier.empty();
 }
 
 std::optional<std::string> regression_test(const Finding& finding) {

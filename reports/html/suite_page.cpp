@@ -117,7 +117,7 @@ Json data_of(const SuiteTable& table, const std::vector<Score>& scores) {
     const auto [number, is_new] = case_numbers.try_emplace(&test, cases.size());
     if (is_new) cases.push_back({test.name, test.op, test.dtype, source_of(test)});
     const std::string said =
-        redacted(result.judgement.detail.substr(0, max_detail_bytes), result.backend);
+        redacted(result.judgement.detail, result.backend).substr(0, max_detail_bytes);
     const auto [detail, is_unseen] = detail_numbers.try_emplace(said, details.size());
     if (is_unseen) details.push_back(said);
     const auto backend = std::ranges::find(scores, result.backend, &Score::backend);

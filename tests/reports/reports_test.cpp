@@ -38,6 +38,17 @@ backward(fn(values(complex64, [0.1 + 2j]).grad())))",
   return finding;
 }
 
+TEST(Report, HasTheCaseExactlyIfItsReproducerReadsIt) {
+  Finding finding = literal_backward();
+  const std::string data = print_case(finding.program);
+  EXPECT_THAT(markdown_report(finding), Not(HasSubstr(data)));
+  finding.needs_worker = true;
+  EXPECT_THAT(markdown_report(finding), AllOf(HasSubstr(check_command(finding)), HasSubstr(data)));
+  finding.earlier = {finding.program};
+  EXPECT_THAT(markdown_report(finding),
+              AllOf(HasSubstr("EARLIER"), HasSubstr("case.json</summary>")));
+}
+
 TEST(Reproducer, KeepsToTheGpu) {
   Finding finding = literal_backward();
   finding.program = read_notation(R"(
