@@ -8,6 +8,7 @@
 #include "campaign/reducing/origins.h"
 #include "campaign/triage/cause.h"
 #include "program/json/case.h"
+#include "reports/wording.h"
 
 namespace conformance {
 
@@ -39,9 +40,9 @@ bool Workbench::attempt(const Trial& trial, const std::function<bool(const Judge
 }
 
 void Workbench::keep_program(Finding best) {
-  const std::size_t count = operator_count(best.program);
+  const auto count = static_cast<std::int64_t>(operator_count(best.program));
   bookmark_.keep(std::move(best));
-  tell(fmt::format("{} operator{}", count, count == 1 ? "" : "s"));
+  tell(counted(count, "operator"));
 }
 
 void Workbench::keep_script(Finding best, std::string draft, const std::string& left) {

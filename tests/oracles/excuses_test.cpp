@@ -199,6 +199,22 @@ fn(random(float32, 1, 1, 4, 4), values(float32, [[[0.5, )") +
   }
 }
 
+TEST(Excuses, AFractionalPoolingMayPickEitherOfTwoEqualValuesAndNoOther) {
+  const Program program = program_of(R"(
+def fn(x, samples):
+    y, places = aten.fractional_max_pool2d(x, [1, 2], [2, 1], samples)
+    return places
+fn(values(float32, [[[[5, 5], [1, 2]]]]), values(float32, [[[0.5, 0.5]]])))");
+  const auto flipping = [&](std::int64_t index) {
+    const auto flip = [&](Execution& run) {
+      elements(run).set(index, elements(run).get(index).to_int() ^ 1);
+    };
+    return judge_edited(program, flip).verdict;
+  };
+  EXPECT_FALSE(is_failure(flipping(0)));
+  EXPECT_EQ(flipping(1), Verdict::Mismatch);
+}
+
 TEST(Excuses, TheSlopeOfHardtanhIsOpenOnlyAtANaN) {
   const Program program = program_of(R"(
 def fn(x):
