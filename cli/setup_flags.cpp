@@ -63,7 +63,8 @@ void SetupFlags::declare_known(Arguments& arguments) {
 }
 
 void SetupFlags::declare_limits(Arguments& arguments) {
-  arguments.option("--timeout TIME", "Time limit for one case (20s for cpu, else 2m)",
+  arguments.option("--timeout TIME",
+                   "Time limit for one case (20s for cpu, else 2m; a script has longer)",
                    [this](const std::string& text) { setup_.time_limit = parse_duration(text); });
   arguments.option("--memory SIZE", "Limit on a worker's resident memory (4G)",
                    [this](const std::string& text) { setup_.memory_limit = parse_size(text); });
