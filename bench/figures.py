@@ -71,6 +71,10 @@ BENCHMARKS = {
     "triton": (25, ["python bench/campaigns/triton_sim.py"]),
     "exported": (85, ["python bench/campaigns/exported.py"]),
     "hunt": (70, ["python bench/campaigns/hunt.py"]),
+    "night": (122, ["python bench/campaigns/night.py"]),
+    "installs": (30, ["python bench/campaigns/installs.py"]),
+    "upgrade": (15, ["python bench/campaigns/upgrade.py"]),
+    "fitting": (4, ["python bench/campaigns/fitting.py"]),
     "suite": (15, ["./conformance run --suite complex --backend inductor"]),
     "table": (60, ["python bench/campaigns/complex_table.py"]),
     "operators": (

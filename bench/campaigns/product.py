@@ -15,10 +15,10 @@ PROGRAM = os.environ.get("CONFORMANCE", str(ROOT / "conformance"))
 Json = dict[str, Any]
 
 
-def summary_of(*arguments: object, folder: str | None = None) -> Json:
+def summary_of(*arguments: object, folder: str | None = None, program: str = PROGRAM) -> Json:
     """The JSON summary of a command, which runs in `folder` or in one that is then removed."""
     with tempfile.TemporaryDirectory() as scratch:
-        command = [PROGRAM, *map(str, arguments), "--json"]
+        command = [program, *map(str, arguments), "--json"]
         done = subprocess.run(command, cwd=folder or scratch, capture_output=True, text=True)
     if not done.stdout:
         print(done.stderr, file=sys.stderr)
@@ -29,3 +29,13 @@ def summary_of(*arguments: object, folder: str | None = None) -> Json:
 
 def python_of(release: str) -> str:
     return subprocess.check_output([ROOT / "dev", "torch", release], text=True).splitlines()[-1]
+
+
+def build_of(commit: str) -> str:
+    """The program as an earlier commit had it."""
+    folder = ROOT / "build/releases" / commit
+    if not folder.exists():
+        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
+    subprocess.run(["git", "-C", folder, "checkout", "--quiet", commit], check=True)
+    subprocess.run([folder / "dev", "build", "product"], check=True)
+    return str(folder / "build/release/bin/conformance")

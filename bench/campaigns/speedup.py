@@ -1,7 +1,7 @@
 """Inductor cases for each CPU-minute, of this build and of an earlier one, side by side.
 
 Each runs one job for the same time, on the same seed, with its own shipped known bugs. Without
---against, the earlier build is made of a commit, in build/speedup/.
+--against, the earlier build is made of a commit, in build/releases/.
 """
 
 import argparse
@@ -14,19 +14,10 @@ import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 
-from product import PROGRAM, ROOT, Json
+from product import PROGRAM, Json, build_of
 
 TARGET = 5
 PR_SET_CHILD_SUBREAPER = 36
-
-
-def build_of(commit: str) -> str:
-    folder = ROOT / "build/speedup" / commit
-    if not folder.exists():
-        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
-    subprocess.run(["git", "-C", folder, "checkout", "--quiet", commit], check=True)
-    subprocess.run([folder / "dev", "build", "product"], check=True)
-    return str(folder / "build/release/bin/conformance")
 
 
 def campaign(program: str, flags: list[str]) -> Json:
