@@ -80,10 +80,10 @@ void Fuzzer::steer_round_findings() {
   for (const Finding& finding : triage_.findings()) steering_.add(finding);
 }
 
-bool Fuzzer::triage(Tester& tester, const Deadline& deadline) {
-  if (!triage_.work(tester, deadline)) return false;
-  steer_round_findings();
-  return true;
+std::optional<Inquired> Fuzzer::triage(Tester& tester, const Deadline& deadline) {
+  const std::optional<Inquired> inquired = triage_.work(tester, deadline);
+  if (inquired) steer_round_findings();
+  return inquired;
 }
 
 void Fuzzer::read_declarations(Tester& tester) {
@@ -121,8 +121,10 @@ void Fuzzer::run(Tester& tester) {
       // Until there is a finding, whether the run fails depends on what waits.
       const bool is_due = reducing <= triage_share(failed_, tested_) * (testing + reducing) ||
                           (reducing <= testing && triage_.owes_finding());
-      if (is_due && !last_reduction.passed() && triage(tester, last_reduction)) {
-        reducing += Clock::now() - began;
+      if (const auto inquired =
+              is_due && !last_reduction.passed() ? triage(tester, last_reduction) : std::nullopt) {
+        // A new bug is what the campaign is for, so the share limits only the rest.
+        if (inquired == Inquired::Routine) reducing += Clock::now() - began;
         continue;
       }
       tester.set_deadline(deadline_);

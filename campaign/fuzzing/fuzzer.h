@@ -53,8 +53,8 @@ class Fuzzer {
   };
 
   void start(Tester& tester);
-  /// Works on one waiting failure, and returns false if there is none.
-  bool triage(Tester& tester, const Deadline& deadline);
+  /// Works on one waiting failure, and returns nothing if there is none.
+  std::optional<Inquired> triage(Tester& tester, const Deadline& deadline);
   void steer_round_findings();
   void read_declarations(Tester& tester);
   /// Runs the probes that are due before the target's next case.

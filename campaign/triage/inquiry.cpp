@@ -256,12 +256,16 @@ class Investigation : private Inquiry {
 
 }  // namespace
 
-void inquire(const Inquiry& inquiry, Suspect suspect) {
+Inquired inquire(const Inquiry& inquiry, Suspect suspect) {
+  const Finding& draft = suspect.draft;
+  const bool was_finding = !draft.id.empty();
   try {
     Investigation(inquiry, suspect).run();
   } catch (const Interrupted&) {
     inquiry.store.put_back(suspect);
   }
+  const bool is_news = !was_finding && !draft.id.empty() && !draft.known;
+  return is_news && draft.status != Status::Flaky ? Inquired::Discovery : Inquired::Routine;
 }
 
 }  // namespace conformance

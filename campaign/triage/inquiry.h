@@ -29,8 +29,14 @@ struct Inquiry {
   Workbench* workbench = nullptr;
 };
 
+enum class Inquired {
+  /// The suspect has become a finding that is neither known nor flaky.
+  Discovery,
+  Routine,
+};
+
 /// Groups, reduces and confirms a taken suspect. It ends as a finding, as a hit of one, as the
 /// machine's doing, or back in the queue.
-void inquire(const Inquiry& inquiry, Suspect suspect);
+Inquired inquire(const Inquiry& inquiry, Suspect suspect);
 
 }  // namespace conformance

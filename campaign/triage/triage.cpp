@@ -5,7 +5,6 @@
 #include "campaign/triage/cause.h"
 #include "campaign/triage/draft.h"
 #include "campaign/triage/finding_folder.h"
-#include "campaign/triage/inquiry.h"
 #include "campaign/workers/outside_causes.h"
 #include "reports/severity.h"
 
@@ -43,10 +42,14 @@ void Triage::adopt(const Target& target, const std::string& cause, Finding findi
   filing_.adopt(identities().at(&target - setup_.targets.data()), cause, std::move(finding));
 }
 
-bool Triage::work(Tester& tester, const Deadline& deadline, Workbench* workbench) {
+std::optional<Inquired> Triage::work(Tester& tester, const Deadline& deadline,
+                                     Workbench* workbench) {
   const std::vector<std::string> targets = identities();
-  std::optional<Suspect> suspect = store_.take_suspect(targets);
-  if (!suspect) return false;
+  // Wrong values may come faster than they are explained, and most repeat a finding. An error with
+  // a new text does not, and must not wait behind them for ever.
+  std::optional<Suspect> suspect =
+      store_.take_suspect(targets, /*new_cause_first=*/turns_++ % 2 == 1);
+  if (!suspect) return std::nullopt;
   const Target& target =
       setup_.targets[std::ranges::find(targets, suspect->target) - targets.begin()];
   const Inquiry inquiry{
@@ -61,8 +64,7 @@ bool Triage::work(Tester& tester, const Deadline& deadline, Workbench* workbench
       .queue = [&](const Finding& draft, Hit hit) { queue(tester, target, draft, hit); },
       .is_campaign = scope_ == Scope::Campaign,
       .workbench = workbench};
-  inquire(inquiry, *std::move(suspect));
-  return true;
+  return inquire(inquiry, *std::move(suspect));
 }
 
 void Triage::finish(Tester& tester, Workbench* workbench) {

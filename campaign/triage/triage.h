@@ -9,6 +9,7 @@
 
 #include "campaign/tester.h"
 #include "campaign/triage/filing.h"
+#include "campaign/triage/inquiry.h"
 #include "corpus/store/store.h"
 
 namespace conformance {
@@ -59,9 +60,10 @@ class Triage {
   /// Stores a finding that needs no reducing or confirming.
   void adopt(const Target& target, const std::string& cause, Finding finding);
 
-  /// Works on the most pressing failure, and returns false if none waits. Reduction stops at the
+  /// Works on the most pressing failure, and returns nothing if none waits. Reduction stops at the
   /// deadline; a failure whose cause is clear by then is still confirmed, and any other waits.
-  bool work(Tester& tester, const Deadline& deadline, Workbench* workbench = nullptr);
+  std::optional<Inquired> work(Tester& tester, const Deadline& deadline,
+                               Workbench* workbench = nullptr);
 
   /// Works until no failure waits.
   void finish(Tester& tester, Workbench* workbench = nullptr);
@@ -91,6 +93,7 @@ class Triage {
   Filing filing_;
   mutable std::mutex mutex_;
   mutable std::atomic<bool> has_findings_ = false;
+  std::atomic<std::int64_t> turns_ = 0;
   Scope scope_ = Scope::Campaign;
   /// One for each of the setup's targets.
   std::vector<std::string> identities_;

@@ -103,7 +103,8 @@ std::optional<std::int64_t> Store::add_failure(const std::string& target,
   });
 }
 
-std::optional<Suspect> Store::take_suspect(const std::vector<std::string>& targets) {
+std::optional<Suspect> Store::take_suspect(const std::vector<std::string>& targets,
+                                           bool new_cause_first) {
   Database& database = *database_;
   return database.transact([&]() -> std::optional<Suspect> {
     // Making a finding prettier is worth an eighth of making one.
@@ -112,9 +113,10 @@ std::optional<Suspect> Store::take_suspect(const std::vector<std::string>& targe
                hits + (SELECT total(hits) / 8 FROM sightings WHERE finding = suspects.finding) AS worth
         FROM suspects
         WHERE NOT taken AND instr(?, char(30) || target || char(30)) AND (NOT known OR worth >= 1)
-        ORDER BY known DESC, severity, worth DESC, operators
+        ORDER BY known DESC, (? AND cause IS NOT NULL AND finding IS NULL) DESC,
+                 severity, worth DESC, operators
         LIMIT 1)",
-                                            target_list(targets));
+                                            target_list(targets), new_cause_first ? 1 : 0);
     if (!next.executeStep()) return std::nullopt;
     Suspect suspect{next.getColumn(0).getInt64(), next.getColumn(1).getString(),
                     parse_record(next.getColumn(2).getString())};

@@ -59,8 +59,10 @@ class Store {
 
   /// The gravest suspect of these targets that nobody is working on, and of those the most
   /// frequent. A known bug's finding is given out only once it is frequent enough to be worth
-  /// steering round.
-  std::optional<Suspect> take_suspect(const std::vector<std::string>& targets);
+  /// steering round. With `new_cause_first`, one whose cause no finding has goes before graver
+  /// ones.
+  std::optional<Suspect> take_suspect(const std::vector<std::string>& targets,
+                                      bool new_cause_first = false);
   /// How many suspects of these targets wait and are not yet findings.
   std::int64_t backlog(const std::vector<std::string>& targets) const;
   /// How each of those failed.

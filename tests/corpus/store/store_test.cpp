@@ -56,6 +56,16 @@ TEST_F(StoreTest, TheGravestSuspectGoesFirst) {
   EXPECT_EQ(store.take_suspect({"t"})->draft.program, draft(2).program);
 }
 
+TEST_F(StoreTest, ANewCauseCanGoBeforeGraverFailuresWithoutOne) {
+  Store store(folder);
+  for (const int operators : {1, 2}) store.add_failure("t", {}, draft(operators), Hit::Always, 0);
+  store.add_failure("t", "an error", draft(3), Hit::Always, 3);
+  EXPECT_EQ(store.take_suspect({"t"})->draft.program, draft(1).program);
+  for (const int operators : {3, 2}) {
+    EXPECT_EQ(store.take_suspect({"t"}, true)->draft.program, draft(operators).program);
+  }
+}
+
 TEST_F(StoreTest, AKnownBugWaitsUntilItIsFrequent) {
   Store store(folder);
   store.add_failure("t", "cause", draft(1));
