@@ -16,6 +16,7 @@ class Mechanism:
     rank: Rank
     # The switches that turn it off.
     off: Mapping[str, str]
+    broad: bool = True
 
 
 def _inductor(**values: str) -> dict[str, str]:
@@ -65,6 +66,8 @@ AUTOGRAD = (
         "aliasing check of the first call",
         Rank.MECHANISM,
         _autograd(check_custom_op_aliasing="false"),
+        # It is one small dispatch mode, which treats all operators alike.
+        broad=False,
     ),
     Mechanism("complex wrapper", Rank.MECHANISM, _autograd(enable_complex_wrapper="false")),
 )
@@ -84,7 +87,7 @@ def overrides(
         if all(arguments.get(name, _current(name)) == value for name, value in off.items()):
             continue
         source = _source(next(iter(off)))
-        if not ledger.allows(Part(mechanism.name, mechanism.rank, source, broad=True)):
+        if not ledger.allows(Part(mechanism.name, mechanism.rank, source, mechanism.broad)):
             values |= off
     return values
 
