@@ -72,7 +72,8 @@ std::string operators_of(const Function& function, const TracedCall& values,
 }
 
 /// What is unusual about the data and the options. Reduction leaves only what the failure needs.
-std::vector<std::string> conditions_of(const Program& program, std::string_view operators) {
+std::vector<std::string> conditions_of(const Finding& finding, std::string_view operators) {
+  const Program& program = finding.program;
   std::set<std::string> found;
   for (const Bit bit : bits_of(program)) {
     const bool is_named = bit == Bit::ConjInput && operators.find("conj complex") != operators.npos;
@@ -90,8 +91,8 @@ std::vector<std::string> conditions_of(const Program& program, std::string_view 
   std::vector<std::string> conditions(found.begin(), found.end());
   if (program.options.dynamic.value_or(false)) conditions.emplace_back("dynamic=True");
   const Switches& switches = program.options.switches;
-  // Only a case that has not been reduced has so many.
-  if (switches.size() > max_named_switches) {
+  // A generated case has switches for every back end, and most have no bearing on its failure.
+  if (switches.size() > (finding.unreduced ? 1 : max_named_switches)) {
     conditions.push_back(fmt::format("{} switches", switches.size()));
     return conditions;
   }
@@ -101,11 +102,11 @@ std::vector<std::string> conditions_of(const Program& program, std::string_view 
   return conditions;
 }
 
-std::string subject(const Program& program, const Function& function, const TracedCall& values,
+std::string subject(const Finding& finding, const Function& function, const TracedCall& values,
                     const std::set<std::string>& bystanders) {
   const std::string operators = operators_of(function, values, bystanders);
   const std::set<std::string> constructs = constructs_in(function);
-  std::vector<std::string> rest = conditions_of(program, operators);
+  std::vector<std::string> rest = conditions_of(finding, operators);
   rest.insert(rest.begin(), constructs.begin(), constructs.end());
   return fmt::format("{}{}{}", operators, rest.empty() ? "" : " with ", fmt::join(rest, ", "));
 }
@@ -139,7 +140,7 @@ std::string title_of(const Finding& finding, const Trace& trace,
       earlier_cases == 0 ? "" : " after " + counted(earlier_cases, "other case");
   return fmt::format(
       "{}{}{}{}: {}", program.steps[step].as<Backward>() ? "backward of " : "",
-      subject(program, program.function(call.function),
+      subject(finding, program.function(call.function),
               traced == trace.calls.end() ? TracedCall{} : traced->second, bystanders),
       is_repeat(program, call) ? " on a later call" : "", after,
       symptom(judgement, finding.degree));
