@@ -10,8 +10,8 @@ import argparse
 import contextlib
 import itertools
 import os
+import re
 import signal
-import sqlite3
 import subprocess
 import tempfile
 import time
@@ -45,21 +45,28 @@ def disk_bytes(folder: Path) -> int:
     return int(subprocess.run(["du", "-sb", folder], capture_output=True).stdout.split()[0])
 
 
-def verdicts(out: Path) -> Counter[str]:
-    with contextlib.closing(sqlite3.connect(out / "campaign.db", timeout=60)) as database:
-        rows = database.execute("SELECT verdict, sum(count) FROM results GROUP BY verdict")
-        return Counter(dict(rows))
+def verdicts(log: Path) -> Counter[str]:
+    """By the last line of progress of each run, since a running campaign locks its database."""
+    counts: Counter[str] = Counter()
+    for run in re.split(r"^seed ", log.read_text(), flags=re.MULTILINE):
+        for progress in re.findall(r"^\[.*?\): (.*);", run, flags=re.MULTILINE)[-1:]:
+            counts.update(
+                {name: int(count) for count, name in re.findall(r"(\d+) (\w+)", progress)}
+            )
+    return counts
 
 
 class Night:
     def __init__(self, out: Path, scratch: Path, flags: list[str]) -> None:
         self.out, self.scratch, self.flags = out, scratch, flags
+        self.log = out.with_name(f"{out.name}.log")
+        self.log.write_text("")
         self.disturbances = itertools.cycle(DISTURBANCES)
         self.campaign = self.start()
 
     def start(self) -> subprocess.Popen[bytes]:
         command = [PROGRAM, "fuzz", "--time", "24h", "--out", str(self.out), *self.flags]
-        with (self.out.parent / f"{self.out.name}.log").open("a") as log:
+        with self.log.open("a") as log:
             environment = os.environ | {"TMPDIR": str(self.scratch)}
             return subprocess.Popen(command, env=environment, stdout=log, stderr=log)
 
@@ -104,7 +111,7 @@ def main() -> None:
                     peaks.append(night.watch(options.minutes * 60 / 12))
                     night.disturb()
                 memory, temporary = map(max, zip(*peaks, strict=True))
-                counts = verdicts(options.out) - before
+                counts = verdicts(night.log) - before
                 before += counts
                 unjudged = counts["inconclusive"] + counts["unsupported"] + counts["invalid"]
                 print(
@@ -118,7 +125,7 @@ def main() -> None:
         finally:
             night.campaign.terminate()
             night.campaign.wait()
-        print(f"{len(os.listdir(scratch))} temporary files are left. Read {options.out}.log.")
+        print(f"{len(os.listdir(scratch))} temporary files are left. Read {night.log}.")
 
 
 if __name__ == "__main__":
