@@ -79,12 +79,12 @@ class Experiment:
         if self._layer is None:
             return execute(program, source, functools.partial(torch.compile, **arguments))
         ledger = self._ledger
-        values = settings.overrides(ledger, self._layer.mechanisms, arguments)
+        is_called_again = sum("call" in step for step in program["steps"]) > 1
+        values = settings.overrides(ledger, self._layer.mechanisms, arguments, is_called_again)
         arguments = arguments | switches.compile_arguments(values)
 
         def wrap(function: Function) -> Function:
             compiled = torch.compile(function, **arguments)
-            is_called_again = sum("call" in step for step in program["steps"]) > 1
             return mechanisms.with_guards(ledger, compiled) if is_called_again else compiled
 
         with switches.configured(values), contextlib.ExitStack() as hooks:

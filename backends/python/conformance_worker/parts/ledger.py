@@ -19,6 +19,10 @@ class Rank(enum.IntEnum):
 
     # What goes wrong around any operator, and would otherwise be blamed on each one in turn.
     SHARED = enum.auto()
+    # A reduced program has a second call only if what the first leaves behind matters.
+    BETWEEN_CALLS = enum.auto()
+    # Compiling each call afresh also keeps sizes from becoming dynamic.
+    GUARDS = enum.auto()
     FAKE_KERNEL = enum.auto()
     LOWERING = enum.auto()
     CODE_GENERATION = enum.auto()
@@ -29,8 +33,6 @@ class Rank(enum.IntEnum):
     COMPLEX_RULE = enum.auto()
     DECOMPOSITION = enum.auto()
     MECHANISM = enum.auto()
-    # Compiling each call afresh also keeps sizes from becoming dynamic.
-    GUARDS = enum.auto()
     # With one of these off, little of the compiler runs at all.
     LAST_RESORT = enum.auto()
 

@@ -17,6 +17,8 @@ class Mechanism:
     # The switches that turn it off.
     off: Mapping[str, str]
     broad: bool = True
+    # Whether it carries anything from one call to the next.
+    spans_calls: bool = False
 
 
 def _inductor(**values: str) -> dict[str, str]:
@@ -50,6 +52,7 @@ INDUCTOR = (
         "graph caches",
         Rank.MECHANISM,
         _inductor(fx_graph_cache="false") | _autograd(enable_autograd_cache="false"),
+        spans_calls=True,
     ),
 )
 AUTOGRAD = (
@@ -72,13 +75,18 @@ AUTOGRAD = (
     Mechanism("complex wrapper", Rank.MECHANISM, _autograd(enable_complex_wrapper="false")),
 )
 DYNAMO = (
-    Mechanism("symbolic floats", Rank.MECHANISM, {f"{_DYNAMO}.specialize_float": "true"}),
-    Mechanism("dynamic shapes", Rank.MECHANISM, {"dynamic": "false"}),
+    Mechanism(
+        "symbolic floats", Rank.MECHANISM, {f"{_DYNAMO}.specialize_float": "true"}, spans_calls=True
+    ),
+    Mechanism("dynamic shapes", Rank.MECHANISM, {"dynamic": "false"}, spans_calls=True),
 )
 
 
 def overrides(
-    ledger: Ledger, mechanisms: tuple[Mechanism, ...], arguments: Mapping[str, switches.Value]
+    ledger: Ledger,
+    mechanisms: tuple[Mechanism, ...],
+    arguments: Mapping[str, switches.Value],
+    is_called_again: bool,
 ) -> dict[str, switches.Value]:
     """The settings for those that are off. Those that are on, as things stand, are noted."""
     values: dict[str, switches.Value] = {}
@@ -87,7 +95,8 @@ def overrides(
         if all(arguments.get(name, _current(name)) == value for name, value in off.items()):
             continue
         source = _source(next(iter(off)))
-        if not ledger.allows(Part(mechanism.name, mechanism.rank, source, mechanism.broad)):
+        rank = Rank.BETWEEN_CALLS if is_called_again and mechanism.spans_calls else mechanism.rank
+        if not ledger.allows(Part(mechanism.name, rank, source, mechanism.broad)):
             values |= off
     return values
 
