@@ -60,6 +60,7 @@ _DECLARED_PHRASES = (
     "compiled with non-empty donated buffers",
     "fullgraph=True found no compiled frames",
     "NYI: embedding dimension",
+    "combine_mode='pointwise' is not supported on",
     "accessing tensor output of CUDAGraphs that has been overwritten",
 )
 _DATA_DEPENDENT = {"GuardOnDataDependentSymNode"}

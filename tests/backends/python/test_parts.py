@@ -124,6 +124,8 @@ fn(x, x[:], w)
 """)
     names = training.names()
     assert {"recomputation", "guards", "synthetic bases", "functionalization"} <= set(names)
+    # What carries over from the first call is suspected before what may merely hide it.
+    assert names.index("dynamic shapes") < names.index("guards") < names.index("recomputation")
     for end in ("guards", "synthetic bases", "functionalization"):
         outcome = training.run(off=names[: names.index(end) + 1])
         assert training.passes(outcome)
@@ -231,3 +233,15 @@ def test_a_death_leaves_its_frame_in_the_log():
     worker.process.send_signal(signal.SIGSEGV)
     assert 'protocol.py", line' in worker.process.stderr.read()
     assert worker.close() == -signal.SIGSEGV
+
+
+def test_inductors_refusal_of_a_pointwise_scan_on_a_cpu_is_no_failure(case):
+    scan = """
+def fn(x):
+    def combine(a, b):
+        return add(a, b)
+    y = associative_scan(combine, x, dim=0, combine_mode="pointwise")
+    return y
+fn(random(float32, 2))
+"""
+    assert "not supported on cpu" in case(scan, "inductor").run()["unsupported"]
