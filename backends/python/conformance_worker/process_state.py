@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+import torch.fx.operator_schemas
 
 from conformance_worker import cuda
 from conformance_worker.switches import CONFIGS
@@ -44,6 +45,14 @@ def _replaced_functions(owner: object) -> _Part:
     return _Part(lambda: [name for name in original if vars(owner).get(name) is not original[name]])
 
 
+def _signatures() -> _Part:
+    """FX remembers an operator's signature by its name, which the next case's may have too."""
+    cache = getattr(torch.fx.operator_schemas, "_SCHEMA_TO_SIGNATURE_CACHE", {})
+    return _Part(
+        lambda: any(name.startswith("conformance::") for name, _ in cache), lambda _: cache.clear()
+    )
+
+
 def _config(name: str) -> _Part:
     config = importlib.import_module(name)
     # Other objects may have no equality that survives a copy.
@@ -77,6 +86,7 @@ def _parts() -> dict[str, _Part]:
         "view replay": _Part(
             lambda: native._is_view_replay_enabled(), lambda on: native._set_view_replay_enabled(on)
         ),
+        "signatures of custom operators": _signatures(),
         "autocast cache": _Part(torch.is_autocast_cache_enabled, torch.set_autocast_cache_enabled),
     }
     # An older release has other functions for each device.

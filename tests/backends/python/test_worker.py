@@ -161,6 +161,15 @@ def test_settings_that_a_case_leaves_behind_are_put_back():
     assert torch._dynamo.config.specialize_int != changed
 
 
+def test_a_custom_operator_does_not_inherit_the_signature_of_its_namesake():
+    state = ProcessState()
+    for schema, count in (("(Tensor x) -> Tensor", 1), ("(Tensor x, Tensor y) -> Tensor", 2)):
+        torch.library.custom_op("conformance::operator", mutates_args=(), schema=schema)(torch.add)
+        operator = torch.ops.conformance.operator.default
+        assert torch.fx.operator_schemas.normalize_function(operator, (torch.ones(1),) * count)
+        assert state.restore() == []
+
+
 @contextlib.contextmanager
 def another_kernel():
     with torch.library._scoped_library("aten", "IMPL") as library:
