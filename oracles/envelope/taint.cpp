@@ -265,8 +265,9 @@ void taint_ties(KernelCall& call, std::mt19937_64& random) {
   // Ranks keep the order of the values, and a random fraction breaks each tie.
   const Numbers expected = numbers_of(indices.eager.data);
   Numbers ranks = values;
-  // Any other operand, such as a fractional pooling's samples, stays as eager has it.
-  Arguments arguments(call.operands.size());
+  // A fractional pooling's samples must be as wide as the ranks.
+  const Numbers samples = numbers_of(call.operands.back().eager.data);
+  Arguments arguments(call.operands.size(), &samples);
   arguments.front() = &ranks;
   for (std::size_t run = 1; run < run_count; ++run) {
     for (std::size_t index = 0; index < values.size(); ++index) {
