@@ -1,18 +1,29 @@
 """The back end `xla`. `./dev test` installs JAX for it."""
 
+import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 
 def descendants(process):
     for children in Path(f"/proc/{process}/task").glob("*/children"):
-        for child in map(int, children.read_text().split()):
-            yield child
-            yield from descendants(child)
+        with contextlib.suppress(OSError):
+            for child in map(int, children.read_text().split()):
+                yield child
+                yield from descendants(child)
+
+
+def is_busy_compiler(process):
+    """Whether it is the embedded compiler, and has written more than its greeting."""
+    with contextlib.suppress(OSError):
+        writes = int(re.search(r"syscw: (\d+)", Path(f"/proc/{process}/io").read_text())[1])
+        return Path(f"/proc/{process}/comm").read_text() == "conformance-cpu\n" and writes > 2
 
 
 def test_xla_passes_the_regressions(cli):
@@ -27,13 +38,10 @@ def test_the_kill_of_the_compiler_behind_xla_is_no_crash_of_xla(cli):
     command = ["conformance", "fuzz", "--backend", "xla", "--ops", "add", "--profile", "core"]
     command += ["--dtypes", "float32", "--seed", "1", "--cases", "30", "--jobs", "1", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as campaign:
-        campaign.stderr.readline()
-        (compiler,) = [
-            process
-            for process in descendants(campaign.pid)
-            if b"conformance-cpu\0xla" in Path(f"/proc/{process}/cmdline").read_bytes()[-20:]
-        ]
-        os.kill(compiler, signal.SIGKILL)
+        while not (compilers := list(filter(is_busy_compiler, descendants(campaign.pid)))):
+            assert campaign.poll() is None
+            time.sleep(0.01)
+        os.kill(compilers[0], signal.SIGKILL)
         summary = json.loads(campaign.communicate()[0])
     assert summary["verdicts"] == {"pass": 30}
 

@@ -3,6 +3,7 @@
 
 #include "corpus/notation/notation.h"
 #include "program/installation.h"
+#include "program/json/case.h"
 #include "reports/html/page.h"
 #include "reports/markdown.h"
 #include "reports/reproducer.h"
