@@ -43,7 +43,15 @@ class Installation:
 
 def with_cmake(clone: Path, prefix: Path) -> Installation:
     subprocess.run([clone / "dev", "build", "product", "guided"], check=True)
-    install = ["cmake", "--install", "build/release", "--component", "product", "--prefix", prefix]
+    install = [
+        "cmake",
+        "--install",
+        "build/release",
+        "--component",
+        "product",
+        "--prefix",
+        str(prefix),
+    ]
     subprocess.run([clone / "dev", "exec", *install], cwd=clone, check=True, capture_output=True)
     site = {"PYTHONPATH": str(prefix / "share/conformance/site")}
     return Installation(prefix / "bin/conformance", Path(sys.executable), site)
@@ -64,8 +72,10 @@ def faults_of(installation: Installation, folder: Path) -> int:
         shutil.copy(SCRIPTS / script, folder)
     bare = {"PATH": os.defpath, "HOME": str(Path.home())}
     bare |= {name: os.environ[name] for name in ("CONFORMANCE_CACHE",) if name in os.environ}
-    trials = [([installation.program, *use.split()], use, status, bare) for use, status in USES]
-    call: list[str | Path] = [installation.python, "-c", COMPILED_FUNCTION]
+    trials = [
+        ([str(installation.program), *use.split()], use, status, bare) for use, status in USES
+    ]
+    call = [str(installation.python), "-c", COMPILED_FUNCTION]
     trials.append((call, 'backend="conformance"', 0, bare | installation.variables))
     faults = 0
     for command, name, status, variables in trials:

@@ -12,7 +12,7 @@ from product import PROGRAM, Json, build_of, summary_of
 
 CAMPAIGNS = (
     "--backend cpu --option plant=complex_literal_crash --cases 300",
-    "--backend inductor --known none --time 3m",
+    "--backend inductor --known none --time 1m",
 )
 
 
@@ -56,7 +56,7 @@ def results_merge(release: str, folder: str) -> bool:
     bundle = Path(folder, "bundle")
     subprocess.run([release, "bundle", "--cases", "20", "--seed", "1", "--out", bundle], check=True)
     subprocess.run([bundle / "run", "--backend", "cuda-sim"], check=True)
-    merge = [PROGRAM, "merge", bundle / "results", "--out", Path(folder, "merged")]
+    merge = [PROGRAM, "merge", f"{bundle}/results", "--out", f"{folder}/merged"]
     return compare("The status of a merge of a bundle's results", 0, subprocess.call(merge))
 
 
