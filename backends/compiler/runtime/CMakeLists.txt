@@ -6,7 +6,11 @@ find_library(FFTW_SINGLE_LIBRARY NAMES mkl_rt fftw3f REQUIRED)
 find_library(ONEDNN_LIBRARY dnnl REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-conformance_library(compiler_runtime SOURCES *.cpp OPTIONS -fPIC ${OpenMP_CXX_FLAGS}
+if(CONFORMANCE_SANITIZED)
+  # That check reads the bytes before a function, and a kernel may begin a page.
+  set(calls_kernels -fno-sanitize=function)
+endif()
+conformance_library(compiler_runtime SOURCES *.cpp OPTIONS -fPIC ${OpenMP_CXX_FLAGS} ${calls_kernels}
   PUBLIC compiler_loops
   PRIVATE OpenMP::OpenMP_CXX ${CBLAS_LIBRARY} ${LAPACK_LIBRARY} ${ONEDNN_LIBRARY}
     ${FFTW_DOUBLE_LIBRARY} ${FFTW_SINGLE_LIBRARY})

@@ -18,6 +18,10 @@
 namespace conformance::compiler::cuda {
 namespace {
 
+struct IdleModule final : Module {
+  void launch(const Launch&) override {}
+};
+
 /// Keeps each distinct kernel, from the end of its name, and runs nothing.
 struct KernelCollector final : Device {
   std::shared_ptr<Module> load(const Source& source) override {
@@ -30,7 +34,7 @@ struct KernelCollector final : Device {
                       source.text.substr(rest, end - rest));
       end = begin;
     }
-    return nullptr;
+    return std::make_shared<IdleModule>();
   }
 
   std::map<std::string, std::string> environment() const override { return {}; }
