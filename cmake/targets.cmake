@@ -72,3 +72,14 @@ function(conformance_pytest name)
       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   endforeach()
 endfunction()
+
+# conformance_imports_module(TEST): a Python of that test imports the embedded compiler.
+function(conformance_imports_module test)
+  if(CONFORMANCE_SANITIZED)
+    # ASan must be in Python before the module is, and must find the C++ library's `throw` by then.
+    find_library(ASAN_LIBRARY clang_rt.asan-${CMAKE_SYSTEM_PROCESSOR} REQUIRED)
+    find_library(CXX_LIBRARY libstdc++.so.6 REQUIRED)
+    set_property(TEST ${test} PROPERTY ENVIRONMENT
+      LD_PRELOAD=${ASAN_LIBRARY}:${CXX_LIBRARY} ASAN_OPTIONS=detect_leaks=0)
+  endif()
+endfunction()

@@ -40,5 +40,5 @@ print("| Back end | Cases judged | Probes |\n|---|---|---|")
 for name, backend in BACKENDS.items():
     summary = summary_of("fuzz", "--backend", backend, "--cases", 500, "--seed", 2, "--jobs", 1)
     (counts,) = summary["backends"].values()
-    probes = counts["learnt"]["probes"] if counts["learnt"] else 0
+    probes = counts.get("learnt", {}).get("probes", 0)
     print(f"| {name} | {counts['judged']:.1%} | {probes} |", flush=True)

@@ -11,7 +11,8 @@ function(instrumented_objects name folder)
   conformance_compile(${sources} OPTIONS -O0 -gline-tables-only ${sanitizers}
     -fsanitize-coverage=inline-8bit-counters,pc-table)
   target_link_libraries(${name} PUBLIC program)
-  target_link_options(${name} PUBLIC ${sanitizers})
+  # With libFuzzer, a shared ASan would not be the first library.
+  target_link_options(${name} PUBLIC ${sanitizers} -static-libsan)
 endfunction()
 
 function(guided_executable name source)

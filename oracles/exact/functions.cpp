@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include <boost/scope/defer.hpp>
 #include <mpc.h>
 
 #include "program/error.h"
@@ -18,7 +19,11 @@ constexpr mpfr_prec_t cancellation_bits = 1200;
 
 class Number {
  public:
-  explicit Number(mpfr_prec_t bits) { mpc_init2(value_, bits); }
+  explicit Number(mpfr_prec_t bits) {
+    // MPFR keeps constants for each thread, and does not free them when that ends.
+    thread_local const boost::scope::defer_guard freeing([] { mpfr_free_cache(); });
+    mpc_init2(value_, bits);
+  }
   Number(const Number&) = delete;
   Number& operator=(const Number&) = delete;
   ~Number() { mpc_clear(value_); }

@@ -1,4 +1,5 @@
 conformance_pytest(cli)
+conformance_imports_module(cli-package)
 conformance_test(quantities LINK Boost::headers)
 target_sources(quantities-test PRIVATE ${PROJECT_SOURCE_DIR}/cli/quantities.cpp)
 conformance_compile(${PROJECT_SOURCE_DIR}/cli/quantities.cpp OPTIONS -O0)

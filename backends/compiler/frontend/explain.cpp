@@ -43,7 +43,8 @@ void note_break(Recording& recording, const Statement& statement, std::string_vi
   std::string text = fmt::format("at {}: {}", describe(statement), reason);
   if (recording.options().fullgraph) {
     // A campaign counts refusals by their first line.
-    throw NotOneGraph(fmt::format("fullgraph forbids a break: {}\n{}", reason, text));
+    throw NotOneGraph(
+        fmt::format("fullgraph forbids a break: {}\nat {}", reason, describe(statement)));
   }
   recording.append({ActionKind::Break, std::move(text), [](Frame&) { return true; }});
 }
