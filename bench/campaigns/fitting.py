@@ -35,6 +35,7 @@ BACKENDS = {
     "A worker with 20 operators, declaring nothing": vendor(operators=FEW.split()),
 }
 
+os.environ["PATH"] += os.pathsep + str(ROOT / "build/release/bin")
 os.environ["PYTHONPATH"] += os.pathsep + str(ROOT / "examples")
 print("| Back end | Cases judged | Probes |\n|---|---|---|")
 for name, backend in BACKENDS.items():

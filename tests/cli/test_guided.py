@@ -1,5 +1,6 @@
 """Coverage-guided campaigns, and the libFuzzer targets by themselves."""
 
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -35,7 +36,9 @@ def test_a_fault_that_only_a_sanitizer_sees_keeps_its_switch(cli):
     summary = cli.json("fuzz", *flags, "--option", "plant=dangling_node", "--cases", 2, status=1)
     (finding,) = summary["findings"]
     assert "AddressSanitizer: heap-use-after-free" in finding["title"]
-    assert '"sanitize": "true"' in Path(finding["dir"], "case.json").read_text()
+    # Under the preset `sanitize` the ordinary worker sees it too, and so the switch is dropped.
+    is_needed = b"__asan_init" not in Path(shutil.which("conformance-cpu")).read_bytes()
+    assert ('"sanitize": "true"' in Path(finding["dir"], "case.json").read_text()) == is_needed
 
 
 def test_torch_compile_is_guided_by_its_lines(cli):
