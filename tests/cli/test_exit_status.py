@@ -4,19 +4,12 @@ import json
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
+from processes import descendants, wait_until
 
 SMALL = ("--profile", "core", "--seed", 1, "--ops", "sin,cos,add,mul", "--jobs", 1)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_each_back_end_must_have_enough_of_its_cases_judged(cli):
@@ -69,9 +62,8 @@ def test_the_judges_death_is_reported_with_its_cause(cli, case):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as check:
         wait_until(Path("log").exists)
         (judge,) = [
-            int(child)
-            for children in Path(f"/proc/{check.pid}/task").glob("*/children")
-            for child in children.read_text().split()
+            child
+            for child in descendants(check.pid)
             if b"conformance-reference" in Path(f"/proc/{child}/cmdline").read_bytes()
         ]
         os.kill(judge, signal.SIGKILL)

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from processes import wait_until
 
 # It is `cpu`, but for a fault that its module `rules` can have.
 WORKER = """
@@ -63,13 +64,6 @@ def commit(subject, *files):
 
 def is_home():
     return (git("branch", "--show-current"), git("status", "--porcelain", "-uno")) == ("work", "")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from processes import wait_until
 
 SMALL = ("--profile", "core", "--seed", 1, "--ops", "sin,cos,add,mul")
 FILES = {"case.json", "original.json", "report.md", "repro.py"}
@@ -21,13 +22,6 @@ def start(*arguments, **options):
     return subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
     )
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def statuses(summary, key="findings"):

@@ -10,13 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-
-def descendants(process):
-    for children in Path(f"/proc/{process}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
-            for child in map(int, children.read_text().split()):
-                yield child
-                yield from descendants(child)
+from processes import descendants
 
 
 def is_busy_compiler(process):
