@@ -25,7 +25,7 @@ def compare(what: str, stored: object, opened: object) -> bool:
     return stored == opened
 
 
-def cases_keep_their_verdicts(release: str, folder: str) -> bool:
+def cases_open(release: str, folder: str) -> bool:
     summary_of(
         "gen", "--cases", 1000, "--seed", 1, "--out", "cases", folder=folder, program=release
     )
@@ -64,7 +64,7 @@ def main() -> None:
     (commit,) = sys.argv[1:] or ["9a7ee9e"]
     release = build_of(commit)
     with tempfile.TemporaryDirectory() as folder:
-        checks = [cases_keep_their_verdicts(release, folder), results_merge(release, folder)]
+        checks = [cases_open(release, folder), results_merge(release, folder)]
         checks += [findings_stay(release, folder, flags) for flags in CAMPAIGNS]
     sys.exit(not all(checks))
 
