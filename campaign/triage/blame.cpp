@@ -1,6 +1,7 @@
 #include "campaign/triage/blame.h"
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 
 #include "campaign/triage/bystanders.h"
@@ -14,16 +15,32 @@ std::vector<Part> parts_of(Tester& tester, const Target& layer, const Program& p
 }
 
 /// The last part of the shortest prefix without which the program passes.
-std::optional<Part> bisect(Tester& tester, const Target& layer, const Program& program,
+std::optional<Part> bisect(Tester& tester, const Target& layer, const Finding& draft,
                            const std::vector<Part>& parts) {
-  const auto fails_without_first = [&](std::size_t count) {
+  if (parts.empty()) return std::nullopt;
+  const auto without_first = [&](std::size_t count) {
     Target partly = layer;
     for (const Part& part : parts | std::views::take(count)) partly.extent.off.push_back(part.name);
-    return tester.test(program, partly).judgement.verdict != Verdict::Pass;
+    return tester.test(draft.program, partly).judgement;
   };
-  if (parts.empty() || fails_without_first(parts.size())) return std::nullopt;
+  const auto passes = [&](std::size_t count) {
+    return without_first(count).verdict == Verdict::Pass;
+  };
+  const auto fails_alike = [&](std::size_t count) {
+    return same_failure(draft.judgement, without_first(count));
+  };
   const auto counts = std::views::iota(std::size_t{1}, parts.size());
-  return parts[std::ranges::partition_point(counts, fails_without_first) - counts.begin()];
+  const auto first_not = [&](const auto& holds) -> std::size_t {
+    return std::ranges::partition_point(counts, holds) - counts.begin() + 1;
+  };
+
+  const Judgement bare = without_first(parts.size());
+  if (bare.verdict == Verdict::Pass) return parts[first_not(std::not_fn(passes)) - 1];
+  if (same_failure(draft.judgement, bare)) return std::nullopt;
+  // With too much off a compiler may break in another way, though less would have mended it.
+  const std::size_t count = first_not(fails_alike);
+  if (count == parts.size() || !passes(count)) return std::nullopt;
+  return parts[count - 1];
 }
 
 }  // namespace
@@ -58,7 +75,7 @@ void blame(Tester& tester, const Target& layer, Finding& draft) {
       return std::ranges::count(common, part.name, &Part::name) == 0;
     });
   }
-  draft.culprit = bisect(tester, layer, draft.program, parts);
+  draft.culprit = bisect(tester, layer, draft, parts);
 }
 
 }  // namespace conformance

@@ -11,6 +11,7 @@ namespace conformance {
 namespace {
 
 bool needs_double(const Finding& finding) {
+  if (!has_wrong_numbers(finding.judgement)) return false;
   return std::ranges::any_of(input_tensors(finding.program), [](const Tensor* input) {
     return real_dtype(input->dtype) == DType::Float64;
   });

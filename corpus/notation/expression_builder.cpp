@@ -10,6 +10,7 @@
 #include "program/error.h"
 #include "program/flow/calculation.h"
 #include "program/flow/construct.h"
+#include "program/python/content_flow.h"
 #include "program/python/idioms.h"
 
 namespace conformance::notation {
@@ -74,7 +75,7 @@ Sort ExpressionBuilder::sort_of(const Argument& argument) const {
 
 Sort ExpressionBuilder::sort_of(const Statement& statement) const {
   switch (construct_of(statement)) {
-    case Construct::Operator: return statement.op == "item" ? Sort::Number : Sort::Tensor;
+    case Construct::Operator: return returns_number(statement.op) ? Sort::Number : Sort::Tensor;
     case Construct::Let: return sort_of(statement.arguments[0]);
     case Construct::Tuple:
     case Construct::List:

@@ -1,5 +1,8 @@
 #include "program/python/content_flow.h"
 
+#include <algorithm>
+#include <array>
+
 #include "program/enum_set.h"
 #include "program/flow/combinator.h"
 #include "program/flow/construct.h"
@@ -94,14 +97,11 @@ class ContentFlow {
     const Construct construct = construct_of(statement);
     switch (construct) {
       using enum Construct;
-      case Construct::Operator: {
-        const std::string_view name = base_name(statement.op);
-        const bool is_item = name == "item" || name == "_local_scalar_dense";
+      case Construct::Operator:
         for (const std::string& result : results) {
-          add(result, is_item ? Content::Number : Content::Tensor);
+          add(result, returns_number(statement.op) ? Content::Number : Content::Tensor);
         }
         return;
-      }
       case Let: return flow(arguments[0], results[0]);
       case Set:
       case SetItem:
@@ -137,6 +137,11 @@ class ContentFlow {
 };
 
 }  // namespace
+
+bool returns_number(std::string_view op) {
+  constexpr std::array names = {"item", "_local_scalar_dense", "equal", "allclose", "is_nonzero"};
+  return std::ranges::count(names, base_name(op)) > 0;
+}
 
 void follow_contents(const Block& body, PythonScope& scope) { const ContentFlow flow(body, scope); }
 

@@ -1,7 +1,8 @@
 """A back end that is `cpu` until a program has the operator argv[2], and then commits argv[1].
 
 Faults that rewrite the program can come before that one, as in `blind-to-neg+raise`. With `parts`
-among them, each rewrite is a part that can be switched off. Otherwise it declares nothing.
+among them, each rewrite is a part that can be switched off, and `vital-parts` adds a last one that
+it cannot do without. Otherwise it declares nothing.
 """
 
 import hashlib
@@ -18,7 +19,8 @@ fault, trigger = sys.argv[1:3]
 if fault == "from-file":
     fault = Path("mode").read_text()
 *rewrites, fault = fault.split("+")
-names_parts = bool({"parts", "other-parts"} & set(rewrites))
+names_parts = any(rewrite.endswith("parts") for rewrite in rewrites)
+VITAL = [{"name": "scheduler"}] if "vital-parts" in rewrites else []
 RULE = "other rule for " if "other-parts" in rewrites else "rule for "
 rewrites = [rewrite for rewrite in rewrites if not rewrite.endswith("parts")]
 seen = []
@@ -139,7 +141,10 @@ def parts_of(program):
 
 for line in sys.stdin:
     if json.loads(line).get("parts"):
-        print(json.dumps({"parts": parts_of(json.loads(line)["program"])}), flush=True)
+        print(json.dumps({"parts": parts_of(json.loads(line)["program"]) + VITAL}), flush=True)
+        continue
+    if "scheduler" in json.loads(line).get("off", ()):
+        print(json.dumps(raised("scheduling")), flush=True)
         continue
     print(rewritten(line), end="", file=real.stdin, flush=True)
     reply = json.loads(real.stdout.readline())

@@ -40,6 +40,16 @@ def test_the_part_that_a_worker_names_is_in_the_title_the_report_and_the_json(cl
     assert "rules.c:3" in Path(finding["dir"], "report.md").read_text()
 
 
+@pytest.mark.parametrize(("fault", "culprit"), [("cos*2", "rule for cos"), ("blind-to-neg", None)])
+def test_a_part_that_cannot_be_off_neither_hides_the_culprit_nor_is_it(cli, case, fault, culprit):
+    program = json.loads(case.read_text())
+    program["tensors"][0]["neg"] = True
+    case.write_text(json.dumps(program))
+    backend = ("--backend", cli.faulty(f"vital-parts+{fault}+none"))
+    (finding,) = cli.json("reduce", case, *backend, status=1)["findings"]
+    assert finding["culprit"] == culprit
+
+
 def test_two_faulty_parts_are_two_findings(cli, case):
     backend = ("--backend", cli.faulty("parts+sin*2+cos*2+none"))
     for names in [("sin", "abs", "exp"), ("abs", "cos", "exp"), ("exp", "abs", "sin")]:

@@ -2,7 +2,12 @@
 
 import pkgutil
 from collections.abc import Iterator
+from typing import Any
+from unittest import mock
 
+import torch
+
+from conformance_worker.execution import Function, execute
 from conformance_worker.protocol import Json
 
 # What the printed source uses for each construct that PyTorch 2.0 does not have.
@@ -38,10 +43,13 @@ def _statements(block: list[Json]) -> Iterator[Json]:
             yield from _statements(inner)
 
 
+def _used_in(program: Json) -> set[str]:
+    return {item["op"] for each in program["functions"] for item in _statements(each["body"])}
+
+
 def missing_construct(program: Json) -> str | None:
     """Why this PyTorch cannot load the program's source, if it cannot."""
-    used = {item["op"] for each in program["functions"] for item in _statements(each["body"])}
-    for construct in sorted(used & _NEEDS.keys()):
+    for construct in sorted(_used_in(program) & _NEEDS.keys()):
         try:
             pkgutil.resolve_name(_NEEDS[construct])
         except (AttributeError, ImportError):
@@ -52,3 +60,30 @@ def missing_construct(program: Json) -> str | None:
 def broken_rule(error: BaseException | None) -> str | None:
     """The rule that eager's error says a program has broken."""
     return next((rule for rule in _RULES if rule in str(error)), None)
+
+
+def broken_branch(program: Json, source: str) -> str | None:
+    """Why a compiler may refuse a `cond` that eager runs.
+
+    On a Python number eager looks at one branch only. A compiler that makes the number symbolic
+    traces both.
+    """
+    if "py.cond" not in _used_in(program):
+        return None
+    cond = torch.cond
+
+    def with_both(predicate: Any, if_true: Function, if_false: Function, operands: Any) -> Any:
+        if not isinstance(predicate, torch.Tensor):
+            assert _kinds_of(if_true(*operands)) == _kinds_of(if_false(*operands))
+        return cond(predicate, if_true, if_false, operands)
+
+    with mock.patch.object(torch, "cond", with_both):
+        is_broken = execute(program, source, lambda function: function)[-1].failed
+    return (
+        "the branch of a cond that is not taken fails, or has other results" if is_broken else None
+    )
+
+
+def _kinds_of(results: Any) -> list[tuple[torch.dtype, torch.Size]]:
+    tensors = results if isinstance(results, tuple) else (results,)
+    return [(tensor.dtype, tensor.shape) for tensor in tensors]

@@ -15,7 +15,7 @@ from torch._dynamo.utils import counters
 
 from conformance_worker import caller, cuda, switches, triton_sim, vector_isa, versions
 from conformance_worker.build import describe_build
-from conformance_worker.constructs import broken_rule, missing_construct
+from conformance_worker.constructs import broken_branch, broken_rule, missing_construct
 from conformance_worker.coverage import Coverage
 from conformance_worker.declaration import declare
 from conformance_worker.execution import StepRecord, execute
@@ -143,7 +143,9 @@ class TorchCompile:
             compiled = run()
         outcome["compiled"] = to_json(compiled)
         outcome["fallbacks"] = sum(counters["graph_break"].values())
-        if reason := _why_unsupported(compiled, fullgraph=bool(values.get("fullgraph"))):
+        if (reason := _why_unsupported(compiled, fullgraph=bool(values.get("fullgraph")))) or (
+            compiled[-1].failed and (reason := broken_branch(program, source))
+        ):
             outcome["unsupported"] = reason
         elif len(compiled) < len(eager) and not compiled[-1].failed:
             outcome["unsupported"] = cuda.COMPILED_ASSERTS

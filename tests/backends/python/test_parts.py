@@ -10,6 +10,7 @@ from unittest import mock
 import conformance_worker
 import pytest
 import torch
+from conformance_worker.parts.hooks import hooked
 from conformance_worker.parts.ledger import Ledger, Part, Rank
 from conformance_worker.torch_compile import TorchCompile
 from conftest import Peer
@@ -130,6 +131,22 @@ fn(x, x[:], w)
         outcome = training.run(off=names[: names.index(end) + 1])
         assert training.passes(outcome)
         assert "spoils_worker" not in outcome
+
+
+@pytest.mark.parametrize("bit", ["neg", "conj"])
+def test_a_cotangents_bit_does_not_reach_the_backward_when_it_is_off(case, bit):
+    sine = case("def fn(z):\n  return z.sin()\nbackward(fn(random(complex64, 2).grad()))")
+    name = f"{bit} bit of a cotangent"
+    assert name not in sine.names()
+    program = sine.request["program"]
+    (cotangent,) = program["steps"][1]["cotangents"]
+    next(tensor for tensor in program["tensors"] if tensor["name"] == cotangent)[bit] = True
+
+    def blind_to_bits(original, node, cotangents):
+        return original(node, [-t if t.is_neg() or t.is_conj() else t for t in cotangents])
+
+    with hooked("torch.autograd.function:BackwardCFunction", "apply_boxed", blind_to_bits):
+        assert not sine.blames(name)["broad"]
 
 
 def test_a_wrong_complex_rule_is_blamed(case):

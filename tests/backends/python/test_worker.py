@@ -128,6 +128,25 @@ def test_under_fullgraph_only_a_graph_break_is_unsupported(run):
         assert "raised" in outcome["compiled"][0]
 
 
+@pytest.mark.parametrize(
+    ("untaken", "is_excused"),
+    [("a * y", True), ("a.sum()", True), ("a.to(float64)", True), ("a * 2", False)],
+)
+def test_a_cond_excuses_a_failure_only_if_its_other_branch_is_broken(run, untaken, is_excused):
+    notation = f"""
+compile(dynamic=True)
+def fn(x, y):
+    def if_true(a):
+        return a.cos()
+    def if_false(a):
+        return {untaken}
+    return cond(x.size(0) > 2, if_true, if_false, x).sin()
+fn(random(float32, 3), random(float32, 2))"""
+    outcome = run(notation, TorchCompile("dynamo:faulty_backend:refusing", {}))
+    assert "raised" in outcome["compiled"][0]
+    assert ("not taken" in outcome.get("unsupported", "")) == is_excused
+
+
 def test_a_module_with_a_number_can_be_frozen(run):
     outcome = run("""
 compile(freezing="true")

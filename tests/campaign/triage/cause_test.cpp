@@ -137,6 +137,17 @@ TEST(Cause, ACulpritWithItsSymptomIsOneCauseUnlessItIsBroad) {
   EXPECT_NE(cause("sinh", fusion), cause("cosh", fusion));
 }
 
+TEST(Cause, PrecisionTellsOnlyWrongValuesApart) {
+  const auto cause = [](DType dtype, Check check) {
+    return cause_of({.program = testing::single_call({{"x", testing::vector_of(dtype, {1})}},
+                                                     {{{"y"}, "exp", {variable("x")}}}, {"y"}),
+                     .judgement = mismatch(check),
+                     .culprit = Part{"exp"}});
+  };
+  EXPECT_NE(cause(DType::Float32, Check::Value), cause(DType::Float64, Check::Value));
+  EXPECT_EQ(cause(DType::Float32, Check::Alias), cause(DType::Float64, Check::Alias));
+}
+
 TEST(Cause, AMissingCopyIsOneSymptomWhicheverMemoryIsShared) {
   const auto symptom = [](Check check, bool misses_copy) {
     Judgement judgement = mismatch(check);

@@ -81,6 +81,15 @@ TEST(PythonStatements, UseTheSpellingOrTheNearestThatExists) {
   }
 }
 
+TEST(PythonSource, CallsNoMethodOnAnOperatorsNumber) {
+  for (const std::string number : {"item(x)", "equal(x, x)", "allclose(x, x)"}) {
+    Program program = read_notation(
+        "def fn(x):\n  s = " + number + "\n  return mul(s, x)\nfn(random(float32))", 0);
+    program.functions[0].body[1].spelling = Spelling::Method;
+    EXPECT_THAT(python_source(program), ::testing::HasSubstr("torch.mul(s, x)")) << number;
+  }
+}
+
 TEST(PythonSource, PutsParametersAndBuffersInAModule) {
   const Program program = read_notation(R"(
 weight = parameter(random(float32, 2))

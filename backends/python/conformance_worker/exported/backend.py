@@ -14,7 +14,7 @@ from torch.utils import _pytree as pytree
 
 from conformance_worker import versions
 from conformance_worker.build import describe_build
-from conformance_worker.constructs import broken_rule, missing_construct
+from conformance_worker.constructs import broken_branch, broken_rule, missing_construct
 from conformance_worker.execution import Function, StepRecord, execute
 from conformance_worker.exported import find_compiler
 from conformance_worker.exported.compiler import CONTROL, Compiler
@@ -123,7 +123,7 @@ class Exported:
             return reason
         if not self._compiler.takes_views and execute(program, source, _on_dense)[-1].failed:
             return "the program needs the layout of an input, and the back end takes only values"
-        return None
+        return broken_branch(program, source)
 
     def _own_options(self, program: Json) -> dict[str, Any]:
         options = program.get("options", {})

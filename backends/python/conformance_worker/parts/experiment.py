@@ -12,6 +12,7 @@ from conformance_worker import switches
 from conformance_worker.execution import Function, StepRecord, execute
 from conformance_worker.parts import (
     complex_rules,
+    cotangents,
     decompositions,
     fake_kernels,
     lost_checks,
@@ -85,6 +86,8 @@ class Experiment:
 
         def wrap(function: Function) -> Function:
             compiled = torch.compile(function, **arguments)
+            if self._layer is not _DYNAMO:
+                compiled = cotangents.with_bits(ledger, program, compiled)
             return mechanisms.with_guards(ledger, compiled) if is_called_again else compiled
 
         with switches.configured(values), contextlib.ExitStack() as hooks:
