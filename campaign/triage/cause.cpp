@@ -24,7 +24,10 @@ std::string on_target(const Finding& finding, const std::string& cause) {
 }  // namespace
 
 bool has_narrow_culprit(const Finding& finding) {
-  return finding.culprit && !finding.culprit->broad && !error_signature(finding.judgement);
+  if (!finding.culprit || error_signature(finding.judgement)) return false;
+  // Even a part that has room for many bugs lays out all its results by one rule.
+  const std::optional<Discrepancy>& discrepancy = finding.judgement.discrepancy;
+  return !finding.culprit->broad || (discrepancy && discrepancy->check == Check::Strides);
 }
 
 std::string cause_of(const Finding& finding) {

@@ -32,13 +32,13 @@ def cause_of(finding: Json) -> Bug:
     """The columns that say what it is grouped by. A broad culprit does not suffice for that."""
     culprit = finding.get("culprit", {"name": "", "broad": True})
     kind = _kind_of(finding["judgement"])
-    needs_count = culprit["broad"] and kind != "lost error"
+    needs_count = not culprit["name"] or (culprit["broad"] and kind != "strides")
     return {
         "kind": kind,
         "layer": finding.get("first_failing_layer", finding["backend"]),
         "culprit": culprit["name"],
         "symptom": finding["symptom"],
-        "needs": ";".join(finding["needs"]) if needs_count else "",
+        "needs": ";".join(finding["needs"]) if needs_count and kind != "lost error" else "",
     }
 
 

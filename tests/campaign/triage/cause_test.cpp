@@ -135,6 +135,8 @@ TEST(Cause, ACulpritWithItsSymptomIsOneCauseUnlessItIsBroad) {
   EXPECT_NE(cause("sinh", {"exp"}), cause("sinh", {"exp"}, Check::Strides));
   const Part fusion{.name = "fusion", .broad = true};
   EXPECT_NE(cause("sinh", fusion), cause("cosh", fusion));
+  EXPECT_NE(cause("sinh", fusion, Check::Shape), cause("cosh", fusion, Check::Shape));
+  EXPECT_EQ(cause("sinh", fusion, Check::Strides), cause("cosh", fusion, Check::Strides));
 }
 
 TEST(Cause, PrecisionTellsOnlyWrongValuesApart) {

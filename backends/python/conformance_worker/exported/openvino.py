@@ -18,7 +18,7 @@ from conformance_worker.exported.function import Function
 
 _PLACE = (
     "Exception (from|happened)|Check '.*failed at|FrontEnd API failed|Model wasn't fully converted"
-    "|While validating node|-- |Summary:|Details:"
+    "|Converting input model|While validating node|-- |Summary:|Details:"
 )
 _LACK = "(?i)unsupported|(n't|not|only.*) support|not implemented|is supported"
 

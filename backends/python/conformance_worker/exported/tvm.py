@@ -49,6 +49,8 @@ def refusal(error: BaseException) -> str | None:
         return "TVM lacks programs without outputs"
     if limit := re.search(r"(\w+): (only support .*)", line):
         return f"TVM lacks this use of {limit[1]}: {limit[2]}"
+    if re.match(r"the valid \w+ range is", line):
+        return f"TVM declines the program: {line}"
     if re.search("Unsupported input dtype|only applies to float|not supported for \\w+ op", line):
         return f"TVM lacks {operator or 'an operator'} in that dtype: {line}"
     if operator and (isinstance(error, NotImplementedError) or re.search(_LACK, line)):
