@@ -1,4 +1,4 @@
-"""add(complex128, float literal, alpha=float literal) with enable_complex_wrapper: slightly wrong values (in complex rule aten.add)
+"""sub(complex128, float literal, alpha=float literal) with enable_complex_wrapper: slightly wrong values (in complex rule aten.sub)
 
 Seen with PyTorch 2.14.1.
 """
@@ -11,7 +11,7 @@ if hasattr(torch._functorch.config, "enable_complex_wrapper"):
 
 
 def fn(z):
-    return torch.add(z, 0.2, alpha=2.0)
+    return torch.sub(z, 0.2, alpha=2.0)
 
 
 def run(fn):
@@ -25,7 +25,7 @@ actual = run(torch.compile(fn, backend="aot_eager"))
 
 # What a run with every kernel in float64 gave, by flat index.
 baseline = {
-    0: 1.4 + 2j,
+    0: 0.6 + 2j,
 }
 for index, value in baseline.items():
     print("float64", value, "eager", expected.flatten()[index].item(), end=" ")

@@ -47,6 +47,9 @@ _PLUMBING_FILES = (
     "torch/utils/",
 )
 
+# The compiler brings in `with_effects` by itself, so there the program asks for nothing unusual.
+_NO_COMPLEX_RULE = r"There was no rule registered for \w+ (?!with_effects).*WrapComplexMode"
+
 # What PyTorch says where it refuses a program on purpose.
 _DECLARED_PHRASES = (
     "aot_autograd() does not yet handle",
@@ -120,7 +123,7 @@ def declared_limitation(error: BaseException, fullgraph: bool) -> str | None:
         # The complex wrapper's subclass answers NotImplemented for an operator that it lacks.
         if lines[0].startswith("Multiple dispatch failed") and "ComplexTensor" in str(link):
             return f"the complex wrapper lacks an operator: {lines[0].partition(';')[0]}"
-        if lines[0].startswith("There was no rule registered") and "WrapComplexMode" in lines[0]:
+        if re.match(_NO_COMPLEX_RULE, lines[0]):
             return "the complex wrapper lacks a higher-order operator"
     return None
 

@@ -119,6 +119,21 @@ def test_what_was_not_compiled_is_unsupported(run, notation, reason):
     assert reason in run(notation)["unsupported"]
 
 
+@pytest.mark.parametrize(
+    ("call", "is_excused"), [("cond(x.sum() > 0, f, f, x)", True), ("linalg.cholesky(x)", False)]
+)
+def test_the_complex_wrapper_may_lack_only_a_combinator_of_the_programs(run, call, is_excused):
+    outcome = run(f"""
+compile(enable_complex_wrapper="true")
+def fn(x, z):
+    def f(a):
+        return a.sin()
+    return {call}, z.cos()
+fn(random(float32, 1, 1, low=1, high=2), random(complex64, 1))""")
+    assert "no rule registered" in outcome["compiled"][0]["raised"]["message"]
+    assert ("unsupported" in outcome) == is_excused
+
+
 def test_under_fullgraph_only_a_graph_break_is_unsupported(run):
     declining = TorchCompile("dynamo:faulty_backend:declining", {})
     for body, backend in [("return z.real.sin()", {"backend": declining}), ("nan_to_num_(z)", {})]:
