@@ -1,6 +1,7 @@
 #include "corpus/store/known.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include <boost/algorithm/string/trim.hpp>
 #include <fnmatch.h>
@@ -48,8 +49,8 @@ void KnownBugs::load(const std::filesystem::path& path) {
     root.expect_format("conformance-known-bugs", 2);
     root.allow_keys({"format", "version", "bugs"});
     const std::vector<Entry> entries = root["bugs"].map([](const JsonNode& bug) {
-      bug.allow_keys(
-          {"label", "id", "backend", "title", "symptom", "layer", "culprit", "needs", "max_error"});
+      bug.allow_keys({"label", "id", "backend", "title", "symptom", "layer", "culprit", "needs",
+                      "max_error", "fixed_in"});
       const auto pattern = [&](const char* key) { return boost::trim_copy(bug.text(key)); };
       Entry entry{.label = bug["label"].string(),
                   .id = pattern("id"),
@@ -62,6 +63,7 @@ void KnownBugs::load(const std::filesystem::path& path) {
         entry.cause.needs.emplace(needs.begin(), needs.end());
       }
       if (const auto limit = bug.find("max_error")) entry.max_error = limit->number();
+      if (const auto releases = bug.find("fixed_in")) entry.fixed_in = releases->string_map();
       if ((entry.id + entry.title + entry.symptom + entry.cause.culprit).empty()) {
         bug.fail("a known bug needs an id or a title, or else a symptom or a culprit");
       }
@@ -93,12 +95,19 @@ std::vector<KnownCause> KnownBugs::causes_like(const Finding& finding) const {
   return causes;
 }
 
+bool KnownBugs::Entry::is_fixed_for(const Finding& finding) const {
+  return std::ranges::any_of(finding.environment, [&](const auto& package) {
+    const auto fix = fixed_in.find(package.first);
+    return fix != fixed_in.end() && strverscmp(package.second.c_str(), fix->second.c_str()) >= 0;
+  });
+}
+
 bool KnownBugs::Entry::shows_like(const Finding& finding) const {
   // A bug that can leave values far off can also leave them nearly right.
   const std::string without_degree = finding.degree == Degree::Slight
                                          ? finding.symptom.substr(finding.symptom.find(' ') + 1)
                                          : finding.symptom;
-  return matches_layer(backend, finding.backend, finding, FNM_CASEFOLD) &&
+  return !is_fixed_for(finding) && matches_layer(backend, finding.backend, finding, FNM_CASEFOLD) &&
          (matches(symptom, finding.symptom) || matches(symptom, without_degree)) &&
          (!max_error || errs_by_at_most(*max_error, finding.judgement));
 }

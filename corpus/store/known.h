@@ -44,7 +44,10 @@ class KnownBugs {
     KnownCause cause;
     /// How far from the precise result the bug can leave a value.
     std::optional<double> max_error;
+    /// For some packages, the first release that no longer has the bug.
+    Environment fixed_in;
 
+    bool is_fixed_for(const Finding& finding) const;
     bool shows_like(const Finding& finding) const;
     bool has_cause_of(const Finding& finding) const;
     bool has_name_of(const Finding& finding) const;

@@ -1,5 +1,6 @@
 """Each finding names its cause, and failures with one cause are one finding."""
 
+import importlib.metadata
 import json
 import sqlite3
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 BUGS = Path(__file__).parents[2] / "corpus/bugs"
+RELEASE = importlib.metadata.version("torch")
 
 
 def know(**entry):
@@ -109,6 +111,22 @@ def test_a_duplicate_is_kept_and_can_be_reduced_by_itself(cli, case):
 def test_a_known_cause_covers_only_itself(cli, case, command, faults, entry, status):
     known = know(**{"symptom": "wrong values"} | entry)
     cli(command, case, "--backend", cli.faulty(faults + "+none"), *known, status=status)
+
+
+@pytest.mark.parametrize(
+    ("fixed_in", "status"),
+    [({"torch": "2.9.0"}, 1), ({"torch": RELEASE}, 1), ({"torch": "10.0"}, 0), ({"tvm": "0"}, 0)],
+)
+def test_a_known_bug_excuses_nothing_from_the_release_that_fixed_it(cli, fixed_in, status):
+    known = know(symptom="*", fixed_in=fixed_in)
+    cli(
+        "check",
+        BUGS / "symbolic_grad_mode.json",
+        "--backend",
+        "dynamo:eager",
+        *known,
+        status=status,
+    )
 
 
 def test_a_second_fault_behind_a_known_culprit_is_caught(cli, case):

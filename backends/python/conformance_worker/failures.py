@@ -63,6 +63,7 @@ _DECLARED_PHRASES = (
     "compiled with non-empty donated buffers",
     "fullgraph=True found no compiled frames",
     "NYI: embedding dimension",
+    "requires AVX512 or AVX2 vec ISA",
     "combine_mode='pointwise' is not supported on",
     "accessing tensor output of CUDAGraphs that has been overwritten",
 )
@@ -76,6 +77,11 @@ _FAKE_TENSOR_LIMITS = _DATA_DEPENDENT | {
     "UnsupportedMutationAliasingException",
     "UnsupportedOperatorException",
 }
+# Without `fullgraph` a graph break would serve for this.
+_NO_COMPLEX_ITEM = "local_scalar_dense/item NYI"
+# A combinator's helpers may have no graph break, as if they were under `fullgraph`.
+_UNCAPTURED = "UncapturedHigherOrderOpError"
+_READS_DATA = "Data dependent operator"
 _ADMISSION = "This is likely to be a Dynamo bug"
 
 _MAX_FRAMES = 12
@@ -117,6 +123,8 @@ def declared_limitation(error: BaseException, fullgraph: bool) -> str | None:
         if (
             type(link).__name__ in _DATA_DEPENDENT
             or (fullgraph and link is error and _is_graph_break(chain))
+            or (fullgraph and _NO_COMPLEX_ITEM in lines[0])
+            or (type(link).__name__ == _UNCAPTURED and _READS_DATA in str(link))
             or any(text in lines[0] for text in _DECLARED_PHRASES)
         ):
             return f"PyTorch declines the program: {lines[0]}"

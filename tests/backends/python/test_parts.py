@@ -127,6 +127,7 @@ fn(x, x[:], w)
     assert {"recomputation", "guards", "synthetic bases", "functionalization"} <= set(names)
     # What carries over from the first call is suspected before what may merely hide it.
     assert names.index("dynamic shapes") < names.index("guards") < names.index("recomputation")
+    assert names.index("common subexpressions") < names.index("recomputation")
     for end in ("guards", "synthetic bases", "functionalization"):
         outcome = training.run(off=names[: names.index(end) + 1])
         assert training.passes(outcome)

@@ -113,6 +113,16 @@ set_grad_enabled(False)
             "fn(values(int64, [1]))",
             "declines",
         ),
+        (
+            "compile(fullgraph=True)\ndef fn(z):\n  return add(z, z, alpha=z)\n"
+            "fn(random(complex64))",
+            "item NYI",
+        ),
+        (
+            "def fn(x):\n  def f(a):\n    return add(a, a, alpha=x)\n"
+            "  return cond(True, f, f, x)\nfn(random(float32))",
+            "unless it is captured completely",
+        ),
     ],
 )
 def test_what_was_not_compiled_is_unsupported(run, notation, reason):

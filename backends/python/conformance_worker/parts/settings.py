@@ -52,12 +52,15 @@ INDUCTOR = (
         "graph caches",
         Rank.MECHANISM,
         _inductor(fx_graph_cache="false") | _autograd(enable_autograd_cache="false"),
+        # A key that lacks something spoils any operator that depends on it.
+        broad=False,
         spans_calls=True,
     ),
 )
 AUTOGRAD = (
     Mechanism("memory budget", Rank.MECHANISM, _autograd(activation_memory_budget="1")),
-    Mechanism("common subexpressions", Rank.MECHANISM, _autograd(cse="false")),
+    # It is a step of recomputation, which would otherwise be blamed for it.
+    Mechanism("common subexpressions", Rank.REWRITE, _autograd(cse="false"), broad=False),
     Mechanism("donated buffers", Rank.MECHANISM, _autograd(donated_buffer="false")),
     Mechanism(
         "guessed strides of cotangents",
