@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <span>
 
 #include <ATen/autocast_mode.h>
 
@@ -10,6 +11,7 @@
 #include "oracles/torch/overloads.h"
 #include "oracles/torch/tensors.h"
 #include "program/flow/autograd.h"
+#include "program/flow/errors.h"
 #include "program/overloaded.h"
 
 namespace conformance::bridge {
@@ -95,9 +97,24 @@ std::optional<std::vector<Value>> call_reflected(const std::string& op, const Ac
   return call_operator(mirror->second, {{tensor, number}});
 }
 
+/// The kernels beneath `batch_norm` leave this check to it, and would read past their operands.
+void check_channels(std::string_view name, const std::vector<Actual>& operands) {
+  const bool is_kernel = name == "native_batch_norm" || name == "_batch_norm_with_update" ||
+                         name.starts_with("_native_batch_norm_legit");
+  const at::Tensor* input = is_kernel && !operands.empty() ? operands[0].as<at::Tensor>() : nullptr;
+  if (input == nullptr || input->dim() < 2) return;
+  for (const Actual& operand : std::span(operands).subspan(1)) {
+    const auto* tensor = operand.as<at::Tensor>();
+    if (tensor != nullptr && tensor->numel() != input->size(1)) {
+      throw FormatLimit("a batch norm's weights and statistics need one value for each channel");
+    }
+  }
+}
+
 std::vector<Value> call(const Statement& statement, const Actuals& actuals) {
   if (statement.op == "tensor") return {constant_tensor(actuals)};
   const std::vector<Actual>& operands = actuals.positional;
+  check_channels(base_name(statement.op), operands);
   if (statement.spelling == Spelling::Operator && operands.size() == 2 &&
       actuals.keywords.empty() && operands[0].as<Scalar>() && operands[1].as<at::Tensor>()) {
     if (auto results = call_reflected(statement.op, operands[0], operands[1])) return *results;

@@ -144,6 +144,23 @@ fn(random(float32, 1, 1, low=1, high=2), random(complex64, 1))""")
     assert ("unsupported" in outcome) == is_excused
 
 
+@pytest.mark.parametrize(("channels", "verdict"), [(1, "invalid"), (2, "pass"), (3, "invalid")])
+def test_a_batch_norm_that_would_read_past_its_weight_is_invalid(
+    bridge, aot_eager, channels, verdict
+):
+    case = bridge.ask(
+        notation="""
+def fn(x, w):
+    y, mean, scale = native_batch_norm(x, w, None, None, None, True, 0.5, 0.001)
+    return y
+fn(random(float32, 4, 2), random(float32, 2))"""
+    )
+    outcome = aot_eager.run(case, lambda stage, **more: None)
+    program = case["program"]
+    program["tensors"][1] |= {"sizes": [channels], "strides": [int(channels == 2)]}
+    assert bridge.ask(program=program, outcome=outcome)["verdict"] == verdict
+
+
 def test_under_fullgraph_only_a_graph_break_is_unsupported(run):
     declining = TorchCompile("dynamo:faulty_backend:declining", {})
     for body, backend in [("return z.real.sin()", {"backend": declining}), ("nan_to_num_(z)", {})]:
