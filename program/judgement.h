@@ -72,7 +72,7 @@ struct Discrepancy {
   Role role = Role::Output;
   std::string name;
   /// For checks of values: the worst few elements, worst first, and how many are wrong in all.
-  /// A gradient that is missing altogether has none.
+  /// A gradient that only one side gives has none.
   std::vector<WrongElement> elements;
   std::int64_t wrong_count = 0;
   /// For aliasing and shared outputs: memory is shared where eager's output has its own.
@@ -81,6 +81,8 @@ struct Discrepancy {
   std::optional<OutputOfStep> other;
   /// For draws that repeat within one output: the axis along which they do.
   std::optional<std::int64_t> axis;
+  /// For a gradient without elements: it is eager that has none.
+  bool is_surplus = false;
 
   friend bool operator==(const Discrepancy&, const Discrepancy&) = default;
 };

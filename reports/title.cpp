@@ -161,6 +161,7 @@ std::string describe(const Discrepancy& discrepancy, Degree degree) {
   switch (discrepancy.check) {
     case Check::Value: return wrong + " values";
     case Check::Gradient:
+      if (discrepancy.is_surplus) return "a gradient where eager has none";
       if (discrepancy.elements.empty()) return "missing gradient";
       return wrong + (is_wrong_in_eager_too(discrepancy) ? " gradient, in eager too" : " gradient");
     case Check::MutatedInput: return "an input is left with " + wrong + " values";

@@ -21,6 +21,7 @@ Judgement report(Check check, const Pair& pair, std::vector<WrongElement> wrong)
                         wrong.size(), values.data.size(), unravel(wrong[0].position, values.sizes),
                         text_of(wrong[0].eager), text_of(wrong[0].compiled))
           : (pair.eager ? "is missing" : "is not zero, and eager has none"));
+  judgement.discrepancy->is_surplus = !pair.eager;
   judgement.discrepancy->wrong_count = std::ssize(wrong);
   wrong.resize(is_whole ? std::min(wrong.size(), reported_elements) : 0);
   judgement.discrepancy->elements = std::move(wrong);

@@ -75,6 +75,7 @@ Json discrepancy_to_json(const Discrepancy& discrepancy) {
                {"name", discrepancy.name},
                {"wrong_count", discrepancy.wrong_count}};
   if (discrepancy.misses_copy) json["misses_copy"] = true;
+  if (discrepancy.is_surplus) json["is_surplus"] = true;
   if (discrepancy.axis) json["axis"] = *discrepancy.axis;
   if (const auto& other = discrepancy.other) {
     json["other"] = {{"step", other->step}, {"name", other->name}};
@@ -100,7 +101,8 @@ Discrepancy read_discrepancy(const JsonNode& node) {
                           .name = node["name"].string(),
                           .elements = node.map("elements", read_wrong_element),
                           .wrong_count = node["wrong_count"].integer(),
-                          .misses_copy = node.flag("misses_copy")};
+                          .misses_copy = node.flag("misses_copy"),
+                          .is_surplus = node.flag("is_surplus")};
   if (const auto other = node.find("other")) {
     discrepancy.other = {static_cast<std::size_t>((*other)["step"].integer()), other->text("name")};
   }

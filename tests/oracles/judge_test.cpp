@@ -285,6 +285,7 @@ TEST(Judge, NamesTheMostSevereDifference) {
     ASSERT_EQ(judgement.verdict, row.check ? Verdict::Mismatch : Verdict::Pass) << judgement.detail;
     if (row.check) EXPECT_EQ(judgement.discrepancy->check, row.check);
     if (row.check) EXPECT_EQ(judgement.discrepancy->misses_copy, row.check == Check::Alias);
+    if (row.check) EXPECT_EQ(judgement.discrepancy->is_surplus, row.detail == "eager has none");
     EXPECT_EQ(judgement, judge_edited(every_kind_of_observation(), row.edit));
   }
 }

@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
 
 #include "corpus/notation/notation.h"
 #include "program/installation.h"
 #include "program/json/case.h"
+#include "program/json/results.h"
 #include "reports/html/page.h"
 #include "reports/markdown.h"
 #include "reports/reproducer.h"
@@ -180,6 +182,18 @@ TEST(Title, SaysWhenEagerSharesAWrongGradient) {
   };
   EXPECT_TRUE(title(1.01).ends_with(": wrong gradient, in eager too"));
   EXPECT_TRUE(title(3.01).ends_with(": wrong gradient"));
+}
+
+TEST(Title, SaysWhichSideLacksAGradient) {
+  const auto title = [](bool is_surplus) {
+    const Discrepancy lone{.check = Check::Gradient, .is_surplus = is_surplus};
+    const std::string stored = to_json(Judgement{Verdict::Mismatch, "", 1, lone}).dump();
+    return finding_title({.program = literal_backward().program,
+                          .judgement = read_judgement(JsonNode::parse(stored))},
+                         {});
+  };
+  EXPECT_TRUE(title(false).ends_with(": missing gradient"));
+  EXPECT_TRUE(title(true).ends_with(": a gradient where eager has none"));
 }
 
 TEST(Markdown, KeepsACompilersTextAsTextAndDropsPaths) {
