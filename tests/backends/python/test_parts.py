@@ -14,6 +14,7 @@ from conformance_worker.parts.hooks import hooked
 from conformance_worker.parts.ledger import Ledger, Part, Rank
 from conformance_worker.torch_compile import TorchCompile
 from conftest import Peer
+from torch._functorch import partitioners
 from torch._inductor import decomposition, lowering, pattern_matcher
 from torch._inductor.fx_passes import post_grad
 
@@ -95,6 +96,28 @@ def test_parts_are_named_only_on_request_and_before_the_code_runs(case):
     assert line_of(view_replay).startswith("view_replay_for_aliased_outputs")
 
 
+def test_common_subexpressions_are_a_part_only_where_some_are_merged(case, monkeypatch):
+    def training(second):
+        return case(f"""
+def fn(x):
+    return add(sin(x), {second}(x))
+out = fn(random(float32, 4).grad())
+backward(out)
+""")
+
+    def merge_wrongly(graph, **keywords):
+        merged = merge(graph, **keywords)
+        for node in merged.find_nodes(op="call_function", target=aten.add.Tensor):
+            if node.args[0] is node.args[1]:
+                node.target = aten.mul.Tensor
+        return merged
+
+    merge = partitioners.fx_graph_cse
+    monkeypatch.setattr(partitioners, "fx_graph_cse", merge_wrongly)
+    assert "common subexpressions" not in training("exp").names()
+    assert not training("sin").blames("common subexpressions")["broad"]
+
+
 def test_another_back_end_has_no_parts(case):
     sine = case("def fn(x):\n  return x.sin()\nfn(random(float32, 2))", "dynamo:eager_noexcept")
     assert sine.names() == []
@@ -127,7 +150,6 @@ fn(x, x[:], w)
     assert {"recomputation", "guards", "synthetic bases", "functionalization"} <= set(names)
     # What carries over from the first call is suspected before what may merely hide it.
     assert names.index("dynamic shapes") < names.index("guards") < names.index("recomputation")
-    assert names.index("common subexpressions") < names.index("recomputation")
     for end in ("guards", "synthetic bases", "functionalization"):
         outcome = training.run(off=names[: names.index(end) + 1])
         assert training.passes(outcome)

@@ -42,6 +42,7 @@ _AUTOGRAD = _Layer(
         decompositions.watch_composites,
         complex_rules.watch,
         mechanisms.watch_recomputation,
+        mechanisms.watch_subexpressions,
         mechanisms.watch_writes,
     ),
     settings.AUTOGRAD + _DYNAMO.mechanisms,

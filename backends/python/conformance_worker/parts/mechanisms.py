@@ -42,6 +42,17 @@ def watch_recomputation(ledger: Ledger) -> Iterator[None]:
         yield
 
 
+def watch_subexpressions(ledger: Ledger) -> contextlib.AbstractContextManager[None]:
+    """It is a step of recomputation, which would otherwise be blamed for it."""
+
+    def merge(original: Any, graph: Any, *arguments: Any, **keywords: Any) -> Any:
+        merged = original(graph, *arguments, **keywords)
+        part = Part("common subexpressions", Rank.REWRITE, source_of(original))
+        return merged if len(merged.nodes) == len(graph.nodes) or ledger.allows(part) else graph
+
+    return hooked("torch._functorch.partitioners", "fx_graph_cse", merge)
+
+
 class _Abandoned(BaseException):
     """No `Exception`, so that PyTorch's handlers let it through."""
 

@@ -59,8 +59,6 @@ INDUCTOR = (
 )
 AUTOGRAD = (
     Mechanism("memory budget", Rank.MECHANISM, _autograd(activation_memory_budget="1")),
-    # It is a step of recomputation, which would otherwise be blamed for it.
-    Mechanism("common subexpressions", Rank.REWRITE, _autograd(cse="false"), broad=False),
     Mechanism("donated buffers", Rank.MECHANISM, _autograd(donated_buffer="false")),
     Mechanism(
         "guessed strides of cotangents",
