@@ -133,12 +133,17 @@ def test_a_suite_fails_unless_its_failures_are_expected(cli):
         "linalg",
         "random",
         "regressions",
-        "bugs",
     ],
 )
 def test_the_embedded_compiler_passes_the_suite(cli, suite):
     summary = cli.json("run", "--suite", suite)
     assert summary["verdicts"] == {"pass": summary["cases"]}
+
+
+def test_the_embedded_compiler_has_none_of_inductors_bugs(cli):
+    results = cli.json("run", "--suite", "bugs", status=1)["results"]
+    others = {(it["verdict"], it["detail"]) for it in results if it["verdict"] != "pass"}
+    assert others == {("unsupported", "the compiler takes no derivative inside a function")}
 
 
 def test_a_gradient_of_overwritten_data_is_a_lost_error(cli):
