@@ -11,6 +11,7 @@ import argparse
 import ctypes
 import fnmatch
 import functools
+import gc
 import math
 import statistics
 import sys
@@ -101,6 +102,7 @@ class Trial:
     def compiled(self, backend: str, options: Options | None = None) -> tuple[Function, float]:
         """Also gives the milliseconds of the first call, less those of the second."""
         torch.compiler.reset()
+        gc.collect()
         function = torch.compile(self.workload.function, backend=backend, options=options or None)
         first, second = (least_ms(lambda: self.step(function, self.inputs), 1) for _ in range(2))
         return function, first - second
@@ -202,6 +204,7 @@ def main() -> None:
 
     warnings.simplefilter("ignore")
     keep_freed_memory()
+    gc.disable()  # A full collection takes longer than most compilations.
     torch.set_num_threads(options.threads)
     switches = dict(option.split("=", 1) for option in options.option)
     # Dynamo's first use takes seconds, which are no workload's.
