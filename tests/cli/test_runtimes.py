@@ -11,6 +11,8 @@ LOOP = """def goes_on(i, a):
   def step(i, a):
     return i + 1, a * 2
   count, y = while_loop(goes_on, step, zeros([], dtype=int64), x)"""
+NEGATIVE_MOMENTUM = """z = stack([x, x * 2])
+  y = batch_norm(z, x, x, zeros([3]), ones([3]), True, -0.5, 1e-5, False)"""
 
 
 def results_of(cli, backend, cases, status=1):
@@ -49,6 +51,7 @@ def test_iree_takes_complex_gradients_and_names_an_operator_that_it_lacks(cli):
         ),
         ("export", "y = x * allclose(x, x * 2)", "float32", "depends on data"),
         ("tvm", "y = x.argsort()", "int8", "Unsupported input dtype"),
+        ("tvm", NEGATIVE_MOMENTUM, "float32", "valid momentum range"),
         ("executorch", LOOP, "float32", "while_loop"),
     ],
 )

@@ -285,3 +285,19 @@ def fn(x):
 fn(random(float32, 2))
 """
     assert "not supported on cpu" in case(scan, "inductor").run()["unsupported"]
+
+
+def test_attention_without_vectors_is_refused_but_a_fault_before_that_is_not(case):
+    attention = """
+compile(cpp.simdlen="1")
+def fn(q):
+    def doubled(score, b, h, i, j):
+        return score * 2
+    return flex_attention(doubled, q, q, q)
+fn(random(float32, 1, 1, 2, 16))
+"""
+    scalar = case(attention, "inductor")
+    assert "requires AVX512 or AVX2" in scalar.run()["unsupported"]
+    with mock.patch("torch._inductor.compile_fx._recursive_joint_graph_passes", None):
+        judgement = scalar.bridge.ask(program=scalar.request["program"], outcome=scalar.run())
+    assert (judgement["verdict"], judgement["failure"]["type"]) == ("crash", "TypeError")
