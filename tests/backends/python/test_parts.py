@@ -35,9 +35,11 @@ class Case:
             self.request | request, lambda stage, **details: self.progress.append(details)
         )
 
+    def judge(self, outcome):
+        return self.bridge.ask(program=self.request["program"], outcome=outcome)
+
     def passes(self, outcome):
-        judgement = self.bridge.ask(program=self.request["program"], outcome=outcome)
-        return judgement["verdict"] == "pass"
+        return self.judge(outcome)["verdict"] == "pass"
 
     def names(self):
         return [part["name"] for part in self.run(parts=True)["parts"]]
@@ -299,5 +301,5 @@ fn(random(float32, 1, 1, 2, 16))
     scalar = case(attention, "inductor")
     assert "requires AVX512 or AVX2" in scalar.run()["unsupported"]
     with mock.patch("torch._inductor.compile_fx._recursive_joint_graph_passes", None):
-        judgement = scalar.bridge.ask(program=scalar.request["program"], outcome=scalar.run())
+        judgement = scalar.judge(scalar.run())
     assert (judgement["verdict"], judgement["failure"]["type"]) == ("crash", "TypeError")
