@@ -59,3 +59,12 @@ def test_what_a_compiler_says_it_lacks_is_no_crash(cli, backend, body, dtype, wo
     case = f"def fn(x):\n  {body}\n  return y\nfn(values({dtype}, [3, 1, 2]))"
     result = results_of(cli, backend, {"lacking": case}, status=3)["lacking"]
     assert result["verdict"] == "unsupported" and words in result["detail"]
+
+
+def test_tvms_crashes_beside_its_refusals_stay_crashes(cli):
+    case = "def fn(x):\n  return {}\nfn(values({}, [3, 1, 2]))"
+    cases = {
+        "norm": case.format("group_norm(stack([x, x * 2]), 1, x)", "float32"),
+        "dtype": case.format("x.atan2(x)", "int8"),
+    }
+    assert [each["verdict"] for each in results_of(cli, "tvm", cases).values()] == ["crash"] * 2

@@ -12,6 +12,18 @@ from pathlib import Path
 
 from processes import descendants
 
+SHORT_OUTPUTS = """from conformance_worker.xla import execution
+
+whole = execution.execute
+
+
+def execute(module, inputs):
+    return [output[:-1] if output.ndim else output for output in whole(module, inputs)]
+
+
+execution.execute = execute
+"""
+
 
 def is_busy_compiler(process):
     """Whether it is the embedded compiler, and has written more than its greeting."""
@@ -38,6 +50,13 @@ def test_the_kill_of_the_compiler_behind_xla_is_no_crash_of_xla(cli):
         os.kill(compilers[0], signal.SIGKILL)
         summary = json.loads(campaign.communicate()[0])
     assert summary["verdicts"] == {"pass": 30}
+
+
+def test_an_output_that_is_too_short_is_a_crash_and_not_read_past_its_end(cli, case, monkeypatch):
+    cli("check", case, "--backend", "xla")
+    Path("sitecustomize.py").write_text(SHORT_OUTPUTS)
+    monkeypatch.setenv("PYTHONPATH", os.getcwd())
+    assert "ShortOutput" in cli("check", case, "--backend", "xla", status=1).stdout
 
 
 def test_stablehlo_keeps_complex_types_in_the_forward_and_the_backward(cli):
