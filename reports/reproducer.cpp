@@ -96,13 +96,16 @@ std::string torch_script_after_others(const Finding& finding) {
       fmt::format("\n# The tester's worker compiles this when it "
                   "starts.\n{}\n{}(torch.ones(4))\n",
                   script::text_of(settings.preamble({})), settings.compile("lambda x: x + x"))};
+  Switches switches;
   for (const Program& program : finding.earlier) {
+    switches.merge(Switches(program.options.switches));
     scripts.push_back(without_docstring({.backend = finding.backend,
                                          .options = finding.options,
                                          .rules = finding.rules,
                                          .program = program,
                                          .first_failing_layer = finding.first_failing_layer}));
   }
+  const script::Settings changed(finding, switches, "backend");
   return fmt::format(R"({}
 import contextlib
 import os
@@ -110,19 +113,25 @@ import uuid
 
 os.environ["TORCH_COMPILE_CACHE_KEY_TAG"] = uuid.uuid4().hex
 
-import torch
-
+{}
 # These run first, in the same process. Whether they fail does not matter.
 EARLIER = {}
+
+# What one of them sets must not last into the next.
+SETTINGS = [{}]
+defaults = [(*setting, getattr(*setting)) for setting in SETTINGS if hasattr(*setting)]
 
 for source in EARLIER:
     with contextlib.suppress(Exception), torch.enable_grad():
         exec(source, {{"__name__": __name__}})
     torch._dynamo.reset()
+    for default in defaults:
+        setattr(*default)
 
 # This is the case that then fails.
 {})",
-                     script::docstring(finding), list_of_texts(scripts),
+                     script::docstring(finding), script::text_of(changed.imports()),
+                     list_of_texts(scripts), fmt::join(changed.owners_and_names(), ", "),
                      without_docstring(finding));
 }
 

@@ -25,6 +25,10 @@ constexpr Seconds max_reduction_time{900};
 /// What a run's only failure gets, past the end of the run if need be, to be made to recur.
 constexpr Seconds least_pursuit_time{60};
 
+/// How many times a case's limit a reproducer gets with its earlier cases. It would take hours
+/// for thousands of them.
+constexpr int limits_for_history = 3;
+
 constexpr const char* edited = ", edited while reducing another bug";
 
 class Investigation : private Inquiry {
@@ -179,22 +183,40 @@ class Investigation : private Inquiry {
       const Causes causes =
           filing.name(tester, finding, is_as_it_was ? causes_ : causes_after_pursuit(finding));
       if (filing.join(suspect_, causes)) return;
-      std::optional<std::string> outcome =
-          is_as_it_was && recurred_ ? refutation : try_reproducer(finding);
-      if (outcome && !reproducer_runs_conformance(finding)) {
-        finding.needs_worker = true;
-        outcome = try_reproducer(finding);
-      }
+      const std::optional<std::string> outcome = try_both_reproducers(
+          finding, is_as_it_was && recurred_ ? std::optional(refutation) : std::nullopt);
       if (!outcome) {
-        if (finding.needs_worker) add_evidence(finding, "A standalone script does not show it.");
         filing.publish(suspect_, std::move(finding), causes, is_as_it_was && reduce_further_);
         return;
       }
-      finding.needs_worker = false;
-      finding.evidence = "It failed again in a fresh process, but not when repro.py was run.";
       refutation = *outcome;
     }
     file_as_flaky(std::move(finding), refutation);
+  }
+
+  /// Tries the standalone script, unless its `outcome` is given, and then one that runs a worker.
+  /// Returns what the last did, unless it showed the failure.
+  std::optional<std::string> try_both_reproducers(Finding& finding,
+                                                  std::optional<std::string> outcome) {
+    if (!finding.earlier.empty())
+      tester.set_deadline(Deadline::after(limits_for_history * tester.limits(target).time));
+    try {
+      if (!outcome) outcome = try_reproducer(finding);
+      if (outcome && !reproducer_runs_conformance(finding)) {
+        finding.needs_worker = true;
+        outcome = try_reproducer(finding);
+        if (!outcome) add_evidence(finding, "A standalone script does not show it.");
+      }
+      if (outcome)
+        finding.evidence = "It failed again in a fresh process, but not when repro.py was run.";
+    } catch (const Interrupted&) {
+      if (stop_requested()) throw;
+      finding.evidence = "It failed again after the earlier cases, but repro.py ran out of time.";
+      outcome = "";
+    }
+    tester.set_deadline({});
+    if (outcome) finding.needs_worker = false;
+    return outcome;
   }
 
   Showing pursue_in_time(Finding& finding) {

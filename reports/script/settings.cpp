@@ -93,6 +93,16 @@ Lines Settings::assignments() const {
   return lines;
 }
 
+Lines Settings::owners_and_names() const {
+  Lines pairs;
+  for (const auto& [name, value] : switches_) {
+    const std::string path = setting_of(name).value_or("");
+    if (const std::size_t dot = path.rfind('.'); dot != path.npos)
+      pairs.push_back(fmt::format(R"(({}, "{}"))", path.substr(0, dot), path.substr(dot + 1)));
+  }
+  return pairs;
+}
+
 Lines Settings::patches() const {
   constexpr std::string_view config = ".config.";
   Lines lines;

@@ -38,6 +38,8 @@ class Settings {
   Lines precision() const;
   /// Decorators that set the other switches while a function runs.
   Lines patches() const;
+  /// The settings of those, each as an expression for its owner and its name.
+  Lines owners_and_names() const;
 
   /// Imports PyTorch and the back end, runs `extras`, and sets the other switches.
   Lines preamble(Lines extras) const;

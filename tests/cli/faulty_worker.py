@@ -28,6 +28,9 @@ if fault == "in-some-processes":
     with open("starts", "a") as starts:
         fault = "raise" if starts.tell() % 3 == 0 else "none"
         starts.write(".")
+if fault == "stale-and-slow-in-suites":
+    time.sleep(600 * ("--suite" in Path(f"/proc/{os.getppid()}/cmdline").read_text()))
+    fault = "stale"
 real = subprocess.Popen(
     ["conformance-cpu"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
 )

@@ -61,12 +61,31 @@ def test_a_worker_that_goes_stale_is_one_finding(cli):
     assert (finding["earlier"], finding["hits"]) == (3, summary["verdicts"]["crash"])
 
 
+def test_a_slow_reproducer_with_earlier_cases_does_not_hold_up_the_run(cli):
+    flags = ("--backend", cli.faulty("stale-and-slow-in-suites"), "--timeout", "2s")
+    (finding,) = cli.json("fuzz", *SMALL, "--cases", 10, *flags, status=1)["findings"]
+    assert (finding["status"], finding["earlier"]) == ("flaky", 3)
+    assert "ran out of time" in finding["evidence"]
+
+
 def test_a_stale_torch_compile_back_end_gets_a_standalone_reproducer(cli, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("false_passes")))
     flags = ("--backend", "dynamo:faulty:stale", "--dtypes", "float32", "--cases", 6)
     (finding,) = cli.json("fuzz", *SMALL, *flags, status=1)["findings"]
     assert (finding["status"], finding["verdict"], finding["earlier"]) == ("new", "mismatch", 5)
     # Only a finding whose script has failed in a fresh process is new.
+    assert "conformance" not in Path(finding["dir"], "repro.py").read_text()
+
+
+def test_the_settings_of_an_earlier_case_end_with_it_in_the_reproducer(cli, case, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("false_passes")))
+    write_suite(case, "neg neg neg", "neg neg neg")
+    first = Path("suite/0.json")
+    options = {"switches": {"torch._dynamo.config.capture_scalar_outputs": "true"}}
+    first.write_text(json.dumps(json.loads(first.read_text()) | {"options": options}))
+    flags = ("--backend", "dynamo:faulty:after_a_setting", "--jobs", 1, "--out", "out")
+    (finding,) = cli.json("run", "--suite", "suite", *flags, status=1)["findings"]
+    assert (finding["status"], finding["earlier"]) == ("new", 1)
     assert "conformance" not in Path(finding["dir"], "repro.py").read_text()
 
 

@@ -72,3 +72,12 @@ _compiles = itertools.count()
 def stale(graph, inputs):
     """Right in a fresh process, and wrong once that has compiled six graphs."""
     return graph if next(_compiles) < 6 else one_percent(graph, inputs)
+
+
+_settings = set()
+
+
+def after_a_setting(graph, inputs):
+    """Wrong without a setting that an earlier graph had."""
+    _settings.add(is_set := torch._dynamo.config.capture_scalar_outputs)
+    return one_percent(graph, inputs) if True in _settings and not is_set else graph
