@@ -100,16 +100,17 @@ _ABSOLUTE_PATH = re.compile(r"(?<![\w.)\]/])(?:-[IL])?(?:/[\w.+@%~-]+){2,}")
 
 def describe_failure(error: BaseException) -> Json:
     """The root cause's type, message, origin, the origin's line and a trimmed traceback."""
-    root = _chain(error)[-1]
+    root, *hidden = _from_last_shown(_chain(error))
     frames = [frame for frame in traceback.extract_tb(root.__traceback__) if not _is_ours(frame)]
     lines = _message_lines(root) or [frame.line for frame in frames[-1:] if frame.line]
     origin = _origin(frames) if getattr(root, "has_origin", True) else None
+    causes = [f"\nCaused by {type(e).__name__}: {_summary(_message_lines(e))}" for e in hidden]
     return {
         "type": type(root).__name__,
         "message": _summary(lines),
         "origin": f"{short_path(origin.filename)}:{origin.name}" if origin else "",
         "source": _source(origin) if origin else "",
-        "trace": _trace(type(root).__name__, frames, lines),
+        "trace": _trace(type(root).__name__, frames, lines) + "".join(causes),
     }
 
 
@@ -159,6 +160,17 @@ def _chain(error: BaseException) -> list[BaseException]:
         if inner is None or inner in chain:
             return chain
         chain.append(error := inner)
+
+
+def _from_last_shown(chain: list[BaseException]) -> list[BaseException]:
+    """A wrapper that is raised `from None` quotes one error, and no script prints its causes."""
+    is_quoted = False
+    for place, link in enumerate(chain):
+        if type(link).__name__ in _WRAPPERS:
+            is_quoted |= link.__suppress_context__ and link.__cause__ is None
+        elif is_quoted:
+            return chain[place:]
+    return chain[-1:]
 
 
 def _message_lines(error: BaseException) -> list[str]:

@@ -2,6 +2,7 @@ import contextlib
 import os
 import pathlib
 import sys
+import traceback
 from unittest import mock
 
 import conformance_worker
@@ -299,6 +300,20 @@ def test_a_killed_cpp_compiler_is_told_from_one_that_complains(tmp_path):
     with pytest.raises(CppCompileError) as caught:
         run_compile_cmd("sh -c 'kill -9 $$'", cwd=str(tmp_path))
     assert describe_failure(caught.value)["message"] == "Killed signal terminated program sh"
+
+
+@pytest.mark.parametrize(("backend", "named"), [("wrapped", "ValueError"), ("bare", "OSError")])
+def test_a_failure_is_named_for_the_last_cause_that_a_script_prints(backend, named):
+    def fail(*_):
+        raise ValueError("no kernel") from OSError("No space left on device")
+
+    function = torch.compile(torch.sin, backend=fail) if backend == "wrapped" else fail
+    with pytest.raises(Exception, match="no kernel") as caught:
+        function(torch.ones(1))
+    failure = describe_failure(caught.value)
+    assert failure["type"] == named
+    assert f"{named}: {failure['message']}" in "".join(traceback.format_exception(caught.value))
+    assert "No space left on device" in failure["trace"]
 
 
 def test_an_objects_address_is_no_part_of_a_failure():
