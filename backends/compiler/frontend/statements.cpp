@@ -86,6 +86,21 @@ Tensor as_seen_by_autograd(const TraceState& state, Tensor result, const Tensors
   return unseen;
 }
 
+/// With nothing to compute, many eager kernels return before they compare their operands' dtypes.
+Tensors apply_or_decline(const Lowering& lowering, Call& call) {
+  try {
+    return apply(lowering, call);
+  } catch (const ProgramError&) {
+    const Tensors operands = call.operands();
+    const auto is_empty = [](Tensor operand) { return operand.layout().is_empty(); };
+    const auto differs = [&](Tensor operand) { return operand.dtype() != operands[0].dtype(); };
+    lower_only_if(
+        std::ranges::none_of(operands, is_empty) || std::ranges::none_of(operands, differs),
+        "its operands differ in dtype, and one is empty");
+    throw;
+  }
+}
+
 /// One statement on its way through its lowering.
 class Application {
  public:
@@ -103,7 +118,7 @@ class Application {
       throw NotLowered("its steps would save what it overwrites");
     }
     const std::size_t old_storages = state_.scope.storages().size();
-    Tensors results = apply(lowering_, call_);
+    Tensors results = apply_or_decline(lowering_, call_);
     const auto is_new = [&](Tensor result) { return is_allocated_since(result, old_storages); };
     if (target) {
       if (results.size() != 1 || (!is_new(results[0]) && results[0] != target && in_place_)) {
