@@ -63,16 +63,34 @@ std::optional<std::vector<Numbers>> on_moduli(const KernelCall& call, const auto
   });
 }
 
+double as_added(const KernelCall& call, const Operand& operand, double size) {
+  return call.name == "sub" && operand.parameter == "other" ? -size : size;
+}
+
 void set_term_sums(const KernelCall& call, std::vector<Scales>& scales) {
-  const auto sums = on_moduli(call, [&](const Operand& operand, double size) {
-    return call.name == "sub" && operand.parameter == "other" ? -size : size;
-  });
+  const auto sums = on_moduli(
+      call, [&](const Operand& operand, double size) { return as_added(call, operand, size); });
   for (std::size_t result = 0; result < scales.size(); ++result) {
     for (std::size_t index = 0; index < scales[result].size(); ++index) {
       const Number sum = sums ? (*sums)[result][index] : infinity;
       scales[result][index] =
           is_finite(sum) ? std::max(scales[result][index], modulus(sum)) : infinity;
     }
+  }
+}
+
+/// A product that underflows in float64 is zero in the clean run too, and so would get no noise.
+/// Yet a fused multiply-add keeps it, and with it the sign of the sum.
+void mark_underflows(const KernelCall& call, Scales& scales) {
+  const bool is_product = call.name == "mul" || call.name == "div" || call.name == "pow";
+  if (!is_product && call.traits.arithmetic != Arithmetic::Sum) return;
+  if (std::ranges::count(scales, 0) == 0) return;
+  const auto on_ones = on_moduli(call, [&](const Operand& operand, double size) {
+    return as_added(call, operand, size > 0 ? 1 : 0);
+  });
+  for (std::size_t index = 0; on_ones && index < scales.size(); ++index) {
+    if (scales[index] == 0 && modulus(on_ones->front()[index]) > 0)
+      scales[index] = precision_of(DType::Float64).tiny;
   }
 }
 
@@ -306,6 +324,7 @@ std::vector<std::vector<double>> result_errors(const KernelCall& call, DType wor
       break;
     default: break;
   }
+  if (working == DType::Float64) mark_underflows(call, scales.front());
   if (is_summed_in_float32(call, working)) {
     return {errors_of_widened_sum(call, working, scales.front())};
   }
