@@ -168,9 +168,16 @@ def _from_last_shown(chain: list[BaseException]) -> list[BaseException]:
     for place, link in enumerate(chain):
         if type(link).__name__ in _WRAPPERS:
             is_quoted |= link.__suppress_context__ and link.__cause__ is None
-        elif is_quoted:
+        elif is_quoted and not _quotes_its_cause(link):
             return chain[place:]
     return chain[-1:]
+
+
+def _quotes_its_cause(error: BaseException) -> bool:
+    cause = error.__cause__
+    return cause is not None and any(
+        text and text in str(error) for text in (str(cause), repr(cause))
+    )
 
 
 def _message_lines(error: BaseException) -> list[str]:
