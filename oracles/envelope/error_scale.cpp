@@ -85,11 +85,13 @@ void mark_underflows(const KernelCall& call, Scales& scales) {
   const bool is_product = call.name == "mul" || call.name == "div" || call.name == "pow";
   if (!is_product && call.traits.arithmetic != Arithmetic::Sum) return;
   if (std::ranges::count(scales, 0) == 0) return;
-  const auto on_ones = on_moduli(call, [&](const Operand& operand, double size) {
-    return as_added(call, operand, size > 0 ? 1 : 0);
+  const auto in_range = on_moduli(call, [&](const Operand& operand, double size) {
+    // An infinity has no size, and as an exponent it gives an exact zero.
+    if (size == 0) return operand.parameter == "exponent" ? infinity : 0;
+    return as_added(call, operand, 0.5);
   });
-  for (std::size_t index = 0; on_ones && index < scales.size(); ++index) {
-    if (scales[index] == 0 && modulus(on_ones->front()[index]) > 0)
+  for (std::size_t index = 0; in_range && index < scales.size(); ++index) {
+    if (scales[index] == 0 && modulus(in_range->front()[index]) > 0)
       scales[index] = precision_of(DType::Float64).tiny;
   }
 }
