@@ -28,6 +28,13 @@ std::string setting_value(const std::string& path, const std::string& text) {
   return is_table_of_passes(path, text) ? text : switch_value(text);
 }
 
+/// The arguments by which `hasattr` or `getattr` reach a setting. Nothing if it is no attribute.
+std::optional<std::string> owner_and_name(const std::string& path) {
+  const std::size_t dot = path.rfind('.');
+  if (dot == path.npos) return std::nullopt;
+  return fmt::format(R"({}, "{}")", path.substr(0, dot), path.substr(dot + 1));
+}
+
 /// The cheapest layer that fails has the least of the compiler in it.
 const std::string& backend_argument(const Finding& finding) {
   const std::map<std::string, std::string>& arguments = finding.rules.torch_compile;
@@ -84,11 +91,10 @@ Lines Settings::assignments() const {
   Lines lines;
   for (const auto& [name, value] : switches_) {
     const std::string path = setting_of(name).value_or("");
-    const std::size_t dot = path.rfind('.');
-    if (dot == path.npos) continue;
-    append(lines,
-           {fmt::format(R"(if hasattr({}, "{}"):)", path.substr(0, dot), path.substr(dot + 1)),
-            fmt::format("    {} = {}", path, setting_value(path, value))});
+    if (const auto attribute = owner_and_name(path)) {
+      append(lines, {fmt::format("if hasattr({}):", *attribute),
+                     fmt::format("    {} = {}", path, setting_value(path, value))});
+    }
   }
   return lines;
 }
@@ -96,9 +102,8 @@ Lines Settings::assignments() const {
 Lines Settings::owners_and_names() const {
   Lines pairs;
   for (const auto& [name, value] : switches_) {
-    const std::string path = setting_of(name).value_or("");
-    if (const std::size_t dot = path.rfind('.'); dot != path.npos)
-      pairs.push_back(fmt::format(R"(({}, "{}"))", path.substr(0, dot), path.substr(dot + 1)));
+    if (const auto attribute = owner_and_name(setting_of(name).value_or("")))
+      pairs.push_back(fmt::format("({})", *attribute));
   }
   return pairs;
 }
