@@ -92,8 +92,11 @@ std::vector<std::string> conditions_of(const Finding& finding, std::string_view 
   if (program.options.dynamic.value_or(false)) conditions.emplace_back("dynamic=True");
   const Switches& switches = program.options.switches;
   // A generated case has switches for every back end, and most have no bearing on its failure.
-  if (switches.size() > (finding.unreduced ? 1 : max_named_switches)) {
-    conditions.push_back(fmt::format("{} switches", switches.size()));
+  const bool has_own_switch =
+      switches.size() == 1 && finding.rules.settings.contains(switches.begin()->first);
+  if (switches.size() > (finding.unreduced && !has_own_switch ? 0 : max_named_switches)) {
+    conditions.push_back(switches.size() == 1 ? "a switch"
+                                              : fmt::format("{} switches", switches.size()));
     return conditions;
   }
   for (const auto& [name, value] : switches) {

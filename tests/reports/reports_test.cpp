@@ -145,6 +145,16 @@ TEST(Title, NamesTheConditionsThatAreLeft) {
               HasSubstr(" with a conj cotangent, a neg-bit input, dynamic=True, cpp_wrapper: "));
 }
 
+TEST(Title, BlamesNoSwitchOfAnotherBackEndBeforeReduction) {
+  Finding finding = literal_backward();
+  finding.unreduced = true;
+  finding.rules.settings = {{"cpp_wrapper", "torch._inductor.config.cpp_wrapper"}};
+  finding.program.options.switches = {{"xnnpack", "false"}};
+  EXPECT_THAT(finding_title(finding, {}), HasSubstr(" with a switch: "));
+  finding.program.options.switches = {{"cpp_wrapper", "true"}};
+  EXPECT_THAT(finding_title(finding, {}), HasSubstr(" with cpp_wrapper: "));
+}
+
 TEST(Reproducer, DoesAroundACallWhatTheSwitchesAsk) {
   Finding finding = literal_backward();
   finding.program = read_notation(R"(
