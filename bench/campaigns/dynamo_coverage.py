@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import CodeType
 
+import tomllib
 from product import ROOT, summary_of
 
 FILES = ("torch/_dynamo/symbolic_convert.py", "torch/_dynamo/variables/torch.py")
@@ -34,6 +35,17 @@ def lines_of(file: str) -> set[str]:
     return {f"{file}:{line}" for line in function_lines(compile(source, file, "exec"))}
 
 
+def straight_mix() -> str:
+    """The default mix, without the profiles that have any control flow."""
+    mix = tomllib.loads((ROOT / "generators/profiles/default.toml").read_text())["mix"]
+    lines = ["[mix]"]
+    for profile, chance in mix.items():
+        stats = summary_of("gen", "--profile", profile, "--cases", 100, "--seed", 1, "--stats")
+        if stats["stats"]["shares"]["control_flow"] == 0:
+            lines.append(f"{profile} = {chance}")
+    return "\n".join(lines)
+
+
 def campaign(name: str, profile: str) -> str:
     flags = f"--backend dynamo:eager --profile {profile} --jobs 1 --time {time} --seed 1".split()
     summary = summary_of("fuzz", *flags, "--out", name, "--coverage", f"{name}.txt", folder=folder)
@@ -49,8 +61,7 @@ def campaign(name: str, profile: str) -> str:
 
 time = sys.argv[1] if sys.argv[1:] else "30m"
 folder = tempfile.mkdtemp(prefix="dynamo-")
-mix = (ROOT / "generators/profiles/default.toml").read_text().splitlines(True)
-Path(folder, "straight.toml").write_text("".join(x for x in mix if not x.startswith("frontend")))
+Path(folder, "straight.toml").write_text(straight_mix())
 with ThreadPoolExecutor(2) as pool:
     print(
         *pool.map(campaign, ["frontend", "straight-line"], ["frontend", "straight.toml"]), sep="\n"
