@@ -11,6 +11,7 @@
 #include "program/flow/construct.h"
 #include "program/inputs.h"
 #include "program/uses.h"
+#include "reports/script/settings.h"
 #include "reports/wording.h"
 
 namespace conformance {
@@ -93,7 +94,7 @@ std::vector<std::string> conditions_of(const Finding& finding, std::string_view 
   const Switches& switches = program.options.switches;
   // A generated case has switches for every back end, and most have no bearing on its failure.
   const bool has_own_switch =
-      switches.size() == 1 && finding.rules.settings.contains(switches.begin()->first);
+      switches.size() == 1 && script::setting_of(finding, switches.begin()->first);
   if (switches.size() > (finding.unreduced && !has_own_switch ? 0 : max_named_switches)) {
     conditions.push_back(switches.size() == 1 ? "a switch"
                                               : fmt::format("{} switches", switches.size()));

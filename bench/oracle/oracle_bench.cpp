@@ -109,8 +109,7 @@ void measure(const Experiment& experiment, Generator& generator, std::uint64_t s
       write_file(fmt::format("alarm-{}.json", index), print_case(program));
     }
     if (judgement.verdict == Verdict::Inconclusive) ++reasons[judgement.reason];
-    if (!experiment.planted && judgement.verdict != Verdict::Pass &&
-        judgement.verdict != Verdict::Invalid) {
+    if (!experiment.planted && judgement.verdict != Verdict::Pass) {
       fmt::print(is_failure(judgement.verdict) ? stdout : stderr, "case {}: {}: {}\n", index,
                  judgement.verdict, judgement.detail);
     }

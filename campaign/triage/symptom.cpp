@@ -20,6 +20,8 @@ constexpr std::size_t max_message_length = 240;
 
 std::string normalise(std::string message) {
   static const std::pair<std::regex, const char*> rules[] = {
+      // A message that opens with all its operands is cut short at another word for each program.
+      {std::regex(R"(^\([^()]*FakeTensor\(.*)"), "OPERANDS"},
       {std::regex(R"(0x[0-9a-f]+)"), "N"},
       {std::regex(R"([LG]\['\w+'\])"), "NAME"},
       {std::regex(R"(torch\.(cuda\.)?[A-Z]\w+Tensor|\b(CPU|CUDA)\w+Type\b)"), "TENSOR"},

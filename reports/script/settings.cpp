@@ -60,14 +60,24 @@ bool has_own_compile(const Finding& finding) {
   return whole != finding.rules.torch_compile.end() && whole->second.ends_with('\n');
 }
 
+std::optional<std::string> setting_of(const Finding& finding, const std::string& name) {
+  const std::map<std::string, std::string>& settings = finding.rules.settings;
+  if (const auto found = settings.find(name); found != settings.end()) return found->second;
+  static const std::regex full_name(R"(torch\._(dynamo|functorch|inductor)\.config\.[\w.]+)");
+  if (!has_own_compile(finding) && std::regex_match(name, full_name)) return name;
+  return std::nullopt;
+}
+
 Settings::Settings(const Finding& finding, Switches switches, std::string alias)
     : backend_(backend_argument(finding)),
-      settings_(finding.rules.settings),
       switches_(std::move(switches)),
       alias_(std::move(alias)),
       simulation_(simulation_of(finding)) {
   if (!simulation_.empty()) switches_["device"] = "cuda";
   if (has_own_compile(finding)) std::swap(backend_, source_);
+  for (const auto& [name, value] : switches_) {
+    if (const auto path = setting_of(finding, name)) settings_.push_back({name, *path, value});
+  }
 }
 
 std::string Settings::compiler() const {
@@ -80,17 +90,9 @@ std::string Settings::compile(const std::string& function) const {
   return fmt::format("{}({})", compiler(), fmt::join(arguments, ", "));
 }
 
-std::optional<std::string> Settings::setting_of(const std::string& name) const {
-  if (const auto found = settings_.find(name); found != settings_.end()) return found->second;
-  static const std::regex full_name(R"(torch\._(dynamo|functorch|inductor)\.config\.[\w.]+)");
-  if (source_.empty() && std::regex_match(name, full_name)) return name;
-  return std::nullopt;
-}
-
 Lines Settings::assignments() const {
   Lines lines;
-  for (const auto& [name, value] : switches_) {
-    const std::string path = setting_of(name).value_or("");
+  for (const auto& [name, path, value] : settings_) {
     if (const auto attribute = owner_and_name(path)) {
       append(lines, {fmt::format("if hasattr({}):", *attribute),
                      fmt::format("    {} = {}", path, setting_value(path, value))});
@@ -101,8 +103,8 @@ Lines Settings::assignments() const {
 
 Lines Settings::owners_and_names() const {
   Lines pairs;
-  for (const auto& [name, value] : switches_) {
-    if (const auto attribute = owner_and_name(setting_of(name).value_or("")))
+  for (const Setting& setting : settings_) {
+    if (const auto attribute = owner_and_name(setting.path))
       pairs.push_back(fmt::format("({})", *attribute));
   }
   return pairs;
@@ -111,8 +113,7 @@ Lines Settings::owners_and_names() const {
 Lines Settings::patches() const {
   constexpr std::string_view config = ".config.";
   Lines lines;
-  for (const auto& [name, value] : switches_) {
-    const std::string path = setting_of(name).value_or("");
+  for (const auto& [name, path, value] : settings_) {
     const std::size_t start = path.find(config);
     if (start == path.npos) continue;
     const std::size_t end = start + config.size();
@@ -141,14 +142,13 @@ Lines Settings::keywords() const {
   }
   std::string options;
   Switches arguments;
-  for (const auto& [name, value] : switches_) {
-    const std::optional<std::string> setting = setting_of(name);
-    if (setting == in_options) {
+  for (const auto& [name, path, value] : settings_) {
+    if (path == in_options) {
       options += (options.empty() ? "" : ", ") + python_string(name) + ": " + switch_value(value);
-    } else if (setting == "") {
+    } else if (path.empty()) {
       arguments[name] = value;
-    } else if (setting && setting->find('.') == setting->npos) {
-      arguments.emplace(*setting, value);
+    } else if (path.find('.') == path.npos) {
+      arguments.emplace(path, value);
     }
   }
   for (const auto& [name, value] : arguments) keywords.push_back(name + "=" + switch_value(value));

@@ -10,6 +10,10 @@ namespace conformance::script {
 /// Whether the finding's back end gives Python source of its own in place of torch.compile.
 bool has_own_compile(const Finding& finding);
 
+/// The Python name of a switch's setting: empty for an argument, and nothing for the switch of
+/// another back end.
+std::optional<std::string> setting_of(const Finding& finding, const std::string& name);
+
 /// How a script makes torch.compile use a finding's first failing layer, and its switches.
 class Settings {
  public:
@@ -45,17 +49,19 @@ class Settings {
   Lines preamble(Lines extras) const;
 
  private:
+  struct Setting {
+    std::string name, path, value;
+  };
+
   bool is_imported() const { return backend_.find(':') != std::string::npos; }
-  /// The Python name of a switch's setting: empty for an argument, and nothing for another's
-  /// switch.
-  std::optional<std::string> setting_of(const std::string& name) const;
   Lines assignments() const;
 
   std::string backend_;
   /// What defines the back end's own compile, if it has one.
   std::string source_;
-  std::map<std::string, std::string> settings_;
   Switches switches_;
+  /// Those of `switches_` that are the back end's own.
+  std::vector<Setting> settings_;
   std::string alias_;
   Lines simulation_;
 };

@@ -263,7 +263,7 @@ std::string torch_script(const Finding& finding) {
   if (has_own_compile(finding)) {
     // Those that it does not know are for torch.compile and its caller.
     std::erase_if(shown.program.options.switches,
-                  [&](const auto& entry) { return !finding.rules.settings.contains(entry.first); });
+                  [&](const auto& entry) { return !setting_of(finding, entry.first); });
   }
   return TorchScript(shown, Form::Reproducer).print();
 }

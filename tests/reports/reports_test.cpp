@@ -153,6 +153,8 @@ TEST(Title, BlamesNoSwitchOfAnotherBackEndBeforeReduction) {
   EXPECT_THAT(finding_title(finding, {}), HasSubstr(" with a switch: "));
   finding.program.options.switches = {{"cpp_wrapper", "true"}};
   EXPECT_THAT(finding_title(finding, {}), HasSubstr(" with cpp_wrapper: "));
+  finding.program.options.switches = {{"torch._dynamo.config.specialize_int", "true"}};
+  EXPECT_THAT(finding_title(finding, {}), HasSubstr(" with torch._dynamo.config.specialize_int: "));
 }
 
 TEST(Reproducer, DoesAroundACallWhatTheSwitchesAsk) {

@@ -144,6 +144,16 @@ def test_a_division_by_zero_is_excused_but_a_wrong_quotient_before_it_is_not(sim
     assert simulator.judge(QUOTIENT, r"\[1\], 7,", "[1], 9,").startswith("mismatch")
 
 
+def test_a_read_of_a_tensor_with_no_memory_is_no_gap_in_the_interpreter(simulator):
+    launch = triton_sim.launch._launch
+
+    def with_null(kernel, binary, arguments, grid):
+        launch(kernel, binary, [torch._efficientzerotensor(5), *arguments[1:]], grid)
+
+    with mock.patch.object(triton_sim.launch, "_launch", with_null):
+        assert "reads out of bounds" in simulator.judge(SINE)
+
+
 TWO_CALLS = SINE + "\nfn(random(float64, 5))"
 SINE_CALL = r"\w+\.sin\(tmp0\)"
 ASSEMBLY = "tl.inline_asm_elementwise('neg.f64 $0, $1;', '=d,d', [tmp0], tl.float64, True, 1)"

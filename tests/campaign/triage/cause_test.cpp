@@ -43,6 +43,8 @@ TEST(Cause, ErrorsOfOneCauseAreGrouped) {
        {"RuntimeError", "modified: [CPUComplexFloatType [3, 4]] is at version 2"}},
       {{"TypeError", "cannot lower (0.5-2j) for L['z']"},
        {"TypeError", "cannot lower (1e+20+1j) for L['w']"}},
+      {{"AssertionError", "(FakeTensor(..., size=(2,), dtype=torch.int64), zf7, FakeTen", "a.py:f"},
+       {"AssertionError", "(s4, FakeTensor(..., size=()), zf7) can only be of (<cla", "a.py:f"}},
   };
   for (const auto& [left, right] : pairs) {
     EXPECT_EQ(error_signature(crash(left)), error_signature(crash(right)));
@@ -56,6 +58,8 @@ TEST(Cause, ErrorsOfTwoCausesAreNot) {
       {{"AttributeError", "'complex' object has no attribute 'get_name'"},
        {"AttributeError", "'complex' object has no attribute 'dtype'"}},
       {{"KeyError", "torch.complex64"}, {"AssertionError", "torch.complex64"}},
+      {{"AssertionError", "(FakeTensor(..., dtype=torch.int64), 2) can only be", "a.py:f"},
+       {"AssertionError", "(FakeTensor(..., dtype=torch.int64), 2) must not alias", "b.py:g"}},
   };
   for (const auto& [left, right] : pairs) EXPECT_FALSE(same_failure(crash(left), crash(right)));
 }

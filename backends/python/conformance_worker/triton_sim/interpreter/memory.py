@@ -14,6 +14,12 @@ from conformance_worker.triton_sim.interpreter.numbers import Array
 _REGION_BITS = 48
 
 
+def _storage_of(tensor: torch.Tensor) -> tuple[int, int]:
+    """Its size and address. A tensor with no memory, such as a lazy zero, is a null pointer."""
+    storage = tensor.untyped_storage()
+    return (storage.nbytes(), storage.data_ptr()) if tensor.data_ptr() else (0, 0)
+
+
 class Memory:
     def __init__(self) -> None:
         # By region: the first byte of the storage as the kernel sees it, its size, and where it is.
@@ -22,9 +28,9 @@ class Memory:
     def map(self, tensor: Any, pointer_type: Any) -> TensorHandle:
         if not isinstance(tensor, torch.Tensor):
             raise LaunchError(f"a kernel is given a {type(tensor).__name__} for a pointer")
-        storage = tensor.untyped_storage()
+        size, address = _storage_of(tensor)
         start = (2 * self._storages.shape[1] + 1) << (_REGION_BITS - 1)
-        column = np.array([[start], [storage.nbytes()], [storage.data_ptr()]], np.uint64)
+        column = np.array([[start], [size], [address]], np.uint64)
         self._storages = np.hstack([self._storages, column])
         pointer = start + tensor.storage_offset() * tensor.element_size()
         return TensorHandle(np.array([pointer], np.uint64), pointer_type)
