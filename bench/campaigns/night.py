@@ -2,6 +2,7 @@
 
 Every ten minutes it is disturbed: in turn its newest process is killed, it is asked to stop, its
 newest process is killed again, and it is killed itself. Each quarter of the night gets a row.
+One large case sets a peak, while a leak moves the median, so memory and temporary files have both.
 
 Usage: ./dev exec python bench/campaigns/night.py [--minutes N] [--out DIR] [FLAG OF fuzz...]
 """
@@ -12,6 +13,7 @@ import itertools
 import os
 import re
 import signal
+import statistics
 import subprocess
 import tempfile
 import time
@@ -80,17 +82,16 @@ class Night:
             self.campaign.wait()
             self.campaign = self.start()
 
-    def watch(self, seconds: float) -> tuple[int, int]:
-        """The most memory and temporary files that the campaign has in that time."""
-        memory = temporary = 0
+    def watch(self, seconds: float) -> list[tuple[int, int]]:
+        """The bytes of the campaign's memory and temporary files, every five seconds."""
+        samples = []
         end = time.monotonic() + seconds
         while time.monotonic() < end:
             time.sleep(5)
             if self.campaign.poll() is not None:
                 raise SystemExit(f"The campaign ended by itself, with {self.campaign.returncode}.")
-            memory = max(memory, sum(family(self.campaign.pid).values()))
-            temporary = max(temporary, disk_bytes(self.scratch))
-        return memory, temporary
+            samples.append((sum(family(self.campaign.pid).values()), disk_bytes(self.scratch)))
+        return samples
 
 
 def main() -> None:
@@ -106,17 +107,19 @@ def main() -> None:
         before: Counter[str] = Counter()
         try:
             for quarter in range(1, 5):
-                peaks = []
+                samples = []
                 for _ in range(3):
-                    peaks.append(night.watch(options.minutes * 60 / 12))
+                    samples += night.watch(options.minutes * 60 / 12)
                     night.disturb()
-                memory, temporary = map(max, zip(*peaks, strict=True))
+                memory, temporary = zip(*samples, strict=True)
                 counts = verdicts(night.log) - before
                 before += counts
                 unjudged = counts["inconclusive"] + counts["unsupported"] + counts["invalid"]
                 print(
                     f"| {quarter} | {counts.total():,} | {1 - unjudged / counts.total():.1%} "
-                    f"| {memory / 1e9:.1f} | {temporary / 1e6:.0f} "
+                    f"| {statistics.median(memory) / 1e9:.1f}, at most {max(memory) / 1e9:.1f} "
+                    f"| {statistics.median(temporary) / 1e6:.0f}, "
+                    f"at most {max(temporary) / 1e6:.0f} "
                     f"| {disk_bytes(options.out) / 1e6:.1f} |",
                     flush=True,
                 )
