@@ -13,10 +13,20 @@ Tensor contracted(const Call& call, Tensor left, Tensor right, const Axes& left_
                   const Axes& right_axes) {
   require(left.dtype() == right.dtype() && left_axes.size() == right_axes.size(),
           "its operands do not match");
+  const auto summed_along = [&](Tensor tensor, int axis) {
+    return call("sum", tensor, axis, true, named("dtype", tensor.dtype()));
+  };
   for (std::size_t index = 0; index < left_axes.size(); ++index) {
-    lower_only_if(
-        call.guards().unify(left.sizes()[left_axes[index]], right.sizes()[right_axes[index]]),
-        "the sizes that it sums over differ");
+    const int left_axis = left_axes[index];
+    const int right_axis = right_axes[index];
+    // Against a size of 1, eager sums the other factor first, and so does not save it.
+    if (right.sizes()[right_axis] == 1) {
+      left = summed_along(left, left_axis);
+    } else if (left.sizes()[left_axis] == 1) {
+      right = summed_along(right, right_axis);
+    }
+    lower_only_if(call.guards().unify(left.sizes()[left_axis], right.sizes()[right_axis]),
+                  "the sizes that it sums over differ");
   }
   const auto as_matrix = [&](Tensor tensor, const Axes& summed, bool is_left) {
     Axes order = all_axes(tensor.rank());
@@ -47,6 +57,7 @@ Tensor lower_inner(Call& call) {
   const Tensor self = call.tensor("self");
   const Tensor other = call.tensor("other");
   if (self.rank() == 0 || other.rank() == 0) return call("mul", self, other);
+  require(call.guards().unify(self.sizes().back(), other.sizes().back()), "its last sizes differ");
   return contracted(call, self, other, {self.rank() - 1}, {other.rank() - 1});
 }
 

@@ -252,7 +252,9 @@ Value matrix_product(Guards& guards, Value left, Value right) {
 bool is_read_in_place(Guards& guards, Layout factor, const Sizes& other, bool is_left) {
   const int rank = factor.rank();
   if (rank <= 2) return true;
-  if (other.size() <= 2) {
+  // Eager takes a batch of one for a plain matrix, to spare its gradient a sum.
+  const bool is_squeezed = rank == 3 && other.size() == 3 && other[0] == 1 && factor.sizes[0] != 1;
+  if (other.size() <= 2 || is_squeezed) {
     if (!is_left) {
       std::swap(factor.sizes[rank - 2], factor.sizes[rank - 1]);
       std::swap(factor.strides[rank - 2], factor.strides[rank - 1]);
