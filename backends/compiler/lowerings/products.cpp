@@ -115,7 +115,15 @@ Tensor added_to_self(const Call& call, Value matrix, DType dtype) {
       convert(scaled_term(call, "beta", addend) + scaled_term(call, "alpha", matrix), dtype));
 }
 
+/// Eager converts `beta` and `alpha` in its kernels, some of which it skips for an empty operand.
+void lower_only_if_factors_apply(const Call& call, Tensor left, Tensor right) {
+  const bool is_empty = left.layout().is_empty() || right.layout().is_empty();
+  lower_only_if(!is_empty || (!call.has("beta") && !call.has("alpha")),
+                "it scales a product of an empty operand");
+}
+
 Tensor add_product(const Call& call, Tensor left, Tensor right) {
+  lower_only_if_factors_apply(call, left, right);
   return added_to_self(call, matrix_product(call.guards(), left.value(), right.value()),
                        left.dtype());
 }
@@ -142,6 +150,7 @@ Tensor lower_add_batches(Call& call) {
   const Tensor right = ranked(call, "batch2", 3);
   require(call.guards().unify(left.sizes()[0], right.sizes()[0]), "its batches differ in size");
   if (!Summed) return add_product(call, left, right);
+  lower_only_if_factors_apply(call, left, right);
   const Value sum = sum_over(matrix_product(call.guards(), left.value(), right.value()), {0});
   return added_to_self(call, reshape(sum, without_axes(sum.sizes(), {0})), left.dtype());
 }
