@@ -53,6 +53,7 @@ def test_iree_takes_complex_gradients_and_names_an_operator_that_it_lacks(cli):
         ("tvm", "y = x.argsort()", "int8", "Unsupported input dtype"),
         ("tvm", NEGATIVE_MOMENTUM, "float32", "valid momentum range"),
         ("executorch", LOOP, "float32", "while_loop"),
+        ("executorch", "y = x.log_softmax(0)", "float64", "_log_softmax"),
     ],
 )
 def test_what_a_compiler_says_it_lacks_is_no_crash(cli, backend, body, dtype, words):
@@ -68,3 +69,9 @@ def test_tvms_crashes_beside_its_refusals_stay_crashes(cli):
         "dtype": case.format("x.atan2(x)", "int8"),
     }
     assert [each["verdict"] for each in results_of(cli, "tvm", cases).values()] == ["crash"] * 2
+
+
+def test_a_failed_check_of_executorch_beside_its_refusals_stays_a_crash(cli):
+    case = "def fn(x):\n  return x.add(2, alpha=-1)\nfn(values(uint8, [3, 1, 2]))"
+    result = results_of(cli, "executorch", {"alpha": case})["alpha"]
+    assert result["verdict"] == "crash" and "Check failed" in result["detail"]

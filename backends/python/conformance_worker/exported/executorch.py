@@ -69,11 +69,11 @@ def refusal(error: BaseException) -> str | None:
         return f"ExecuTorch lacks {operators} for these dtypes"
     if dtype := re.search(r"Unhandled dtype (\w+) for ([\w.]+)", text):
         return f"ExecuTorch lacks {dtype[2]} for {dtype[1]}"
-    if limit := re.match(
-        r".*(?i:not (yet )?(supported|implemented)|unsupported|only support).*", text
-    ):
+    # A kernel that rejects a call outright, as for a dtype that it has no code for, checks `false`.
+    limits = r"(?i:not (yet )?(supported|implemented)|unsupported|only support)|\(false\): *\n"
+    if re.match(f".*({limits})", text):
         kernel = re.search(r"KernelCall failed .* operator (\S+):", text)
-        return kernel and f"ExecuTorch lacks this use of {kernel[1]}: {limit[0]}"
+        return kernel and f"ExecuTorch lacks this use of {kernel[1]}: {text.splitlines()[0]}"
     return None
 
 
